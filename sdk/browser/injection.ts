@@ -1,8 +1,8 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { ifPresent } from '../account/disk.ts';
 import type { Env } from '../doors/door.ts';
+import { textIn } from '../drivers/config-files.ts';
+import { readIni } from '../drivers/ini.ts';
 import type { WatchOrders } from './init-page.ts';
 
 /** The build puts it beside every other chunk. */
@@ -30,8 +30,7 @@ function ownModules(argv: string[], env: Env, cwd: string): string[] {
   const config = named.at(-1) ?? env.PLAYWRIGHT_MCP_CONFIG;
   if (!config) return [];
   const file = path.resolve(cwd, config);
-  const text = ifPresent(() => fs.readFileSync(file, 'utf8')) ?? '';
-  return modulesIn(text.replace(/^\ufeff/, '')).map((name) => path.resolve(path.dirname(file), name));
+  return modulesIn(textIn(file) ?? '').map((name) => path.resolve(path.dirname(file), name));
 }
 
 /** The file is JSON, or else INI. */
@@ -39,7 +38,8 @@ function modulesIn(config: string): string[] {
   try {
     return [JSON.parse(config).browser?.initPage ?? []].flat().map(String);
   } catch {
-    const lines = config.matchAll(/^[ \t]*(?:browser\.)?initPage(?:\[\])?[ \t]*=(.+)/gm);
-    return Array.from(lines, ([, value = '']) => value.trim().replace(/^["']|["']$/g, ''));
+    const settings = [...readIni(config).values()].flat();
+    const modules = settings.filter(([name]) => /^(?:browser\.)?initpage(?:\[\])?$/.test(name));
+    return modules.flatMap(([, value]) => value.replace(/^["']|["']$/g, '') || []);
   }
 }

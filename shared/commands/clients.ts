@@ -1,6 +1,7 @@
 import type { AwsConnection } from '../protocol/targets/aws.ts';
 import type { Variables } from '../protocol/targets/variables.ts';
 import { commandLine, quote } from '../shell/quote.ts';
+import { referenceWord } from './references.ts';
 
 /** Starts a script that works in a temporary folder, `$d`. */
 export const IN_TEMPORARY_FOLDER = `set -e; d=$(mktemp -d); trap 'rm -rf "$d"' EXIT`;
@@ -15,9 +16,7 @@ export function settingUp({ variables = {}, cwd }: { variables?: Variables; cwd?
 
 export function shellValue(value: NonNullable<Variables[string]>): string {
   if (typeof value === 'string') return quote(value);
-  if ('password' in value) return quote(value.password);
-  if (value.file === undefined) return `"$${value.variable}"`;
-  return `"$(sed -n 's/^ *\\(export *\\)\\{0,1\\}${value.variable}=//p' ${quote(value.file)} | tail -n 1 | tr -d '\\042\\047\\r')"`;
+  return 'password' in value ? quote(value.password) : referenceWord(value);
 }
 
 /** Lines that define `a`, which is `aws` with the call's global options. */

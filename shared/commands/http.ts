@@ -2,6 +2,7 @@ import { REPOSITORY_ROUTE, withQuery, wordpressRoute } from '../http/address.ts'
 import type { HttpAccess, HttpCredential, HttpTarget, SecretPart } from '../protocol/targets/http.ts';
 import { quote } from '../shell/quote.ts';
 import type { KindCommands } from './kind.ts';
+import { referenceWord } from './references.ts';
 
 /** For jq: what Gitea and GitHub take back of a record, and what WordPress does. */
 const FORGE_FIELDS = '{title, body, state, name, color, description, tag_name, draft, prerelease} | del(.[] | nulls)';
@@ -9,11 +10,7 @@ const WORDPRESS_FIELDS = 'del(.id, .date) | del(.[] | nulls)';
 
 function word(part: SecretPart): string {
   if (typeof part === 'string') return quote(part);
-  if ('variable' in part) return `"\${${part.variable}:?}"`;
-  if ('gh' in part) return `"$(gh auth token --hostname ${quote(part.gh)})"`;
-  const start = part.after.replace(/[\\/.*[\]^$]/g, '\\$&');
-  const script = `s/^[[:space:]]*${start}\\(.*[^"'[:space:]]\\).*/\\1/p`;
-  return `"$(sed -n ${quote(script)} ${quote(part.file)} | head -n 1)"`;
+  return 'gh' in part ? `"$(gh auth token --hostname ${quote(part.gh)})"` : referenceWord(part);
 }
 
 function spelled(start: string, { value }: HttpCredential): string {

@@ -1,10 +1,11 @@
 import type { MailTarget } from '../protocol/targets/mail.ts';
-import { commandLine, quote } from '../shell/quote.ts';
+import { commandLine } from '../shell/quote.ts';
 import type { KindCommands } from './kind.ts';
+import { passwordWord } from './references.ts';
 
 /** Logs in as `imap`. Its one argument is the target, as JSON. `alias` gives the server's name for a folder. */
 const LOG_IN = String.raw`
-import base64, hashlib, imaplib, json, os, re, ssl, subprocess, sys, urllib.parse
+import base64, hashlib, imaplib, json, os, re, ssl, subprocess, sys
 target = json.loads(sys.argv[1]); account = target['account']; alias = lambda name: name
 def text(path): return open(os.path.expanduser(path), encoding='utf-8-sig').read()
 if account['client'] == 'himalaya':
@@ -23,16 +24,11 @@ if account['client'] == 'himalaya':
   names = {k.lower(): v for k, v in found.get('folder', {}).get('aliases', {}).items()}
   alias = lambda name: names.get(name.lower(), name)
 else:
-  server, bearer, source, secret = account['server'], account.get('bearer'), account.get('login'), os.environ.get('MAIL_PASSWORD')
+  server, bearer, secret = account['server'], account.get('bearer'), os.environ.get('MAIL_PASSWORD')
   if 'netrc' in account:
     import netrc
     server['user'], _, secret = netrc.netrc(None if account['netrc'] is True else account['netrc']).authenticators(server['host'])
-  elif source:
-    if 'variable' not in source: secret = text(source['file']).rstrip('\r\n')
-    elif 'file' not in source: secret = os.environ[source['variable']]
-    else: secret = re.findall(r'(?m)^\s*(?:export\s+)?%s\s*=\s*([\x22\x27]?)(.*?)\1\s*(?:\s#.*)?$' % source['variable'], text(source['file']))[-1][1]
-    url = re.match('(?i)imaps?://[^:/@]*:([^/]*)@', secret)
-    secret = urllib.parse.unquote(url[1]) if url else secret.removeprefix(server['user'] + ':')
+  elif 'login' in account: secret = secret.removeprefix(server['user'] + ':')
 context = ssl._create_unverified_context() if server.get('insecure') else ssl.create_default_context(cafile=server.get('cacert'))
 imap = imaplib.IMAP4_SSL(server['host'], server['port'], ssl_context=context) if server['tls'] == 'implicit' else imaplib.IMAP4(server['host'], server['port'])
 if server['tls'] == 'starttls' or server['tls'] == 'offered' and 'STARTTLS' in imap.capabilities: imap.starttls(context)
@@ -84,9 +80,10 @@ for line in sys.stdin:
 
 function python(work: string, { account, effects }: MailTarget): string | undefined {
   if (account.client !== 'curl' && account.client !== 'himalaya') return undefined;
-  const { password, ...rest } = { password: undefined, ...account };
+  const { password: _, ...rest } = { password: undefined, ...account };
   const line = commandLine(['python3', '-I', '-c', LOG_IN + work, JSON.stringify({ account: rest, effects })]);
-  return password === undefined ? line : `MAIL_PASSWORD=${quote(password)} ${line}`;
+  const password = account.client === 'curl' && passwordWord(account);
+  return password ? `MAIL_PASSWORD=${password} ${line}` : line;
 }
 
 /** Python's own IMAP client, for curl can set neither the flags nor the date of a message. MCP tools have no shell form. */

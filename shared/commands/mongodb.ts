@@ -2,7 +2,7 @@ import { urlOf } from '../mongodb/address.ts';
 import type { MongoConnection, MongoTarget } from '../protocol/targets/mongodb.ts';
 import { commandLine } from '../shell/quote.ts';
 import type { KindCommands } from './kind.ts';
-import { passwordWord } from './sql.ts';
+import { passwordWord } from './references.ts';
 
 /** The plain form is the engine's own archive of the whole collection, database or server. */
 export const mongodb: KindCommands<MongoTarget> = {

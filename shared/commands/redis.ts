@@ -1,6 +1,7 @@
 import type { RedisConnection, RedisTarget } from '../protocol/targets/redis.ts';
-import { commandLine, quote } from '../shell/quote.ts';
+import { commandLine } from '../shell/quote.ts';
 import type { KindCommands } from './kind.ts';
+import { passwordWord } from './references.ts';
 
 /** The client and the way to its server, without the login. */
 export function redisClient({ client, host, port, socket, tls }: RedisConnection): string[] {
@@ -36,10 +37,10 @@ end
 return lines`;
 
 function loggedIn(connection: RedisConnection, ...args: string[]): string {
-  const { user, password } = connection;
+  const { user } = connection;
   const line = commandLine([...redisClient(connection), ...(user ? ['--user', user] : []), '-e', '--raw', ...args]);
-  if (connection.passwordVariable) return `REDISCLI_AUTH="$${connection.passwordVariable}" ${line}`;
-  return password === undefined ? line : `REDISCLI_AUTH=${quote(password)} ${line}`;
+  const password = passwordWord(connection);
+  return password ? `REDISCLI_AUTH=${password} ${line}` : line;
 }
 
 export const redis: KindCommands<RedisTarget> = {

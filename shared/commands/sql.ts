@@ -1,10 +1,8 @@
-import type { Connection, Reference, SqlTarget } from '../protocol/targets/sql.ts';
+import type { Connection, SqlTarget } from '../protocol/targets/sql.ts';
 import { commandLine, quote } from '../shell/quote.ts';
 import { clientArguments, PASSWORD_VARIABLES } from '../sql/connections.ts';
 import type { KindCommands } from './kind.ts';
-
-/** Prints a URL's password, decoded, or a line that is no URL as it is. */
-const PASSWORD = String.raw`awk '{ if (sub(/^[a-z0-9+]+:\/\/[^:\/@]*:/, "")) { sub(/@[^@]*$/, ""); while (match($0, /%[0-9A-Fa-f][0-9A-Fa-f]/)) { h = "0123456789abcdef"; printf "%s%c", substr($0, 1, RSTART - 1), index(h, tolower(substr($0, RSTART + 1, 1))) * 16 + index(h, tolower(substr($0, RSTART + 2, 1))) - 17; $0 = substr($0, RSTART + 3) } } print }'`;
+import { passwordWord } from './references.ts';
 
 const TEMPORARY = `t=$(mktemp) && trap 'rm -f "$t"' EXIT`;
 
@@ -37,20 +35,10 @@ export const sql: KindCommands<SqlTarget> = {
   },
 };
 
-/** A word of the shell's that gives a login's password. */
-export function passwordWord({ password, login }: Pick<Connection, 'password' | 'login'>): string | undefined {
-  return login ? `"$(${lookUp(login)} | ${PASSWORD})"` : password && quote(password);
-}
-
 function loggedIn(connection: Connection, argv: string[]): string {
   const { engine } = connection;
   const value = passwordWord(connection);
   return value && engine !== 'sqlite'
     ? `${PASSWORD_VARIABLES[engine]}=${value} ${commandLine(argv)}`
     : commandLine(argv);
-}
-
-function lookUp({ variable, file }: Reference): string {
-  if (file === undefined) return `printf '%s\\n' "$${variable}"`;
-  return String.raw`tr -d '\r' <${quote(file)} | sed -En 's/^(export +)?${variable} *= *//p' | tail -n 1 | sed -E "s/^([\"'])(.*)[\"']\$/\2/"`;
 }

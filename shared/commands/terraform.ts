@@ -1,5 +1,6 @@
 import type { TerraformTarget } from '../protocol/targets/terraform.ts';
 import { quote } from '../shell/quote.ts';
+import { settingUp } from './clients.ts';
 import type { KindCommands } from './kind.ts';
 
 /** What the plain commands leave unsaved. The driver looks at each resource, and its findings take this gap's place. */
@@ -9,13 +10,7 @@ export function stateAlone({ program, folder }: Pick<TerraformTarget, 'program' 
 
 function start({ program, folder, workspace, variables }: TerraformTarget): string {
   const all: TerraformTarget['variables'] = workspace ? { ...variables, TF_WORKSPACE: workspace } : variables;
-  const settings = Object.entries(all).map(([name, value]) => {
-    if (value === null) return `unset ${name}`;
-    if (typeof value === 'string') return `export ${name}=${quote(value)}`;
-    if ('password' in value) return `export ${name}=${quote(value.password)}`;
-    return `export ${name}="$(${value.file ? `. ${quote(value.file)}; ` : ''}printf %s "$${value.variable}")"`;
-  });
-  return [`cd -- ${quote(folder)}`, ...settings, `CHECKPOINT_DISABLE=1 ${program}`].join(' && ');
+  return [`cd -- ${quote(folder)}`, ...settingUp({ variables: all }), `CHECKPOINT_DISABLE=1 ${program}`].join(' && ');
 }
 
 export const terraform: KindCommands<TerraformTarget> = {

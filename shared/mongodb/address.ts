@@ -1,3 +1,4 @@
+import { decoded } from '../http/address.ts';
 import type { MongoConnection } from '../protocol/targets/mongodb.ts';
 
 /** The options of a URL that choose the endpoint or the identity. */
@@ -16,20 +17,20 @@ export interface Address {
 export function addressOfUrl(url: string): Address | undefined {
   const [, srv, login = '', hosts, path, query = ''] = URL_FORM.exec(url.trim()) ?? [];
   if (hosts === undefined) return undefined;
-  const [user, ...password] = login.split(':').map(decode);
+  const [user, ...password] = login.split(':').map(decoded);
   const options = query.split('&').flatMap((pair) => {
     const [, spelled = '', value = ''] = /^(\w+)=(.*)$/.exec(pair.replace(/^ssl=/i, 'tls=')) ?? [];
     const name = OPTIONS.find((each) => each.toLowerCase() === spelled.toLowerCase());
-    return name ? [[name, decode(value)]] : [];
+    return name ? [[name, decoded(value)]] : [];
   });
   const connection: MongoConnection = {
-    hosts: hosts.split(',').map((host) => (srv ? host : withPort(decode(host)))),
+    hosts: hosts.split(',').map((host) => (srv ? host : withPort(decoded(host)))),
     options: Object.fromEntries(options),
     ...(srv && { srv: true }),
     ...(user && { user }),
     ...(password.length > 0 && { password: password.join(':') }),
   };
-  return { connection, ...(path && { database: decode(path) }) };
+  return { connection, ...(path && { database: decoded(path) }) };
 }
 
 export function withPort(host: string, port = PORT): string {
@@ -46,12 +47,4 @@ export function urlOf({ srv, hosts, options }: MongoConnection): string {
 /** The machines that a connection names. A socket is none. */
 export function machinesOf({ hosts }: MongoConnection): string[] {
   return hosts.filter((host) => !host.includes('/')).map((host) => host.replace(/:\d+$/, '').replace(/^\[|\]$/g, ''));
-}
-
-function decode(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
 }

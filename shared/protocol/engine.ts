@@ -1,7 +1,8 @@
 import * as z from 'zod';
+import { VariableName } from './reference.ts';
 
 /** The variables that lead a client to its server, as the call has them. `null` is one that is not set. */
-export const Variables = z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string().nullable());
+export const Variables = z.record(VariableName, z.string().nullable());
 export type Variables = z.infer<typeof Variables>;
 
 /** A container engine, as a call reaches it. */

@@ -1,10 +1,11 @@
 import { type Address, addressOfUrl, withPort } from '../mongodb/address.ts';
 import { readScript } from '../mongodb/script.ts';
-import type { MongoConnection, MongoEffect } from '../protocol/targets/mongodb.ts';
+import type { MongoEffect } from '../protocol/targets/mongodb.ts';
+import { referring } from '../references.ts';
 import { isLiteral, textOf } from '../shell/arg.ts';
 import { type Options, parseOptions } from './options.ts';
 import type { Invocation, Rule } from './rule.ts';
-import { loginOf, referenceTo } from './sql/script.ts';
+import { loginOf } from './sql/script.ts';
 import { understood } from './wrappers/plain.ts';
 
 /** Each but the first four is also the name of an option in a URL. */
@@ -170,13 +171,7 @@ function report(run: Invocation, address: Address | undefined, all: MongoEffect[
   // A filter would be asked before the earlier commands have run.
   const filtered = run.afterChanges || all.length > MOST_EFFECTS ? all.map(({ filter: _, ...effect }) => effect) : all;
   const effects = [...new Map(filtered.map((effect) => [JSON.stringify(effect), effect])).values()];
-  const target = { connection: referring(run, address.connection), effects };
+  const target = { connection: referring(run.facts, address.connection), effects };
   const reason = `${run.program} ${precaution ? 'may change' : 'changes'} a database`;
   run.step({ kind: 'mongodb', target, reason, precaution });
-}
-
-function referring(run: Invocation, connection: MongoConnection): MongoConnection {
-  const { password, ...rest } = connection;
-  const login = password === undefined ? undefined : referenceTo(run, password);
-  return login ? { ...rest, login } : connection;
 }

@@ -1,4 +1,6 @@
+import { decoded } from '../http/address.ts';
 import type { RedisConnection, RedisTarget } from '../protocol/targets/redis.ts';
+import { referring } from '../references.ts';
 import { type Arg, isLiteral, textOf, variableOf } from '../shell/arg.ts';
 import { type Options, parseOptions } from './options.ts';
 import type { Invocation, Rule } from './rule.ts';
@@ -80,7 +82,9 @@ function endpointOf(
   const [url, scheme, login, host, port, path] =
     /^(?:redis|valkey)(s?):\/\/(?:(.*)@)?(\[.*\]|[^:/]*)(?::(\d+))?(?:\/(\d*))?$/.exec(text('url') ?? '') ?? [];
   // A login with no colon is a password.
-  const [, user, password] = (/^(?:([^:]*):)?(.*)$/.exec(login ?? '') ?? []).map(percentDecoded);
+  const [, user, password] = (/^(?:([^:]*):)?(.*)$/.exec(login ?? '') ?? []).map((part) =>
+    part ? decoded(part) : undefined,
+  );
   const database = options.has('database') ? text('database') : path || '0';
   const passwordVariable = variableOf(options.value('password'), run.door);
   const spared = ['database', 'other', ...(passwordVariable ? ['password'] : [])];
@@ -94,17 +98,9 @@ function endpointOf(
     tls: scheme || options.has('tls') ? { cacert: file('cacert'), cert: file('cert'), key: file('key') } : undefined,
     user: auth.at(-2) ?? text('user') ?? user,
     password: auth.at(-1) ?? text('password') ?? password ?? run.assigned.get('REDISCLI_AUTH') ?? undefined,
-    passwordVariable,
+    beyond: passwordVariable === undefined ? undefined : { password: passwordVariable },
   };
-  return { connection, database };
-}
-
-function percentDecoded(text: string | undefined): string | undefined {
-  try {
-    return text ? decodeURIComponent(text) : undefined;
-  } catch {
-    return text;
-  }
+  return { connection: referring(run.facts, connection), database };
 }
 
 /** `undefined` stands for a word whose text is not known. */

@@ -1,4 +1,4 @@
-import { addressOfUrl } from '../mongodb/address.ts';
+import { decoded } from '../http/address.ts';
 import type { Connection, Engine } from '../protocol/targets/sql.ts';
 
 /** libpq's settings for endpoint and identity, each with the variable that gives its default. */
@@ -59,7 +59,7 @@ export function connectionOfUrl(url: string): Connection | undefined {
     ['dbname', path],
     ...query.split('&').map((pair) => /^([^=]*)=(.*)$/.exec(pair)?.slice(1) ?? []),
   ];
-  const given = pairs.flatMap(([name = '', value = '']) => (/^,*$/.test(value) ? [] : [[name, decode(value)]]));
+  const given = pairs.flatMap(([name = '', value = '']) => (/^,*$/.test(value) ? [] : [[name, decoded(value)]]));
   return connectionOf(/^p/i.test(scheme) ? 'postgres' : 'mysql', Object.fromEntries(given));
 }
 
@@ -77,20 +77,6 @@ function connectionOf(engine: Engine, given: Record<string, string>): Connection
   const settings = Object.fromEntries(Object.entries(given).filter(([name]) => Object.hasOwn(known, name)));
   const { dbname: database, password } = given;
   return { engine, settings, ...(database && { database }), ...(password && { password }) };
-}
-
-function decode(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
-}
-
-/** The password that a `Reference` stands for, given its variable's value. */
-export function passwordIn(value: string): string | undefined {
-  if (value.trim().startsWith('mongodb') && value.includes('://')) return addressOfUrl(value)?.connection.password;
-  return URL_FORM.test(value.trim()) || /\bpassword\s*=/.test(value) ? connectionOfName(value).password : value;
 }
 
 /** The arguments that take a client of PostgreSQL or MySQL to a server. They hold no password, and no other setting. */

@@ -1,5 +1,5 @@
 import { isLoopback } from '../privacy/hosts.ts';
-import type { Connection, Reference } from '../protocol/targets/sql.ts';
+import type { Connection } from '../protocol/targets/sql.ts';
 import { connectionOfUrl, hostsOf } from './connections.ts';
 
 /** A connection that some variables spell out. It still has its password, which is the value of `variable` or in it. */
@@ -7,7 +7,7 @@ export interface Named {
   /** The variable that names the database. */
   name: string;
   connection: Connection;
-  variable: Reference['variable'];
+  variable: string;
 }
 
 /** What ORMs and frameworks connect to unless they are told otherwise. */

@@ -6,7 +6,7 @@ import type { S3ClientConfig } from '@aws-sdk/client-s3';
 import type { AwsConnection } from '../../../shared/protocol/targets/aws.ts';
 import type { Door } from '../../doors/door.ts';
 import { GapError } from '../driver.ts';
-import { valuesOf } from '../variables.ts';
+import { valuesOf } from '../references.ts';
 import type { Credentials } from './login.ts';
 import { readProfiles } from './profiles.ts';
 

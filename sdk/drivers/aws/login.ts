@@ -3,7 +3,7 @@ import type { Variables } from '../../../shared/protocol/targets/variables.ts';
 import type { Door } from '../../doors/door.ts';
 import { openDoor } from '../../doors/open.ts';
 import { GapError, type Limits } from '../driver.ts';
-import { pinVariables, valuesOf } from '../variables.ts';
+import { pinVariables, valuesOf } from '../references.ts';
 import { type Profiles, readProfiles } from './profiles.ts';
 
 export interface Credentials {

@@ -1,6 +1,7 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import type { Env } from '../../doors/door.ts';
+import { textIn } from '../config-files.ts';
+import { readIni } from '../ini.ts';
 
 /** A nested setting is `s3.addressing_style`. */
 export type Section = ReadonlyMap<string, string>;
@@ -41,26 +42,6 @@ export function readProfiles(env: Env, cwd: string): Profiles {
 }
 
 function sectionsOf(file: string): Map<string, Section> {
-  const sections = new Map<string, Map<string, string>>();
-  const text = fs.statSync(file, { throwIfNoEntry: false })?.isFile() ? fs.readFileSync(file, 'utf8') : '';
-  let section = new Map<string, string>();
-  let parent: { name: string; depth: number } | undefined;
-  for (const line of text.split('\n')) {
-    const trimmed = line.trim();
-    const title = /^\[(.*)\]/.exec(trimmed)?.[1];
-    const sign = trimmed.search(/[=:]/);
-    if (title !== undefined) {
-      [section, parent] = [new Map(), undefined];
-      sections.set(title.trim().replace(/^(profile|services)\s+(["']?)(.*)\2$/, '$1 $3'), section);
-    } else if (sign > 0 && !/^[#;]/.test(trimmed)) {
-      const [name, value] = [trimmed.slice(0, sign).trim().toLowerCase(), trimmed.slice(sign + 1).trim()];
-      const depth = line.search(/\S/);
-      if (parent && depth > parent.depth) section.set(`${parent.name}.${name}`, value);
-      else {
-        section.set(name, value);
-        parent = value === '' ? { name, depth } : undefined;
-      }
-    }
-  }
-  return sections;
+  const plain = (title: string): string => title.replace(/^(profile|services)\s+(["']?)(.*)\2$/, '$1 $3');
+  return new Map(Array.from(readIni(textIn(file) ?? ''), ([title, settings]) => [plain(title), new Map(settings)]));
 }

@@ -1,8 +1,6 @@
-import fs from 'node:fs';
-import { afterInLine } from '../../../shared/http/secrets.ts';
 import type { HttpCredential, SecretPart } from '../../../shared/protocol/targets/http.ts';
-import { ifPresent } from '../../account/disk.ts';
 import type { Door } from '../../doors/door.ts';
+import { lookUp, remedyFor } from '../references.ts';
 
 export type Credential = Pick<HttpCredential, 'as' | 'name'> & { value: string };
 
@@ -22,14 +20,12 @@ export async function findCredentials(wanted: readonly HttpCredential[], door: D
 
 async function textOf(part: SecretPart, door: Door): Promise<string | undefined> {
   if (typeof part === 'string') return part;
-  if ('variable' in part) return door.env[part.variable] || undefined;
-  if ('file' in part) return afterInLine(ifPresent(() => fs.readFileSync(part.file, 'utf8')) ?? '', part.after);
+  if (!('gh' in part)) return lookUp(part, door.env) || undefined;
   const { status, stdout } = await door.run(['gh', 'auth', 'token', '--hostname', part.gh], { env: QUIET_GH });
   return (status === 0 && stdout.toString().trim()) || undefined;
 }
 
 function describe(part: SecretPart): string {
   if (typeof part === 'string') return 'they are empty';
-  if ('variable' in part) return `set ${part.variable} as it was set for the call`;
-  return 'file' in part ? `they were in ${part.file}` : `gh is not logged in to ${part.gh}`;
+  return 'gh' in part ? `gh is not logged in to ${part.gh}` : remedyFor(part);
 }

@@ -1,8 +1,9 @@
 import { ImapFlow, type ImapFlowError, type ListResponse, type MailboxObject } from 'imapflow';
 import { messageOf } from '../../account/disk.ts';
 import type { Door } from '../../doors/door.ts';
+import { textAt } from '../config-files.ts';
 import { loginOf } from './accounts/index.ts';
-import { type Login, textAt } from './accounts/login.ts';
+import type { Login } from './accounts/login.ts';
 import { placeOf } from './keys.ts';
 import type { MailScope } from './scope.ts';
 import { tunnel } from './tunnel.ts';

@@ -4,7 +4,7 @@ import type { MongoConnection } from '../../../shared/protocol/targets/mongodb.t
 import type { Door } from '../../doors/door.ts';
 import { variableBeyond } from '../../doors/variables.ts';
 import { GapError } from '../driver.ts';
-import { referredPassword } from '../sql/login.ts';
+import { demandPassword } from '../references.ts';
 import { openTunnel } from './tunnel.ts';
 
 const CONNECT_MILLISECONDS = 10_000;
@@ -19,14 +19,12 @@ export interface Server {
 
 /** Logs in where the call does. The connection ends at the door's deadline. */
 export async function connect(connection: MongoConnection, door: Door): Promise<Server> {
-  const { login, options, beyond } = connection;
+  const { options, beyond } = connection;
   const far = door.hops.some(({ via }) => via !== 'sudo');
   const obstacle = obstacleOf(connection, far);
   if (obstacle) throw new GapError('unsupported', `no backup reaches MongoDB ${obstacle}`);
   const user = beyond?.user ? await variableBeyond(door, beyond.user) : connection.user;
-  const given = beyond?.password ? await variableBeyond(door, beyond.password) : connection.password;
-  const password = login ? referredPassword(login, door.env) : given;
-  if (login && password === undefined) throw new Error(`the password for MongoDB is not in ${login.variable}`);
+  const password = await demandPassword(connection, door);
 
   const [host = '', port = ''] = [machinesOf(connection)[0], /\d+$/.exec(connection.hosts[0] ?? '')?.[0]];
   const tunnel = far ? await openTunnel(door, host, port) : undefined;

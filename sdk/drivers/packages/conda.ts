@@ -1,8 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { CondaTarget } from '../../../shared/protocol/targets/packages.ts';
+import { listFolder } from '../../account/disk.ts';
 import type { Door } from '../../doors/door.ts';
-import { findProgram, jsonIn, namesIn, realPath, textIn } from './disk.ts';
+import { textIn } from '../config-files.ts';
+import { findProgram, jsonIn, realPath } from './disk.ts';
 import { type Environment, type Installed, type Manager, type Package, succeed } from './manager.ts';
 import { sitesIn } from './python-sites.ts';
 
@@ -51,7 +53,7 @@ export function condaPrefixes(target: CondaTarget, door: Door): Environment[] {
 export const conda: Manager = {
   list({ folder }) {
     const records = path.join(folder, 'conda-meta');
-    return namesIn(records).flatMap((file): Installed[] => {
+    return listFolder(records).flatMap((file): Installed[] => {
       const record = file.endsWith('.json') ? jsonIn<CondaRecord>(path.join(records, file)) : undefined;
       const { name, version, build, url, depends = [] } = record ?? {};
       if (name === undefined) return [];

@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { NpmTarget } from '../../../shared/protocol/targets/packages.ts';
+import { listFolder } from '../../account/disk.ts';
 import type { Door } from '../../doors/door.ts';
-import { findProgram, jsonIn, mayAsk, namesIn, realPath } from './disk.ts';
+import { findProgram, jsonIn, mayAsk, realPath } from './disk.ts';
 import { type Environment, type Installed, type Manager, type Package, succeed } from './manager.ts';
 import { PLACE, REMOVE } from './node-modules.ts';
 
@@ -111,7 +112,7 @@ async function globalPrefix(door: Door): Promise<string> {
 }
 
 function installedIn(modules: string, above: string, nested: boolean): Installed[] {
-  const visible = (folder: string): string[] => namesIn(folder).filter((name) => !name.startsWith('.'));
+  const visible = (folder: string): string[] => listFolder(folder).filter((name) => !name.startsWith('.'));
   const names = visible(modules).flatMap((name) =>
     name.startsWith('@') ? visible(path.join(modules, name)).map((inner) => `${name}/${inner}`) : [name],
   );

@@ -1,8 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { PythonTarget } from '../../../shared/protocol/targets/packages.ts';
+import { listFolder } from '../../account/disk.ts';
 import type { Door } from '../../doors/door.ts';
-import { findProgram, isFile, mayAsk, namesIn, realPath } from './disk.ts';
+import { isFile } from '../config-files.ts';
+import { findProgram, mayAsk, realPath } from './disk.ts';
 import { type Environment, succeed } from './manager.ts';
 
 /** Run with `-I -S`, so that no `.pth` file, `sitecustomize` or module of the project is loaded. */
@@ -27,7 +29,7 @@ export async function pythonSites({ manager, programs, options }: PythonTarget, 
 }
 
 export function sitesIn(prefix: string, common: Omit<Environment, 'folder'>): Environment[] {
-  const libraries = namesIn(path.join(prefix, 'lib')).filter((name) => /^(python|pypy)\d/.test(name));
+  const libraries = listFolder(path.join(prefix, 'lib')).filter((name) => /^(python|pypy)\d/.test(name));
   const folders = new Set(libraries.map((name) => realPath(path.join(prefix, 'lib', name, 'site-packages'))));
   return [...folders].map((folder) => ({ ...common, folder }));
 }

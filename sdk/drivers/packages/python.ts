@@ -1,6 +1,8 @@
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { jsonIn, namesIn, textIn } from './disk.ts';
+import { listFolder } from '../../account/disk.ts';
+import { textIn } from '../config-files.ts';
+import { jsonIn } from './disk.ts';
 import { type Environment, type Installed, type Manager, type Package, type PackageMeta, succeed } from './manager.ts';
 
 /** `direct_url.json`, which an installer leaves for a package that came from no index. */
@@ -16,7 +18,7 @@ const RECORD = /^([^-]+)-([^-]+)(?:-py[^-]*)?\.(?:dist|egg)-info$/;
 /** pip and uv, which keep the same records. */
 export const python: Manager = {
   list({ folder }) {
-    return namesIn(folder).flatMap((entry): Installed[] => {
+    return listFolder(folder).flatMap((entry): Installed[] => {
       const record = path.join(folder, entry);
       if (entry.endsWith('.egg-link')) {
         const source = pathToFileURL(path.resolve(folder, textIn(record)?.split('\n')[0] ?? '')).href;

@@ -2,7 +2,7 @@ import { redisClient } from '../../../shared/commands/redis.ts';
 import { nameToBytes } from '../../../shared/format/names.ts';
 import type { RedisConnection } from '../../../shared/protocol/targets/redis.ts';
 import type { Door } from '../../doors/door.ts';
-import { variableBeyond } from '../../doors/variables.ts';
+import { demandPassword, findPassword } from '../references.ts';
 
 export type Word = string | Uint8Array;
 /** A reply's values, with nested lists flattened, or what the server refused it with. */
@@ -12,12 +12,9 @@ const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', a: '\x07', 
 
 /** Sends commands through the call's own client, and gives a reply for each. The login travels on its input. */
 export async function send(connection: RedisConnection, door: Door, commands: Word[][]): Promise<Reply[]> {
-  const {
-    user,
-    passwordVariable,
-    password: given = door.hops.length === 0 ? door.env.REDISCLI_AUTH : undefined,
-  } = connection;
-  const password = passwordVariable ? await variableBeyond(door, passwordVariable) : given;
+  const { user } = connection;
+  const inherited = door.hops.length === 0 ? door.env.REDISCLI_AUTH : undefined;
+  const password = (await (inherited ? findPassword : demandPassword)(connection, door)) ?? inherited;
   const login = password ? [['AUTH', ...(user ? [user] : []), password]] : [];
   const input = [...login, ...commands].map((words) => `${words.map(quoted).join(' ')}\n`).join('');
   const { stdout, stderr } = await door.run([...redisClient(connection), '--csv'], { input });

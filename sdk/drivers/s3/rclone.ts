@@ -5,7 +5,7 @@ import { openDoor } from '../../doors/open.ts';
 import { type Endpoint, pinEndpoint, plainUrl } from '../aws/endpoint.ts';
 import { type Credentials, type Login, pinLogin } from '../aws/login.ts';
 import { GapError, type Limits } from '../driver.ts';
-import { pinVariables, valuesOf } from '../variables.ts';
+import { pinVariables, valuesOf } from '../references.ts';
 
 const MOST_ALIASES = 8;
 const VIRTUAL_HOSTS = /^(AWS|Alibaba|HuaweiOBS|Netease|TencentCOS)$/;

@@ -1,9 +1,8 @@
-import fs from 'node:fs';
-import type { Connection, Reference } from '../../../shared/protocol/targets/sql.ts';
-import { connectionOfName, passwordIn, placeOf } from '../../../shared/sql/connections.ts';
-import { readDotenv } from '../../../shared/sql/dotenv.ts';
+import type { Connection, ServerLogin } from '../../../shared/protocol/targets/sql.ts';
+import { connectionOfName, placeOf } from '../../../shared/sql/connections.ts';
 import type { Door, Env } from '../../doors/door.ts';
 import { variableBeyond } from '../../doors/variables.ts';
+import { findPassword } from '../references.ts';
 
 /** The connection with the values of the variables beyond its door. A password stays there, to be asked for each time. */
 export async function filledIn({ beyond = {}, ...connection }: Connection, door: Door): Promise<Connection> {
@@ -23,23 +22,16 @@ export async function filledIn({ beyond = {}, ...connection }: Connection, door:
 
 /** Where a reference leads nowhere, the client still has its own variable and its own files. */
 export async function passwordOf(connection: Connection, door: Door): Promise<string | undefined> {
-  const { env } = door;
-  const { password, login, beyond } = connection;
-  if (beyond?.password) return passwordIn(await variableBeyond(door, beyond.password));
-  if (login === undefined) return password;
-  return login.server ? serversPassword(connection, login.server, env) : referredPassword(login, env);
-}
-
-export function referredPassword({ variable, file }: Reference, env: Env): string | undefined {
-  const text = file !== undefined && fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : '';
-  const value = readDotenv(text, env).get(variable) ?? env[variable];
-  return value === undefined ? undefined : passwordIn(value);
+  const { login } = connection;
+  return login && 'server' in login
+    ? serversPassword(connection, login.server, door.env)
+    : findPassword(connection, door);
 }
 
 /** Only one that the settings give for this same place and user, whatever else they have come to name. */
 async function serversPassword(
   connection: Connection,
-  server: NonNullable<Reference['server']>,
+  server: ServerLogin['server'],
   env: Env,
 ): Promise<string | undefined> {
   const [{ configuredLaunches }, { databasesOf }] = await Promise.all([

@@ -1,8 +1,8 @@
 import { grouped, inBatches } from '../../../shared/lists.ts';
 import type { Outcome } from '../driver.ts';
 import type { Catalog, Dialect, Table } from './dialect.ts';
+import { orphansAmong, stillReferredTo } from './foreign-keys.ts';
 import { type Row, sameRow } from './items.ts';
-import { orphansAmong, stillReferredTo } from './references.ts';
 import type { Session } from './session.ts';
 import {
   columnList,

@@ -1,7 +1,7 @@
 import { withVariables } from '../../../shared/commands/engine.ts';
 import type { Rollout, TerraformTarget } from '../../../shared/protocol/targets/terraform.ts';
 import type { Door } from '../../doors/door.ts';
-import { valuesOf } from '../variables.ts';
+import { valuesOf } from '../references.ts';
 import type { Plan } from './plan.ts';
 import type { State } from './state.ts';
 

@@ -4,7 +4,7 @@ import { messageOf } from '../../account/disk.ts';
 import type { Door } from '../../doors/door.ts';
 import { GapError, type HandOver, type Limits } from '../driver.ts';
 import { admitHost } from '../hosts.ts';
-import { valuesOf } from '../variables.ts';
+import { valuesOf } from '../references.ts';
 import { Cli } from './cli.ts';
 import { RUNS_FOR_KEYS, type Survey, survey } from './folder.ts';
 import { sortOut } from './hand-over.ts';

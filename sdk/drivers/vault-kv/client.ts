@@ -1,7 +1,7 @@
 import type { Variables } from '../../../shared/protocol/targets/variables.ts';
 import { quote } from '../../../shared/shell/quote.ts';
 import type { Door } from '../../doors/door.ts';
-import { valuesOf } from '../variables.ts';
+import { valuesOf } from '../references.ts';
 
 export interface Server {
   variables: Variables;

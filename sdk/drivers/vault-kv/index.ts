@@ -5,7 +5,7 @@ import { attempt } from '../attempt.ts';
 import { type Change, type Driver, GapError, type Item, sameItem, type Unread } from '../driver.ts';
 import { admitHost } from '../hosts.ts';
 import { overlapped } from '../overlapped.ts';
-import { pinVariables, valuesOf } from '../variables.ts';
+import { pinVariables, valuesOf } from '../references.ts';
 import { applyVersioned, type DataMeta, dataOf, ifDenied, type Work } from './apply.ts';
 import { read, type Server } from './client.ts';
 import { type History, type Place, Secret, type Settings } from './secret.ts';

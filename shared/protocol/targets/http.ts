@@ -1,11 +1,10 @@
 import * as z from 'zod';
+import { Reference } from '../reference.ts';
 
 /** A piece of a credential: text that the call itself spells, or the place where it is found again. */
 export const SecretPart = z.union([
   z.string(),
-  z.object({ variable: z.string() }),
-  /** The rest of the first line that starts with `after`, without a closing quote. */
-  z.object({ file: z.string(), after: z.string() }),
+  Reference,
   /** What `gh auth token` prints for this host. */
   z.object({ gh: z.string() }),
 ]);

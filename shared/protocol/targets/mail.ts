@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { LaunchOrigin } from '../mcp.ts';
+import { Password } from '../reference.ts';
 
 export const MailServer = z.object({
   host: z.string().min(1),
@@ -11,10 +12,6 @@ export const MailServer = z.object({
   user: z.string().optional(),
 });
 export type MailServer = z.infer<typeof MailServer>;
-
-/** A variable, a file, or a variable of a dotenv file. It holds a secret, `user:secret`, or a URL with that. */
-export const SecretSource = z.object({ variable: z.string().optional(), file: z.string().optional() });
-export type SecretSource = z.infer<typeof SecretSource>;
 
 export const SyncClient = z.enum(['mbsync', 'offlineimap', 'imapfilter']);
 export type SyncClient = z.infer<typeof SyncClient>;
@@ -28,9 +25,8 @@ export const MailAccount = z.discriminatedUnion('client', [
   z.object({
     client: z.literal('curl'),
     server: MailServer,
-    /** Only one that is written in the call itself. */
-    password: z.string().optional(),
-    login: SecretSource.optional(),
+    /** Its `login` may also hold `user:password`. */
+    ...Password.omit({ beyond: true }).shape,
     /** What stands for the password is an OAuth token. */
     bearer: z.boolean().optional(),
     /** A path, or `true` for the one in the home folder. */

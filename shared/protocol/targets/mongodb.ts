@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Beyond, Reference } from './sql.ts';
+import { Password } from '../reference.ts';
 
 export const MongoConnection = z.object({
   /** Each with its port, or the path of a socket. */
@@ -9,11 +9,7 @@ export const MongoConnection = z.object({
   user: z.string().optional(),
   /** For endpoint and identity, by their names in a URL. */
   options: z.record(z.string(), z.string()),
-  /** Only one that is written in the call itself. */
-  password: z.string().optional(),
-  login: Reference.optional(),
-  /** The variables beyond the door that the call takes its user and password from. */
-  beyond: Beyond.optional(),
+  ...Password.shape,
 });
 export type MongoConnection = z.infer<typeof MongoConnection>;
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { Password } from '../reference.ts';
 
 export const RedisConnection = z.object({
   client: z.enum(['redis-cli', 'valkey-cli']),
@@ -8,13 +9,8 @@ export const RedisConnection = z.object({
   /** Files for TLS by the client's names for them: `cacert`, `cert`, `key`. Empty for TLS with none. */
   tls: z.partialRecord(z.enum(['cacert', 'cert', 'key']), z.string()).optional(),
   user: z.string().optional(),
-  /** Only one that the call gives. `REDISCLI_AUTH` is looked up again each time. */
-  password: z.string().optional(),
-  /** The variable beyond the door that the call takes its password from. */
-  passwordVariable: z
-    .string()
-    .regex(/^[A-Za-z_]\w*$/)
-    .optional(),
+  /** Without any of these, `REDISCLI_AUTH` is looked up each time. */
+  ...Password.shape,
 });
 export type RedisConnection = z.infer<typeof RedisConnection>;
 

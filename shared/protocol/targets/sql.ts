@@ -1,23 +1,16 @@
 import * as z from 'zod';
 import { Launch, LaunchOrigin, McpHop } from '../mcp.ts';
+import { Password, Reference, VariableName } from '../reference.ts';
 
 export const Engine = z.enum(['postgres', 'mysql', 'sqlite']);
 export type Engine = z.infer<typeof Engine>;
 
-/** A variable of the environment, or of a dotenv file, whose value is a password or a URL with one. */
-export const Reference = z.object({
-  variable: z.string().regex(/^[A-Za-z_]\w*$/),
-  file: z.string().optional(),
-  /** The MCP server whose settings are asked first. */
-  server: Launch.pick({ argv: true, cwd: true, origin: true }).optional(),
+/** The settings of an MCP server, in which its password is found again. The plain commands take it from `variable`. */
+export const ServerLogin = z.object({
+  variable: VariableName,
+  server: Launch.pick({ argv: true, cwd: true, origin: true }),
 });
-export type Reference = z.infer<typeof Reference>;
-
-export const Beyond = z.partialRecord(
-  z.enum(['host', 'port', 'user', 'database', 'password']),
-  Reference.shape.variable,
-);
-export type Beyond = z.infer<typeof Beyond>;
+export type ServerLogin = z.infer<typeof ServerLogin>;
 
 /** An MCP server's own SQL tool, as a way to its database. */
 export const Relay = z.object({
@@ -41,11 +34,8 @@ export const Connection = z
     database: z.string().optional(),
     /** The client's own settings for endpoint and identity, by their long names. The environment gives the rest. */
     settings: z.record(z.string(), z.string()),
-    /** Only one that is written in the call itself. */
-    password: z.string().optional(),
-    login: Reference.optional(),
-    /** The parts that the call takes from variables beyond its door, as the names of those. */
-    beyond: Beyond.optional(),
+    ...Password.shape,
+    login: z.union([Reference, ServerLogin]).optional(),
     /** It is taken behind an MCP hop, and otherwise only if the client fails. */
     relay: Relay.optional(),
   })

@@ -1,7 +1,7 @@
-import { afterInLine } from '../../http/secrets.ts';
 import { isSecretName } from '../../privacy/names.ts';
 import type { Fact } from '../../protocol/fact.ts';
 import type { SecretPart } from '../../protocol/targets/http.ts';
+import { referenceTo, valueIn } from '../../references.ts';
 
 /** A line that only holds a value, or gives it to a variable or an option. A line of a script is no place to look again. */
 const SETTING = /^(?:(?:export )?[\w-]+[ =:]{1,3}["']?(?:[\w-]+: ?)?(?:[\w.@-]+[ :])?|[\w.@-]+:)?$/;
@@ -30,7 +30,10 @@ export function secretParts(text: string, facts: readonly Fact[]): SecretPart[] 
 
 function inFile(secret: string, facts: readonly Fact[]): SecretPart | undefined {
   if (secret.length < SHORTEST) return undefined;
-  for (const fact of facts) {
+  const files = facts.filter(({ kind }) => kind === 'file');
+  const plain = referenceTo(files, (value) => value === secret);
+  if (plain) return plain;
+  for (const fact of files) {
     if (fact.kind !== 'file' || !fact.value?.includes(secret)) continue;
     const line =
       fact.value
@@ -38,8 +41,8 @@ function inFile(secret: string, facts: readonly Fact[]): SecretPart | undefined 
         .find((each) => each.includes(secret))
         ?.trim() ?? '';
     const after = line.slice(0, line.lastIndexOf(secret));
-    if (after.length < 200 && SETTING.test(after) && afterInLine(fact.value, after) === secret)
-      return { file: fact.path, after };
+    const reference = { file: fact.path, after };
+    if (after.length < 200 && SETTING.test(after) && valueIn(fact.value, reference) === secret) return reference;
   }
   return undefined;
 }

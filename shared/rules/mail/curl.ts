@@ -1,14 +1,7 @@
 import { decoded } from '../../http/address.ts';
-import { secretIn } from '../../mail/logins.ts';
-import {
-  type MailAccount,
-  type MailEffect,
-  type MailServer,
-  SEQUENCE_SET,
-  type SecretSource,
-} from '../../protocol/targets/mail.ts';
+import { type MailAccount, type MailEffect, type MailServer, SEQUENCE_SET } from '../../protocol/targets/mail.ts';
+import { referring } from '../../references.ts';
 import { type Arg, isLiteral, prefixOf, textOf } from '../../shell/arg.ts';
-import { readDotenv } from '../../sql/dotenv.ts';
 import { type CurlTransfer, parseCurl, type ReadFile, schemeOf } from '../http/curl-line.ts';
 import { defaultsOf } from '../http/curlrc.ts';
 import type { Invocation, Rule } from '../rule.ts';
@@ -106,26 +99,14 @@ function accountOf(run: Invocation, { options, login }: CurlTransfer, url: Arg):
   if (password === undefined) {
     return { client: 'curl', server, netrc: options.has('netrc') ? (fileOf('--netrc-file') ?? true) : undefined };
   }
-  const source = sourceOf(run, password, server.user);
-  return { client: 'curl', server, ...(source ? { login: source } : { password }), ...(token && { bearer: true }) };
+  return referring(
+    run.facts,
+    { client: 'curl' as const, server, password, ...(token && { bearer: true }) },
+    server.user,
+  );
 }
 
 function split(login: string): [user: string, password?: string] {
   const colon = login.indexOf(':');
   return colon < 0 ? [login] : [login.slice(0, colon), login.slice(colon + 1)];
-}
-
-/** Where the call got a secret, so that the backup need not hold it. */
-function sourceOf(run: Invocation, secret: string, user: string | undefined): SecretSource | undefined {
-  const sources = run.facts.flatMap((fact): [SecretSource, string][] => {
-    if (fact.kind === 'env' && fact.value) return [[{ variable: fact.name }, fact.value]];
-    if (fact.kind !== 'file' || !fact.value) return [];
-    const file = fact.path;
-    const inside = [...readDotenv(fact.value)].map(([variable, value]): [SecretSource, string] => [
-      { variable, file },
-      value,
-    ]);
-    return [[{ file }, fact.value], ...inside];
-  });
-  return sources.find(([, value]) => secretIn(value, user) === secret)?.[0];
 }

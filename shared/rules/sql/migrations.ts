@@ -1,9 +1,9 @@
 import type { Connection } from '../../protocol/targets/sql.ts';
+import { referring } from '../../references.ts';
 import { type Arg, textOf } from '../../shell/arg.ts';
 import { isUsual, namedIn } from '../../sql/project.ts';
 import type { Invocation, Rule } from '../rule.ts';
 import { saveDatabasesIn } from './named-in-code.ts';
-import { referring } from './script.ts';
 
 /** A tool that changes the project's database. Each pattern is matched against its arguments, with spaces between. */
 interface Tool {
@@ -103,7 +103,7 @@ function databasesOf(run: Invocation): Connection[] {
   );
   const given = run.args.map((arg, at) => [`_${at}`, textOf(arg)?.replace(/^--[\w-]+=/, '') ?? ''] as const);
   const named = namedIn(new Map([...assigned, ...given])).filter(({ name }) => name !== 'PGDATABASE');
-  if (named.length > 0) return named.map(({ connection }) => referring(run, connection));
+  if (named.length > 0) return named.map(({ connection }) => referring(run.facts, connection));
   return (run.databases() ?? []).filter(({ usual }) => usual).map(({ connection }) => connection);
 }
 

@@ -1,7 +1,7 @@
+import { referring } from '../../references.ts';
 import { connectionOfUrl } from '../../sql/connections.ts';
 import { isOnThisMachine } from '../../sql/project.ts';
 import type { Invocation } from '../rule.ts';
-import { referring } from './script.ts';
 
 const MOST_DATABASES = 4;
 /** A whole string or setting, with no hole in it. */
@@ -14,7 +14,7 @@ export function saveDatabasesIn(code: string, run: Invocation): void {
     if (!connection?.database || !isOnThisMachine(connection)) continue;
     run.step({
       kind: 'sql',
-      target: { connection: referring(run, connection), effects: [{ does: 'anything' }] },
+      target: { connection: referring(run.facts, connection), effects: [{ does: 'anything' }] },
       reason: `${run.program} runs code or settings that name this database`,
       precaution: true,
     });

@@ -1,7 +1,7 @@
-import type { Beyond, Connection, Effect, Reference } from '../../protocol/targets/sql.ts';
+import type { Beyond } from '../../protocol/reference.ts';
+import type { Connection, Effect } from '../../protocol/targets/sql.ts';
+import { referring } from '../../references.ts';
 import { type Arg, isLiteral, show, variableOf } from '../../shell/arg.ts';
-import { passwordIn } from '../../sql/connections.ts';
-import { readDotenv } from '../../sql/dotenv.ts';
 import { type Reading, readStatement, unfiltered, unreadable } from '../../sql/statement.ts';
 import { statementsOf, type Token } from '../../sql/tokens.ts';
 import type { Invocation } from '../rule.ts';
@@ -98,7 +98,7 @@ export function reportEffects(run: Reporter, connection: Connection | undefined,
   // A condition would be asked before the earlier commands have run.
   const effects = all.length > MOST_EFFECTS ? [{ does: 'anything' }] : run.afterChanges ? unfiltered(all) : all;
   const reason = `${run.program} ${precaution ? 'calls a function that may change' : 'changes'} a database`;
-  run.step({ kind: 'sql', target: { connection: referring(run, connection), effects }, reason, precaution });
+  run.step({ kind: 'sql', target: { connection: referring(run.facts, connection), effects }, reason, precaution });
 }
 
 /** Parts the words of a login into texts and variables beyond the door. `undefined` if one is neither. */
@@ -111,23 +111,6 @@ export function loginOf<Part extends keyof Beyond>(
   const far = given.filter(([, word]) => !isLiteral(word)).map(([part, word]) => [part, variableOf(word, door)]);
   if (far.some(([, variable]) => variable === undefined)) return undefined;
   return { texts, ...(far.length > 0 && { beyond: Object.fromEntries(far) }) };
-}
-
-/** A password that the call got from the environment or a file is looked up there again, and never stored. */
-export function referring(run: Reporter, connection: Connection): Connection {
-  const { password, ...rest } = connection;
-  const login = password === undefined ? undefined : referenceTo(run, password);
-  return login ? { ...rest, login } : connection;
-}
-
-/** The variable or the dotenv file that a password came from, if it came from one. */
-export function referenceTo(run: Reporter, password: string): Reference | undefined {
-  const sources = run.facts.flatMap((fact): [Reference, string][] => {
-    if (fact.kind === 'env' && fact.value) return [[{ variable: fact.name }, fact.value]];
-    if (fact.kind !== 'file' || !fact.value) return [];
-    return [...readDotenv(fact.value)].map(([variable, value]) => [{ variable, file: fact.path }, value]);
-  });
-  return sources.find(([, value]) => passwordIn(value) === password)?.[0];
 }
 
 /**

@@ -89,7 +89,7 @@ describe('rules for HTTP clients', () => {
   it.each([
     ['-H "Authorization: token $T"', ['token ', { variable: 'T' }]],
     ['-u "dev:$T"', ['dev:', { variable: 'T' }]],
-    ['--oauth2-bearer "$(cat token)"', ['Bearer ', { file: '/home/dev/app/token', after: '' }]],
+    ['--oauth2-bearer "$(cat token)"', ['Bearer ', { file: '/home/dev/app/token' }]],
     ['-K curl.conf', [{ file: '/home/dev/app/curl.conf', after: 'header: "X-Api-Key: ' }]],
     ['-H "Authorization: Bearer $(gh auth token)"', ['Bearer ', { gh: 'github.com' }]],
   ])('keeps the credentials of %s as a reference', (options, value) => {

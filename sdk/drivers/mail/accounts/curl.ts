@@ -1,15 +1,12 @@
-import fs from 'node:fs';
-import { secretIn } from '../../../../shared/mail/logins.ts';
-import type { MailAccount, SecretSource } from '../../../../shared/protocol/targets/mail.ts';
-import type { Door, Env } from '../../../doors/door.ts';
-import { lookUp } from '../../variables.ts';
-import { type Login, textAt } from './login.ts';
+import type { MailAccount } from '../../../../shared/protocol/targets/mail.ts';
+import type { Door } from '../../../doors/door.ts';
+import { textAt } from '../../config-files.ts';
+import { demandPassword } from '../../references.ts';
+import type { Login } from './login.ts';
 
 export async function curlLogin(account: Extract<MailAccount, { client: 'curl' }>, door: Door): Promise<Login> {
-  const { server, password, login, bearer, netrc } = account;
-  if (netrc === undefined) {
-    return { server, bearer, secret: async () => (login ? secretIn(valueAt(login, door.env), server.user) : password) };
-  }
+  const { server, bearer, netrc } = account;
+  if (netrc === undefined) return { server, bearer, secret: () => demandPassword(account, door, server.user) };
   const file = netrc === true ? '~/.netrc' : netrc;
   const entry = netrcEntries((await textAt(door, file)) ?? '').find(
     ({ machine = server.host, login }) =>
@@ -17,12 +14,6 @@ export async function curlLogin(account: Extract<MailAccount, { client: 'curl' }
   );
   if (!entry) throw new Error(`${file} has no login for ${server.host}`);
   return { server: { ...server, user: entry.login }, secret: async () => entry.password };
-}
-
-function valueAt({ variable, file = '' }: SecretSource, env: Env): string {
-  const value = variable === undefined ? fs.readFileSync(file, 'utf8') : lookUp({ variable, file }, env);
-  if (value === undefined) throw new Error(`the password came from the variable ${variable}. Set it, and try again`);
-  return value;
 }
 
 type NetrcEntry = Partial<Record<'machine' | 'login' | 'password', string>>;

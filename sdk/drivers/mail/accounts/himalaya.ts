@@ -2,8 +2,9 @@ import { parse as parseToml } from 'smol-toml';
 import * as z from 'zod';
 import type { MailAccount } from '../../../../shared/protocol/targets/mail.ts';
 import type { Door } from '../../../doors/door.ts';
+import { documentAt } from '../../config-files.ts';
 import { GapError } from '../../driver.ts';
-import { documentAt, type Login } from './login.ts';
+import type { Login } from './login.ts';
 import { printedSecret } from './secret.ts';
 
 const FIND_OWN = `[ -z "$HIMALAYA_CONFIG" ] || exec printf %s "$HIMALAYA_CONFIG"

@@ -3,8 +3,10 @@ import * as z from 'zod';
 import type { MailAccount } from '../../../../shared/protocol/targets/mail.ts';
 import type { Door } from '../../../doors/door.ts';
 import { configuredLaunches } from '../../../mcp/configured.ts';
+import { documentAt } from '../../config-files.ts';
 import { GapError } from '../../driver.ts';
-import { documentAt, type Login } from './login.ts';
+import { remedyFor } from '../../references.ts';
+import type { Login } from './login.ts';
 
 const EmailsAccount = z.object({
   email: z.string(),
@@ -72,7 +74,7 @@ export async function emailMcpLogin(
     );
     const password = launches[0]?.env.MCP_EMAIL_PASSWORD ?? door.env.MCP_EMAIL_PASSWORD;
     if (password) return password;
-    throw new Error('the password came from the variable MCP_EMAIL_PASSWORD. Set it, and try again');
+    throw new Error(`the password cannot be found: ${remedyFor({ variable: 'MCP_EMAIL_PASSWORD' })}`);
   }
   return {
     server: { host, port, user, tls: tls ? 'implicit' : 'offered', ...(!verify && { insecure: true }) },

@@ -1,4 +1,5 @@
 import type { MailServer, SyncClient } from '../../../../shared/protocol/targets/mail.ts';
+import { readIni } from '../../ini.ts';
 
 /** One IMAP account in a program's configuration. Without a host and a user, it is reached in a way that we cannot follow. */
 export interface Written extends Partial<MailServer> {
@@ -51,11 +52,8 @@ function mbsyncAccounts(text: string): Written[] {
 
 function offlineimapAccounts(text: string): Written[] {
   const sections = new Map<string, Values>();
-  for (const section of text.split(/^\[/m).slice(1)) {
-    const lines = section.matchAll(/^(\w+)[ \t]*[=:][ \t]*(.*?)[ \t]*\r?$/gm);
-    const values = Array.from(lines, ([, key = '', value = '']) => [key.toLowerCase(), value.replaceAll('%%', '%')]);
-    sections.set(section.slice(0, section.indexOf(']')), Object.fromEntries(values));
-  }
+  for (const [title, settings] of readIni(text))
+    sections.set(title, Object.fromEntries(settings.map(([name, value]) => [name, value.replaceAll('%%', '%')])));
   const isOff = (value = ''): boolean => /^(?:no|false|off|0)$/i.test(value);
   return [...sections].flatMap(([title, own]) => {
     const values = { ...sections.get('DEFAULT'), ...own };

@@ -1,7 +1,8 @@
 import type { SyncAccount } from '../../../../shared/protocol/targets/mail.ts';
 import type { Door } from '../../../doors/door.ts';
+import { textAt } from '../../config-files.ts';
 import { GapError } from '../../driver.ts';
-import { type Login, textAt } from './login.ts';
+import type { Login } from './login.ts';
 import { printedSecret } from './secret.ts';
 import { SYNC_SETTINGS, type Written } from './sync-settings.ts';
 
