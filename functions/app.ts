@@ -14,7 +14,7 @@ import { machineRoutes } from './routes/machine.ts';
 import type { Service } from './service.ts';
 import { BLOB_PATH } from './storage/blobs.ts';
 
-/** The whole service, as a function from Request to Response. No request depends on an earlier one's memory. */
+/** The whole service, as a function from Request to Response. Any instance can answer any request. */
 export function createApp(service: Service): Hono<Logged> {
   const app = new Hono<Logged>();
   const gate = new Gate(service);

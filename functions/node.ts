@@ -35,6 +35,8 @@ export interface ServeOptions {
   port: number;
   env: Environment;
   log: (line: string) => void;
+  /** Nothing else runs in the process, so the server may replace its global `Request` and `Response`. */
+  ownsProcess?: boolean;
 }
 
 export interface RunningService {
@@ -83,7 +85,7 @@ async function localService(folder: string): Promise<Service> {
 }
 
 /** The service on a port. */
-export async function serve({ folder, host, port, env, log }: ServeOptions): Promise<RunningService> {
+export async function serve({ folder, host, port, env, log, ownsProcess }: ServeOptions): Promise<RunningService> {
   const { secret, oldSecrets, ...settings } = readSettings(env);
   const model = { ...readModelHosting(env), fetchPublic };
   const stores = wantsCloud(env) ? await openCloud(env) : await openEmbeddedStores(folder, secret, oldSecrets);
@@ -97,7 +99,7 @@ export async function serve({ folder, host, port, env, log }: ServeOptions): Pro
   };
   try {
     const token = await firstAdminToken(service, 'admin', MAX_TOKEN_DAYS);
-    const { url, stop } = await listen(createApp(service).fetch, host, port);
+    const { url, stop } = await listen(createApp(service).fetch, host, port, ownsProcess);
     stopListening = stop;
     sweeper.start();
     // Claimed last, so that a start that fails does not use up the one showing of the token.

@@ -24,6 +24,13 @@ export async function readJson(request: Request, maxBytes: number): Promise<unkn
 }
 
 async function readBytes(request: Request, maxBytes: number): Promise<ArrayBuffer> {
+  // HTTP holds a body to the length that it declares. Read in one piece, it needs no stream, which is dear on Node.
+  const declared = request.headers.has('transfer-encoding') ? null : request.headers.get('content-length');
+  if (declared !== null && Number(declared) <= maxBytes) {
+    const bytes = await request.arrayBuffer();
+    if (bytes.byteLength > maxBytes) throw tooLarge(maxBytes);
+    return bytes;
+  }
   const parts: Uint8Array[] = [];
   for await (const part of streamBytes(request, maxBytes)) parts.push(part);
   return new Blob(parts).arrayBuffer();
@@ -31,18 +38,21 @@ async function readBytes(request: Request, maxBytes: number): Promise<ArrayBuffe
 
 /** A body that declares more than the limit is refused at once, and any other as it passes the limit. */
 export function streamBytes(request: Request, maxBytes: number): AsyncIterable<Uint8Array> {
-  const tooLarge = () => new Refusal('too-large', `The body of this request may have at most ${maxBytes} bytes.`);
-  if (Number(request.headers.get('content-length')) > maxBytes) throw tooLarge();
+  if (Number(request.headers.get('content-length')) > maxBytes) throw tooLarge(maxBytes);
   async function* parts(): AsyncIterable<Uint8Array> {
     let size = 0;
     // Cancelling the stream would drop the connection, and the refusal with it.
     for await (const part of request.body?.values({ preventCancel: true }) ?? []) {
       size += part.length;
-      if (size > maxBytes) throw tooLarge();
+      if (size > maxBytes) throw tooLarge(maxBytes);
       yield part;
     }
   }
   return parts();
+}
+
+function tooLarge(maxBytes: number): Refusal {
+  return new Refusal('too-large', `The body of this request may have at most ${maxBytes} bytes.`);
 }
 
 function checkBulk(root: unknown): void {

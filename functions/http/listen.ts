@@ -11,11 +11,12 @@ export async function listen(
   fetch: (request: Request, peer: { address?: string }) => Response | Promise<Response>,
   host: string,
   port: number,
+  ownsProcess = false,
 ): Promise<{ url: string; stop(): Promise<void> }> {
-  // The process may be a client too, and its global Request and Response must stay Node's own.
+  // The adapter's global Request and Response are far cheaper than Node's. A process that is a client too keeps Node's.
   const server = createServer(
     getRequestListener((request, { incoming }) => fetch(request, { address: incoming.socket.remoteAddress }), {
-      overrideGlobalObjects: false,
+      overrideGlobalObjects: ownsProcess,
     }),
   );
   try {

@@ -11,7 +11,7 @@ import { keys } from './keys.ts';
 /** Sealed, it still fits one of DynamoDB's rows. */
 const MOST_BYTES = 250_000;
 
-/** All that an organisation adds to planning beside its policy. It is one row, so that a plan takes one more read. */
+/** All that an organisation adds to planning beside its policy. It is one row, so that a plan reads only two. */
 export interface KnowHow {
   endpoint?: Endpoint;
   playbooks: Playbook[];
@@ -25,7 +25,7 @@ export interface KnowHowRecord {
 }
 
 export async function readKnowHow(service: Service, org: string): Promise<KnowHow> {
-  return open(service, org, (await service.table.get(keys.knowHow(org)))?.value);
+  return openKnowHow(service, org, (await service.table.get(keys.knowHow(org)))?.value);
 }
 
 /** `change` returns its argument to leave the row alone. */
@@ -35,18 +35,18 @@ export async function changeKnowHow(
   change: (current: KnowHow) => KnowHow | Promise<KnowHow>,
 ): Promise<KnowHow> {
   const written = await update(service.table, keys.knowHow(org), async (record) => {
-    const current = await open(service, org, record);
+    const current = await openKnowHow(service, org, record);
     const changed = await change(current);
     return changed === current ? record : close(service, org, changed);
   });
-  return open(service, org, written);
+  return openKnowHow(service, org, written);
 }
 
 /** Moves it under the current master secret. */
 export async function resealKnowHow(service: Service, org: string): Promise<void> {
   await update(service.table, keys.knowHow(org), async (record) =>
     record && secretOf(record.sealed) !== service.keyring.id
-      ? close(service, org, await open(service, org, record))
+      ? close(service, org, await openKnowHow(service, org, record))
       : record,
   );
 }
@@ -57,7 +57,7 @@ export async function guidanceOf({ model: operators }: Service, { endpoint, rule
   return { tag: (await sha256(JSON.stringify([model, rules]))).slice(0, 32), model, rules };
 }
 
-async function open(service: Service, org: string, record: KnowHowRecord | undefined): Promise<KnowHow> {
+export async function openKnowHow(service: Service, org: string, record: KnowHowRecord | undefined): Promise<KnowHow> {
   if (!record) return { playbooks: [], rules: [] };
   const opened = await unseal<KnowHow>(service.keyring, `know-how ${org}`, record.sealed, service.now());
   if (opened) return opened;

@@ -91,7 +91,7 @@ async function readRecord({ table }: Service, org: string): Promise<PolicyRecord
 }
 
 /** Parsing gives the settings that are newer than the record their defaults. */
-function policyIn(record: PolicyRecord): Policy {
+export function policyIn(record: PolicyRecord = FIRST_RECORD): Policy {
   return Policy.parse(record.policy);
 }
 

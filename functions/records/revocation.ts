@@ -1,3 +1,4 @@
+import { Memory } from './memory.ts';
 import { Token } from '../../shared/protocol/token.ts';
 import { Refusal } from '../refusal.ts';
 import { isoTime, type Service } from '../service.ts';
@@ -10,23 +11,19 @@ import { readTrust } from './trust.ts';
 
 /** How long an instance goes on believing that a token is not revoked. */
 const BELIEVED_MILLISECONDS = 30_000;
-const MOST_BELIEVED = 50_000;
 
-/** For each instance, when each token's row was last seen in good standing. */
-const seen = new WeakMap<Service, Map<string, number>>();
+/** When each token's row was last seen in good standing. */
+const seen = new Memory<number>(50_000);
 
 /** An admin's token is looked up every time, so that a revoked one cannot issue its own successor. */
 export async function checkStanding(service: Service, { org, token, role }: Caller): Promise<void> {
-  const believed = seen.get(service) ?? new Map<string, number>();
-  seen.set(service, believed);
   const now = service.now();
-  if (role !== 'admin' && Math.abs(now - (believed.get(token) ?? 0)) < BELIEVED_MILLISECONDS) return;
+  if (role !== 'admin' && Math.abs(now - (seen.get(service, token) ?? 0)) < BELIEVED_MILLISECONDS) return;
 
   const record = (await service.table.get(keys.token(org, token)))?.value;
   if (!record) throw new Refusal('unauthenticated', 'This service has no record of that token. Check the URL.');
   if (record.revokedAt) throw revoked(record);
-  if (believed.size >= MOST_BELIEVED) believed.clear();
-  believed.set(token, now);
+  seen.set(service, token, now);
 }
 
 export function revoked({ signIn }: Token): Refusal {
@@ -42,7 +39,7 @@ export async function revokeToken(service: Service, caller: Caller, id: string, 
     await audit(service, caller, 'token.revoke', { token: id, member: current.member, role: current.role });
     return { ...current, revokedAt: isoTime(service.now()) };
   });
-  seen.get(service)?.delete(id);
+  seen.forget(service, id);
   return Token.parse(record);
 }
 

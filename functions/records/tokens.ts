@@ -1,3 +1,4 @@
+import { Memory } from './memory.ts';
 import { compactVerify, errors, type JWSHeaderParameters, SignJWT } from 'jose';
 import { randomId } from '../../shared/protocol/ids.ts';
 import type { Page } from '../../shared/protocol/paging.ts';
@@ -20,6 +21,9 @@ import { type Voucher, vouchedClaims } from './vouchers.ts';
 
 /** For how long after its token expired a sign-in is still known, and so can be renewed under its id, or revoked. */
 export const SIGN_IN_KEPT = { person: 90 * DAY, job: DAY };
+
+/** The claims of tokens that were found genuine, by their whole text. A change of secrets starts new instances. */
+const genuine = new Memory<Claims>(10_000);
 
 /** Who is asking, as their token says. */
 export interface Caller {
@@ -64,10 +68,11 @@ export async function signToken({ keyring }: Service, org: string, record: Token
 
 /** Checks the signature and the time. Whether it is revoked is `checkStanding`'s to say. */
 export async function verifyToken(service: Service, token: string): Promise<Caller> {
-  const claims = await genuineClaims(service, token);
+  const claims = genuine.get(service, token) ?? (await genuineClaims(service, token));
   if (!claims) {
     throw new Refusal('unauthenticated', 'This service did not issue that token. Check the URL and the token.');
   }
+  genuine.set(service, token, claims);
   if (claims.exp * 1000 <= service.now()) {
     throw new Refusal('token-expired', 'The token has expired. Your backups are kept. Ask an admin for a new one.');
   }

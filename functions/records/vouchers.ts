@@ -14,11 +14,6 @@ export interface Voucher {
   mac: string;
 }
 
-const MOST_REMEMBERED = 50_000;
-
-/** For each instance, the digests of the tokens that it found vouched for. A change of secrets starts new instances. */
-const vouched = new WeakMap<Service, Set<string>>();
-
 /** A voucher under the current secret for these tokens, and for those that an earlier one named. */
 export async function vouchFor(keyring: Keyring, tokens: string[], earlier: Voucher | undefined): Promise<Voucher> {
   const digests = [...new Set([...(await digestsIn(keyring, earlier)), ...(await Promise.all(tokens.map(sha256)))])];
@@ -29,16 +24,8 @@ export async function vouchFor(keyring: Keyring, tokens: string[], earlier: Vouc
 export async function vouchedClaims(service: Service, token: string): Promise<Claims | undefined> {
   const claims = claimsOf(token);
   if (!claims) return undefined;
-  const known = vouched.get(service) ?? new Set<string>();
-  vouched.set(service, known);
-  const digest = await sha256(token);
-  if (known.has(digest)) return claims;
-
   const record = (await service.table.get(keys.token(claims.org, claims.jti)))?.value;
-  if (!(await digestsIn(service.keyring, record?.voucher)).includes(digest)) return undefined;
-  if (known.size >= MOST_REMEMBERED) known.clear();
-  known.add(digest);
-  return claims;
+  return (await digestsIn(service.keyring, record?.voucher)).includes(await sha256(token)) ? claims : undefined;
 }
 
 async function digestsIn(keyring: Keyring, voucher: Voucher | undefined): Promise<string[]> {

@@ -1,8 +1,7 @@
 import { assess } from '../../shared/planner/plan.ts';
 import { Plan, PlanRequest } from '../../shared/protocol/plan.ts';
 import { type Route, route } from '../http/route.ts';
-import { guidanceOf, readKnowHow } from '../records/know-how.ts';
-import { readPolicy } from '../records/policy.ts';
+import { readPlanningSettings } from '../records/planning.ts';
 import { Refusal } from '../refusal.ts';
 import { consult } from '../subagent/consult.ts';
 
@@ -18,11 +17,10 @@ export const plans: Route[] = [
     maxBodyBytes: 8 << 20,
     reply: Plan,
     async handle({ service, caller, body }) {
-      const [policy, knowHow] = await Promise.all([readPolicy(service, caller.org), readKnowHow(service, caller.org)]);
+      const { policy, knowHow, guidance } = await readPlanningSettings(service, caller.org);
       if (policy.privacy.planning === 'local') {
         throw new Refusal('planning-local', "The organisation's policy is to plan on each machine. Nothing was kept.");
       }
-      const guidance = await guidanceOf(service, knowHow);
       const { plan: base, open } = assess(body, policy, guidance.rules);
       if (base.status !== 'ready') return base;
       const made = await consult({ service, caller, policy, knowHow, request: body, base, open });

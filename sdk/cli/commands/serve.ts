@@ -15,7 +15,8 @@ export default command({
     const folder = path.resolve(cwd, flags.data ?? path.join(ownFolder(env), 'server'));
     const log = (line: string): void => void process.stderr.write(`${line}\n`);
     const { serve } = await import('../../../functions/node.ts');
-    const { url, adminToken, close } = await serve({ folder, host: flags.host ?? '127.0.0.1', port, env, log });
+    const host = flags.host ?? '127.0.0.1';
+    const { url, adminToken, close } = await serve({ folder, host, port, env, log, ownsProcess: true });
     const ended = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
     output.result({ url, adminToken }, [
       `The service is at ${url}`,

@@ -1,10 +1,26 @@
-import { openLocal } from '../../../functions/node.ts';
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+import { Client } from '../../../sdk/client/index.ts';
 import { planOn } from '../../support/planner.ts';
 import { Scratch } from '../../support/scratch.ts';
 import { quantile, type Row, row } from '../measure.ts';
 
 const LIMIT_MILLISECONDS = 5;
 const [WARM_UP, REQUESTS] = [1000, 3000];
+const [AGENTS, RULES] = [10, 20];
+const CLI = fileURLToPath(new URL('../../../dist/cli.js', import.meta.url));
+
+/** Loaded into the service. It notes the CPU time of the whole process as each request arrives, and tells when asked. */
+const METER = `
+  import { subscribe } from 'node:diagnostics_channel';
+  const marks = [];
+  subscribe('http.server.request.start', () => {
+    const { user, system } = process.cpuUsage();
+    marks.push((user + system) / 1000);
+  });
+  process.on('message', () => process.send(marks));`;
 
 const FILES = {
   'build/a.o': '',
@@ -26,33 +42,65 @@ const COMMANDS = [
   'rsync -a --delete build/ /srv/www/',
 ];
 
-/** Whole requests, from the token's check to the reply's text. The time on the clock is an upper bound of the CPU's. */
+/**
+ * A request costs all the CPU time of `unregret serve`, on every thread, from its arrival to that of the next. So HTTP,
+ * the log, garbage collection and compilation all count.
+ */
 export async function planning(): Promise<Row[]> {
   const place = new Scratch();
-  const { url, token, fetch, close } = await openLocal(`${place.root}/service`);
+  const meter = `data:text/javascript,${encodeURIComponent(METER)}`;
+  const service = spawn(process.execPath, ['--import', meter, CLI, 'serve', '--json', '--port', '0'], {
+    cwd: place.cwd,
+    env: place.env,
+    stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
+  });
+  const ended = once(service, 'exit');
   try {
-    const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
-    const bodies = COMMANDS.map((command) => JSON.stringify(planOn(command, { files: FILES }).request));
-    const times: number[] = [];
-    for (let at = 0; at < WARM_UP + REQUESTS; at++) {
-      const request = new Request(`${url}/v1/plans`, { method: 'POST', headers, body: bodies[at % bodies.length] });
-      const start = performance.now();
-      const reply = await (await fetch(request)).text();
-      times.push(performance.now() - start);
-      if (JSON.parse(reply).status !== 'ready') throw new Error(`The service gave no plan: ${reply}`);
+    const { agents, guidance } = await organise(service);
+    const requests = COMMANDS.map((command) => ({ ...planOn(command, { files: FILES }).request, guidance }));
+    // The last only ends the one before it.
+    for (let at = 0; at <= WARM_UP + REQUESTS; at++) {
+      const plan = await agents[at % AGENTS].plans.create(requests[at % requests.length]);
+      if (plan.status !== 'ready') throw new Error(`The service gave no plan: ${JSON.stringify(plan)}`);
     }
-    const ours = quantile(times.slice(WARM_UP), 0.99);
-    return [
+    service.send('marks');
+    const marks: number[] = (await once(service, 'message'))[0].slice(-REQUESTS - 1);
+    const costs = marks.slice(1).map((mark, at) => mark - marks[at]);
+    return [0.5, 0.99].map((share) =>
       row({
-        name: 'Planning by rule in the service, p99',
-        ours,
+        name: `Planning by rule, CPU in the service, p${share * 100}`,
+        ours: quantile(costs, share),
         peer: LIMIT_MILLISECONDS,
         against: 'limit',
         target: 1,
       }),
-    ];
+    );
   } finally {
-    await close();
+    service.kill();
+    await ended;
     place.remove();
   }
+}
+
+/** An organisation with a policy, rules and agents of its own, so that a request reads all that it can. */
+async function organise({ stdout, stderr }: ChildProcess): Promise<{ agents: Client[]; guidance: string }> {
+  stderr.resume();
+  const [started] = await once(createInterface({ input: stdout }), 'line');
+  const { url, adminToken, error } = JSON.parse(started);
+  if (error) throw new Error(`The service did not start: ${error.message}`);
+  const admin = new Client({ url, token: adminToken });
+  await admin.policy.set({ retention: { days: 14 }, privacy: { neverCapture: { paths: ['*.pem', '~/.ssh'] } } });
+  for (let at = 0; at < RULES; at++) {
+    await admin.rules.add({
+      description: `tool${at} deletes a notebook`,
+      when: [{ program: `tool${at}`, args: ['purge', '{book}'] }],
+      steps: [{ kind: 'files', paths: [`~/.tool${at}/{book}`], reason: 'it deletes this notebook' }],
+    });
+  }
+  const agents: Client[] = [];
+  for (let at = 0; at < AGENTS; at++) {
+    const { token } = await admin.tokens.create({ role: 'agent', member: `dev-${at}` });
+    agents.push(new Client({ url, token, retries: 0 }));
+  }
+  return { agents, guidance: (await admin.rules.guidance()).tag };
 }

@@ -1,0 +1,34 @@
+import type { Policy } from '../../shared/protocol/policy.ts';
+import type { Guidance } from '../../shared/protocol/rule.ts';
+import type { Service } from '../service.ts';
+import type { Key, Row } from '../storage/table.ts';
+import { keys } from './keys.ts';
+import { guidanceOf, type KnowHow, openKnowHow } from './know-how.ts';
+import { Memory } from './memory.ts';
+import { policyIn } from './policy.ts';
+
+/** All that a plan takes from its organisation. Requests share it, so nothing may change it. */
+export interface PlanningSettings {
+  policy: Policy;
+  knowHow: KnowHow;
+  guidance: Guidance;
+}
+
+/** By organisation. Each may be half a megabyte of JSON, and a Worker has 128 MB. */
+const opened = new Memory<{ version: string; settings: PlanningSettings }>(32);
+
+/** It reads the rows every time, so a change counts at once. Only decrypting and checking them is not done again. */
+export async function readPlanningSettings(service: Service, org: string): Promise<PlanningSettings> {
+  const [policyKey, knowHowKey] = [keys.policy(org), keys.knowHow(org)];
+  const rows = await service.table.getMany<unknown>(policyKey.partition, [policyKey.sort, knowHowKey.sort]);
+  const version = rows.map(({ sort, revision }) => `${sort} ${revision}`).join();
+  const known = opened.get(service, org);
+  if (known?.version === version) return known.settings;
+
+  const at = <Value>(key: Key<Value>): Value | undefined =>
+    (rows as Row<Value>[]).find(({ sort }) => sort === key.sort)?.value;
+  const knowHow = await openKnowHow(service, org, at(knowHowKey));
+  const settings = { policy: policyIn(at(policyKey)), knowHow, guidance: await guidanceOf(service, knowHow) };
+  opened.set(service, org, { version, settings });
+  return settings;
+}
