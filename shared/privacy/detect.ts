@@ -1,4 +1,5 @@
 import { isSecretName, isSetting } from './names.ts';
+import { urlPasswords } from './urls.ts';
 
 export type Span = readonly [start: number, end: number];
 
@@ -17,7 +18,6 @@ const TOKEN_FORMATS = [
 /** In each, the first group is the secret. */
 const PATTERNS = [
   new RegExp(`(?<![\\w-])(${TOKEN_FORMATS.map(({ source }) => source).join('|')})`, 'dg'),
-  /:\/\/[^\s:/'"]{0,256}:(?!\d+[/?#])([^\s'"@]{1,256}(?:@[^\s'"@/]{0,256}){0,4})@/dg,
   /https?:\/\/([\w-]{20,256})@/dg,
   /\b(?:redis|valkey)s?:\/\/([^\s'"@:/]{1,256})@/dg,
   // A line of `.pgpass`.
@@ -82,9 +82,8 @@ export function findSecrets(text: string): Span[] {
   const values = introductions.flatMap((pattern) =>
     Array.from(text.matchAll(pattern), (match) => valueAt(text, match.index + match[0].length)),
   );
-  const spans = [...matches, ...values, ...namedValues(text), ...optionValues(text), ...privateKeys(text)].filter(
-    (span) => span !== undefined,
-  );
+  const others = [urlPasswords, namedValues, optionValues, privateKeys].flatMap((find) => [...find(text)]);
+  const spans = [...matches, ...values, ...others].filter((span) => span !== undefined);
   return spans.concat(assignedTo(text, spans));
 }
 

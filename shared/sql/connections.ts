@@ -1,4 +1,5 @@
 import { decoded } from '../http/address.ts';
+import { withPasswordEscaped } from '../privacy/urls.ts';
 import type { Connection, Engine } from '../protocol/targets/sql.ts';
 
 /** libpq's settings for endpoint and identity, each with the variable that gives its default. */
@@ -47,7 +48,8 @@ const HOST_FORM = /^(?:\[(.*)\]|([^:]*))(?::(\d*))?$/;
 
 /** A URL as clients and ORMs write it. Parameters that only an ORM knows are left out. */
 export function connectionOfUrl(url: string): Connection | undefined {
-  const [, scheme, login = '', hosts = '', path = '', query = ''] = URL_FORM.exec(url.trim()) ?? [];
+  const [, scheme, login = '', hosts = '', path = '', query = ''] =
+    URL_FORM.exec(withPasswordEscaped(url.trim())) ?? [];
   if (scheme === undefined) return undefined;
   const [user = '', ...password] = login.split(':');
   const endpoints = hosts.split(',').map((host) => HOST_FORM.exec(host) ?? []);

@@ -15,6 +15,12 @@ const SECRETS = [
   `aws «AKIA${'A2'.repeat(8)}»`,
   `echo «eyJ${filler}.eyJ${filler}.${filler}» | cut -d. -f2`,
   'psql postgres://app:«hunter2»@db/app',
+  ...['123/x', '123?x', '123#x', 'p@ss/word', '@home', 'a@b@c@d@e@f@g', "it's"].map(
+    (password) => `psql "postgres://u:«${password}»@h/db?user=me@corp"`,
+  ),
+  'redis://:«1/x»@cache https://me:«123456/x»@example.com/@scope/a http://me:«123/x»@search:9200/_doc',
+  `pip install -i https://aws:«${filler.repeat(40)}»@example.com/simple a`,
+  'psql postgres://u:«abc»@h/db;me@there',
   "redis-cli -u 'redis://:«p/ss@w$rd»@cache:6379'",
   `git clone https://«${filler}»@example.com/a.git`,
   "curl 'https://example.com/a?page=2&access_token=«abc»&sig=«0123456789»'",
@@ -57,7 +63,7 @@ test.for(SECRETS)('hides %j', (marked) => {
   const text = marked.replace(/[«»]/g, '');
   const redactor = new Redactor();
   const hidden = redactor.hide(text);
-  const skeleton = (of: string) => of.replace(/«[^»]*»/g, (secret) => secret.replace(/[^\s'"\\$;]+/g, '#'));
+  const skeleton = (of: string) => of.replace(/«[^»]*»/g, (secret) => secret.replace(/[^\s'"\\$;?]+/g, '#'));
   expect(hidden.replace(/UNREGRET_SECRET_\d+_/g, '#').replaceAll('#', '')).toBe(skeleton(marked).replaceAll('#', ''));
   expect(redactor.reveal(hidden)).toBe(text);
   expect(new Redactor().mask(text)).toBe(marked.replace(/«[^»]*»/g, '***'));
@@ -72,6 +78,9 @@ test.for([
   'TOKEN= rm -rf build; grep "password=" a "b"; sort --key 2 a',
   'docker login --password-stdin registry; psql --no-password app',
   'scp a secret:folder; curl http://localhost:8080/users/me@example.com',
+  'psql postgres://db:5432/app?user=me@corp; curl http://[::1]:8080/me@a; psql postgres://me:@db/app',
+  "printf 'DB=postgres://db:5432/app\\nMAIL=me@example.com'",
+  'pip install git+ssh://git@host:22/a.git@v1; skopeo inspect docker://registry:5000/a@sha256:1f',
   "find / -name mysql -print; alias pwd='pwd -P'",
   'token = os.remove("a")',
   'rm -rf task-runner-with-a-rather-long-name sk-learn-notes-and-other-things',

@@ -112,6 +112,14 @@ it('reads URLs, connection strings and dotenv files as their programs do', () =>
     password: 'p@:s',
     settings: { host: '::1', port: '6543', user: 'u', sslmode: 'require' },
   });
+  for (const password of ['123/x', 'ab/x', 'a?b#c', 'p@ss/word']) {
+    expect(connectionOfUrl(`postgres://u:${password}@h/db`)).toEqual({
+      engine: 'postgres',
+      settings: { host: 'h', user: 'u' },
+      database: 'db',
+      password,
+    });
+  }
   expect(connectionOfName(String.raw`host = a dbname='it\'s'`)).toEqual({
     engine: 'postgres',
     database: "it's",
