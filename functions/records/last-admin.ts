@@ -1,9 +1,10 @@
+import { isUsable } from '../../shared/protocol/token.ts';
 import { isBlocked, type Trust } from '../../shared/protocol/trust.ts';
 import { Refusal } from '../refusal.ts';
 import { DAY, type Service } from '../service.ts';
 import { readPage } from '../storage/page.ts';
 import { partitions } from './keys.ts';
-import { isUsable, type TokenRecord } from './tokens.ts';
+import type { TokenRecord } from './tokens.ts';
 
 // An organisation stays governable through an issued admin token, or a rule that lets a person sign in as an admin.
 

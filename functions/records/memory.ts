@@ -1,25 +1,23 @@
-import type { Service } from '../service.ts';
+/** What is remembered between requests, to save work. Each owner has its own values, which go when it does. */
+export class Memory<Owner extends object, Value> {
+  readonly #byOwner = new WeakMap<Owner, Map<string, Value>>();
 
-/** What each instance of the service remembers between requests, to save work. It may forget any of it at any time. */
-export class Memory<Value> {
-  readonly #byInstance = new WeakMap<Service, Map<string, Value>>();
-
-  /** Past `most` values, an instance forgets the oldest. */
+  /** Past `most` values, an owner's oldest is forgotten. */
   constructor(private readonly most: number) {}
 
-  get(service: Service, key: string): Value | undefined {
-    return this.#byInstance.get(service)?.get(key);
+  get(owner: Owner, key: string): Value | undefined {
+    return this.#byOwner.get(owner)?.get(key);
   }
 
-  set(service: Service, key: string, value: Value): void {
-    const values = this.#byInstance.get(service) ?? new Map<string, Value>();
-    this.#byInstance.set(service, values);
+  set(owner: Owner, key: string, value: Value): void {
+    const values = this.#byOwner.get(owner) ?? new Map<string, Value>();
+    this.#byOwner.set(owner, values);
     values.delete(key);
     values.set(key, value);
     if (values.size > this.most) values.delete(values.keys().next().value as string);
   }
 
-  forget(service: Service, key: string): void {
-    this.#byInstance.get(service)?.delete(key);
+  forget(owner: Owner, key: string): void {
+    this.#byOwner.get(owner)?.delete(key);
   }
 }

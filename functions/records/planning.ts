@@ -15,7 +15,7 @@ export interface PlanningSettings {
 }
 
 /** By organisation. Each may be half a megabyte of JSON, and a Worker has 128 MB. */
-const opened = new Memory<{ version: string; settings: PlanningSettings }>(32);
+const opened = new Memory<Service, { version: string; settings: PlanningSettings }>(32);
 
 /** It reads the rows every time, so a change counts at once. Only decrypting and checking them is not done again. */
 export async function readPlanningSettings(service: Service, org: string): Promise<PlanningSettings> {

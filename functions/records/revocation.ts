@@ -1,4 +1,3 @@
-import { Memory } from './memory.ts';
 import { Token } from '../../shared/protocol/token.ts';
 import { Refusal } from '../refusal.ts';
 import { isoTime, type Service } from '../service.ts';
@@ -6,14 +5,15 @@ import { update } from '../storage/update.ts';
 import { audit } from './audit.ts';
 import { keys } from './keys.ts';
 import { hasLastingAdminToken, lastAdmin, peopleMayGovern } from './last-admin.ts';
+import { Memory } from './memory.ts';
 import type { Caller, TokenRecord } from './tokens.ts';
 import { readTrust } from './trust.ts';
 
 /** How long an instance goes on believing that a token is not revoked. */
 const BELIEVED_MILLISECONDS = 30_000;
 
-/** When each token's row was last seen in good standing. */
-const seen = new Memory<number>(50_000);
+/** For each instance, when each token's row was last seen in good standing. */
+const seen = new Memory<Service, number>(50_000);
 
 /** An admin's token is looked up every time, so that a revoked one cannot issue its own successor. */
 export async function checkStanding(service: Service, { org, token, role }: Caller): Promise<void> {

@@ -8,7 +8,7 @@ import { changeKnowHow } from './know-how.ts';
 /** Any member's call can teach a rule, so lessons stop well short of the room that admins need. */
 const MOST = { pending: 50, learned: 150 };
 
-export type NewRule = Pick<OrgRule, 'origin' | 'status' | 'replaces' | 'learnedFrom' | 'rule'>;
+type NewRule = Pick<OrgRule, 'origin' | 'status' | 'replaces' | 'learnedFrom' | 'rule'>;
 
 /** The same patterns and steps have the same id however they are described, so a rejected rule stays rejected. */
 export async function ruleId({ when, steps }: RuleData): Promise<string> {

@@ -1,4 +1,5 @@
 import type { SecretProgress, SecretRotation } from '../../shared/protocol/secret.ts';
+import { isUsable } from '../../shared/protocol/token.ts';
 import { secretOf, unwrapPrivateKey, wrapPrivateKey } from '../crypto/custody.ts';
 import type { Service } from '../service.ts';
 import { update } from '../storage/update.ts';
@@ -6,7 +7,7 @@ import { audit, theOperator } from './audit.ts';
 import { keys, partitions } from './keys.ts';
 import { resealKnowHow } from './know-how.ts';
 import { knownOrg, type OrgRecord } from './orgs.ts';
-import { isUsable, signToken, type TokenRecord } from './tokens.ts';
+import { signToken, type TokenRecord } from './tokens.ts';
 import { vouchFor } from './vouchers.ts';
 
 /** Keeps a slice within a Worker's subrequest limit. */

@@ -1,5 +1,6 @@
 import { randomId } from '../../shared/protocol/ids.ts';
 import type { Login, NewLogin, Provider } from '../../shared/protocol/login.ts';
+import { SIGN_IN_KEPT } from '../../shared/protocol/token.ts';
 import { DEFAULT_HOURS, DEFAULT_SCOPE, isBlocked, type Trust, type TrustRule } from '../../shared/protocol/trust.ts';
 import { sha256 } from '../crypto/digest.ts';
 import { memberUnder, type OidcClaims } from '../oidc/match.ts';
@@ -11,7 +12,7 @@ import { update } from '../storage/update.ts';
 import { audit } from './audit.ts';
 import { keys, partitions } from './keys.ts';
 import { revoked } from './revocation.ts';
-import { SIGN_IN_KEPT, signToken, type TokenRecord } from './tokens.ts';
+import { signToken, type TokenRecord } from './tokens.ts';
 import { readTrust } from './trust.ts';
 
 export async function readProvider(service: Service, chosen: string | undefined): Promise<Provider> {

@@ -1,4 +1,3 @@
-import { Memory } from './memory.ts';
 import { compactVerify, errors, type JWSHeaderParameters, SignJWT } from 'jose';
 import { randomId } from '../../shared/protocol/ids.ts';
 import type { Page } from '../../shared/protocol/paging.ts';
@@ -6,24 +5,24 @@ import {
   Claims,
   DEFAULT_TOKEN_DAYS,
   type IssuedToken,
+  isUsable,
   type NewToken,
   type Role,
   Token,
   type TokenQuery,
 } from '../../shared/protocol/token.ts';
+import type { Keyring } from '../crypto/keyring.ts';
 import { Refusal } from '../refusal.ts';
 import { DAY, isoTime, type Service } from '../service.ts';
 import { readPage } from '../storage/page.ts';
 import { update } from '../storage/update.ts';
 import { type Actor, audit } from './audit.ts';
 import { keys, POINTER, partitions } from './keys.ts';
+import { Memory } from './memory.ts';
 import { type Voucher, vouchedClaims } from './vouchers.ts';
 
-/** For how long after its token expired a sign-in is still known, and so can be renewed under its id, or revoked. */
-export const SIGN_IN_KEPT = { person: 90 * DAY, job: DAY };
-
-/** The claims of tokens that were found genuine, by their whole text. A change of secrets starts new instances. */
-const genuine = new Memory<Claims>(10_000);
+/** The claims of tokens that were found genuine under these secrets, by their whole text. */
+const genuine = new Memory<Keyring, Claims>(10_000);
 
 /** Who is asking, as their token says. */
 export interface Caller {
@@ -68,11 +67,11 @@ export async function signToken({ keyring }: Service, org: string, record: Token
 
 /** Checks the signature and the time. Whether it is revoked is `checkStanding`'s to say. */
 export async function verifyToken(service: Service, token: string): Promise<Caller> {
-  const claims = genuine.get(service, token) ?? (await genuineClaims(service, token));
+  const claims = genuine.get(service.keyring, token) ?? (await genuineClaims(service, token));
   if (!claims) {
     throw new Refusal('unauthenticated', 'This service did not issue that token. Check the URL and the token.');
   }
-  genuine.set(service, token, claims);
+  genuine.set(service.keyring, token, claims);
   if (claims.exp * 1000 <= service.now()) {
     throw new Refusal('token-expired', 'The token has expired. Your backups are kept. Ask an admin for a new one.');
   }
@@ -99,11 +98,6 @@ export function listTokens({ table, now }: Service, org: string, query: TokenQue
     records: partitions.tokens(org),
     select: (record) => (wanted(record) ? Token.parse(record) : undefined),
   });
-}
-
-/** A person's sign-in counts while it is away, because it renews itself on their return. */
-export function isUsable({ revokedAt, expiresAt, signIn }: Token, now: number): boolean {
-  return !revokedAt && now < Date.parse(expiresAt) + (signIn === 'person' ? SIGN_IN_KEPT.person : 0);
 }
 
 export function mayRead(caller: Caller, member: string): boolean {

@@ -1,14 +1,15 @@
 import { decodeDocument } from '../../shared/format/json.ts';
-import { concat, Damaged } from '../../shared/format/primitives.ts';
+import { concat } from '../../shared/format/primitives.ts';
 import type { ChangeEntry, Entry, Manifest, StepAfter } from '../../shared/format/record.ts';
 import { shownItems } from '../../shared/format/shown.ts';
 import { type ReadChunk, readTree } from '../../shared/format/tree.ts';
 import { Redactor } from '../../shared/privacy/redact.ts';
-import type { Contents, OpenedBackup, ShownItem, ShownStep } from '../../shared/protocol/timeline.ts';
+import { Contents, type OpenedBackup, type ShownItem, type ShownStep } from '../../shared/protocol/timeline.ts';
 import { audit } from '../records/audit.ts';
 import { readBackup } from '../records/backups.ts';
 import type { Caller } from '../records/tokens.ts';
 import type { Service } from '../service.ts';
+import { StoreError } from '../storage/store-error.ts';
 import { ChunkFinder, OutOfReach } from './chunks.ts';
 import { entryOf, Opener, type Unsealed } from './opener.ts';
 
@@ -26,11 +27,12 @@ export async function openBackup(service: Service, caller: Caller, id: string): 
   if (typeof opened === 'string') return entry;
   try {
     const { read } = new ChunkFinder(service, caller.org, { ...backup, packs }, opened.cipher);
-    return { ...entry, contents: await contentsOf(opened, read) };
+    return { ...entry, contents: Contents.parse(await contentsOf(opened, read)) };
   } catch (error) {
     if (error instanceof OutOfReach) return entry;
-    if (error instanceof Damaged) return { ...entry, locked: 'damaged' };
-    throw error;
+    if (error instanceof StoreError) throw error;
+    // A client wrote all that was read, so whatever else goes wrong is the backup's fault.
+    return { ...entry, locked: 'damaged' };
   }
 }
 

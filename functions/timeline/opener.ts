@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import type { VaultCipher } from '../../shared/format/cipher.ts';
 import { decodeDocument } from '../../shared/format/json.ts';
 import type { AfterHeader, Header } from '../../shared/format/record.ts';
@@ -11,6 +12,10 @@ import type { Service } from '../service.ts';
 
 /** Our clients cut a title shorter than this. */
 const LONGEST_TITLE = 1000;
+
+/** As much of a sealed record as a list shows or searches. */
+const Listed = z.object({ title: z.string(), workspace: z.string() });
+const Sampled = z.object({ sample: z.array(z.string()) });
 
 export interface Unsealed {
   cipher: VaultCipher;
@@ -42,12 +47,25 @@ export class Opener {
   async unseal({ id, vault, sealed, after }: Backup): Promise<Unsealed | Lock> {
     const cipher = this.allowed ? await this.#cipherOf(vault) : 'privacy';
     if (typeof cipher === 'string') return cipher;
-    const read = async <Document>(part: 'backup' | 'after', box: string): Promise<Document> =>
-      decodeDocument(await cipher.openRecord(part, id, Buffer.from(box, 'base64')), `backup ${id}`);
-    // A client wrote these bytes, and one that does not parse must not hide the others.
-    const header = await read<Header>('backup', sealed).catch(() => undefined);
-    if (typeof header?.title !== 'string') return 'damaged';
-    return { cipher, header, after: after && (await read<AfterHeader>('after', after.sealed).catch(() => undefined)) };
+    // A client wrote these bytes, and a record that does not parse must not hide the others.
+    const read = async <Document>(
+      part: 'backup' | 'after',
+      box: string,
+      shape: z.ZodType,
+    ): Promise<Document | undefined> => {
+      try {
+        const document = decodeDocument<Document>(
+          await cipher.openRecord(part, id, Buffer.from(box, 'base64')),
+          `backup ${id}`,
+        );
+        return shape.safeParse(document).success ? document : undefined;
+      } catch {
+        return undefined;
+      }
+    };
+    const header = await read<Header>('backup', sealed, Listed);
+    if (!header) return 'damaged';
+    return { cipher, header, after: after && (await read<AfterHeader>('after', after.sealed, Sampled)) };
   }
 
   #cipherOf(vault: string): Promise<VaultCipher | Lock> {

@@ -1,18 +1,6 @@
 import { createInterface } from 'node:readline/promises';
+import { printable } from '../../shared/privacy/printable.ts';
 import { Progress } from './progress.ts';
-
-/** Characters with which a file name or a command could rewrite the screen, and bytes that are not text. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
-const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\udc80-\udcff]/gu;
-
-function printable(text: string): string {
-  return text.replace(UNPRINTABLE, (character) => {
-    const code = character.charCodeAt(0);
-    return code < 0x100 || code >= 0xdc80
-      ? `\\x${(code & 0xff).toString(16).padStart(2, '0')}`
-      : `\\u${code.toString(16)}`;
-  });
-}
 
 /** A command's results go to standard output, as text or as JSON. All else goes to standard error. */
 export class Output {

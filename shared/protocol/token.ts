@@ -45,6 +45,15 @@ export const Token = z
   .meta({ id: 'Token' });
 export type Token = z.infer<typeof Token>;
 
+const DAY = 86_400_000;
+/** For how long after its token expired a sign-in is still known, and so can be renewed under its id, or revoked. */
+export const SIGN_IN_KEPT = { person: 90 * DAY, job: DAY };
+
+/** A person's sign-in counts while it is away, because it renews itself on their return. */
+export function isUsable({ revokedAt, expiresAt, signIn }: Token, now: number): boolean {
+  return !revokedAt && now < Date.parse(expiresAt) + (signIn === 'person' ? SIGN_IN_KEPT.person : 0);
+}
+
 const Flag = z.enum(['true', 'false']).optional();
 
 export const ForceQuery = z.object({

@@ -52,6 +52,12 @@ test.each([
   expect(response.headers.get('x-request-id')).toBe(problem.requestId);
 });
 
+test('refuses a body that is over the limit, whatever length it declares', async () => {
+  const { request, adminToken } = await testService();
+  const init = { body: ' '.repeat(65_537), headers: { 'content-length': '2' } };
+  expect((await request('POST /v1/tokens', adminToken, init)).status).toBe(413);
+});
+
 test('refuses a body by its declared length, without waiting for it', async () => {
   const { request, adminToken } = await testService();
   const init = { body: new ReadableStream(), duplex: 'half', headers: { 'content-length': String(9 << 20) } };

@@ -1,12 +1,4 @@
-/** Characters with which an agent's text could pass for another, and bytes that are not text. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
-const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\udc80-\udcff]/gu;
-
 export const TIERS: Record<string, string> = { 1: 'Rewrite', 2: 'Pair', 3: 'Snapshot', 4: 'Subagent' };
-
-export function visible(text: string): string {
-  return text.replace(UNPRINTABLE, (character) => `\\u{${character.charCodeAt(0).toString(16)}}`);
-}
 
 export function number(value: number): string {
   return value.toLocaleString('en');

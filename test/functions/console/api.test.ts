@@ -89,6 +89,17 @@ test('the timeline filters, searches and pages, and audits the sight of other me
   for (const index of indexes) expect(await service.table.query(index, { limit: 1 })).toEqual([]);
 });
 
+test('a record of the wrong shape is damaged, and keeps no other from being found', async () => {
+  const { admin, member, clock } = await team();
+  const dev = await member('dev');
+  await dev.record('rm a');
+  await dev.record('rm b', {}, ++clock.now, { workspace: { toString: 1 } });
+  const { id } = await dev.record('rm c', {}, ++clock.now, { manifest: null });
+  expect(await titles(admin)).toEqual(['rm c', 'damaged', 'rm a']);
+  expect(await titles(admin, { text: 'rm' })).toEqual(['rm c', 'rm a']);
+  expect(await admin.backups.open(id)).toMatchObject({ locked: 'damaged' });
+});
+
 test('opening shows what was saved, as far as privacy and custody allow, and stores none of it', async () => {
   const { admin, machine, join, logs, folder } = await team();
   const { here } = await machine('dev');

@@ -141,6 +141,19 @@ describe.skipIf(!chromium)('in Chromium', () => {
     expect(await admin.policy.get()).toMatchObject({ onGap: 'deny', retention: { days: 7, kinds: { sql: 90 } } });
   });
 
+  test('a draft that the policy has caught up with is not called unsaved', async () => {
+    const { admin, link } = await team();
+    const page = await openTab(browser, await link());
+    await follow(page, 'Policy');
+    await page.getByLabel('Days to keep a backup').fill('60');
+    await sees(page, '1 change, not saved');
+    await admin.policy.set({ retention: { days: 60 } });
+    await page.reload();
+    await page.getByLabel('Dollars a day').fill('1');
+    await sees(page, '1 change, not saved');
+    expect(await page.getByText('Someone else made these changes').count()).toBe(0);
+  });
+
   test('a failed request, a reload and an expired sign-in lose nothing that was typed', async () => {
     const { admin, link, clock } = await team();
     const page = await openTab(browser, await link());
@@ -226,7 +239,7 @@ describe.skipIf(!chromium)('in Chromium', () => {
 
     const page = await openTab(browser, await link(client));
     const planted = page.locator('main img, main script, [onload], [href^="javascript"]');
-    await soon(calls(page)).toEqual([`${command}\\u{202e}`]);
+    await soon(calls(page)).toEqual([`${command}\\u202e`]);
     expect(await page.getByRole('navigation').innerText()).toBe('Timeline');
     expect(await planted.count()).toBe(0);
     await page.locator('a.call').click();

@@ -16,9 +16,14 @@ export async function team() {
   async function member(name: string) {
     const joined = await context.join(name);
     const cipher = cipherFor(joined.key);
-    async function record(title: string, fields = {}, time = ++clock.now) {
+    async function record(title: string, fields = {}, time = ++clock.now, sealedFields = {}) {
       const id = backupId(time);
-      const header = encodeDocument({ title, workspace: '/srv/app', manifest: { size: 0, chunks: [] } });
+      const header = encodeDocument({
+        title,
+        workspace: '/srv/app',
+        manifest: { size: 0, chunks: [] },
+        ...sealedFields,
+      });
       const sealed = Buffer.from(await cipher.sealRecord('backup', id, header)).toString('base64');
       const capturedAt = new Date(time).toISOString();
       return joined.client.backups.commit(newBackup(joined.vault, { id, capturedAt, sealed, ...fields }));

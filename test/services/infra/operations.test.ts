@@ -31,7 +31,10 @@ function meter({ table, blobs }, logs: string[]) {
   };
   const sum = (numbers: number[]) => numbers.reduce((a, b) => a + b, 0);
   watch(table, 'get', (row, key) => bill('read', units(bytesOf(row?.value), 4096), key));
-  watch(table, 'getMany', (rows, key) => bill('read', sum(rows.map(({ value }) => units(bytesOf(value), 4096))), key));
+  watch(table, 'getMany', (rows, key, sorts) => {
+    const missing = sorts.length - rows.length;
+    bill('read', missing + sum(rows.map(({ value }) => units(bytesOf(value), 4096))), key);
+  });
   watch(table, 'query', (rows, key) => bill('read', units(sum(rows.map(({ value }) => bytesOf(value))), 4096), key));
   for (const name of ['create', 'replace', 'delete']) {
     watch(table, name, (_, key, value) => bill('write', units(bytesOf(value), 1024), key));

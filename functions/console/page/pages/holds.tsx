@@ -1,10 +1,11 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import { printable } from '../../../../shared/privacy/printable.ts';
 import { Tag } from '../../../../shared/protocol/backup.ts';
 import { BackupId, Member } from '../../../../shared/protocol/ids.ts';
 import { type Hold, type HoldScope, NewHold } from '../../../../shared/protocol/retention.ts';
 import { everything, request } from '../api.ts';
-import { capital, date, moment, visible } from '../format.ts';
+import { capital, date, moment } from '../format.ts';
 import { useLoad } from '../load.ts';
 import { href, place, refine } from '../place.ts';
 import { Entries, useEntries } from '../timeline/entries.tsx';
@@ -81,7 +82,7 @@ export function Holds(): JSX.Element {
 
 function covered(scope: HoldScope): string {
   const [[kind, name]] = Object.entries(scope) as [[string, string]];
-  return kind === 'org' ? SCOPES.org : `${capital(kind)} ${visible(name)}`;
+  return kind === 'org' ? SCOPES.org : `${capital(kind)} ${printable(name)}`;
 }
 
 function List({ holds, onRelease }: { holds: Hold[]; onRelease(hold: Hold): void }): JSX.Element {
@@ -98,7 +99,7 @@ function List({ holds, onRelease }: { holds: Hold[]; onRelease(hold: Hold): void
         {holds.map((hold) => (
           <tr key={hold.id}>
             <td class="wrap">{covered(hold.scope)}</td>
-            <td class="wrap">{visible(hold.reason ?? '–')}</td>
+            <td class="wrap">{printable(hold.reason ?? '–')}</td>
             <td class="wrap">{hold.placedBy}</td>
             <td class="tight">{date(hold.placedAt)}</td>
             <td class="right">

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { MemberClient } from '../../../../shared/protocol/member.ts';
-import type { Token } from '../../../../shared/protocol/token.ts';
+import { isUsable, type Token } from '../../../../shared/protocol/token.ts';
 import type { MemberUsage } from '../../../../shared/protocol/usage.ts';
 import { everything } from '../api.ts';
 import { count, moment, number, size } from '../format.ts';
@@ -14,7 +14,7 @@ import { Loaded } from '../ui/loaded.tsx';
 import { Shortened } from '../ui/shortened.tsx';
 import { Table } from '../ui/table.tsx';
 import { NewTokenDialog } from './new-token.tsx';
-import { isEnded, Tokens } from './tokens.tsx';
+import { Tokens } from './tokens.tsx';
 
 interface Member {
   name: string;
@@ -118,7 +118,7 @@ function gather(tokens: Token[], clients: MemberClient[], usage: MemberUsage[]):
     members.set(name, member);
     return member;
   };
-  for (const token of tokens) if (!isEnded(token)) named(token.member).roles.add(token.role);
+  for (const token of tokens) if (isUsable(token, Date.now())) named(token.member).roles.add(token.role);
   for (const client of clients) named(client.member).clients.push(client);
   for (const { member, storedBytes } of usage) named(member).storedBytes = storedBytes;
   return [...members.values()].sort((a, b) => a.name.localeCompare(b.name));

@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
+import { printable } from '../../../../shared/privacy/printable.ts';
 import type { OrgRule, Pattern, Proposal } from '../../../../shared/protocol/rule.ts';
 import { quote } from '../../../../shared/shell/quote.ts';
 import { everything, request } from '../api.ts';
-import { date, visible } from '../format.ts';
+import { date } from '../format.ts';
 import { useAction, useLoad } from '../load.ts';
 import { href } from '../place.ts';
 import { Command } from '../ui/command.tsx';
@@ -84,7 +85,7 @@ function Rule({ rule: { rule, ...about }, onChange }: { rule: OrgRule; onChange(
     </>
   );
   return (
-    <Card title={visible(rule.description)} about={source} actions={actions}>
+    <Card title={printable(rule.description)} about={source} actions={actions}>
       <Problem failure={action.failure} />
       <dl class="rule padded">
         {learnedFrom && <Part name="The call" lines={[learnedFrom]} />}
@@ -115,9 +116,9 @@ function Part({ name, lines, note }: { name: string; lines: string[]; note?: str
       <dt>{name}</dt>
       <dd>
         {lines.map((line) => (
-          <code key={line}>{visible(line)}</code>
+          <code key={line}>{printable(line)}</code>
         ))}
-        {note && <span class="quiet small">{visible(note)}</span>}
+        {note && <span class="quiet small">{printable(note)}</span>}
       </dd>
     </div>
   );

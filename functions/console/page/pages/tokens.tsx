@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Token } from '../../../../shared/protocol/token.ts';
+import { isUsable, type Token } from '../../../../shared/protocol/token.ts';
 import { request } from '../api.ts';
 import { date } from '../format.ts';
 import { href } from '../place.ts';
@@ -14,15 +14,12 @@ import { announce } from '../ui/toast.tsx';
 
 const SOURCES = { person: 'Sign-in', job: 'CI job' };
 
-/** A person's sign-in renews itself after it has expired. */
-export function isEnded({ revokedAt, expiresAt, signIn }: Token): boolean {
-  return revokedAt !== undefined || (signIn !== 'person' && Date.parse(expiresAt) < Date.now());
-}
-
 export function Tokens({ tokens, onChange }: { tokens: Token[]; onChange(): void }): JSX.Element {
   const [all, setAll] = useState(false);
   const [chosen, choose] = useState<Token>();
-  const shown = tokens.filter((token) => all || !isEnded(token)).sort((a, b) => b.createdAt.localeCompare(a.createdAt));
+  const shown = tokens
+    .filter((token) => all || isUsable(token, Date.now()))
+    .sort((a, b) => b.createdAt.localeCompare(a.createdAt));
   const revoke = async ({ id, member }: Token): Promise<void> => {
     await request('DELETE', `tokens/${id}`);
     choose(undefined);
@@ -81,7 +78,7 @@ function Row({ token, onRevoke }: { token: Token; onRevoke(): void }): JSX.Eleme
       <td class="tight">{date(token.createdAt)}</td>
       <td class="tight">{signIn === 'person' ? 'Renews' : machine && id === own ? 'Never' : date(token.expiresAt)}</td>
       <td class="right">
-        {isEnded(token) ? (
+        {!isUsable(token, Date.now()) ? (
           <Badge>{token.revokedAt ? 'Revoked' : 'Expired'}</Badge>
         ) : (
           // Local mode has only this one token to back up with.

@@ -10,7 +10,7 @@ import { Card, Notice, Page, Prose } from '../ui/layout.tsx';
 import { Loaded } from '../ui/loaded.tsx';
 import { announce } from '../ui/toast.tsx';
 import { Control } from './control.tsx';
-import { applyEdits, changesBetween, type Edits, typedIn } from './draft.ts';
+import { applyEdits, changesBetween, type Edits, type Typed, typedIn } from './draft.ts';
 import { Changes, Review } from './review.tsx';
 import { GROUPS } from './settings.ts';
 
@@ -51,7 +51,9 @@ function Form({ first }: { first: Version }): JSX.Element {
   const { began = current.policy, edits = {} } = draft ?? {};
   const { policy: wanted, errors } = applyEdits(current.policy, edits);
   const mine = wanted ? changesBetween(current.policy, wanted) : [];
-  const theirs = changesBetween(began, current.policy);
+  // A draft that changes nothing, as after a save whose answer was lost, has nothing to be overtaken.
+  const unsaved = mine.length > 0 || !wanted;
+  const theirs = unsaved ? changesBetween(began, current.policy) : [];
   useLayoutEffect(() => remember('policy', draft), [draft]);
   useEffect(() => overtaken.current?.focus(), [current]);
 
@@ -67,6 +69,8 @@ function Form({ first }: { first: Version }): JSX.Element {
     setDraft(undefined);
     announce('The policy is saved.');
   };
+  const edit = (name: string, value: Typed): void =>
+    setDraft({ org, began: unsaved ? began : current.policy, edits: { ...edits, [name]: value } });
   const review = (event: Event): void => {
     event.preventDefault();
     if (wanted) setReviewing(mine.length > 0);
@@ -99,13 +103,13 @@ function Form({ first }: { first: Version }): JSX.Element {
                   setting={setting}
                   value={edits[setting.name] ?? typedIn(current.policy, setting)}
                   error={errors[setting.name]}
-                  onChange={(value) => setDraft({ org, began, edits: { ...edits, [setting.name]: value } })}
+                  onChange={(value) => edit(setting.name, value)}
                 />
               ))}
             </div>
           </Card>
         ))}
-        {(mine.length > 0 || !wanted) && (
+        {unsaved && (
           <div class="unsaved row">
             <span class="grow" role="status">
               {wanted

@@ -6,134 +6,116 @@ export type Setting = { name: string; label: string; hint?: string } & (
   | { type: 'periods'; key: string }
 );
 
+const plain =
+  (type: Exclude<Setting['type'], 'choice' | 'periods'>) =>
+  (name: string, label: string, hint?: string): Setting => ({ type, name, label, hint });
+const number = plain('number');
+/** A number, or nothing for no limit. */
+const limit = plain('limit');
+const text = plain('text');
+const check = plain('check');
+const lines = plain('lines');
+
+function choice(name: string, label: string, options: Record<string, string>, hint?: string): Setting {
+  return { type: 'choice', name, label, options, hint };
+}
+
+/** Days for each of some names. `key` says what a name is. */
+function periods(name: string, label: string, key: string, hint: string): Setting {
+  return { type: 'periods', name, label, key, hint };
+}
+
 export const GROUPS: { title: string; about: string; settings: Setting[] }[] = [
   {
     title: 'Retention',
     about: 'A change applies to existing backups too. Where several periods apply, the longest wins.',
     settings: [
-      { name: 'retention.days', type: 'number', label: 'Days to keep a backup', hint: 'From when it is stored.' },
-      {
-        name: 'retention.minimumDays',
-        type: 'number',
-        label: 'Days before anyone can purge',
-        hint: 'Lowering it frees no backup that it has covered.',
-      },
-      {
-        name: 'retention.delayHours',
-        type: 'number',
-        label: 'Hours before a shortening applies',
-        hint: 'Also after a pin or a hold is lifted.',
-      },
-      {
-        name: 'retention.kinds',
-        type: 'periods',
-        key: 'Kind',
-        label: 'Periods by kind',
-        hint: 'Such as `files`, `git` or `sql`.',
-      },
-      {
-        name: 'retention.projects',
-        type: 'periods',
-        key: 'Project',
-        label: 'Periods by project',
-        hint: 'As the timeline names it.',
-      },
+      number('retention.days', 'Days to keep a backup', 'From when it is stored.'),
+      number(
+        'retention.minimumDays',
+        'Days before anyone can purge',
+        'Lowering it frees no backup that it has covered.',
+      ),
+      number('retention.delayHours', 'Hours before a shortening applies', 'Also after a pin or a hold is lifted.'),
+      periods('retention.kinds', 'Periods by kind', 'Kind', 'Such as `files`, `git` or `sql`.'),
+      periods('retention.projects', 'Periods by project', 'Project', 'As the timeline names it.'),
     ],
   },
   {
     title: 'Gaps',
     about: 'For a call that is known to destroy something that could not be saved.',
     settings: [
-      {
-        name: 'onGap',
-        type: 'choice',
-        label: 'On a gap',
-        options: { ask: 'Ask the person', deny: 'Deny the call', warn: 'Warn, and go ahead' },
-        hint: 'An agent that cannot ask denies.',
-      },
-      {
-        name: 'durability',
-        type: 'choice',
-        label: 'A call waits until its backup is',
-        options: { auto: 'On disk; in CI, uploaded', local: 'On disk', remote: 'Uploaded' },
-      },
-      { name: 'doors.privileged', type: 'check', label: 'A backup may use sudo, as the call does' },
-      { name: 'doors.remote', type: 'check', label: 'A backup may reach another machine, as the call does' },
+      choice(
+        'onGap',
+        'On a gap',
+        { ask: 'Ask the person', deny: 'Deny the call', warn: 'Warn, and go ahead' },
+        'An agent that cannot ask denies.',
+      ),
+      choice('durability', 'A call waits until its backup is', {
+        auto: 'On disk; in CI, uploaded',
+        local: 'On disk',
+        remote: 'Uploaded',
+      }),
+      check('doors.privileged', 'A backup may use sudo, as the call does'),
+      check('doors.remote', 'A backup may reach another machine, as the call does'),
     ],
   },
   {
     title: 'Privacy',
     about: 'What leaves a machine for planning, and what is never saved.',
     settings: [
-      {
-        name: 'privacy.planning',
-        type: 'choice',
-        label: 'The service sees',
-        options: { redacted: 'Calls, without secrets', full: 'Calls as they are', local: 'No calls' },
-        hint: 'With no calls, the timeline shows none either.',
-      },
-      { name: 'privacy.model.calls', type: 'check', label: 'A model may see calls' },
-      { name: 'privacy.model.probes', type: 'check', label: 'A model may see what its probes print' },
-      { name: 'privacy.model.prompts', type: 'check', label: "A model may see the user's last prompt" },
-      {
-        name: 'privacy.neverCapture.paths',
-        type: 'lines',
-        label: 'Paths never to save',
-        hint: 'One shell pattern a line.',
-      },
-      { name: 'privacy.neverCapture.tables', type: 'lines', label: 'Tables never to save' },
-      { name: 'privacy.neverCapture.hosts', type: 'lines', label: 'Hosts never to save from' },
+      choice(
+        'privacy.planning',
+        'The service sees',
+        { redacted: 'Calls, without secrets', full: 'Calls as they are', local: 'No calls' },
+        'With no calls, the timeline shows none either.',
+      ),
+      check('privacy.model.calls', 'A model may see calls'),
+      check('privacy.model.probes', 'A model may see what its probes print'),
+      check('privacy.model.prompts', "A model may see the user's last prompt"),
+      lines('privacy.neverCapture.paths', 'Paths never to save', 'One shell pattern a line.'),
+      lines('privacy.neverCapture.tables', 'Tables never to save'),
+      lines('privacy.neverCapture.hosts', 'Hosts never to save from'),
     ],
   },
   {
     title: 'Mode',
     about: 'Which calls are worth a backup. A skipped call shows as not saved.',
     settings: [
-      {
-        name: 'backups.mode',
-        type: 'choice',
-        label: 'Back up',
-        options: {
-          full: 'Every change',
-          'high-impact': 'High-impact changes',
-          'beyond-request': 'What was not asked for',
-          'human-work': "Changes to people's work",
-          preference: 'What the preference says',
-        },
-      },
-      {
-        name: 'backups.preference',
-        type: 'text',
-        label: 'Preference',
-        hint: 'What to back up, in plain words, for a model to judge.',
-      },
-      { name: 'backups.overrides.member', type: 'check', label: "A member's settings may choose another mode" },
-      { name: 'backups.overrides.project', type: 'check', label: "A project's file may choose another mode" },
+      choice('backups.mode', 'Back up', {
+        full: 'Every change',
+        'high-impact': 'High-impact changes',
+        'beyond-request': 'What was not asked for',
+        'human-work': "Changes to people's work",
+        preference: 'What the preference says',
+      }),
+      text('backups.preference', 'Preference', 'What to back up, in plain words, for a model to judge.'),
+      check('backups.overrides.member', "A member's settings may choose another mode"),
+      check('backups.overrides.project', "A project's file may choose another mode"),
     ],
   },
   {
     title: 'Model',
     about: 'For calls that no rule understands. `unregret model set` chooses the model.',
     settings: [
-      {
-        name: 'model.learning',
-        type: 'choice',
-        label: 'Learn rules',
-        options: { off: 'Never', review: 'For an admin to review', auto: 'And use them at once' },
-      },
-      { name: 'model.budget.dailyDollars', type: 'number', label: 'Dollars a day' },
-      { name: 'model.budget.dailyTokens', type: 'number', label: 'Tokens a day' },
-      { name: 'model.budget.rounds', type: 'number', label: 'Turns for a call' },
-      { name: 'model.budget.tokens', type: 'number', label: 'Tokens for a call' },
-      { name: 'model.budget.seconds', type: 'number', label: 'Seconds for a call' },
+      choice('model.learning', 'Learn rules', {
+        off: 'Never',
+        review: 'For an admin to review',
+        auto: 'And use them at once',
+      }),
+      number('model.budget.dailyDollars', 'Dollars a day'),
+      number('model.budget.dailyTokens', 'Tokens a day'),
+      number('model.budget.rounds', 'Turns for a call'),
+      number('model.budget.tokens', 'Tokens for a call'),
+      number('model.budget.seconds', 'Seconds for a call'),
     ],
   },
   {
     title: 'Quotas',
     about: 'When one is full, new backups wait on their machines. Nothing is deleted.',
     settings: [
-      { name: 'quota.gigabytes', type: 'limit', label: 'Gigabytes in all', hint: 'Empty for no limit.' },
-      { name: 'quota.memberGigabytes', type: 'limit', label: 'Gigabytes for each member', hint: 'Empty for no limit.' },
+      limit('quota.gigabytes', 'Gigabytes in all', 'Empty for no limit.'),
+      limit('quota.memberGigabytes', 'Gigabytes for each member', 'Empty for no limit.'),
     ],
   },
 ];

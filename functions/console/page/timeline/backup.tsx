@@ -1,10 +1,11 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import { printable } from '../../../../shared/privacy/printable.ts';
 import type { Backup } from '../../../../shared/protocol/backup.ts';
 import type { Lock, OpenedBackup } from '../../../../shared/protocol/timeline.ts';
 import { quote } from '../../../../shared/shell/quote.ts';
 import { request } from '../api.ts';
-import { count, date, dollars, moment, size, visible } from '../format.ts';
+import { count, date, dollars, moment, size } from '../format.ts';
 import { useAction, useLoad } from '../load.ts';
 import { href } from '../place.ts';
 import { viewer } from '../session/state.ts';
@@ -63,7 +64,7 @@ function Opened({ backup }: { backup: OpenedBackup }): JSX.Element {
     <>
       <div class="card padded stack">
         <div class="row apart top">
-          <code class="title">{backup.title === undefined ? 'The call is locked' : visible(backup.title)}</code>
+          <code class="title">{backup.title === undefined ? 'The call is locked' : printable(backup.title)}</code>
           <Badges entry={backup} />
         </div>
         <Facts backup={backup} />
@@ -111,10 +112,10 @@ function Facts({ backup }: { backup: OpenedBackup }): JSX.Element {
   const facts: Record<string, ComponentChildren> = {
     When: moment(backup.capturedAt),
     Member: <a href={href('', { member })}>{member}</a>,
-    Project: project && <a href={href('', { project })}>{visible(project)}</a>,
-    Session: session && <a href={href('', { member, session })}>{visible(session)}</a>,
-    Agent: harness && visible(harness),
-    Folder: contents && visible(contents.cwd),
+    Project: project && <a href={href('', { project })}>{printable(project)}</a>,
+    Session: session && <a href={href('', { member, session })}>{printable(session)}</a>,
+    Agent: harness && printable(harness),
+    Folder: contents && printable(contents.cwd),
     Saved: `${count(backup.items, 'item')}, ${size(backup.bytes)}`,
     'Kept until': expiresAt ? date(expiresAt) : `Its ${backup.held ? 'hold' : 'pin'} is lifted`,
     Model: model?.requests ? `${count(model.tokens, 'token')}, ${dollars(model.microdollars)}` : undefined,

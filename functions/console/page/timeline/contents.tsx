@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
+import { printable } from '../../../../shared/privacy/printable.ts';
 import { GAP_CODES } from '../../../../shared/protocol/gap.ts';
 import type { OpenedBackup, ShownStep } from '../../../../shared/protocol/timeline.ts';
-import { count, number, size, TIERS, visible } from '../format.ts';
+import { count, number, size, TIERS } from '../format.ts';
 import { Badge, Card, Prose } from '../ui/layout.tsx';
 import { Table } from '../ui/table.tsx';
 
@@ -11,7 +12,12 @@ const MOST_GAPS = 50;
 /** A locked backup's gaps are known by their codes alone. */
 export function Gaps({ backup }: { backup: OpenedBackup }): JSX.Element | null {
   const gaps =
-    backup.contents?.gaps ?? backup.gaps.map((code) => ({ code, message: GAP_CODES[code] ?? '', blocking: false }));
+    backup.contents?.gaps ??
+    backup.gaps.map((code) => ({
+      code,
+      message: Object.hasOwn(GAP_CODES, code) ? GAP_CODES[code] : '',
+      blocking: false,
+    }));
   if (gaps.length === 0) return null;
   return (
     <Card title="Not in the backup">
@@ -19,7 +25,7 @@ export function Gaps({ backup }: { backup: OpenedBackup }): JSX.Element | null {
         {gaps.slice(0, MOST_GAPS).map(({ code, message, blocking }, at) => (
           <li key={at} class="row top">
             <Badge tone={blocking ? 'bad' : 'warn'}>{code}</Badge>
-            <span class="grow">{visible(message)}</span>
+            <span class="grow">{printable(message)}</span>
           </li>
         ))}
         {gaps.length > MOST_GAPS && <li class="quiet">And {number(gaps.length - MOST_GAPS)} more.</li>}
@@ -46,7 +52,7 @@ export function Steps({ steps, show }: { steps: ShownStep[]; show: string }): JS
 function Step({ step, name, show }: { step: ShownStep; name: string; show: string }): JSX.Element {
   const { kind, tier, items, changed } = step;
   const more = (changed ?? step.count) - items.length;
-  const about = `${count(step.count, 'item')}${step.bytes > 0 ? `, ${size(step.bytes)}` : ''}: ${visible(step.reason)}.`;
+  const about = `${count(step.count, 'item')}${step.bytes > 0 ? `, ${size(step.bytes)}` : ''}: ${printable(step.reason)}.`;
   const badges = (
     <span class="badges">
       <Badge>{kind}</Badge>
@@ -65,7 +71,7 @@ function Step({ step, name, show }: { step: ShownStep; name: string; show: strin
                 <td class="tight">
                   <Badge tone={EVENTS[item.event]}>{item.event}</Badge>
                 </td>
-                <td class="wide mono">{visible(item.key)}</td>
+                <td class="wide mono">{printable(item.key)}</td>
                 <td class="right">{item.size === undefined ? '' : size(item.size)}</td>
               </tr>
             ))}

@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
+import { printable } from '../../../../shared/privacy/printable.ts';
 import type { Page } from '../../../../shared/protocol/paging.ts';
 import type { TimelineEntry } from '../../../../shared/protocol/timeline.ts';
 import { request } from '../api.ts';
-import { clock, longDate, number, size, TIERS, visible } from '../format.ts';
+import { clock, longDate, number, size, TIERS } from '../format.ts';
 import { type Paged, usePaged } from '../load.ts';
 import { href } from '../place.ts';
 import { Badge } from '../ui/layout.tsx';
@@ -59,12 +60,12 @@ function Row({ entry }: { entry: TimelineEntry }): JSX.Element {
       <td class="quiet tight">{clock(entry.capturedAt)}</td>
       <td class="wide">
         <a class="call" href={href(`backups/${id}`)}>
-          {title === undefined ? `Locked backup ${id}` : visible(title) || id}
+          {title === undefined ? `Locked backup ${id}` : printable(title) || id}
         </a>
         <div class="tags">
           <a href={href('', { member })}>{member}</a>
-          {project && <a href={href('', { project })}>{visible(project)}</a>}
-          {session && <a href={href('', { member, session })}>session {visible(session.slice(0, 8))}</a>}
+          {project && <a href={href('', { project })}>{printable(project)}</a>}
+          {session && <a href={href('', { member, session })}>session {printable(session.slice(0, 8))}</a>}
         </div>
       </td>
       <td class="tight">{entry.kinds.join(', ') || '–'}</td>

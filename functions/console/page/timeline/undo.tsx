@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import { printable } from '../../../../shared/privacy/printable.ts';
 import type { MachineItem, MachineItems, UndoPreview, UndoResult } from '../../../../shared/protocol/machine.ts';
 import { type Failure, request } from '../api.ts';
-import { count, number, visible } from '../format.ts';
+import { count, number } from '../format.ts';
 import { useAction, useLoad } from '../load.ts';
 import { href } from '../place.ts';
 import { Check } from '../ui/field.tsx';
@@ -135,8 +136,8 @@ function Label({ item: { status, action, label, note } }: { item: MachineItem })
   return (
     <>
       <Badge tone={TONES[status]}>{status === 'ready' ? action : status === 'unsure' ? `${action}?` : status}</Badge>
-      <span class="mono grow">{visible(label)}</span>
-      {note && <span class="quiet small">{visible(note)}</span>}
+      <span class="mono grow">{printable(label)}</span>
+      {note && <span class="quiet small">{printable(note)}</span>}
     </>
   );
 }
@@ -151,7 +152,7 @@ function Diff({ text }: { text: string }): JSX.Element {
     <pre class="diff">
       {lines.map((line, at) => (
         <span key={at} class={kinds[line.charAt(0)]}>
-          {`${visible(line)}\n`}
+          {`${printable(line)}\n`}
         </span>
       ))}
     </pre>

@@ -3,7 +3,7 @@ import { useId } from 'preact/hooks';
 import { Prose } from './layout.tsx';
 
 /** The attributes that tie a control to its label, hint and error. */
-export interface Tie {
+interface Tie {
   id: string;
   'aria-describedby': string;
   'aria-invalid': boolean;
