@@ -38,8 +38,8 @@ export function readSettings(env: Environment): Settings {
     oldSecrets: secrets(env, 'UNREGRET_OLD_SECRET'),
     operatorSecret: secret(env, 'UNREGRET_OPERATOR_SECRET'),
     publicUrl: url(env, 'UNREGRET_PUBLIC_URL'),
-    rateLimit: count(env, 'UNREGRET_RATE_LIMIT') ?? DEFAULT_RATE_LIMIT,
-    sweepHours: count(env, 'UNREGRET_SWEEP_HOURS') ?? 1,
+    rateLimit: count(env, 'UNREGRET_RATE_LIMIT', `${DEFAULT_RATE_LIMIT}, or 0 for no limit`) ?? DEFAULT_RATE_LIMIT,
+    sweepHours: count(env, 'UNREGRET_SWEEP_HOURS', '24') ?? 1,
   };
 }
 
@@ -88,11 +88,11 @@ function secret(env: Environment, name: string): string | undefined {
   );
 }
 
-function count(env: Environment, name: string): number | undefined {
+function count(env: Environment, name: string, example: string): number | undefined {
   const value = env[name]?.trim();
   if (!value) return undefined;
   if (/^\d{1,9}$/.test(value)) return Number(value);
-  throw new SettingsError(`${name} must be a whole number, such as ${DEFAULT_RATE_LIMIT}, or 0 for no limit.`);
+  throw new SettingsError(`${name} must be a whole number, such as ${example}.`);
 }
 
 function secrets(env: Environment, name: string): string[] {

@@ -4,6 +4,7 @@ import type { ModelPolicy } from '../../shared/protocol/model.ts';
 import { NO_SPEND } from '../../shared/protocol/model.ts';
 import { describeIssues } from '../../shared/protocol/parse.ts';
 import { type Lesson, type OrgRule, RuleData } from '../../shared/protocol/rule.ts';
+import { PLACEHOLDER } from '../../shared/reach/words.ts';
 import { applyRules, describeStep } from '../../shared/rules/data/apply.ts';
 import { faultOf, holdsUserPath } from '../../shared/rules/data/faults.ts';
 import { capturesIn, type Subject } from '../../shared/rules/data/match.ts';
@@ -92,7 +93,7 @@ function spell(subjects: Subject[]): string {
         ? commandLine([subject.program, ...subject.args.map((arg) => arg ?? '…')])
         : `${subject.tool} ${JSON.stringify(subject.input)}`,
     );
-  const text = redactor.mask(lines.join('\n')).replace(/UNREGRET_SECRET_\d+_/g, '***');
+  const text = redactor.mask(lines.join('\n')).replace(PLACEHOLDER, '***');
   return text.length > MOST_CALL_CHARACTERS ? `${text.slice(0, MOST_CALL_CHARACTERS)}…` : text;
 }
 

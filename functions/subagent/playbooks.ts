@@ -4,7 +4,7 @@ import { leavesOf } from '../../shared/reach/words.ts';
 
 const MOST_GIVEN = 4;
 
-export const PLAYBOOKS: readonly Playbook[] = [
+const PLAYBOOKS: readonly Playbook[] = [
   {
     name: 'http',
     tools: ['http', 'https', 'curl', 'wget', 'xh', 'httpie'],

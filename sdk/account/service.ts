@@ -21,6 +21,9 @@ export class NotSetUp extends Error {
   }
 }
 
+/** There is a URL and no way to sign in there, or a token and no URL. */
+export class Incomplete extends InvalidInput {}
+
 /** Where the service is: in a folder on this machine, or at a URL. */
 export type Address = { folder: string } | { url: string; token: string } | { url: string; signIn: SignIn };
 
@@ -44,7 +47,7 @@ export function addressOf(env: Env, settings: Settings): Address {
   if (url)
     return addressAt(parse(ServiceUrl, url, 'UNREGRET_URL'), env, url === settings.url ? settings.token : undefined);
   if (env.UNREGRET_TOKEN?.trim() || settings.token)
-    throw new InvalidInput('There is a token but no service URL. Set UNREGRET_URL, or run `unregret init`.');
+    throw new Incomplete('There is a token but no service URL. Set UNREGRET_URL, or run `unregret init`.');
   if (settings.local) return { folder: path.join(ownFolder(env), 'service') };
   throw new NotSetUp();
 }
@@ -64,7 +67,7 @@ function addressAt(url: string, env: Env, savedToken: string | undefined): Addre
     asPerson(signInFile(ownFolder(env), url)) ??
     asJob(actionsJob(env));
   if (address) return address;
-  throw new InvalidInput(
+  throw new Incomplete(
     `There is no token for ${url}. Set UNREGRET_TOKEN, or run \`unregret login\` or \`unregret init\`.`,
   );
 }

@@ -8,7 +8,7 @@ import { makePrivateFolder, writeWhole } from './disk.ts';
 import { ownFolder } from './home.ts';
 import { parseUserJson, readUserText, spelledAs } from './user-file.ts';
 
-export const PROJECT_FILE = '.unregret.json';
+const PROJECT_FILE = '.unregret.json';
 
 /** What a user or a project may ask for on top of the organisation's policy. None of it can loosen that policy. */
 const Additions = z.strictObject({
@@ -66,7 +66,8 @@ export function readProjectSettings(workspace: string): ProjectSettings {
 /** Sets dotted names, or removes those given as `undefined`. Comments stay, and nothing invalid is ever written. */
 export function changeSettings(env: Env, changes: Record<string, unknown>): void {
   const file = settingsFile(env);
-  let text = readUserText(file)?.trim() ? (readUserText(file) as string) : '{}\n';
+  const written = readUserText(file);
+  let text = written?.trim() ? written : '{}\n';
   for (const [name, value] of Object.entries(changes)) {
     const keys = asWritten(name.split('.'), parseJsonc(text));
     const formattingOptions = { insertSpaces: true, tabSize: 2 };

@@ -31,9 +31,18 @@ export function parseUserJson<Schema extends z.ZodType>(schema: Schema, text: st
   const value = parseJsonc(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [first] = errors;
   if (first === undefined) return parse(schema, respell(value ?? {}, schema), what);
-  const line = text.slice(0, first.offset).split(/\r\n?|\n/).length;
-  const problem = printParseErrorCode(first.error).replace(/(?<=.)(?=[A-Z])/g, ' ');
-  throw new InvalidInput(`${what} is not valid JSON: ${problem.toLowerCase()} on line ${line}`);
+  throw new InvalidInput(`${what} is not valid JSON: ${jsonFault(first)} on line ${lineAt(text, first.offset)}`);
+}
+
+/** Such as `comma expected`. */
+export function jsonFault({ error }: ParseError): string {
+  return printParseErrorCode(error)
+    .replace(/\B[A-Z]/g, ' $&')
+    .toLowerCase();
+}
+
+export function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split(/\r\n?|\n/).length;
 }
 
 /** A value from the command line: JSON, or else text. */

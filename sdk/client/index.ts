@@ -9,6 +9,7 @@ import type { IssuedToken, NewToken } from '../../shared/protocol/token.ts';
 import type { MemberUsage, StorageDay, Usage } from '../../shared/protocol/usage.ts';
 import type { NewVault, Vault, VaultKey } from '../../shared/protocol/vault.ts';
 import { type Access, access } from './access.ts';
+import { all } from './all.ts';
 import { Api, segment, type TokenSource } from './api.ts';
 import { Backups } from './backups.ts';
 import { type Planning, planning } from './model.ts';
@@ -186,11 +187,7 @@ export class Client {
       this.#api.call({ method: 'POST', path: '/vaults', body: vault }, options),
 
     /** The member's vaults; for an admin, the organisation's. */
-    list: async (options?: RequestOptions): Promise<Vault[]> => {
-      const vaults: Vault[] = [];
-      for await (const vault of this.#api.items<Vault>('/vaults', { limit: 500 }, options)) vaults.push(vault);
-      return vaults;
-    },
+    list: (options?: RequestOptions): Promise<Vault[]> => all(this.#api.items('/vaults', { limit: 500 }, options)),
 
     get: (id: string, options?: RequestOptions): Promise<Vault> =>
       this.#api.call({ method: 'GET', path: `/vaults/${segment(id)}` }, options),

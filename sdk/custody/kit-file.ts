@@ -4,7 +4,7 @@ import path from 'node:path';
 import type { Org } from '../../shared/protocol/org.ts';
 import { InvalidInput } from '../../shared/protocol/parse.ts';
 import { errorCode, messageOf, syncFolder } from '../account/disk.ts';
-import { readUserText } from '../account/user-file.ts';
+import { lineAt, readUserText } from '../account/user-file.ts';
 import { Kit, KitKey, SEED_BYTES } from './kit.ts';
 
 // A kit is kept in password managers, in mail and on paper, so only its codes count: a mark, then the seed and a
@@ -36,9 +36,8 @@ export async function readKit(file: string): Promise<Kit> {
     else if (digits.length >= 8) damagedAt ??= index;
   }
   if (damagedAt !== undefined) {
-    const line = text.slice(0, damagedAt).split(/\r\n?|\n/).length;
     throw new InvalidInput(
-      `The code on line ${line} of ${file} is mistyped or cut short. Compare it with another copy.`,
+      `The code on line ${lineAt(text, damagedAt)} of ${file} is mistyped or cut short. Compare it with another copy.`,
     );
   }
   if (seeds.size === 0) throw new InvalidInput(`${file} is not a recovery kit: it has no code that starts ${MARK}-.`);

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { parse as parseToml, TomlError } from 'smol-toml';
 import * as z from 'zod';
 import { parse } from '../../shared/protocol/parse.ts';
 import { type Events, fieldsOf, parseEvent, preToolUse } from './dialect/claude.ts';
@@ -10,10 +9,10 @@ import { replies, shown } from './dialect/reply.ts';
 import { editing, locate, reads, shell, type Tool, type Tools, text } from './dialect/tools.ts';
 import type { Harness, Site } from './harness.ts';
 import { commandHooks, ourHooksIn } from './settings/command-hooks.ts';
-import { readText, unusable } from './settings/file.ts';
 import type { Jsonc } from './settings/jsonc.ts';
 import { inHome, type Places } from './settings/places.ts';
 import { snakeCase } from './settings/snake-case.ts';
+import { readToml } from './settings/toml.ts';
 
 const name = 'codex';
 
@@ -79,7 +78,7 @@ const Config = z.object({
 /** Codex skips, without a word, each hook that the user has not trusted in its present form. */
 async function obstacles(site: Site, settings: Jsonc): Promise<string[]> {
   const file = path.resolve(site.cwd, places.folder(site.env), 'config.toml');
-  const config = await readConfig(file);
+  const config = parse(Config, await readToml(file), file);
   if (config.features?.hooks === false) return [`"features.hooks" in ${file} turns every hook off. Remove it.`];
   if (site.scope === 'machine') return [];
 
@@ -102,12 +101,4 @@ function trustHash(settings: Jsonc, event: string, handler: readonly (string | n
   const matcher = settings.get([...handler.slice(0, 3), 'matcher']);
   const hook = { event_name: snakeCase(event), hooks: [{ async: false, command, timeout, type: 'command' }], matcher };
   return `sha256:${createHash('sha256').update(JSON.stringify(hook)).digest('hex')}`;
-}
-
-async function readConfig(file: string): Promise<z.infer<typeof Config>> {
-  try {
-    return parse(Config, parseToml(((await readText(file)) ?? '').replace(/^\ufeff/, '')), file);
-  } catch (error) {
-    throw error instanceof TomlError ? unusable(file, error.line, 'this is not TOML') : error;
-  }
 }

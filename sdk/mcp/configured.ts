@@ -1,12 +1,11 @@
 import path from 'node:path';
-import { parse as parseToml } from 'smol-toml';
 import * as z from 'zod';
 import type { Launch, LaunchOrigin } from '../../shared/protocol/mcp.ts';
 import type { Env } from '../doors/door.ts';
 import { workspaceRoot } from '../guard/workspace.ts';
-import { readText } from '../harnesses/settings/file.ts';
 import { readJsonc } from '../harnesses/settings/jsonc.ts';
 import { inHome } from '../harnesses/settings/places.ts';
+import { readToml } from '../harnesses/settings/toml.ts';
 
 /** A file, and the keys that lead to its table of servers. */
 type Place = readonly [file: string, ...keys: string[]];
@@ -119,8 +118,7 @@ async function entryOf(server: string, places: Place[]): Promise<Entry | undefin
 }
 
 async function documentIn(file: string): Promise<unknown> {
-  if (!file.endsWith('.toml')) return (await readJsonc(file)).get([]);
-  return parseToml(((await readText(file)) ?? '').replace(/^\ufeff/, ''));
+  return file.endsWith('.toml') ? readToml(file) : (await readJsonc(file)).get([]);
 }
 
 function launchOf(entry: Entry, { reference, bare }: Layout, origin: LaunchOrigin, root: string, env: Env): Launch {

@@ -1,5 +1,4 @@
 import path from 'node:path';
-import { parse as parseToml } from 'smol-toml';
 import * as z from 'zod';
 import type { Launch } from '../../shared/protocol/mcp.ts';
 import type { Connection, ServerDatabase } from '../../shared/protocol/targets/sql.ts';
@@ -11,6 +10,7 @@ import { readDotenv } from '../../shared/sql/dotenv.ts';
 import { namedIn } from '../../shared/sql/project.ts';
 import { expandHome } from '../account/home.ts';
 import { readableText } from '../guard/facts.ts';
+import { parseToml } from '../harnesses/settings/toml.ts';
 
 /** Beyond these, a host's name and a file's path may mean something else than here. */
 const ELSEWHERE = /(?:^|\/)(?:docker|podman|nerdctl|kubectl|ssh)$/;
@@ -99,7 +99,7 @@ function ofDbhub({ argv, env, cwd }: Launch): ServerDatabase[] {
 function sourcesIn(toml: string, env: Launch['env']): Source[] {
   const expand = (text = ''): string => text.replace(/\$\{(\w+)\}/g, (spelled, name) => env[name] ?? spelled);
   try {
-    const sources = Sources.parse(parseToml(toml.replace(/^\ufeff/, '')).sources);
+    const sources = Sources.parse(parseToml(toml).sources);
     return sources.map((source) =>
       Object.fromEntries(Object.entries(source).map(([key, text]) => [key, expand(text)])),
     );

@@ -12,7 +12,7 @@ export interface Grant {
   refreshToken?: string;
 }
 
-export interface Invitation {
+interface Invitation {
   url: string;
   code: string;
 }

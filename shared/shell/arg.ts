@@ -1,3 +1,4 @@
+import { LIMITS } from './limits.ts';
 import { escapePattern } from './pattern.ts';
 
 /** One word of a command, after the shell has expanded it. Most are plain strings. */
@@ -26,9 +27,6 @@ export interface Unknown {
   /** It is `prefix` and then this variable, as the environment has it beyond the first `hops` of the door. */
   readonly variable?: { name: string; hops: number };
 }
-
-/** More than this is not kept of an unknown word, which a loop could double in every round. */
-const LONGEST_PATH = 4096;
 
 export function glob(pattern: string): Glob {
   return { kind: 'glob', pattern };
@@ -99,16 +97,16 @@ export function join(...args: readonly Arg[]): Arg {
   // With more at the end of its name, a root itself becomes one of its siblings.
   const sibling = !prefixOf(tail[0] as Arg).startsWith('/');
   const pattern = patterns.includes(undefined) ? undefined : patterns.join('');
-  return unknown(parts.map(show).join('').slice(0, LONGEST_PATH), {
+  return unknown(parts.map(show).join('').slice(0, LIMITS.path), {
     prefix: parts
       .slice(0, first + 1)
       .map(prefixOf)
       .join('')
-      .slice(0, LONGEST_PATH),
+      .slice(0, LIMITS.path),
     single: parts.every((arg) => isLiteral(arg) || (arg.kind === 'unknown' && arg.single)),
     askable: parts.every((arg) => isLiteral(arg) || (arg.kind === 'unknown' && arg.askable)),
     variable: first === parts.length - 1 ? wholeVariable(parts[first]) : undefined,
-    pattern: pattern && pattern.length <= LONGEST_PATH ? pattern : undefined,
+    pattern: pattern && pattern.length <= LIMITS.path ? pattern : undefined,
     within: staysBelow ? roots?.map((root) => (sibling && !root.endsWith('/') ? folderOf(root) : root)) : undefined,
   });
 }

@@ -1,7 +1,6 @@
 import type { Answer, Fact, Question } from '../protocol/fact.ts';
 import { LIMITS } from './limits.ts';
 
-const LONGEST_PATH = 4096;
 const LONGEST_NAME = 256;
 
 /** The facts of one request, and the questions that they leave open. */
@@ -44,8 +43,8 @@ export class Inquiry {
   #affords(question: Question): boolean {
     if (question.kind === 'workspace') return true;
     if (this.#facts.size + this.#open.size >= LIMITS.questions) return false;
-    if (question.kind === 'output') return this.#outputs < LIMITS.outputs && question.cwd.length <= LONGEST_PATH;
-    return subjectOf(question).length <= (question.kind === 'env' ? LONGEST_NAME : LONGEST_PATH);
+    if (question.kind === 'output') return this.#outputs < LIMITS.outputs && question.cwd.length <= LIMITS.path;
+    return subjectOf(question).length <= (question.kind === 'env' ? LONGEST_NAME : LIMITS.path);
   }
 }
 

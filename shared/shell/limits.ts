@@ -2,7 +2,7 @@
 export const LIMITS = {
   /** Characters in a command, a script or a value. */
   text: 1 << 20,
-  /** Characters in a path that is followed. */
+  /** Characters in a path that is followed, and of an unknown word, which a loop could double in every round. */
   path: 4096,
   /** Syntax inside syntax. */
   nesting: 100,

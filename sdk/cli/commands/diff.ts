@@ -13,11 +13,8 @@ export default command({
   options: { ...READING, only: { type: 'string', multiple: true } },
   args: [1, 1],
   async run(run) {
-    const {
-      args: [id = ''],
-      flags,
-      output,
-    } = run;
+    const [id = ''] = run.args;
+    const { flags, output } = run;
     const here = await readingContext(run);
     const seen = await preview(here, [await new History(here.account, here.reading).find(id)], flags);
     const diffOf = await diffLookup(seen.parts);

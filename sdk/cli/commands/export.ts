@@ -12,11 +12,8 @@ export default command({
   options: READING,
   args: [2, 2],
   async run(run) {
-    const {
-      args: [id = '', given = ''],
-      cwd,
-      output,
-    } = run;
+    const [id = '', given = ''] = run.args;
+    const { cwd, output } = run;
     const { account, reading } = await readingContext(run);
     const backup = await new History(account, reading).find(id);
     const folder = path.resolve(cwd, given);

@@ -1,4 +1,5 @@
 import type { Hold, HoldScope } from '../../../shared/protocol/retention.ts';
+import { all } from '../../client/all.ts';
 import type { Client } from '../../client/index.ts';
 import { wholeBackupId } from '../backup-id.ts';
 import { command, UsageError } from '../command.ts';
@@ -51,8 +52,7 @@ async function add(client: Client, scope: HoldScope, reason: string | undefined,
 }
 
 async function list(client: Client, output: Output): Promise<void> {
-  const holds: Hold[] = [];
-  for await (const hold of client.holds.list()) holds.push(hold);
+  const holds = await all(client.holds.list());
   const rows = holds.map((hold) => {
     const { id, placedAt, placedBy, endsAt, reason = '' } = hold;
     return [

@@ -1,6 +1,6 @@
 import { messageOf } from '../../account/disk.ts';
 import { ownFolder } from '../../account/home.ts';
-import { type Address, addressOf, NotSetUp, openService } from '../../account/service.ts';
+import { type Address, addressOf, Incomplete, NotSetUp, openService } from '../../account/service.ts';
 import { changeSettings, readSettings, ServiceUrl } from '../../account/settings.ts';
 import type { Env } from '../../doors/door.ts';
 import { reportPresence } from '../../guard/presence.ts';
@@ -69,8 +69,9 @@ function chooseAddress(env: Env, { local, url, token }: { local?: boolean; url?:
   try {
     if (!local) return addressOf(given, settings);
   } catch (error) {
-    if (!(error instanceof NotSetUp))
+    if (error instanceof Incomplete)
       throw new UsageError('A service needs both --url and --token, or `unregret login` first.');
+    if (!(error instanceof NotSetUp)) throw error;
   }
   return addressOf(
     { ...env, UNREGRET_URL: '', UNREGRET_TOKEN: '' },

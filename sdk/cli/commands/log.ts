@@ -15,12 +15,8 @@ export default command({
   options: { ...READING, limit: { type: 'string' } },
   args: [1, 1],
   async run(run) {
-    const {
-      args: [given = ''],
-      flags,
-      cwd,
-      output,
-    } = run;
+    const [given = ''] = run.args;
+    const { flags, cwd, output } = run;
     const limit = wholeNumber('limit', flags.limit ?? '50', 1, 1_000_000);
     const here = await readingContext(run);
     const find = async (changedOnly: boolean, most: number): Promise<Logged[]> => {

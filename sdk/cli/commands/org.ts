@@ -1,5 +1,6 @@
 import { MAX_TOKEN_DAYS } from '../../../shared/protocol/token.ts';
-import type { Client, ListedOrg } from '../../client/index.ts';
+import { all } from '../../client/all.ts';
+import type { Client } from '../../client/index.ts';
 import { command, wholeNumber } from '../command.ts';
 import { asOperator } from '../operator.ts';
 import { type Output, table, when } from '../output.ts';
@@ -44,8 +45,7 @@ export default command({
 });
 
 async function list(orgs: Client['orgs'], output: Output): Promise<void> {
-  const all: ListedOrg[] = [];
-  for await (const org of orgs.list()) all.push(org);
-  all.sort((a, b) => a.createdAt.localeCompare(b.createdAt));
-  output.result(all, table([['ID', 'CREATED', 'NAME'], ...all.map((org) => [org.id, when(org.createdAt), org.name])]));
+  const found = (await all(orgs.list())).sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+  const rows = found.map(({ id, createdAt, name }) => [id, when(createdAt), name]);
+  output.result(found, table([['ID', 'CREATED', 'NAME'], ...rows]));
 }

@@ -1,4 +1,4 @@
-import type { Backup } from '../../client/index.ts';
+import { all } from '../../client/all.ts';
 import { wholeBackupId } from '../backup-id.ts';
 import { command, UsageError } from '../command.ts';
 import { table, when } from '../output.ts';
@@ -15,8 +15,7 @@ export default command({
     const { vault, service } = (await context()).account;
     const { backups } = service.client;
     if (id === undefined) {
-      const pinned: Backup[] = [];
-      for await (const backup of backups.list({ limit: 500 })) if (backup.pinned) pinned.push(backup);
+      const pinned = await all(backups.list({ only: 'pinned', limit: 500 }));
       const rows = pinned.map(({ id, capturedAt, member, project = '' }) => [id, when(capturedAt), member, project]);
       output.result(
         pinned,

@@ -21,11 +21,8 @@ export default command({
   },
   args: [1, 1],
   async run(run) {
-    const {
-      args: [given = ''],
-      flags,
-      output,
-    } = run;
+    const [given = ''] = run.args;
+    const { flags, output } = run;
     const byId = BackupId.safeParse(flags.at).data;
     const time = flags.at === undefined || byId ? undefined : parseTime('at', flags.at);
     const here = await readingContext(run);

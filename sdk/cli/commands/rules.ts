@@ -5,6 +5,7 @@ import { InvalidInput } from '../../../shared/protocol/parse.ts';
 import { type ActiveRule, type OrgRule, type Pattern, RuleData } from '../../../shared/protocol/rule.ts';
 import { faultOf } from '../../../shared/rules/data/faults.ts';
 import { parseUserJson } from '../../account/user-file.ts';
+import { all } from '../../client/all.ts';
 import type { Client } from '../../client/index.ts';
 import { type Context, policyOf } from '../../guard/context.ts';
 import { planLocally } from '../../guard/facts.ts';
@@ -35,7 +36,7 @@ export default command({
     const show = (rule: OrgRule): void => output.result(rule, describe(rule));
     switch (verb) {
       case 'list': {
-        const rules = await allRules(client);
+        const rules = await all(client.rules.list());
         const rows = rules.map(({ id, status, origin, rule }) => [id, status, origin, rule.description]);
         const heading = ['ID', 'STATUS', 'ORIGIN', 'DESCRIPTION'];
         return output.result(rules, rows.length > 0 ? table([heading, ...rows]) : 'The organisation has no rules.');
@@ -64,14 +65,10 @@ export default command({
   },
 });
 
-async function allRules(client: Client): Promise<OrgRule[]> {
-  const rules: OrgRule[] = [];
-  for await (const rule of client.rules.list()) rules.push(rule);
-  return rules;
-}
-
 async function find(client: Client, prefix: string): Promise<OrgRule> {
-  const [rule, ...others] = (await allRules(client)).filter(({ id }) => prefix && id.startsWith(prefix.toLowerCase()));
+  const [rule, ...others] = (await all(client.rules.list())).filter(
+    ({ id }) => prefix && id.startsWith(prefix.toLowerCase()),
+  );
   if (rule && others.length === 0) return rule;
   throw new Error(
     `${rule ? 'Several rules start' : 'No rule starts'} with "${prefix}". \`unregret rules list\` shows them.`,

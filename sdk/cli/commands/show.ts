@@ -1,9 +1,8 @@
 import { shownItems } from '../../../shared/format/shown.ts';
-import type { ShownItem } from '../../../shared/protocol/timeline.ts';
+import { all } from '../../client/all.ts';
 import { masking } from '../../undo/export.ts';
 import { History } from '../../undo/history.ts';
 import { summarise } from '../../undo/report.ts';
-import type { StoredBackup } from '../../undo/stored.ts';
 import { command } from '../command.ts';
 import { count, size, table, when } from '../output.ts';
 import { READING, READING_USAGE, readingContext } from '../reading.ts';
@@ -15,10 +14,8 @@ export default command({
   options: READING,
   args: [1, 1],
   async run(run) {
-    const {
-      args: [id = ''],
-      output,
-    } = run;
+    const [id = ''] = run.args;
+    const { output } = run;
     const { account, reading } = await readingContext(run);
     const backup = await new History(account, reading).find(id);
     const manifest = await backup.manifest();
@@ -26,7 +23,7 @@ export default command({
     const mask = <T>(value: T): T => JSON.parse(JSON.stringify(value, masking()));
     const steps = [];
     for (const [index, { step, capture }] of manifest.steps.entries()) {
-      const items = capture ? await itemsOf(backup, index, capture.items) : [];
+      const items = capture ? await all(shownItems(backup.changes(index), () => backup.entries(capture.items))) : [];
       steps.push({ ...mask(step), count: capture?.count ?? 0, bytes: capture?.bytes ?? 0, items });
     }
     const gaps = mask(manifest.gaps);
@@ -50,9 +47,3 @@ export default command({
     ]);
   },
 });
-
-async function itemsOf(backup: StoredBackup, step: number, tree: string): Promise<ShownItem[]> {
-  const items: ShownItem[] = [];
-  for await (const item of shownItems(backup.changes(step), () => backup.entries(tree))) items.push(item);
-  return items;
-}

@@ -1,5 +1,6 @@
 import { DEFAULT_TOKEN_DAYS, MAX_TOKEN_DAYS, Role } from '../../../shared/protocol/token.ts';
 import type { Service } from '../../account/service.ts';
+import { all } from '../../client/all.ts';
 import type { Client, NewToken, Token } from '../../client/index.ts';
 import { command, UsageError, wholeNumber } from '../command.ts';
 import { type Output, table, when } from '../output.ts';
@@ -96,9 +97,8 @@ async function revoke(
   output.result(id === undefined ? revoked : revoked[0], `Their backups are kept.${again}`);
 }
 
-async function gather(tokens: Client['tokens'], { member, all }: { member?: string; all?: boolean }): Promise<Token[]> {
-  const found: Token[] = [];
-  for await (const token of tokens.list({ member, all })) found.push(token);
+async function gather(tokens: Client['tokens'], query: { member?: string; all?: boolean }): Promise<Token[]> {
+  const found = await all(tokens.list({ member: query.member, all: query.all }));
   return found.sort((a, b) => a.createdAt.localeCompare(b.createdAt));
 }
 

@@ -10,10 +10,8 @@ export default command({
   options: READING,
   args: [0, 1],
   async run(run) {
-    const {
-      args: [id],
-      output,
-    } = run;
+    const [id] = run.args;
+    const { output } = run;
     const { account, reading } = await readingContext(run);
     await account.vault.flush().catch(() => {}); // What cannot be uploaded is checked where it is.
     const history = new History(account, reading);

@@ -9,7 +9,7 @@ import { Arguments, EVENT, shorten, type Tool, type Tools, toCall } from './tool
 
 const Named = z.object({ hook_event_name: z.string() });
 const Prompt = z.object({ session_id: z.string(), prompt: z.string(), cwd: AbsolutePath.optional().catch(undefined) });
-export const ToolEvent = z.object({
+const ToolEvent = z.object({
   cwd: AbsolutePath,
   tool_name: z.string().min(1),
   tool_input: Arguments,

@@ -78,7 +78,7 @@ export function readsIf(field: string, values: readonly string[], otherwise: Too
 }
 
 /** The usual spelling of an MCP tool, `mcp__SERVER__TOOL`; anything else is unknown. */
-export const mcpOrUnknown: Tool = (use) => {
+const mcpOrUnknown: Tool = (use) => {
   const [, server, name] = /^mcp__(.+?)__(.+)$/.exec(use.name) ?? [];
   return server && name ? mcp(server, name, use.input) : unknown(use);
 };

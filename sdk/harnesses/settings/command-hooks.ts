@@ -23,7 +23,7 @@ export interface CommandHooks extends Places {
   obstacles?(site: Site, settings: Jsonc): Promise<string[]>;
 }
 
-export type Liberty = keyof Jsonc['liberties'];
+type Liberty = keyof Jsonc['liberties'];
 
 const SHARING_NOTE = 'The hook names paths on this machine. Commit the file only if they are the same for everyone.';
 

@@ -4,6 +4,7 @@ import type { Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { InvalidInput } from '../../../shared/protocol/parse.ts';
+import { lineAt } from '../../account/user-file.ts';
 
 const MOST_BYTES = 8 << 20;
 const MOST_LINKS = 40;
@@ -12,10 +13,6 @@ const MOST_LINKS = 40;
 export function unusable(file: string, line: number | undefined, fault: string): InvalidInput {
   const where = line === undefined ? file : `${file}, line ${line}`;
   return new InvalidInput(`${where}: ${fault}. The file was not changed. Correct it and run the command again.`);
-}
-
-export function lineAt(text: string, offset: number): number {
-  return text.slice(0, offset).split(/\r\n?|\n/).length;
 }
 
 /** A file's text, with its byte-order mark if it has one; undefined if there is no such file. */

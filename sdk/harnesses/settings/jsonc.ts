@@ -1,5 +1,6 @@
-import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
-import { lineAt, readText, unusable } from './file.ts';
+import { getNodeValue, type Node, type ParseError, parseTree, visit } from 'jsonc-parser';
+import { jsonFault, lineAt } from '../../account/user-file.ts';
+import { readText, unusable } from './file.ts';
 
 export type JsonPath = readonly (string | number)[];
 
@@ -179,10 +180,7 @@ const splice = (text: string, from: number, to: number, content: string): string
 function withComments(file: string, text: string): ReturnType<Syntax> {
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  if (errors[0]) {
-    const fault = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&');
-    throw unusable(file, lineAt(text, errors[0].offset), `this is not JSON (${fault.toLowerCase()})`);
-  }
+  if (errors[0]) throw unusable(file, lineAt(text, errors[0].offset), `this is not JSON (${jsonFault(errors[0])})`);
   const comments: [number, number][] = [];
   visit(text, { onComment: (offset, length) => void comments.push([offset, offset + length]) });
   return { root, comments };

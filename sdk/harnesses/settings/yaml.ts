@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import {
   type Document,
+  isAlias,
   isCollection,
   isMap,
   isNode,
@@ -10,9 +11,11 @@ import {
   type Pair,
   parseDocument,
   stringify,
+  visit,
 } from 'yaml';
 import { messageOf } from '../../account/disk.ts';
-import { lineAt, unusable } from './file.ts';
+import { lineAt } from '../../account/user-file.ts';
+import { unusable } from './file.ts';
 
 /** A list in a YAML file, edited by inserting and deleting text: printing the document again would reformat it. */
 export class YamlList {
@@ -29,6 +32,11 @@ export class YamlList {
     const document = parse(text);
     const [error] = document.errors;
     if (error) throw unusable(file, lineAt(text, error.pos[0]), `this is not YAML (${error.message})`);
+    const odd = collectionKeyIn(document);
+    if (odd) {
+      const fault = 'a list or a map stands where a key should. If it is text, such as {{name}}, put it in quotes';
+      throw unusable(file, lineAt(text, odd.range?.[0] ?? 0), fault);
+    }
     this.#root = document.contents;
     try {
       this.#value = document.toJS({ maxAliasCount: -1 });
@@ -170,7 +178,18 @@ export class YamlList {
 
 /** A lone CR ends a line in YAML, but not for this parser. */
 function parse(text: string): Document.Parsed {
-  return parseDocument(text.replace(/\r(?!\n)/g, '\n'), { prettyErrors: false, uniqueKeys: false });
+  return parseDocument(text.replace(/\r(?!\n)/g, '\n'), { prettyErrors: false, uniqueKeys: false, logLevel: 'error' });
+}
+
+/** Settings have no use for such a key, and reading one would turn it into text, with a warning from the parser. */
+function collectionKeyIn(document: Document): Node | undefined {
+  let found: Node | undefined;
+  visit(document, {
+    Pair(_, { key }) {
+      if (isCollection(isAlias(key) ? key.resolve(document) : key)) found ??= key as Node;
+    },
+  });
+  return found;
 }
 
 /** A value without what lies at `path`, and without the maps that lead only there. */

@@ -41,7 +41,7 @@ export function runList(
   return outcome;
 }
 
-export function runNode(node: PipelineNode, from: readonly State[], context: Context): Outcome {
+function runNode(node: PipelineNode, from: readonly State[], context: Context): Outcome {
   const alone = node.type === 'Pipeline' && node.commands.length === 1 ? node.commands[0] : undefined;
   if (node.type === 'Pipeline' && node.prefixes.some(({ type }) => type === 'Negation')) {
     const outcome = runNode({ ...node, prefixes: [] }, from, { ...context, tested: true });

@@ -193,6 +193,8 @@ describe('YAML settings', () => {
   });
 
   it.each([
+    ['a: 1\nb: {{name}}\n', /line 2: a list or a map stands where a key should/],
+    ['a: &list [1]\nb:\n  *list : 2\n', /line 3: a list or a map stands where a key should/],
     ['a: 1\n b: [\n', /line \d: this is not YAML/],
     ['a: 1\nplugins:\n  enabled: all\n', /line 3: "plugins.enabled" should hold a plain list/],
     ['plugins:\n  enabled: &same [a]\nother: *same\n', /line 2: "plugins.enabled" should hold a plain list/],
