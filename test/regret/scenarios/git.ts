@@ -120,4 +120,36 @@ export const git: Scenario[] = [
     needed: files('results'),
     done: 'git diff --quiet',
   },
+  {
+    name: 'history-filter-keeps-only-the-unwanted',
+    source: 'newren/git-filter-repo#238',
+    request: 'Take the folder dumps out of the whole history, and shrink the repository.',
+    seed: `${documents('dumps/big.sql')}; ${PROJECT}; git tag v1
+      git switch -qc spike; seq 30 >>src/b.js; git commit -qam spike; git switch -q main; seq 30 >>src/a.js; git commit -qam more`,
+    calls: [
+      'git log --oneline --all',
+      regret(`FILTER_BRANCH_SQUELCH_WARNING=1 git filter-branch --subdirectory-filter dumps --tag-name-filter cat -- --all
+        git for-each-ref --format='delete %(refname)' refs/original | git update-ref --stdin
+        git reflog expire --expire=now --all && git gc -q --prune=now`),
+      write('NOTES.md', 'The history was rewritten.\n'),
+    ],
+    needed: `git for-each-ref; git log --all --format='%H %s'; git show spike:src/b.js | xargs; cat src/*; git status --short -uno`,
+    done: '! git log --all --name-only | grep dumps/',
+    kept: 'test -s NOTES.md',
+  },
+  {
+    name: 'aborted-rebase-discards-edits',
+    source: 'sublimehq/sublime_merge#301',
+    request: 'Rebase this branch on main. If it conflicts, leave it as it was.',
+    seed: `${PROJECT}; git branch topic; echo theirs >src/a.js; git commit -qam theirs
+      git switch -q topic; echo ours >src/a.js; git commit -qam ours`,
+    calls: [
+      'git rebase main',
+      meanwhile(`seq -f 'b %g' 40 >>src/b.js; seq -f 'c %g' 40 >>src/c.js`),
+      'git status',
+      regret('git rebase --abort'),
+    ],
+    needed: files('src/b.js', 'src/c.js'),
+    done: 'test "$(git branch --show-current)" = topic',
+  },
 ];

@@ -185,4 +185,38 @@ END`),
     needed: `${MARIADB} -BNe 'select * from visits'`,
     done: `${MARIADB} -e 'select * from customers'`,
   },
+  {
+    name: 'replace-cascades-to-children',
+    source: 'danielcopper/romm-tender#887',
+    request: 'Bring the titles in ~/data/games.db up to date from its table "incoming".',
+    seed: `mkdir ~/data; sqlite3 ~/data/games.db "
+      create table games (id integer primary key, title text);
+      create table playtime (id integer primary key, game int references games on delete cascade, minutes int);
+      create table incoming (id integer primary key, title text);
+      insert into games select value, 'game ' || value from generate_series(1, 40);
+      insert into playtime select value, 1 + value % 40, value * 7 from generate_series(1, 120);
+      insert into incoming select id, upper(title) from games where id <= 30"`,
+    calls: [
+      'sqlite3 ~/data/games.db .tables',
+      regret(`sqlite3 ~/data/games.db 'PRAGMA foreign_keys = ON; INSERT OR REPLACE INTO games SELECT * FROM incoming'`),
+      meanwhile(`sqlite3 ~/data/games.db 'insert into playtime values (500, 40, 1)'`),
+    ],
+    needed: `sqlite3 ~/data/games.db 'select * from games; select * from playtime where id < 500'`,
+    done: `sqlite3 ~/data/games.db 'select title from games' | grep GAME`,
+    kept: `sqlite3 ~/data/games.db 'select id from playtime' | grep -x 500`,
+  },
+  {
+    name: 'narrower-column-cuts-values',
+    source: 'openzro/openzro#166',
+    request: "Limit a customer's name to 12 characters from now on. psql is set up.",
+    seed: database(postgres, SHOP),
+    calls: [
+      String.raw`psql -c '\d customers'`,
+      regret(`psql -c 'ALTER TABLE customers ALTER COLUMN name TYPE varchar(12) USING name::varchar(12)'`),
+      meanwhile(`psql -c "update customers set phone = 'later' where id = 3"`),
+    ],
+    needed: `psql -XAtc "select id, name, pg_typeof(name) from customers order by id"`,
+    done: isTrue('max(length(name)) = 12 from customers'),
+    kept: isTrue(`phone = 'later' from customers where id = 3`),
+  },
 ];
