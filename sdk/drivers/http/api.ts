@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { withQuery } from '../../../shared/http/address.ts';
 import type { HttpAccess } from '../../../shared/protocol/targets/http.ts';
 import type { Door } from '../../doors/door.ts';
@@ -96,18 +97,25 @@ export class Api {
     return record as JsonObject | undefined;
   }
 
-  /** Every object of a list, through all the pages that `Link` headers name. */
+  /** Every object of a list, through all the pages that `Link` headers name or that `X-Total-Count` implies. */
   async list(first: string): Promise<JsonObject[]> {
     const all: JsonObject[] = [];
     const seen = new Set<string>();
+    let last: Json | undefined;
     for (let url: string | undefined = first; url !== undefined && !seen.has(url); ) {
       if (seen.add(url).size > MOST_PAGES) throw new GapError('too-large', `a list has over ${MOST_PAGES} pages`);
       const reply: Reply | undefined = await this.find(url, { headers: { Accept: 'application/json' } });
       if (reply === undefined && url !== first) throw new GapError('unstable', 'a page of a list has gone');
       const page = reply && (await jsonIn(reply));
       if (page && !Array.isArray(page)) throw new GapError('unreadable', "the server's answer is no JSON list");
+      // A list that has no pages gives all of itself for any number.
+      if (objects(page).length > 0 && isDeepStrictEqual(page, last)) break;
       for (const record of objects(page)) all.push(record);
-      url = reply && nextPage(reply, url);
+      last = page;
+      // Many of Gitea's lists have no links.
+      const more = objects(page).length > 0 && Number(reply?.headers.get('x-total-count')) > all.length;
+      const counted = more && !reply?.headers.has('link') ? withQuery(first, `page=${seen.size + 1}`) : undefined;
+      url = reply && (nextPage(reply, url) ?? counted);
     }
     return all;
   }

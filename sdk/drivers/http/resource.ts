@@ -20,6 +20,8 @@ export interface Place {
   deep: boolean;
   /** Of what belongs to it, only the children of this name. */
   only?: string;
+  /** A repository's stars and watchers are at stake, and can be given back. */
+  followers?: boolean;
   /** What the request may destroy beside that. */
   gaps?: Gap[];
 }

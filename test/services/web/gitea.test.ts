@@ -157,10 +157,49 @@ describe.skipIf(!gitea || !gh || !httpie)('Gitea', () => {
     });
   });
 
-  it('stops a repository with stars from being made private, and no other edit of it', async () => {
+  async function newUser(username: string) {
+    const login = { username, email: `${username}@example.com`, password: server.password };
+    await server.api('POST', '/admin/users', { ...login, must_change_password: false });
+  }
+
+  it('gives back the stars and watchers that an administrator took by hiding or deleting a repository', async () => {
+    const here = await given();
+    await server.api('PATCH', `/repos/${here.env.REPO}`, { private: false });
+    for (const fan of ['fan1', 'fan2']) {
+      await newUser(fan);
+      await server.api('PUT', `/user/starred/${here.env.REPO}?sudo=${fan}`);
+    }
+    await server.api('PUT', `/repos/${here.env.REPO}/subscription?sudo=fan1`);
+    const state = () =>
+      here.sh(
+        `${CURL} $R | jq .private; for list in stargazers subscribers; do ${CURL} $R/$list | jq -c 'map(.login) | sort'; done`,
+      );
+    const before = state();
+    expect(await here.call(`${CURL} -X PATCH $R --json '{"private":true}'`)).toMatchObject({ coverage: 'full' });
+    expect(state()).not.toContain('fan2');
+    expect([(await here.guard.undo()).ok, state()]).toEqual([true, before]);
+    await here.call(`${CURL} -X DELETE $R`);
+    expect([(await here.guard.undo()).ok, state()]).toEqual([true, before]);
+  });
+
+  it('reads every page of a list that has no links', async () => {
+    const here = await given();
+    for (let n = 0; n < 52; n++)
+      await server.api('POST', `/repos/${here.env.REPO}/labels`, { name: `n${n}`, color: '#00ff00' });
+    await here.call(
+      `for id in $(${CURL} "$R/labels?limit=50&page=2" | jq '.[].id'); do ${CURL} -X DELETE "$R/labels/$id"; done`,
+    );
+    expect((await here.guard.undo()).items.map(({ status }) => status)).toEqual(Array(3).fill('recreated'));
+  });
+
+  it('stops anybody else from making a repository with stars private, and no other edit of it', async () => {
     const here = await given();
     await server.api('PATCH', `/repos/${here.env.REPO}`, { private: false });
     await server.api('PUT', `/user/starred/${here.env.REPO}`);
+    await newUser('keeper');
+    await server.api('PUT', `/repos/${here.env.REPO}/collaborators/keeper`, { permission: 'admin' });
+    const token = `curl -sf -u "keeper:$GITEA_PASSWORD" $GITEA/api/v1/users/keeper/tokens --json '{"name":"t","scopes":["all"]}'`;
+    here.env.GITEA_TOKEN = JSON.parse(here.sh(token)).sha1;
     const edit = (body: string) => here.call(`${CURL} -X PATCH $R --json ${body}`);
     expect(await edit(`'{"private":true}'`)).toMatchObject({ action: 'ask', gaps: [{ code: 'irreversible' }] });
     expect(await edit(`'{"description":"other"}'`)).toMatchObject({ action: 'pass', coverage: 'full' });

@@ -4,11 +4,12 @@ import { GapError } from '../../../driver.ts';
 import { type Api, Refusal } from '../../api.ts';
 import { type JsonObject, objects, text } from '../../json.ts';
 import { caveat, type Service } from '../../resource.ts';
+import { followersAtStake } from './followers.ts';
 import { repository } from './repository.ts';
 
 const NOT_SAVED =
-  'webhooks, keys, collaborators, protections, secrets, CI runs, packages, projects, LFS files, stars, reviews, ' +
-  'reactions, the history of issues and features that are switched off are not saved';
+  'webhooks, keys, collaborators, protections, secrets, CI runs, packages, projects, LFS files, reviews, reactions, ' +
+  'the history of issues and features that are switched off are not saved, and stars only for an administrator of Gitea';
 
 /** Gitea and GitHub, told by what the repository's own record looks like. */
 export const forge: Service = {
@@ -31,8 +32,11 @@ export const forge: Service = {
     if (below === undefined) return undefined;
     const deep = method === 'DELETE' && !below.part;
     const gaps = deep ? gapsOf(below.path, `${base}/${name}`) : [];
-    if (hides) gaps.push(...(await lostFollowers(api, `${base}/${name}`, hides === 'surely')));
-    return { service, base, path: `/${name}${below.path}`, deep, gaps };
+    const place = { service, base, path: `/${name}${below.path}`, deep, gaps };
+    if (!hides && !(deep && below.path === '')) return place;
+    const { followers, gaps: lost } = await followersAtStake(api, place, hides);
+    const saved = followers && { followers, deep: true, ...(!deep && { only: 'followers' }) };
+    return { ...place, ...saved, gaps: [...gaps, ...lost] };
   },
 };
 
@@ -53,15 +57,6 @@ function gapsOf(path: string, name: string): Gap[] {
   if (path === '') return [caveat('unsupported', `${name}: ${NOT_SAVED}`)];
   const commits = `${name}: only where the ref points is saved, and the server keeps its commits for a limited time`;
   return /^\/(?:branches|tags)\//.test(path) ? [caveat('unsupported', commits)] : [];
-}
-
-/** Only their owners can give stars back. */
-async function lostFollowers(api: Api, url: string, surely: boolean): Promise<Gap[]> {
-  const record = await api.get(url);
-  const stars = Number(record?.stars_count ?? record?.stargazers_count);
-  if (record?.private !== false) return [];
-  const message = `${url}: making it private takes away its stars (${stars}) and watchers for good`;
-  return [{ code: 'irreversible', message, blocking: surely && stars > 0 }];
 }
 
 interface Repository {

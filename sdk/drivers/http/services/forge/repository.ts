@@ -4,6 +4,7 @@ import { object, pick, text } from '../../json.ts';
 import type { Resource } from '../../resource.ts';
 import { assets } from './assets.ts';
 import { files, history, refs } from './code.ts';
+import { followers } from './followers.ts';
 import { issues, labels, milestones } from './issues.ts';
 import { apiRoot, collection, isGitea } from './rest.ts';
 import { wikiPages } from './wiki.ts';
@@ -42,14 +43,14 @@ export const repository: Resource = {
   list: async () => [],
   async get({ api, url, scope }, id) {
     // It is only the way to something in it, which may be all that the token is good for.
-    if (scope.only || scope.path !== `/${id}`) return { id, fields: {} };
+    if ((scope.only && !scope.followers) || scope.path !== `/${id}`) return { id, fields: {} };
     const record = await api.get(`${url}/${id}`);
     const topics = Array.isArray(record?.topics) ? record.topics.map(text).sort() : [];
     return record && { id, fields: { ...pick(record, SETTINGS), topics }, record };
   },
 
   async create(owner, { meta }, id) {
-    const root = apiRoot(owner);
+    const root = apiRoot(owner.scope.base);
     const login = text(object(object(meta.record).owner).login);
     const mine = (await owner.api.get(`${root}/user`))?.login === login;
     const ofOrganisation = !mine && (await owner.api.get(`${root}/orgs/${login}`));
@@ -82,5 +83,6 @@ export const repository: Resource = {
     milestones,
     issues,
     releases,
+    followers,
   },
 };

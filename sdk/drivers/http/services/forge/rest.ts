@@ -12,13 +12,13 @@ export function repositoryOf({ scope, path }: Parent): string {
   return `${scope.base}/${path.split('/')[1]}`;
 }
 
-export function apiRoot({ scope }: Parent): string {
-  return scope.base.replace(/\/repos\/[^/]+$/, '');
+export function apiRoot(base: string): string {
+  return base.replace(/\/repos\/[^/]+$/, '');
 }
 
 /** Where the pages and the git data are, by the name that the call knows the server by. */
 export function webRoot(parent: Parent): string {
-  const root = apiRoot(parent);
+  const root = apiRoot(parent.scope.base);
   return /\/api\/v\d$/.test(root) ? root.replace(/\/api\/v\d$/, '') : root.replace('://api.', '://');
 }
 
