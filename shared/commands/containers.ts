@@ -49,11 +49,13 @@ const MOUNTED = `for c; do e container inspect --format '{{range .Mounts}}{{prin
 const SCRATCH = `d=$(mktemp -d); trap 'rm -rf "$d"' EXIT; w=$(way)`;
 
 /** Where the driver picks by use or by label, these take every volume or container. */
-function listings(engine: Engine, { volumes, containers, anonymous, compose, renews }: Removal): [string[], string[]] {
+function listings(engine: Engine, removal: Removal): [string[], string[]] {
+  const { volumes, containers, anonymous, compose, renews, dismantles } = removal;
   const named = (names: readonly string[]): string => commandLine(['printf', '%s\\n', ...names]);
   const boxes = containers === undefined ? [] : [Array.isArray(containers) ? named(containers) : 'e ps -aq'];
   const stores = volumes === undefined ? [] : [Array.isArray(volumes) ? named(volumes) : 'e volume ls -q'];
-  if (renews) boxes.push(`${commandLine(composeClient(engine, renews))} ps -aq`);
+  const project = renews ?? dismantles;
+  if (project) boxes.push(`${commandLine(composeClient(engine, project))} ps -aq`);
   if (anonymous) stores.push(`mounts $(${boxes.join('; ')})`);
   if (compose) {
     const client = commandLine(composeClient(engine, compose.project));

@@ -6,10 +6,11 @@ import type { Door, RunOptions } from '../../doors/door.ts';
 import type { Change, Outcome } from '../driver.ts';
 import { END_OF_ARCHIVE } from '../files/remote/archive.ts';
 import { Client, type Container, isRunning, volumesOf } from './client.ts';
+import { createService, type Service } from './compose.ts';
 import type { Definition } from './definition.ts';
 import { type ThingMeta, thingOf } from './keys.ts';
 import { writtenPaths } from './layer.ts';
-import type { ContainersScope } from './resolve.ts';
+import { type ContainersScope, serviceIn } from './resolve.ts';
 
 type Ending = Omit<Outcome, 'key'>;
 type Wanted = Change<ThingMeta>;
@@ -17,10 +18,7 @@ type Wanted = Change<ThingMeta>;
 /** Containers that are to go come first, then volumes, then the containers that mount them. */
 export async function* apply(changes: Wanted[], door: Door, scope: ContainersScope): AsyncIterable<Outcome> {
   const client = new Client(scope.engine, door);
-  if (scope.renewed) {
-    for (const change of changes) yield { key: change.key, ...(await refill(client, change).catch(failure)) };
-    return;
-  }
+  if (scope.renewed) return yield* refillAll(client, changes);
   const containers = new Map<string, Wanted[]>();
   for (const change of changes) {
     const { kind, name } = thingOf(change.key);
@@ -32,8 +30,11 @@ export async function* apply(changes: Wanted[], door: Door, scope: ContainersSco
   for (const [name, group] of groups.filter(isGoing)) yield* report(group, removeContainer(client, name, group));
   for (const change of changes.filter(({ key }) => thingOf(key).kind === 'volume'))
     yield* report([change], writeVolume(client, scope.way, change));
-  for (const [name, group] of groups.filter((group) => !isGoing(group)))
-    yield* report(group, makeContainer(client, name, group));
+  for (const [name, group] of groups.filter((group) => !isGoing(group))) {
+    const service = serviceIn(scope, name);
+    if (service && (await find(client, name))) yield* refillAll(client, group);
+    else yield* report(group, makeContainer(client, name, group, service));
+  }
 }
 
 async function* report(changes: readonly Wanted[], work: Promise<Ending>): AsyncIterable<Outcome> {
@@ -45,9 +46,14 @@ function failure(error: unknown): Ending {
   return { status: 'failed', detail: messageOf(error) };
 }
 
+async function* refillAll(client: Client, changes: readonly Wanted[]): AsyncIterable<Outcome> {
+  for (const change of changes) yield { key: change.key, ...(await refill(client, change).catch(failure)) };
+}
+
 /** Puts files into the container that took the place of their own. */
 async function refill(client: Client, { key, to }: Wanted): Promise<Ending> {
-  const { name, path = '/' } = thingOf(key);
+  const { name, path } = thingOf(key);
+  if (path === undefined) return { status: 'kept', detail: 'Compose has made it again, with its present settings' };
   const [container, content] = [await find(client, name), to?.content];
   if (!content) return { status: 'kept', detail: 'files are not removed from a container' };
   if (!container) throw new Error('the container is gone. Start its project, and undo again');
@@ -94,7 +100,12 @@ async function removeContainer(client: Client, name: string, group: readonly Wan
   return { status: 'applied' };
 }
 
-async function makeContainer(client: Client, name: string, group: readonly Wanted[]): Promise<Ending> {
+async function makeContainer(
+  client: Client,
+  name: string,
+  group: readonly Wanted[],
+  service?: Service,
+): Promise<Ending> {
   const saved = group.find(({ key }) => thingOf(key).path === undefined)?.to?.content;
   if (!saved || (await find(client, name)))
     return { status: 'conflict', detail: 'another container has its name. Rename that one, and undo with --force' };
@@ -106,8 +117,12 @@ async function makeContainer(client: Client, name: string, group: readonly Wante
   const idOf = (reference: string): Promise<string> =>
     client.text(['image', 'inspect', '--format', '{{.Id}}', reference]).catch(() => '');
   const [named, own] = [await idOf(image), await idOf(imageId)];
-  if (!named && !own) throw new Error(`its image is gone. Pull or build ${image}, and undo again`);
-  await client.text(['create', `--name=${name}`, ...options, own && own !== named ? imageId : image, ...command]);
+  if (!named && (!own || service)) throw new Error(`its image is gone. Pull or build ${image}, and undo again`);
+  if (service) {
+    await createService(client, service);
+    if (!(await find(client, name))) throw new Error('its project no longer makes a container of this name');
+  } else
+    await client.text(['create', `--name=${name}`, ...options, own && own !== named ? imageId : image, ...command]);
   try {
     for (const { key, to } of group) {
       const { path } = thingOf(key);
@@ -118,7 +133,9 @@ async function makeContainer(client: Client, name: string, group: readonly Wante
     await client.text(['rm', name]);
     throw error;
   }
-  const detail = `it has a new id${own ? '' : ' and a newer image'}, and waits for \`${client.engine.client} start ${name}\``;
+  const detail = service
+    ? 'Compose made it from the present files, with new anonymous volumes, and it waits for `compose up`'
+    : `it has a new id${own ? '' : ' and a newer image'}, and waits for \`${client.engine.client} start ${name}\``;
   return { status: 'recreated', final: true, detail };
 }
 

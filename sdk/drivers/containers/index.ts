@@ -3,7 +3,7 @@ import { type Change, type Driver, sameItem } from '../driver.ts';
 import { apply } from './apply.ts';
 import { type ThingMeta, thingOf } from './keys.ts';
 import { inspections, read } from './read.ts';
-import { type ContainersScope, resolve } from './resolve.ts';
+import { type ContainersScope, resolve, serviceIn } from './resolve.ts';
 
 /** A volume is one item, because its files are of use only together. A container is its definition and what it wrote. */
 export const containers: Driver<unknown, ContainersScope, ThingMeta> = {
@@ -24,7 +24,7 @@ export const containers: Driver<unknown, ContainersScope, ThingMeta> = {
     const namesOf = (wanted: string): string[] => [
       ...new Set(things.flatMap(({ kind, name }) => (kind === wanted ? [name] : []))),
     ];
-    return { ...scope, volumes: namesOf('volume'), containers: namesOf('container') };
+    return { ...scope, volumes: namesOf('volume'), containers: namesOf('container'), narrowed: true };
   },
 
   covers(scope, key) {
@@ -33,7 +33,11 @@ export const containers: Driver<unknown, ContainersScope, ThingMeta> = {
   },
 
   /** What a new container writes as it starts is its own. */
-  mayCause: ({ renewed }, _, event) => !renewed || event === 'removed',
+  mayCause(scope, key, event) {
+    const { kind, name } = thingOf(key);
+    const replaced = scope.renewed || (!scope.narrowed && kind === 'container' && serviceIn(scope, name));
+    return !replaced || event === 'removed';
+  },
 
   describe(key) {
     const { kind, name, path } = thingOf(key);

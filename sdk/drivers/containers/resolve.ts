@@ -1,14 +1,13 @@
-import { parse } from 'yaml';
-import { composeClient, engineHosts } from '../../../shared/commands/engine.ts';
+import { engineHosts } from '../../../shared/commands/engine.ts';
 import { isNeverHost } from '../../../shared/privacy/hosts.ts';
-import type { ComposeProject, Engine } from '../../../shared/protocol/engine.ts';
+import type { Engine } from '../../../shared/protocol/engine.ts';
 import type { ContainersTarget, Removal } from '../../../shared/protocol/targets/containers.ts';
 import type { Door } from '../../doors/door.ts';
 import { GapError, type Limits } from '../driver.ts';
 import { Client, type Container, isRunning, type Volume, volumesOf } from './client.ts';
+import { containersOf, PROJECT_LABEL, readProject, type Service, serviceOf } from './compose.ts';
 
 const ANONYMOUS = /^[\da-f]{64}$/;
-const PROJECT_LABEL = 'com.docker.compose.project';
 
 export interface ContainersScope {
   engine: Engine;
@@ -18,17 +17,16 @@ export interface ContainersScope {
   containers: string[];
   /** The containers are replaced and not removed, so only their files are at stake. */
   renewed?: boolean;
+  /** Those of the containers that Compose makes again, by name. */
+  services?: Record<string, Service>;
+  /** The scope is an undo's, which makes containers and starts none. */
+  narrowed?: boolean;
   never: Pick<Limits['never'], 'paths' | 'hosts'>;
 }
 
 interface Present {
   volumes: Volume[];
   containers: Container[];
-}
-
-interface ComposeFile {
-  name?: string;
-  volumes?: Record<string, { name?: string; external?: unknown } | null>;
 }
 
 export async function resolve(target: ContainersTarget, door: Door, limits: Limits): Promise<ContainersScope> {
@@ -42,21 +40,25 @@ export async function resolve(target: ContainersTarget, door: Door, limits: Limi
   const way = (await client.call(['way'])).trim();
   const present = { volumes: await client.volumes(), containers: await client.containers() };
   const [volumes, containers] = [new Set<string>(), new Set<string>()];
+  const services = new Map<string, Service>();
   for (const removal of removals) {
     const [stores, boxes] = [chosenVolumes(removal, present), chosenContainers(removal, present)];
     if (removal.users)
       boxes.push(...present.containers.filter((one) => volumesOf(one).some((v) => stores.includes(v))));
     if (removal.anonymous) stores.push(...anonymousOf(boxes));
     if (removal.compose) stores.push(...(await projectVolumes(client, removal.compose, present)));
-    if (removal.renews && present.containers.length > 0) {
-      const { name } = await readProject(client, removal.renews);
-      boxes.push(...present.containers.filter(({ Config }) => Config.Labels?.[PROJECT_LABEL] === name));
+    const project = present.containers.length > 0 ? (removal.renews ?? removal.dismantles) : undefined;
+    for (const container of project ? containersOf(await readProject(client, project), present.containers) : []) {
+      const service = serviceOf(container);
+      if (project && service) services.set(container.Name, { project, service });
+      boxes.push(container);
     }
     for (const name of stores) volumes.add(name);
     for (const { Name } of boxes) containers.add(Name);
   }
   const renewed = removals.every(({ renews }) => renews);
-  return { engine, way, volumes: [...volumes], containers: [...containers], renewed, never: { paths, hosts } };
+  const named = { volumes: [...volumes], containers: [...containers], services: Object.fromEntries(services) };
+  return { engine, way, ...named, renewed, never: { paths, hosts } };
 }
 
 function chosenVolumes({ volumes: wanted = [], labels }: Removal, { volumes, containers }: Present): string[] {
@@ -102,7 +104,7 @@ async function projectVolumes(
   { volumes, containers }: Present,
 ): Promise<string[]> {
   const { name, volumes: declared = {} } = await readProject(client, project);
-  const own = anonymousOf(containers.filter(({ Config }) => Config.Labels?.[PROJECT_LABEL] === name));
+  const own = anonymousOf(containersOf({ name }, containers));
   if (!named) return own;
   const listed = Object.entries(declared).flatMap(([key, one]) =>
     one?.external ? [] : (one?.name ?? `${name}_${key}`),
@@ -111,16 +113,6 @@ async function projectVolumes(
   return [...own, ...listed, ...labelled];
 }
 
-async function readProject({ door, engine }: Client, project: ComposeProject): Promise<ComposeFile> {
-  const { options, env, folder } = project;
-  const { status, stdout, stderr } = await door.run([...composeClient(engine, project), 'config']);
-  const given = options.findLast((_, at) => options[at - 1] === '--project-name') ?? env.COMPOSE_PROJECT_NAME;
-  // With a name, Compose finds a project by its labels and needs no file.
-  if (status !== 0 && !given) throw new Error(stderr.trim());
-  const file: ComposeFile = status === 0 ? parse(String(stdout)) : {};
-  // Compose 1 and podman-compose print no name.
-  const plain = (folder.split('/').at(-1) ?? '').toLowerCase().replace(/[^\w-]/g, '');
-  const name = file.name ?? given ?? (options.length === 0 && !env.COMPOSE_FILE ? plain : undefined);
-  if (name === undefined) throw new GapError('unresolved', 'this Compose does not print the name of its project');
-  return { name: String(name), volumes: file.volumes ?? {} };
+export function serviceIn({ services = {} }: ContainersScope, container: string): Service | undefined {
+  return Object.hasOwn(services, container) ? services[container] : undefined;
 }

@@ -17,6 +17,8 @@ export const Removal = z.object({
   compose: z.object({ project: ComposeProject, named: z.boolean() }).optional(),
   /** A project whose containers may be replaced by new ones, which loses the files that they wrote. */
   renews: ComposeProject.optional(),
+  /** A project whose containers are removed. */
+  dismantles: ComposeProject.optional(),
 });
 export type Removal = z.infer<typeof Removal>;
 

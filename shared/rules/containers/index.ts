@@ -108,15 +108,24 @@ function remove(run: Invocation): void {
 
   const removal = VERBS[name]?.(run, options, call);
   if (!removal) return;
-  const what = removal.containers ? (removal.volumes ? 'containers and volumes' : 'containers') : 'volumes';
+  const [boxes, stores] = [removal.containers ?? removal.dismantles, removal.volumes ?? removal.compose];
+  const what = boxes ? (stores ? 'containers and volumes' : 'containers') : 'volumes';
+  // A project's containers are meant to be thrown away, so they alone stop no call.
+  const precaution = removal.dismantles !== undefined && !stores;
   const reason = `${run.program.replace('-compose', '')} ${name} removes ${what}`;
   const engine = call.unknown.length === 0 ? engineOf(run, call) : undefined;
-  if (engine) run.step({ kind: 'containers', target: { engine, removals: [removal] }, reason });
+  if (engine)
+    run.step({
+      kind: 'containers',
+      target: { engine, removals: [removal] },
+      reason,
+      ...(precaution && { precaution }),
+    });
   else
     run.gap(
       'unresolved',
       `${reason} of an engine that a capture cannot reach: the way there is known only when the call runs, or may run a program that the call chose`,
-      true,
+      !precaution,
     );
 }
 
@@ -131,12 +140,11 @@ function renew(run: Invocation): void {
 }
 
 function leaveProject(run: Invocation, options: Given, call: ClientCall, named: boolean): Removal | undefined {
-  const message = 'the containers of a Compose project are left out, with the files that are in no volume';
-  run.gap('rebuildable', message, false);
   if (options.has('images')) noteImages(run);
-  if (!isOn(options, 'volumes')) return undefined;
   const project = projectOf(run, call);
-  return project ? { compose: { project, named } } : { volumes: 'all' };
+  if (project) return { dismantles: project, ...(isOn(options, 'volumes') && { compose: { project, named } }) };
+  run.gap('unresolved', 'which Compose project loses its containers is known only when the call runs', false);
+  return isOn(options, 'volumes') ? { volumes: 'all' } : undefined;
 }
 
 function noteImages(run: Invocation): void {

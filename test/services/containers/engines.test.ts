@@ -151,10 +151,34 @@ describe.skipIf(!podman || !dockerd).each(['podman', 'docker'] as const)('%s', (
       const restored = state();
       expect((await here.call(`${compose} -f shop/compose.yaml down -v`)).action).toBe('pass');
       expect(here.sh('docker volume ls -q')).toBe('shared\n');
-      expect(Object.values(await statuses(here))).toEqual(['exact', 'exact']);
+      expect(await statuses(here)).toMatchObject({ 'volume shop_data': 'exact', 'container shop-db-1': 'recreated' });
       expect(state()).toBe(restored);
     },
   );
+
+  it.runIf(kind === 'docker')(
+    'brings back what the containers of a project wrote, before or after it is up again',
+    async () => {
+      const here = start();
+      here.sh(`cat > compose.yaml <<END\n${COMPOSE}END\ndocker volume create shared; docker compose up -d`);
+      here.sh(`docker exec app-db-1 sh -c 'echo result > /tmp/out'`);
+      for (const meanwhile of [':', 'docker compose up -d']) {
+        expect(await here.call('docker compose down')).toMatchObject({ action: 'pass', coverage: 'full' });
+        here.sh(meanwhile);
+        await here.guard.undo();
+        expect(here.sh('docker compose up -d; docker exec app-db-1 cat /tmp/out')).toBe('result\n');
+      }
+    },
+  );
+
+  it.runIf(kind === 'docker')('takes back the undo of compose down -v', async () => {
+    const here = start();
+    here.sh(`cat > compose.yaml <<END\n${COMPOSE}END\ndocker volume create shared; docker compose up -d`);
+    await here.call('docker compose down -v');
+    const { undo, ok } = await here.guard.undo();
+    expect([ok, (await here.guard.undo({ id: undo })).ok]).toEqual([true, true]);
+    expect(here.sh('docker ps -aq; docker volume ls -qf name=app_data')).toBe('');
+  });
 });
 
 describe.skipIf(!podman || !dockerd)("Podman behind Docker's client", () => {

@@ -24,7 +24,13 @@ describe('removing volumes and containers', () => {
     expect(removals(command)).toMatchObject([expected]);
   });
 
-  it.each(['docker compose down', 'docker compose --dry-run down -v', 'docker volume rm --help', 'docker image prune'])(
+  it('saves the containers of a project as a precaution, unless its volumes go too', () => {
+    const precautions = (command: string) => planOn(command).steps.map(({ precaution = false }) => precaution);
+    expect(removals('docker compose down')).toEqual([[{ dismantles: expect.anything() }]]);
+    expect([precautions('docker compose down'), precautions('docker compose down -v')]).toEqual([[true], [false]]);
+  });
+
+  it.each(['docker compose --dry-run down -v', 'docker volume rm --help', 'docker image prune'])(
     'lets %s pass with no step',
     (command) => {
       const { steps, gaps } = planOn(command);
