@@ -6,7 +6,7 @@ import type { Door } from '../../doors/door.ts';
 import { type Change, type Driver, type Outcome, sameItem } from '../driver.ts';
 import { Cli } from './cli.ts';
 import { survey } from './folder.ts';
-import { exists, resolve, type TerraformScope } from './resolve.ts';
+import { exists, resolve, stateFile, type TerraformScope } from './resolve.ts';
 import { livesInState } from './resources.ts';
 import { type Entry, entriesOf, type State, withEntries } from './state.ts';
 
@@ -19,9 +19,7 @@ export const terraform: Driver<unknown, TerraformScope, Meta> = {
   resolve: (target, door, limits) => resolve(TerraformTarget.parse(target), door, limits),
   handOver: ({ handOver }) => handOver,
   covers: (scope, key) => key.startsWith(placeOf(scope)),
-  livesIn: ({ target: { folder, workspace } }) => [
-    `${folder}/${workspace === 'default' ? '' : `terraform.tfstate.d/${workspace}/`}terraform.tfstate`,
-  ],
+  livesIn: ({ target }) => [stateFile(target)],
 
   describe(key, scope) {
     const address = key.slice(placeOf(scope).length);

@@ -1,14 +1,16 @@
+import { posix } from 'node:path';
 import { stateAlone } from '../../../shared/commands/terraform.ts';
 import type { Rollout, TerraformTarget } from '../../../shared/protocol/targets/terraform.ts';
 import { messageOf } from '../../account/disk.ts';
 import type { Door } from '../../doors/door.ts';
-import { GapError, type HandOver, type Limits } from '../driver.ts';
+import { GapError, type HandedStep, type HandOver, type Limits } from '../driver.ts';
 import { admitHost } from '../hosts.ts';
 import { valuesOf } from '../references.ts';
 import { Cli } from './cli.ts';
 import { RUNS_FOR_KEYS, type Survey, survey } from './folder.ts';
 import { sortOut } from './hand-over.ts';
 import { everyStake, type Stake, stakesIn } from './plan.ts';
+import { livesInState } from './resources.ts';
 import { entriesOf, type State } from './state.ts';
 
 export interface TerraformScope {
@@ -44,7 +46,8 @@ export async function resolve(given: TerraformTarget, door: Door, limits: Limits
   const state = await cli.pull();
   const { lineage, terraform_version } = state ?? {};
   const scope = { target, backend: backend?.digest, origin: { lineage, terraform_version } };
-  if (!rollout) return scope;
+  const file = backend ? [] : [wholeFile(target)];
+  if (!rollout) return { ...scope, handOver: { steps: file, gaps: [] } };
 
   const foreseen = await foresee(cli, rollout, found, state, limits);
   const doubt = typeof foreseen === 'string' ? `there was no plan beforehand: ${foreseen}` : undefined;
@@ -56,9 +59,25 @@ export async function resolve(given: TerraformTarget, door: Door, limits: Limits
     const reason = doubt ?? 'the configuration has provisioners, which may change anything';
     gaps.push({ code: 'opaque', message: reason, blocking: false });
     steps.push({ kind: 'files', target: { paths: [{ path: folder, recursive: true }] }, reason, precaution: true });
-  }
+  } else if (stakes.every(({ address, type }) => livesInState(type) || saved.includes(address))) steps.push(...file);
   const planned = stakes.map(({ address }) => address);
   return { ...scope, saved, planned, handOver: { steps, gaps, settles: stateAlone(target) } };
+}
+
+/** Where a configuration with no backend keeps a workspace's state. */
+export function stateFile({ folder, workspace }: TerraformTarget): string {
+  return `${folder}/${workspace === 'default' ? '' : `terraform.tfstate.d/${workspace}/`}terraform.tfstate`;
+}
+
+/**
+ * Entries that are pushed back make other bytes, which the undo of an earlier call that wrote the file would take for
+ * later work. So while nothing else has written it, the file itself comes back.
+ */
+function wholeFile(target: TerraformTarget): HandedStep {
+  const path = stateFile(target);
+  const above = target.workspace === 'default' ? [] : [{ path: posix.dirname(path) }];
+  const paths = [...above, { path, follow: true }];
+  return { kind: 'files', target: { paths }, reason: `${target.program} writes its state file`, precaution: true };
 }
 
 /** The call makes the folder itself, as a new project or as a copy of one that has a backend. */

@@ -90,6 +90,17 @@ describe.skipIf(!tofu)('OpenTofu and Terraform', () => {
     expect(isSettled(here)).toBe(true);
   });
 
+  it('leaves the state file as an earlier call wrote it, so that this call can be undone too', async () => {
+    const here = start();
+    here.sh('mv infra/terraform.tfstate unpacked');
+    await here.call('cp unpacked infra/terraform.tfstate');
+    await here.call('tofu -chdir=infra destroy -auto-approve');
+    expect((await here.guard.undo()).ok).toBe(true);
+    here.sh('cmp unpacked infra/terraform.tfstate');
+    expect((await here.guard.undo()).ok).toBe(true);
+    expect(fs.existsSync(`${here.cwd}/infra/terraform.tfstate`)).toBe(false);
+  });
+
   it('brings back a deleted workspace, and looks in the one that the call selects', async () => {
     const here = start('tofu', 'resource "terraform_data" "a" {}');
     here.sh('cd infra; tofu workspace new prod; tofu apply -auto-approve; tofu workspace select default');
