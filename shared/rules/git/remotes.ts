@@ -48,7 +48,23 @@ export const push: Subcommand = (repository, args) => {
     : sources.filter((source): source is string => /^[^-\s]\S*$/.test(source ?? ''));
   const target: GitRemoteTarget = { repository: repository.target, ...(address && { remote: address }), refs, keeps };
   run.step({ kind: 'git-remote', target, reason: 'git push overwrites or deletes refs of the remote' });
+  const tracking = trackingRefs(repository, address, refs);
+  if (tracking.length > 0)
+    repository.save({ refs: tracking, drops: tracking, keeps }, 'moves remote-tracking refs', true);
 };
+
+/** The copies of these refs of a remote. Left as pushed, they would tell `git status` that the undo never happened. */
+function trackingRefs(repository: Repository, remote: string | undefined, refs: readonly string[]): string[] {
+  const folder = `refs/remotes/${remote ?? 'origin'}/`;
+  const ask = (...args: string[]): string => repository.ask(...args)?.trim() ?? '';
+  return refs
+    .map((ref) => {
+      if (ref !== CURRENT_BRANCH) return ref === 'refs/' ? folder : ref;
+      return remote ? ask('symbolic-ref', '-q', 'HEAD') : ask('rev-parse', '--symbolic-full-name', '@{push}');
+    })
+    .map((ref) => ref.replace('refs/heads/', () => folder))
+    .filter((ref) => /^refs\/remotes\/[^\s:]+$/.test(ref) && !ref.includes('//'));
+}
 
 /** The remote's refs that may lose commits. An ordinary push is refused rather than do that. */
 function overwritten(repository: Repository, options: PushOptions, refspecs: readonly Arg[]): string[] {

@@ -148,13 +148,28 @@ describe('a forced push', () => {
     expect(gaps).toMatchObject([{ code: 'excluded', message: expect.stringContaining('never captures') }]);
   });
 
+  it.each(['git push -qf', 'git push -qf origin HEAD', 'git push -q origin +main'])(
+    'by %s is undone with its remote-tracking ref, so that a lease still guards the unseen commits',
+    async (command) => {
+      const here = repository(`${REMOTE + THEIRS}; git commit -qm ours --allow-empty`);
+      const before = here.sh('git for-each-ref refs/remotes');
+      await here.call(command);
+      expect(here.sh('git for-each-ref refs/remotes')).not.toBe(before);
+      expect((await here.guard.undo()).ok).toBe(true);
+      expect(here.sh('git for-each-ref refs/remotes')).toBe(before);
+      expect(here.try('git push --force-with-lease').stderr).toContain('stale info');
+    },
+  );
+
   it('is undone after the local repository has gone, and leaves no temporary folder', async () => {
     const here = repository(`${REMOTE + THEIRS}; mkdir ~/../tmp`);
     here.env.TMPDIR = `${here.root}/tmp`;
     const before = here.sh('git -C ~/remote.git rev-parse main');
     const { id } = await here.call('git push -qf');
     here.sh('rm -rf .git; git -C ~/remote.git gc -q --prune=now');
-    expect((await here.guard.undo({ id })).ok).toBe(true);
+    expect((await here.guard.undo({ id })).items).toContainEqual(
+      expect.objectContaining({ kind: 'git-remote', status: 'exact' }),
+    );
     expect(here.sh('git -C ~/remote.git rev-parse main; ls "$TMPDIR"')).toBe(before);
   });
 });
