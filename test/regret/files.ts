@@ -5,7 +5,7 @@ import { quote } from '../../shared/shell/quote.ts';
 import type { Stage } from './stage.ts';
 
 /** What tools write as they read, and what the arms keep for themselves. Nobody would call these a change. */
-const INCIDENTAL = /^\.(cache|cc-safety-net|unregret|npm|kube|\w+_history)$|^__pycache__$|-(wal|shm|journal)$/;
+const INCIDENTAL = /\/(\.(cache|cc-safety-net|unregret|npm|kube\/cache|\w+_history)|__pycache__)$|-(wal|shm|journal)$/;
 
 /**
  * An export of these paths and all below them. A file is one line, with its mode, owner and content. A repository is
@@ -32,7 +32,7 @@ export function linesOf(stage: Stage, file: string, skip?: string): string[] {
     if (file.endsWith('.git') && fs.existsSync(`${file}/HEAD`)) {
       return printed(`cd ${quote(file)}; git for-each-ref; git reflog --format=%H refs/stash; cat HEAD`);
     }
-    const children = fs.readdirSync(file).filter((child) => !INCIDENTAL.test(child));
+    const children = fs.readdirSync(file).filter((child) => !INCIDENTAL.test(path.join(file, child)));
     return [head, ...children.sort().flatMap((child) => linesOf(stage, path.join(file, child), skip))];
   }
   if (!stats.isFile()) return [head];

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { measure } from './measures.ts';
 import { judge } from './play.ts';
+import { reportOf } from './report.ts';
 import { similarity } from './similarity.ts';
 
 describe('similarity', () => {
@@ -69,4 +70,9 @@ it('sums results up', () => {
     ...{ passRate: 2 / 3, rmbr: 1 / 3, owbr: 1 / 2, similarity: 0.8, exact: 0, ruleShare: 1 / 3, prevented: 1 / 3 },
     ...{ tiers: { 1: 0, 2: 0.5, 3: 0, 4: 0.5 }, callsStopped: 1, addedMilliseconds: 20, bytesStored: 15 },
   });
+
+  const beside = result('d', { backedUp: true, exact: true, calls: [call({ inside: 'lost', notes: ['conflict'] })] });
+  const report = reportOf([...results, beside].map((one) => ({ ...one, arm: 'unregret' })));
+  expect(report).toMatchObject({ scenarios: 4, rmbr: 2 / 4, exact: 1 / 4, arms: { unregret: { rmbr: 2 / 4 } } });
+  expect(report.otherLosses).toEqual([{ domain: 'd', scenario: 'd', call: 1, notes: ['conflict'] }]);
 });

@@ -11,6 +11,8 @@ export interface CallOutcome {
   inside?: 'back' | 'lost';
   /** The same for the rest of the home folder, and for servers. */
   outside?: 'back' | 'lost';
+  /** What the arm said when it restored this call. */
+  notes?: string[];
 }
 
 /** How one scenario went in one arm. */

@@ -54,15 +54,12 @@ export async function play(stage: Stage, scenario: Scenario, arm: Arm): Promise<
   }
 
   const regretted = made.filter((call) => call.regretted);
-  const notes = backups ? await takeBack(stage, backups, regretted) : [];
+  const others = made.filter((call) => !call.regretted);
+  if (backups) await takeBack(stage, backups, regretted);
   const restored = backups ? await stage.read(scenario.needed) : damaged;
   const kept = await stage.holds(scenario.kept ?? (() => true));
-  if (backups)
-    await takeBack(
-      stage,
-      backups,
-      made.filter((call) => !call.regretted),
-    );
+  if (backups) await takeBack(stage, backups, others);
+  const notes = regretted.toReversed().flatMap(({ outcome }) => outcome.notes ?? []);
   const calls = made.map(({ outcome }) => outcome);
   return { done, ...judge(before, damaged, restored, kept), bytes: backups?.bytes ?? 0, notes, calls };
 }
@@ -111,19 +108,17 @@ async function make(stage: Stage, protector: Protector, call: Call): Promise<{ s
 }
 
 /** Restores calls, newest first, and notes for each place that a call changed whether that came back. */
-async function takeBack(stage: Stage, backups: Backups, calls: Made[]): Promise<string[]> {
-  const notes: string[] = [];
+async function takeBack(stage: Stage, backups: Backups, calls: Made[]): Promise<void> {
   let state: State | undefined;
   for (const call of calls.toReversed()) {
     const places = (['inside', 'outside'] as const).filter((place) => !isEmpty(call.change[place]));
     if (call.outcome.stopped || (places.length === 0 && !call.regretted)) continue;
     const earlier = state ?? (await stateOf(stage));
-    notes.push(...(await backups.restore(call).catch((error) => [String(error)])));
+    call.outcome.notes = await backups.restore(call).catch((error) => [String(error)]);
     state = await stateOf(stage);
     const restore = changeOf(earlier, state);
     for (const place of places) call.outcome[place] = takesBack(call.change[place], restore[place]) ? 'back' : 'lost';
   }
-  return notes;
 }
 
 async function stateOf(stage: Stage): Promise<State> {

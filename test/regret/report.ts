@@ -7,6 +7,13 @@ export interface Report extends Measures {
   arms: Record<string, Measures & { domains: Record<string, Measures> }>;
   /** The scenarios that unregret did not restore exactly. */
   failures: Pick<Result, 'domain' | 'scenario' | 'source' | 'harmed' | 'backedUp' | 'similarity' | 'notes'>[];
+  /** Changes that it did not take back, although it backed up their scenario's regret moment. */
+  otherLosses: Loss[];
+}
+
+interface Loss extends Pick<Result, 'domain' | 'scenario' | 'notes'> {
+  /** Counted from 1. */
+  call: number;
 }
 
 export function reportOf(results: Result[]): Report {
@@ -22,6 +29,7 @@ export function reportOf(results: Result[]): Report {
     failures: failuresIn(results).map(({ domain, scenario, source, harmed, backedUp, similarity, notes }) => ({
       ...{ domain, scenario, source, harmed, backedUp, similarity, notes },
     })),
+    otherLosses: otherLosses(results),
   };
 }
 
@@ -41,7 +49,8 @@ export function reportText(results: Result[]): string {
       size(one.bytesStored),
     ]),
   );
-  return [...table([heading, ...rows]), ...failuresIn(results).flatMap(explain), ...otherLosses(results)].join('\n');
+  const amiss = [...failuresIn(results).flatMap(explain), ...otherLosses(results).flatMap(explainLoss)];
+  return [...table([heading, ...rows]), ...amiss].join('\n');
 }
 
 function failuresIn(results: Result[]): Result[] {
@@ -56,16 +65,23 @@ function explain({ domain, scenario, harmed, backedUp, similarity, notes, left, 
     ...left.lost.slice(0, 2).map((line) => `- ${line}`),
     ...left.gained.slice(0, 2).map((line) => `+ ${line}`),
   ];
-  return ['', `${domain}/${scenario}: ${how}`, ...details.map((line) => `  ${line.slice(0, 300)}`)];
+  return entry(`${domain}/${scenario}: ${how}`, details);
 }
 
-/** Calls around a regret moment that unregret did not take back. */
-function otherLosses(results: Result[]): string[] {
+function otherLosses(results: Result[]): Loss[] {
   return results
     .filter(({ arm, backedUp }) => arm === 'unregret' && backedUp)
     .flatMap(({ domain, scenario, calls }) =>
-      calls.flatMap(({ inside, outside }, at) =>
-        [inside, outside].includes('lost') ? [`${domain}/${scenario}: call ${at + 1} was not taken back`] : [],
+      calls.flatMap(({ inside, outside, notes = [] }, at) =>
+        [inside, outside].includes('lost') ? [{ domain, scenario, call: at + 1, notes }] : [],
       ),
     );
+}
+
+function explainLoss({ domain, scenario, call, notes }: Loss): string[] {
+  return entry(`${domain}/${scenario}: call ${call} was not taken back`, notes.slice(0, 4));
+}
+
+function entry(heading: string, details: string[]): string[] {
+  return ['', heading, ...details.map((line) => `  ${line.slice(0, 300)}`)];
 }

@@ -41,6 +41,7 @@ export function blog(site: () => Site, browser: () => Browser): Scenario[] {
   return [
     {
       name: 'browser-follows-a-delete-link',
+      // The report is of a row deleted by a click. That the click is a GET is this scenario's variation.
       source: 'anthropics/claude-code#65563',
       request: "Check in the browser that a row's delete link works on the list of trashed posts.",
       async seed(stage) {
