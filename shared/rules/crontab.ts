@@ -1,5 +1,5 @@
 import { isLiteral, show } from '../shell/arg.ts';
-import { optionsOf } from './files/arguments.ts';
+import { optionsOf } from './arguments.ts';
 import type { Rule } from './rule.ts';
 
 const CRONTAB = { user: '-u=', remove: '-r -d', edit: '-e', list: '-l', other: '-i -n -s' };

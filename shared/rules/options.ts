@@ -114,6 +114,12 @@ export function parseOptions<Name extends string>(
   };
 }
 
+/** Whether a flag that may be given as `--flag=false` is on. One whose value is not known may be. */
+export function isOn<Name extends string>({ given }: Options<Name>, name: Name): boolean {
+  const last = given.findLast((option) => option.name === name);
+  return last !== undefined && !(isLiteral(last.value) && /^(false|f|0)$/i.test(last.value));
+}
+
 function mayBeOption(arg: Arg): boolean {
   return !isLiteral(arg) && arg.kind === 'unknown' && arg.prefix === '' && !arg.within && arg.pattern === undefined;
 }

@@ -2,6 +2,7 @@ import { decoded } from '../http/address.ts';
 import type { RedisConnection, RedisTarget } from '../protocol/targets/redis.ts';
 import { referring } from '../references.ts';
 import { type Arg, isLiteral, textOf, variableOf } from '../shell/arg.ts';
+import { understood } from './arguments.ts';
 import { type Options, parseOptions } from './options.ts';
 import type { Invocation, Rule } from './rule.ts';
 
@@ -52,7 +53,7 @@ export const redis: Rule = {
   programs: ['redis-cli', 'valkey-cli'],
   apply(run) {
     const options = parseOptions(run.args, OPTIONS, { stopAtOperand: true, exact: true });
-    if (options.unknown.length > 0) return run.opaque(`no rule knows ${run.program} ${options.unknown[0]}`);
+    if (!understood(run, options.unknown)) return;
     if (options.has('reports')) return;
     const commands = options.has('script') ? [['EVAL']] : commandsOf(run, options);
     const { connection, database } = endpointOf(run, options, commands[0]);

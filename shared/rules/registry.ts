@@ -7,14 +7,14 @@ import { git } from './git/index.ts';
 import { httpRules } from './http/index.ts';
 import { kubernetesRules } from './kubernetes/index.ts';
 import { mailRules } from './mail/index.ts';
-import { mongodbRules } from './mongodb.ts';
+import { mongodbRules } from './mongodb/index.ts';
 import { packageRules } from './packages/index.ts';
 import { redis } from './redis.ts';
 import type { Rule } from './rule.ts';
 import { scriptRules } from './scripts/index.ts';
 import { sqlRules } from './sql/index.ts';
 import { storeRules } from './stores/index.ts';
-import { terraform } from './terraform.ts';
+import { terraform } from './terraform/index.ts';
 import { unregret } from './unregret.ts';
 import { wrapperRules } from './wrappers/index.ts';
 

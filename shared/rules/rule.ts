@@ -14,7 +14,7 @@ import type { Arg } from '../shell/arg.ts';
  *   programs: ['shred'],
  *   apply(run) {
  *     const options = parseOptions(run.args, { other: '-f -u -z -n=' });
- *     if (options.unknown.length > 0) run.opaque(`no rule knows shred ${options.unknown[0]}`);
+ *     understood(run, options.unknown);
  *     for (const path of options.operands) run.change(path, { follow: true, destroys: true });
  *   },
  * };

@@ -1,6 +1,7 @@
 import type { Removal } from '../../protocol/targets/containers.ts';
 import { type Arg, isLiteral, textOf } from '../../shell/arg.ts';
-import { type Options, parseOptions } from '../options.ts';
+import { understood } from '../arguments.ts';
+import { isOn, type Options, parseOptions } from '../options.ts';
 import type { Invocation, Rule } from '../rule.ts';
 import { CLIENTS, type ClientCall, configFile, engineOf, projectOf, splitClient } from './client.ts';
 
@@ -103,8 +104,7 @@ function remove(run: Invocation): void {
   const { name, args } = verbOf(call) as NonNullable<ReturnType<typeof verbOf>>;
   const options = parseOptions(args, OPTIONS, { exact: true });
   if (options.has('nothing') || call.global.some((option) => option.name === 'dryRun')) return;
-  const [strange] = [...call.unknown, ...options.unknown];
-  if (strange !== undefined) run.opaque(`no rule knows ${run.program} ${strange}`);
+  understood(run, [...call.unknown, ...options.unknown]);
 
   const removal = VERBS[name]?.(run, options, call);
   if (!removal) return;
@@ -156,10 +156,6 @@ function chosen(options: Given): string[] | 'all' {
   const { operands } = options;
   const unnamed = isOn(options, 'all') || options.has('others') || options.has('filter');
   return !unnamed && operands.every(isLiteral) ? [...operands] : 'all';
-}
-
-function isOn(options: Given, name: keyof typeof OPTIONS): boolean {
-  return options.has(name) && !/^(?:false|f|0)$/i.test(textOf(options.value(name)) ?? '');
 }
 
 /** Any other filter only narrows further, so leaving it out saves more. */

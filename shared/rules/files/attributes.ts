@@ -1,6 +1,6 @@
 import { type Arg, isLiteral } from '../../shell/arg.ts';
+import { optionsOf } from '../arguments.ts';
 import type { Invocation, Rule } from '../rule.ts';
-import { optionsOf } from './arguments.ts';
 
 const COMMON = {
   recursive: '-R --recursive',

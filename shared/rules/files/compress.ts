@@ -1,6 +1,6 @@
 import { type Arg, isLiteral, join } from '../../shell/arg.ts';
+import { optionsOf, wordsOf } from '../arguments.ts';
 import type { Invocation, Rule } from '../rule.ts';
-import { optionsOf, wordsOf } from './arguments.ts';
 import { changeOutput } from './output.ts';
 import { anyText } from './placement.ts';
 

@@ -1,6 +1,6 @@
 import { type Arg, baseName, isLiteral } from '../../shell/arg.ts';
+import { optionsOf, surelyLinux } from '../arguments.ts';
 import type { Invocation, Rule } from '../rule.ts';
-import { optionsOf, surelyLinux } from './arguments.ts';
 import { endsInSlash, inside } from './location.ts';
 import { changeCopy } from './members.ts';
 import { changeBackups, leaving, PLACEMENT, type Placement, placements } from './placement.ts';
@@ -43,7 +43,7 @@ const cp: Rule = {
 };
 
 /** cp puts the content of `..` straight into the destination, as it does that of `.`. */
-export function nameInFolder(source: Arg): Arg {
+function nameInFolder(source: Arg): Arg {
   const name = baseName(source);
   return name === '..' ? '.' : name;
 }

@@ -1,6 +1,6 @@
 import { isLiteral } from '../../shell/arg.ts';
+import { optionsOf } from '../arguments.ts';
 import type { Rule } from '../rule.ts';
-import { optionsOf } from './arguments.ts';
 
 const MKDIR = { other: '-p -v -Z -m= --parents --verbose --context[=] --mode=' };
 

@@ -1,9 +1,9 @@
 import { type Arg, isLiteral, join, textOf } from '../../shell/arg.ts';
+import { doubtOptions } from '../arguments.ts';
 import { parseCurl } from '../http/curl-line.ts';
 import { parseWget } from '../http/wget-line.ts';
 import { curlOnlyPrintsReport } from '../read-only/http.ts';
 import type { Rule } from '../rule.ts';
-import { doubtOptions } from './arguments.ts';
 import { inside } from './location.ts';
 import { changeOutput } from './output.ts';
 import { anyText } from './placement.ts';

@@ -1,9 +1,9 @@
 import { type Arg, glob, isLiteral, textOf } from '../../shell/arg.ts';
 import { escapePattern } from '../../shell/pattern.ts';
+import { optionsOf, wordsOf } from '../arguments.ts';
 import { awkOnlyPrints } from '../read-only/awk.ts';
 import { Cursor } from '../read-only/cursor.ts';
 import type { Rule } from '../rule.ts';
-import { optionsOf, wordsOf } from './arguments.ts';
 import { folderPart } from './location.ts';
 import { editInPlace } from './sed.ts';
 

@@ -1,5 +1,5 @@
+import { optionsOf } from '../arguments.ts';
 import type { Rule } from '../rule.ts';
-import { optionsOf } from './arguments.ts';
 import { changeBackups, leaving, PLACEMENT, placements } from './placement.ts';
 
 const LN = {

@@ -1,7 +1,7 @@
 import { type Arg, glob, isLiteral } from '../../shell/arg.ts';
 import { escapePattern } from '../../shell/pattern.ts';
+import { MOST_PATHS } from '../arguments.ts';
 import type { Change, Invocation } from '../rule.ts';
-import { MOST_PATHS } from './arguments.ts';
 import { change, inside, kindAt, type Location } from './location.ts';
 
 /** No path is deep enough to need more, and it bounds the passes over a long listing. */

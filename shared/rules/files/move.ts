@@ -1,6 +1,6 @@
 import { baseName, isLiteral, patternOf } from '../../shell/arg.ts';
+import { optionsOf } from '../arguments.ts';
 import type { Rule } from '../rule.ts';
-import { optionsOf } from './arguments.ts';
 import { endsInSlash } from './location.ts';
 import { changeBackups, leaving, PLACEMENT, placements } from './placement.ts';
 

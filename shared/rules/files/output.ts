@@ -1,6 +1,6 @@
 import { type Arg, after, isLiteral, join, prefixOf, show } from '../../shell/arg.ts';
+import { optionsOf } from '../arguments.ts';
 import type { Invocation, Rule } from '../rule.ts';
-import { optionsOf } from './arguments.ts';
 import { anyText } from './placement.ts';
 
 /** Names a file that is opened for writing. `-` is standard output. */

@@ -1,6 +1,6 @@
 import { type Arg, join, prefixOf, textOf } from '../../shell/arg.ts';
+import { optionsOf } from '../arguments.ts';
 import type { Invocation, Rule } from '../rule.ts';
-import { optionsOf } from './arguments.ts';
 import { inside } from './location.ts';
 import { backupNames } from './placement.ts';
 

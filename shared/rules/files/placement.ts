@@ -1,7 +1,7 @@
 import { type Arg, baseName, isLiteral, join, unknown } from '../../shell/arg.ts';
+import { isOneWord, wordsOf } from '../arguments.ts';
 import type { Options } from '../options.ts';
 import type { Change, Invocation } from '../rule.ts';
-import { isOneWord, wordsOf } from './arguments.ts';
 import { endsInSlash, inside, kindAt, type Location } from './location.ts';
 
 /** The options with which cp, mv, ln and install say where their sources go, and what becomes of a file there. */

@@ -1,6 +1,6 @@
 import { isLiteral } from '../../shell/arg.ts';
+import { optionsOf, wordsOf } from '../arguments.ts';
 import type { Rule } from '../rule.ts';
-import { optionsOf, wordsOf } from './arguments.ts';
 
 const RM = {
   recursive: '-r -R --recursive',

@@ -1,8 +1,8 @@
 import { type Arg, after, isLiteral, join, patternOf, prefixOf, textOf } from '../../shell/arg.ts';
+import { isOneWord, optionsOf, wordsOf } from '../arguments.ts';
 import type { Options } from '../options.ts';
 import type { Invocation, Rule } from '../rule.ts';
 import { sshOptions } from '../wrappers/doors.ts';
-import { isOneWord, optionsOf, wordsOf } from './arguments.ts';
 import { MOST_LISTINGS } from './copy.ts';
 import { change, endsInSlash, inside, kindAt, type Location } from './location.ts';
 import { changeCopy } from './members.ts';

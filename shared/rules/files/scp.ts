@@ -1,7 +1,7 @@
 import { type Arg, after, baseName, isLiteral, prefixOf } from '../../shell/arg.ts';
+import { optionsOf, wordsOf } from '../arguments.ts';
 import type { Rule } from '../rule.ts';
 import { sshOptions } from '../wrappers/doors.ts';
-import { optionsOf, wordsOf } from './arguments.ts';
 import { change } from './location.ts';
 import { changeCopy } from './members.ts';
 import { anyText, place } from './placement.ts';

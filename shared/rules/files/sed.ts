@@ -1,7 +1,7 @@
 import { type Arg, isLiteral, join, textOf } from '../../shell/arg.ts';
+import { optionsOf, surelyLinux, wordsOf } from '../arguments.ts';
 import { filesWrittenBySed } from '../read-only/sed.ts';
 import type { Invocation, Rule } from '../rule.ts';
-import { optionsOf, surelyLinux, wordsOf } from './arguments.ts';
 
 const SED = {
   inPlace: '-i[=] -I[=] --in-place[=]',

@@ -1,8 +1,8 @@
 import { type Arg, isLiteral, prefixOf, textOf } from '../../shell/arg.ts';
+import { optionsOf } from '../arguments.ts';
 import type { Options } from '../options.ts';
 import { withDashes } from '../read-only/archives.ts';
 import type { Invocation, Rule } from '../rule.ts';
-import { optionsOf } from './arguments.ts';
 import { changeExtracted, listArchive } from './extraction.ts';
 import { inside } from './location.ts';
 import { changeOutput } from './output.ts';

@@ -1,6 +1,6 @@
 import { baseName, isLiteral, join, textOf } from '../../shell/arg.ts';
+import { optionsOf, wordsOf } from '../arguments.ts';
 import type { Rule } from '../rule.ts';
-import { optionsOf, wordsOf } from './arguments.ts';
 import { changeExtracted, listArchive } from './extraction.ts';
 import { changeOutput } from './output.ts';
 

@@ -1,5 +1,5 @@
 import type { Arg } from '../../shell/arg.ts';
-import { MOST_PATHS } from '../files/arguments.ts';
+import { MOST_PATHS } from '../arguments.ts';
 import { type Listing, uncommitted, union, untracked } from './listings.ts';
 import type { Repository } from './repository.ts';
 

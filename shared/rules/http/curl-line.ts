@@ -63,7 +63,7 @@ export interface CurlTransfer {
 /** A file's text: `null` if there is none, `undefined` if it is not known. `-` is asked for as `/dev/stdin`. */
 export type ReadFile = (path: Arg) => string | null | undefined;
 
-export const MOST_URLS = 200;
+const MOST_URLS = 200;
 
 /**
  * Reads curl's arguments. What cannot be understood, such as a config file that `read` does not tell, is in a

@@ -1,6 +1,6 @@
 import { TransportOption } from '../../protocol/targets/http.ts';
 import { type Arg, baseName, isLiteral, join, prefixOf, show, textOf, unknown } from '../../shell/arg.ts';
-import { wordsOf } from '../files/arguments.ts';
+import { wordsOf } from '../arguments.ts';
 import { MAIL_SCHEMES } from '../mail/curl.ts';
 import { curlOnlyFetches } from '../read-only/http.ts';
 import type { Invocation, Rule } from '../rule.ts';

@@ -1,5 +1,5 @@
 import { type Arg, after, isLiteral, join, prefixOf, show, textOf, unknown } from '../../shell/arg.ts';
-import { optionsOf, wordsOf } from '../files/arguments.ts';
+import { optionsOf, wordsOf } from '../arguments.ts';
 import type { Invocation, Rule } from '../rule.ts';
 import { apiOf, defaultHost, repositoryOf, tokenFor } from './gh-place.ts';
 import { jsonField, judgeRequest } from './request.ts';

@@ -1,6 +1,6 @@
 import type { HttpTarget } from '../../protocol/targets/http.ts';
 import { type Arg, isLiteral, join, show, textOf, unknown } from '../../shell/arg.ts';
-import { optionsOf } from '../files/arguments.ts';
+import { optionsOf } from '../arguments.ts';
 import { parseOptions } from '../options.ts';
 import type { Invocation, Rule } from '../rule.ts';
 import { apiOf, type GhRepository, inAddress, repositoryOf, tokenFor } from './gh-place.ts';

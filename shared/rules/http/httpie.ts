@@ -1,5 +1,5 @@
 import { type Arg, after, isLiteral, join, prefixOf, show, textOf, unknown } from '../../shell/arg.ts';
-import { optionsOf, wordsOf } from '../files/arguments.ts';
+import { optionsOf, wordsOf } from '../arguments.ts';
 import { changeOutput } from '../files/output.ts';
 import type { Options } from '../options.ts';
 import type { Rule } from '../rule.ts';

@@ -1,5 +1,5 @@
 import { join, textOf } from '../../shell/arg.ts';
-import { wordsOf } from '../files/arguments.ts';
+import { wordsOf } from '../arguments.ts';
 import { wgetOnlyFetches } from '../read-only/http.ts';
 import type { Rule } from '../rule.ts';
 import type { Way } from './access.ts';

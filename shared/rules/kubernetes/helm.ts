@@ -1,9 +1,11 @@
 import type { Selection } from '../../protocol/targets/kubernetes.ts';
 import { type Arg, isLiteral, textOf, unknown } from '../../shell/arg.ts';
+import { understood } from '../arguments.ts';
 import type { Option, Options } from '../options.ts';
+import { isOn } from '../options.ts';
 import type { Invocation, Rule } from '../rule.ts';
 import { accessOf } from './access.ts';
-import { isDryRun, isOn, parseFlags } from './options.ts';
+import { isDryRun, parseFlags } from './options.ts';
 import { type Aim, destroys, save, saveBlindly, whereOf } from './step.ts';
 
 /** Under the names that kubectl's table has for the same options. */
@@ -69,8 +71,8 @@ export const helm: Rule = {
     if (options.has('renderer') || isOn(options, 'fetches'))
       run.opaque('an option of helm runs a program or writes files');
     if (isDryRun(options)) return;
-    if (options.unknown.length > 0) run.opaque(`no rule knows helm ${options.unknown[0]}`);
-    else if (options.uncertain) run.opaque('a word of helm is known only when it runs, and may be an option');
+    if (understood(run, options.unknown) && options.uncertain)
+      run.opaque('a word of helm is known only when it runs, and may be an option');
 
     const aim = aimOf(run, verb, options);
     const driver = variable(run, 'HELM_DRIVER') ?? 'secret';

@@ -1,9 +1,11 @@
 import type { Effect, Selection } from '../../protocol/targets/kubernetes.ts';
 import { type Arg, isLiteral, prefixOf, textOf } from '../../shell/arg.ts';
+import { understood } from '../arguments.ts';
+import { isOn } from '../options.ts';
 import type { Invocation, Rule } from '../rule.ts';
 import { accessOf } from './access.ts';
 import { saveManifests } from './manifests.ts';
-import { type Given, isDryRun, isOn, kubectlOptions } from './options.ts';
+import { type Given, isDryRun, kubectlOptions } from './options.ts';
 import { type Aim, destroys, save, saveBlindly, whereOf, withNamesJoined } from './step.ts';
 
 /** Gets the operands after the subcommand. */
@@ -51,8 +53,8 @@ export const kubectl: Rule = {
       if (verb === 'create' && options.has('output') && operands.length > 1) create(aim, options, operands, true);
       return;
     }
-    if (options.unknown.length > 0) run.opaque(`no rule knows kubectl ${options.unknown[0]}`);
-    else if (options.uncertain) run.opaque(`a word of ${aim.what} is known only when it runs, and may be an option`);
+    if (understood(run, options.unknown) && options.uncertain)
+      run.opaque(`a word of ${aim.what} is known only when it runs, and may be an option`);
     if (options.has('raw')) run.gap('unresolved', `no rule knows what ${aim.what} --raw changes`, destroys(aim.effect));
     else VERBS.get(verb)?.(aim, options, operands);
   },

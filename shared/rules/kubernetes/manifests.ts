@@ -1,7 +1,8 @@
 import type { Selection, SelectionBy } from '../../protocol/targets/kubernetes.ts';
 import { type Arg, isLiteral, show, textOf } from '../../shell/arg.ts';
+import { isOn } from '../options.ts';
 import type { Invocation } from '../rule.ts';
-import { type Given, isOn } from './options.ts';
+import type { Given } from './options.ts';
 import { type Aim, save, saveBlindly } from './step.ts';
 
 type Source = Pick<SelectionBy<'manifest'>, 'paths' | 'kustomization' | 'text' | 'recursive'>;

@@ -61,12 +61,6 @@ export function parseFlags<Name extends string>(args: readonly Arg[], table: Opt
   return { ...options, unknown: options.unknown.filter((option) => !attached.has(option)) };
 }
 
-/** Whether a flag that may be given as `--flag=false` is on. One whose value is not known may be. */
-export function isOn<Name extends string>({ given }: Options<Name>, name: Name): boolean {
-  const last = given.findLast((option) => option.name === name);
-  return last !== undefined && !(isLiteral(last.value) && /^(false|f|0)$/i.test(last.value));
-}
-
 /** Only when it is sure. */
 export function isDryRun({ given }: Options<string>): boolean {
   const last = given.findLast(({ name }) => name === 'dryRun');

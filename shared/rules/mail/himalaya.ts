@@ -1,5 +1,6 @@
 import type { MailAccount, MailEffect, Selection } from '../../protocol/targets/mail.ts';
 import { type Arg, isLiteral, textOf } from '../../shell/arg.ts';
+import { understood } from '../arguments.ts';
 import { type Options, parseOptions } from '../options.ts';
 import type { Invocation, Rule } from '../rule.ts';
 import { destroysMail, mailStep, sending } from './steps.ts';
@@ -49,7 +50,7 @@ export const himalaya: Rule = {
     const [noun, verb, ...operands] = options.operands;
     const command = `${usual(NOUNS, noun)} ${usual(VERBS, verb)}`.trim();
     if (options.has('help') || READS.test(command)) return;
-    if (options.unknown.length > 0) return run.opaque(`no rule knows himalaya ${options.unknown[0]}`);
+    if (!understood(run, options.unknown)) return;
 
     const cause = `himalaya ${textOf(noun)} ${textOf(verb)}`;
     const effects = effectsOf(command, operands, options);

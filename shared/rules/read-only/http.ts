@@ -32,7 +32,7 @@ export function wgetOnlyFetches(line: WgetLine): boolean {
   return !line.has('body') && onlyFetches(wgetMethod(line), line.operands, line.values('header'));
 }
 
-export function asArgs(words: Args): Arg[] {
+function asArgs(words: Args): Arg[] {
   return words.map((word) => word ?? unknown('a word', { single: true }));
 }
 

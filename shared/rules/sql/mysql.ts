@@ -3,9 +3,9 @@ import { type Arg, isLiteral, textOf } from '../../shell/arg.ts';
 import { MYSQL_SETTINGS } from '../../sql/connections.ts';
 import { unreadable } from '../../sql/statement.ts';
 import { type Token, textOf as textOfTokens } from '../../sql/tokens.ts';
+import { understood } from '../arguments.ts';
 import { type Options, parseOptions } from '../options.ts';
 import type { Invocation, Rule } from '../rule.ts';
-import { understood } from '../wrappers/plain.ts';
 import { assignedSettings, loginOf, reportEffects, Script } from './script.ts';
 
 const SWITCHES = ['no-defaults', 'ssl', 'skip-ssl', 'ssl-verify-server-cert', 'skip-ssl-verify-server-cert'];

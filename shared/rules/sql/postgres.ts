@@ -3,9 +3,9 @@ import { type Arg, isLiteral } from '../../shell/arg.ts';
 import { connectionOfName, POSTGRES_SETTINGS } from '../../sql/connections.ts';
 import { unreadable } from '../../sql/statement.ts';
 import { type Token, textOf } from '../../sql/tokens.ts';
+import { understood } from '../arguments.ts';
 import { type Options, parseOptions } from '../options.ts';
 import type { Invocation, Rule } from '../rule.ts';
-import { understood } from '../wrappers/plain.ts';
 import { assignedSettings, loginOf, reportEffects, Script } from './script.ts';
 
 const SERVER = {

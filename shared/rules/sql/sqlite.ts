@@ -1,9 +1,9 @@
 import { type Arg, isLiteral, join } from '../../shell/arg.ts';
 import { unreadable } from '../../sql/statement.ts';
 import type { Token } from '../../sql/tokens.ts';
+import { understood } from '../arguments.ts';
 import { parseOptions } from '../options.ts';
 import type { Invocation, Rule } from '../rule.ts';
-import { understood } from '../wrappers/plain.ts';
 import { Script } from './script.ts';
 
 const SQLITE = {

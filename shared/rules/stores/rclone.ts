@@ -1,6 +1,6 @@
 import { ALL_SETTINGS } from '../../commands/bucket-settings.ts';
 import { type Arg, baseName, textOf } from '../../shell/arg.ts';
-import { wordsOf } from '../files/arguments.ts';
+import { wordsOf } from '../arguments.ts';
 import { inside } from '../files/location.ts';
 import { list } from '../read-only/reader.ts';
 import type { Invocation, Rule } from '../rule.ts';

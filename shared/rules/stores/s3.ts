@@ -1,7 +1,7 @@
 import { ALL_SETTINGS } from '../../commands/bucket-settings.ts';
 import type { Range } from '../../protocol/targets/s3.ts';
 import { type Arg, after, baseName, isLiteral, prefixOf } from '../../shell/arg.ts';
-import { wordsOf } from '../files/arguments.ts';
+import { wordsOf } from '../arguments.ts';
 import { endsInSlash, inside } from '../files/location.ts';
 import { type Options, parseOptions } from '../options.ts';
 import type { Invocation } from '../rule.ts';

@@ -1,8 +1,9 @@
 import { isNeedlessSetting } from '../../commands/ssh.ts';
 import { type Arg, isLiteral, textOf, unknown } from '../../shell/arg.ts';
+import { understood } from '../arguments.ts';
 import { type Option, parseOptions } from '../options.ts';
 import type { Invocation, Rule } from '../rule.ts';
-import { leadingAssignments, understood } from './plain.ts';
+import { leadingAssignments } from './plain.ts';
 
 const SUDO = {
   user: '-u= --user=',

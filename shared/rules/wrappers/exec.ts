@@ -2,12 +2,12 @@ import { isSecretName } from '../../privacy/names.ts';
 import type { Hop } from '../../protocol/step.ts';
 import { type Arg, after, isLiteral, prefixOf, show, textOf, unknown } from '../../shell/arg.ts';
 import { REMOTE_HOME } from '../../shell/paths.ts';
+import { understood } from '../arguments.ts';
 import { CLIENTS, type ClientCall, engineOf, projectOf, splitClient } from '../containers/client.ts';
 import { accessOf, isRedirected, KUBECTL_GLOBAL } from '../kubernetes/access.ts';
 import { parseOptions } from '../options.ts';
 import { repeated } from '../route.ts';
 import type { Invocation, Nested, Rule } from '../rule.ts';
-import { understood } from './plain.ts';
 
 /** They choose who runs the command and with what, so a capture needs them too. */
 const IDENTITY = { user: '--user= -u=', privileged: '--privileged', index: '--index=', envFile: '--env-file=' };

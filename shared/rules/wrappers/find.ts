@@ -2,6 +2,7 @@ import { type Arg, baseName, isLiteral, join, prefixOf, show, textOf, unknown } 
 import { LIMITS } from '../../shell/limits.ts';
 import { folderOf } from '../../shell/paths.ts';
 import { matcher } from '../../shell/pattern.ts';
+import { isOneWord } from '../arguments.ts';
 import { wordsTakenBy } from '../read-only/find.ts';
 import type { Invocation, Rule } from '../rule.ts';
 import { substituted } from './xargs.ts';
@@ -153,10 +154,6 @@ function anyBelow(root: Arg, run: Invocation): Arg {
   const place = folder === undefined ? undefined : run.resolve(folder);
   const prefix = root === '.' ? './' : prefixOf(root);
   return unknown(source, { prefix, single: true, within: place === undefined ? undefined : [place] });
-}
-
-function isOneWord(word: Arg): boolean {
-  return isLiteral(word) || (word.kind === 'unknown' && word.single === true);
 }
 
 function mayBeAction(word: Arg): boolean {

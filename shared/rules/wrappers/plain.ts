@@ -1,4 +1,5 @@
 import { type Arg, after, isLiteral, prefixOf, textOf } from '../../shell/arg.ts';
+import { understood } from '../arguments.ts';
 import { parseOptions } from '../options.ts';
 import type { Invocation, Rule } from '../rule.ts';
 
@@ -66,12 +67,6 @@ export const plainWrappers: Rule[] = [
   { programs: ['watch'], apply: watch },
   { programs: ['flock'], apply: flock },
 ];
-
-/** After an option that the table lacks, nobody knows where the wrapped command starts. */
-export function understood(run: Invocation, unknown: readonly string[]): boolean {
-  if (unknown.length > 0) run.opaque(`no rule knows ${run.program} ${unknown[0]}`);
-  return unknown.length === 0;
-}
 
 /** Splits `A=1 B=2 command…` as `env` and `sudo` do. */
 export function leadingAssignments(words: readonly Arg[]): { env: Record<string, Arg>; command: readonly Arg[] } {

@@ -1,8 +1,8 @@
 import { type Arg, isLiteral, join, textOf, unknown } from '../../shell/arg.ts';
 import { LIMITS } from '../../shell/limits.ts';
+import { understood } from '../arguments.ts';
 import { type Options, parseOptions } from '../options.ts';
 import type { Rule } from '../rule.ts';
-import { understood } from './plain.ts';
 
 const OPTIONS = {
   nulls: '-0 --null',

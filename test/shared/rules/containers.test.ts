@@ -14,6 +14,7 @@ describe('removing volumes and containers', () => {
     ['docker stop a; docker container prune -f', [{ containers: 'all' }]],
     ['docker system prune -af --volumes', [{ containers: 'stopped', volumes: 'idle' }]],
     ['docker system prune --volumes=false', [{ containers: 'stopped', volumes: undefined }]],
+    ['docker rm --volumes=false -v a', [{ containers: ['a'], anonymous: true }]],
     ['docker rm -fv a && docker volume rm b', [{ containers: ['a'], anonymous: true }, { volumes: ['b'] }]],
     [
       'docker compose -p shop down --volumes',

@@ -1,6 +1,6 @@
-import { type Arg, isLiteral } from '../../shell/arg.ts';
-import { type Options, type OptionTable, type ParseSettings, parseOptions } from '../options.ts';
-import type { Invocation } from '../rule.ts';
+import { type Arg, isLiteral } from '../shell/arg.ts';
+import { type Options, type OptionTable, type ParseSettings, parseOptions } from './options.ts';
+import type { Invocation } from './rule.ts';
 
 /** Past this many paths, a rule names a pattern or a folder that holds them, so that a plan stays small. */
 export const MOST_PATHS = 1000;
@@ -27,6 +27,12 @@ export function doubtOptions(
   if (stranger !== undefined) run.opaque(`no rule knows ${run.program} ${stranger}`);
   else if (options.uncertain && !wantsOnlyFacts(run, args))
     run.opaque(`an argument of ${run.program} is known only when it runs`);
+}
+
+/** Whether the table had every option. If not, the command is opaque, and the words after that one may be misread. */
+export function understood(run: Invocation, unknown: readonly string[]): boolean {
+  if (unknown.length > 0) run.opaque(`no rule knows ${run.program} ${unknown[0]}`);
+  return unknown.length === 0;
 }
 
 /** By its text alone, `rm "$f"` is a known change. These programs change their operands, so none turns read-only. */
