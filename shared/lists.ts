@@ -13,3 +13,10 @@ export function grouped<T, Key>(all: Iterable<T>, keyOf: (member: T) => Key): Ma
 export function inBatches<T>(all: readonly T[], size: number): T[][] {
   return Array.from({ length: Math.ceil(all.length / size) }, (_, at) => all.slice(at * size, (at + 1) * size));
 }
+
+/** `Array.fromAsync`, which Node 20 lacks. */
+export async function collected<T>(source: AsyncIterable<T>): Promise<T[]> {
+  const all: T[] = [];
+  for await (const member of source) all.push(member);
+  return all;
+}

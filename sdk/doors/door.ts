@@ -30,3 +30,8 @@ export interface Door {
   /** Streams a program's output. Throws with its error text unless it exits with 0. */
   stream(argv: readonly string[], options?: RunOptions): AsyncIterable<Buffer>;
 }
+
+/** Whether it leads to other files and another network than this process has. */
+export function isFar({ hops }: Door): boolean {
+  return hops.some(({ via }) => via !== 'sudo');
+}

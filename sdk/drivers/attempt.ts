@@ -1,8 +1,11 @@
 import { messageOf } from '../account/disk.ts';
 import type { Outcome } from './driver.ts';
 
+/** How a write ended. */
+export type Ending = Omit<Outcome, 'key'>;
+
 /** Runs one write. It is `applied` unless it throws, or says otherwise. */
-export async function attempt(key: string, write: () => Promise<Omit<Outcome, 'key'> | undefined>): Promise<Outcome> {
+export async function attempt(key: string, write: () => Promise<Ending | undefined>): Promise<Outcome> {
   try {
     return { key, status: 'applied', ...(await write()) };
   } catch (error) {

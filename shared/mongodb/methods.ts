@@ -50,6 +50,16 @@ const named = (name: Value, does: MongoEffect['does'] = 'anything'): MongoEffect
   { does, collection: typeof name === 'string' ? name : undefined },
 ];
 
+/** Under one of these the server goes on to remove documents by itself. A value that is not known may hold one. */
+function mayRemove(value: Value): boolean {
+  const fields = fieldsOf(value);
+  if (!fields) return itemsOf(value)?.some(mayRemove) ?? value === undefined;
+  return [...fields].some(
+    ([name, each]) =>
+      /^(?:expireAfterSeconds|cappedSize|cappedMax)$/.test(name) || (/^index(?:es)?$/.test(name) && mayRemove(each)),
+  );
+}
+
 /** Only `$out` and `$merge` write. A stage that is not known may be one of them. */
 const aggregate: Method = (args) => {
   const stages = (itemsOf(args[0]) ?? args).map(fieldsOf);
@@ -72,7 +82,8 @@ const runCommand: Method = ([command]) => {
   const [[name = '', subject] = []] = typeof command === 'string' ? [[command]] : (fieldsOf(command) ?? []);
   if (READING_COMMANDS.has(name)) return [];
   if (name === 'dropDatabase') return named(undefined);
-  if (/^(?:collMod|createIndexes|dropIndexes)$/.test(name)) return named(subject, 'index');
+  if (/^(?:collMod|createIndexes|dropIndexes)$/.test(name))
+    return named(subject, mayRemove(command) ? 'anything' : 'index');
   return /^(?:create|drop|insert|update|delete|findAndModify|convertToCapped)$/.test(name) ? named(subject) : undefined;
 };
 
@@ -85,9 +96,10 @@ export const OF_COLLECTION: Readonly<Record<string, Method>> = {
   ...each('deleteOne deleteMany remove findOneAndDelete', deletes),
   ...each('updateOne updateMany update replaceOne findOneAndUpdate findOneAndReplace', updates),
   ...each('insertOne insertMany insert', inserts),
-  ...each('createIndex createIndexes ensureIndex dropIndex dropIndexes hideIndex unhideIndex', () => [
-    { does: 'index' },
+  ...each('createIndex createIndexes ensureIndex', (args) => [
+    { does: args.slice(1, 2).some(mayRemove) ? 'anything' : 'index' },
   ]),
+  ...each('dropIndex dropIndexes hideIndex unhideIndex', () => [{ does: 'index' }]),
   ...each('drop save findAndModify convertToCapped', anything),
   renameCollection: ([name]) => [{ does: 'anything' }, ...named(name)],
   bulkWrite,

@@ -15,7 +15,7 @@ import { encodeRecords } from '../../sdk/drivers/files/remote/pax.ts';
 import { readIndex } from '../../sdk/drivers/files/repositories/index-file.ts';
 import { packedRefs } from '../../sdk/drivers/files/repositories/packed-refs.ts';
 import { readLog } from '../../sdk/drivers/files/sqlite-log.ts';
-import { parseJson, writeJson } from '../../sdk/drivers/http/json.ts';
+import { parseJson, writeJson } from '../../sdk/drivers/json.ts';
 import { curlLogin } from '../../sdk/drivers/mail/accounts/curl.ts';
 import { send } from '../../sdk/drivers/redis/client.ts';
 import { filesIn } from '../../sdk/harnesses/dialect/patch.ts';

@@ -1,9 +1,6 @@
 import { canonicalJson } from '../../../shared/format/json.ts';
 import type { Json } from '../driver.ts';
-
-export function ascending(a: string, b: string): number {
-  return a < b ? -1 : a > b ? 1 : 0;
-}
+import { ascending } from '../items.ts';
 
 /** A copy as JSON with its fields in order, so that equal values are equal text. */
 export function canonical<T = Json>(value: unknown): T {

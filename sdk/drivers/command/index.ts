@@ -9,6 +9,7 @@ import { messageOf } from '../../account/disk.ts';
 import type { Door } from '../../doors/door.ts';
 import { hashOf } from '../../vault/primitives.ts';
 import { defineDriver, GapError } from '../driver.ts';
+import { contentOf } from '../items.ts';
 import { runReader } from './run.ts';
 
 /** The output is held in memory, because only the command's end tells whether there is any state. */
@@ -40,7 +41,7 @@ export const command = defineDriver<unknown, CommandScope, null>({
       const { output, whole } = await runReader(argv, door, { cwd: folderOf(scope), most: MOST_BYTES });
       if (!whole) throw new GapError('too-large', 'its command prints more than 64 MiB');
       const key = hashOf(JSON.stringify([scope.command, origins])).slice(0, 16);
-      yield { key, meta: null, content: { open: () => [output], size: output.length } };
+      yield { key, meta: null, content: contentOf(output) };
     } catch (error) {
       if (!GONE.test(messageOf(error))) throw error;
     }

@@ -3,6 +3,7 @@ import { json } from 'node:stream/consumers';
 import { Header } from 'tar/header';
 import { messageOf } from '../../account/disk.ts';
 import type { Door, RunOptions } from '../../doors/door.ts';
+import type { Ending } from '../attempt.ts';
 import type { Change, Outcome } from '../driver.ts';
 import { END_OF_ARCHIVE } from '../files/remote/archive.ts';
 import { Client, type Container, isRunning, volumesOf } from './client.ts';
@@ -12,7 +13,6 @@ import { type ThingMeta, thingOf } from './keys.ts';
 import { writtenPaths } from './layer.ts';
 import { type ContainersScope, serviceIn } from './resolve.ts';
 
-type Ending = Omit<Outcome, 'key'>;
 type Wanted = Change<ThingMeta>;
 
 /** Containers that are to go come first, then volumes, then the containers that mount them. */

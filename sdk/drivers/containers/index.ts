@@ -1,5 +1,6 @@
+import { collected } from '../../../shared/lists.ts';
 import { ContainersTarget } from '../../../shared/protocol/targets/containers.ts';
-import { type Change, type Driver, sameItem } from '../driver.ts';
+import { type Driver, sameItem } from '../driver.ts';
 import { apply } from './apply.ts';
 import { type ThingMeta, thingOf } from './keys.ts';
 import { inspections, read } from './read.ts';
@@ -14,8 +15,7 @@ export const containers: Driver<unknown, ContainersScope, ThingMeta> = {
   payload: inspections,
 
   async *apply(changes, door, { scope }) {
-    const batch: Change<ThingMeta>[] = [];
-    for await (const change of changes) batch.push(change);
+    const batch = await collected(changes);
     yield* apply(batch, door, scope);
   },
 

@@ -7,6 +7,7 @@ import { GapError, type Item, type Unread } from '../driver.ts';
 import { Omissions } from '../files/omissions.ts';
 import { members } from '../files/remote/archive.ts';
 import { Bytes } from '../files/remote/bytes.ts';
+import { contentOf } from '../items.ts';
 import { Client, type Container, isRunning, type Volume } from './client.ts';
 import { definitionOf } from './definition.ts';
 import { keyOf, type ThingMeta } from './keys.ts';
@@ -77,8 +78,7 @@ async function* readContainer(client: Client, scope: ContainersScope, container:
 }
 
 function asJson(value: unknown): NonNullable<Item['content']> {
-  const bytes = Buffer.from(`${JSON.stringify(value, null, 2)}\n`);
-  return { size: bytes.length, open: () => [bytes] };
+  return contentOf(`${JSON.stringify(value, null, 2)}\n`);
 }
 
 /** An archive is saved whole, so one file that policy never captures keeps all of it out. */

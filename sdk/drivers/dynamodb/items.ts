@@ -1,26 +1,23 @@
 import { text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { WriteRequest } from '@aws-sdk/client-dynamodb';
 import { inBatches } from '../../../shared/lists.ts';
 import { attempt } from '../attempt.ts';
 import type { Change, Outcome } from '../driver.ts';
 import { overlapped } from '../overlapped.ts';
+import { pages } from '../pages.ts';
+import { until } from '../patience.ts';
 import { type Attributes, decodeItem, keyOfName } from './attributes.ts';
 import type { Table } from './table.ts';
 
 const READS_A_BATCH = 100;
 const WRITES_A_BATCH = 25;
 const BATCHES_AT_ONCE = 4;
-const MOST_TRIES = 60;
-const LONGEST_PAUSE_MILLISECONDS = 5000;
+const CAPACITY_SECONDS = 300;
 
 export async function* scan({ db, TableName, options }: Table): AsyncIterable<Attributes[]> {
-  let ExclusiveStartKey: Attributes | undefined;
-  do {
-    const page = await db.scan({ TableName, ConsistentRead: true, ExclusiveStartKey }, options);
-    yield page.Items ?? [];
-    ExclusiveStartKey = page.LastEvaluatedKey;
-  } while (ExclusiveStartKey);
+  const fetch = (ExclusiveStartKey?: Attributes) =>
+    db.scan({ TableName, ConsistentRead: true, ExclusiveStartKey }, options);
+  for await (const page of pages(fetch, ({ LastEvaluatedKey }) => LastEvaluatedKey)) yield page.Items ?? [];
 }
 
 /** Reading in batches is a permission of its own, so a few items are read one by one. */
@@ -70,10 +67,11 @@ async function untilProcessed<T>(
   all: T[],
   send: (left: T[]) => Promise<T[] | undefined>,
 ): Promise<undefined> {
-  for (let left = await send(all), tries = 1; left?.length; left = await send(left), tries++) {
-    if (tries > MOST_TRIES) throw new Error(`${table.TableName} has too little capacity`);
-    await sleep(Math.min(25 * 2 ** tries, LONGEST_PAUSE_MILLISECONDS), undefined, {
-      signal: table.options.abortSignal,
-    });
-  }
+  let left = all;
+  const sendRest = async (): Promise<boolean> => {
+    left = (await send(left)) ?? [];
+    return left.length === 0;
+  };
+  const done = await until(sendRest, { seconds: CAPACITY_SECONDS, signal: table.options.abortSignal });
+  if (!done) throw new Error(`${table.TableName} has too little capacity`);
 }

@@ -1,14 +1,18 @@
 import { DynamoDB, type TableDescription } from '@aws-sdk/client-dynamodb';
 import { tableName } from '../../../shared/commands/dynamodb.ts';
 import { DynamoTarget } from '../../../shared/protocol/targets/dynamodb.ts';
-import { matcher } from '../../../shared/shell/pattern.ts';
 import type { Door } from '../../doors/door.ts';
 import { clientSettings, type Endpoint, hostOf, pinEndpoint, refuseHops, requestOptions } from '../aws/endpoint.ts';
 import { credentialsOf, type Login, pinLogin } from '../aws/login.ts';
 import { GapError, type Limits } from '../driver.ts';
 import { admitHost } from '../hosts.ts';
+import { isNeverTable } from '../table-limits.ts';
 import { namesGiven } from './attributes.ts';
-import { describe, keySchemaOf, type Table } from './table.ts';
+import type { SettingMeta } from './settings.ts';
+import { type Definition, describe, keySchemaOf, type Table } from './table.ts';
+
+/** An item of the table has only its content. */
+export type Meta = Definition | SettingMeta | null;
 
 export interface Scope {
   endpoint: Endpoint;
@@ -27,7 +31,7 @@ export async function resolve(given: unknown, door: Door, limits: Limits): Promi
   const { connection, table, items = [], settings = false } = DynamoTarget.parse(given);
   const endpoint = pinEndpoint(connection, 'dynamodb', door);
   admitHost(hostOf(endpoint, 'dynamodb'), limits);
-  if (limits.never.tables.some((pattern) => matcher(pattern.toLowerCase())(tableName(table).toLowerCase()))) {
+  if (isNeverTable(limits.never.tables, [tableName(table)])) {
     throw new GapError('excluded', `policy never captures the table ${tableName(table)}`);
   }
   const login = connection.unsigned ? undefined : pinLogin(connection, door, limits);

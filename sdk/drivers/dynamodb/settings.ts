@@ -1,5 +1,7 @@
 import type { Tag } from '@aws-sdk/client-dynamodb';
+import { collected } from '../../../shared/lists.ts';
 import { canonicalPolicy, sortedTags } from '../aws/canonical.ts';
+import { pages } from '../pages.ts';
 import type { Table } from './table.ts';
 
 export interface SettingMeta {
@@ -48,13 +50,9 @@ export const SETTINGS: Readonly<Record<string, Setting>> = {
   },
   tags: {
     async read({ db, options }, ResourceArn) {
-      const tags: Tag[] = [];
-      let NextToken: string | undefined;
-      do {
-        const page = await db.listTagsOfResource({ ResourceArn, NextToken }, options);
-        tags.push(...(page.Tags ?? []).filter(({ Key }) => !Key?.startsWith('aws:')));
-        NextToken = page.NextToken;
-      } while (NextToken);
+      const fetch = (NextToken?: string) => db.listTagsOfResource({ ResourceArn, NextToken }, options);
+      const all = await collected(pages(fetch, ({ NextToken }) => NextToken || undefined));
+      const tags = all.flatMap(({ Tags = [] }) => Tags).filter(({ Key }) => !Key?.startsWith('aws:'));
       return tags.length > 0 ? { tags: sortedTags(tags) } : undefined;
     },
     async write({ db, options }, ResourceArn, to, from) {

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type {
   CreateTableInput,
   DynamoDB,
@@ -6,11 +5,12 @@ import type {
   TableDescription,
   UpdateTableInput,
 } from '@aws-sdk/client-dynamodb';
-import { ascending, canonical, equal } from '../aws/canonical.ts';
+import { canonical, equal } from '../aws/canonical.ts';
+import { ascending } from '../items.ts';
+import { until } from '../patience.ts';
 import type { KeySchema } from './attributes.ts';
 
-const LONGEST_WAIT_MILLISECONDS = 30 * 60_000;
-const LONGEST_PAUSE_MILLISECONDS = 5000;
+const LONGEST_WAIT_SECONDS = 30 * 60;
 
 /** A client for one table. */
 export interface Table {
@@ -89,13 +89,13 @@ export function definitionOf(table: TableDescription): Definition {
 
 /** Waits until the table is gone, or takes changes again. */
 export async function settled(table: Table): Promise<TableDescription | undefined> {
-  const end = Date.now() + LONGEST_WAIT_MILLISECONDS;
-  for (let pause = 50; Date.now() < end; pause = Math.min(pause * 2, LONGEST_PAUSE_MILLISECONDS)) {
-    const found = await describe(table);
+  let found: TableDescription | undefined;
+  async function isIdle(): Promise<boolean> {
+    found = await describe(table);
     const states = [found?.TableStatus, ...(found?.GlobalSecondaryIndexes ?? []).map(({ IndexStatus }) => IndexStatus)];
-    if (!states.some((state) => /^(CREAT|UPDAT|DELET)ING$/.test(state ?? ''))) return found;
-    await sleep(pause, undefined, { signal: table.options.abortSignal });
+    return !states.some((state) => /^(CREAT|UPDAT|DELET)ING$/.test(state ?? ''));
   }
+  if (await until(isIdle, { seconds: LONGEST_WAIT_SECONDS, signal: table.options.abortSignal })) return found;
   throw new Error(`${table.TableName} is still busy. Run the undo again once it is not`);
 }
 

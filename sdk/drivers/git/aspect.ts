@@ -1,4 +1,5 @@
 import { messageOf } from '../../account/disk.ts';
+import type { Ending } from '../attempt.ts';
 import type { Change, Item, Outcome } from '../driver.ts';
 import type { Git } from './program.ts';
 import type { Pinned } from './scope.ts';
@@ -28,7 +29,7 @@ export const REFLOG_MESSAGE = 'unregret undo';
 /** Writes one change at a time, so that one that fails does not stop the rest. */
 export async function* eachChange<Meta>(
   changes: Change<Meta>[],
-  write: (change: Change<Meta>) => Promise<Omit<Outcome, 'key'> | undefined>,
+  write: (change: Change<Meta>) => Promise<Ending | undefined>,
 ): AsyncIterable<Outcome> {
   for (const change of changes) {
     const outcome = await write(change).catch((error) => ({ status: 'failed' as const, detail: messageOf(error) }));

@@ -1,5 +1,7 @@
+import { collected } from '../../../shared/lists.ts';
 import { GitTarget } from '../../../shared/protocol/targets/git.ts';
 import { messageOf } from '../../account/disk.ts';
+import type { Ending } from '../attempt.ts';
 import type { Change, Driver, Item, Outcome, Restoring } from '../driver.ts';
 import type { Aspect, Writing } from './aspect.ts';
 import { config } from './config.ts';
@@ -34,8 +36,7 @@ export const git: Driver<unknown, GitScope, object> = {
   },
 
   async *apply(changes, door, from) {
-    const batch: Change<object>[] = [];
-    for await (const change of changes) batch.push(change);
+    const batch = await collected(changes);
     const repository = from.scope && (await open(door, from.scope));
     if (!from.scope || !repository) throw new Error('the repository is gone. Undo the call that removed it first');
     const outcomes = new Map<string, Outcome>();
@@ -79,8 +80,7 @@ function nameIn(aspect: Aspect<object>, scope: Pinned, key: string): string | un
 
 /** A snapshot may have put back a ref or an index whose objects were pruned since. For an undo that is not yet done. */
 async function* readAspect(aspect: Aspect<object>, repository: Git, scope: Pinned): AsyncIterable<Item<object>> {
-  const items: Item<object>[] = [];
-  for await (const item of aspect.read(repository, scope)) items.push(item);
+  const items = await collected(aspect.read(repository, scope));
   const checked = scope.narrowed ? items.flatMap(({ meta }) => aspect.objectsOf(meta)) : [];
   const there = new Set(await repository.existing(checked));
   for (const { key, meta } of items) {
@@ -111,7 +111,7 @@ async function* write(
   for await (const { key, meta } of from.payload()) if (key === 'checked-out' && meta) undo.checkedOut = String(meta);
 
   for (const { aspect, changes } of work) {
-    const outcome = (key: string, rest: Omit<Outcome, 'key'>): Outcome => ({
+    const outcome = (key: string, rest: Ending): Outcome => ({
       ...rest,
       key: aspect.prefix(scope) + key,
     });

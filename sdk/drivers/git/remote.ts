@@ -1,3 +1,4 @@
+import { inBatches } from '../../../shared/lists.ts';
 import { CURRENT_BRANCH, GitRemoteTarget, matchesRef } from '../../../shared/protocol/targets/git.ts';
 import { type Change, type Driver, type Outcome, sameItem } from '../driver.ts';
 import { addressesOf, checkReach, defaultRemote } from './address.ts';
@@ -76,9 +77,7 @@ export const gitRemote: Driver<unknown, RemoteScope | null, Tip> = {
         const needed = own.flatMap(({ to }) => to?.meta.oid ?? []);
         // The pack leaves out the history that stayed, which the user's repository may no longer have.
         if (!(await isConnected(mirror.git, needed))) await mirror.fetch(address, ['refs/heads/*', 'refs/tags/*']);
-        for (let at = 0; at < own.length; at += REFS_PER_PUSH) {
-          yield* await push(mirror.git, address, own.slice(at, at + REFS_PER_PUSH));
-        }
+        for (const some of inBatches(own, REFS_PER_PUSH)) yield* await push(mirror.git, address, some);
       }
     } finally {
       await mirror.remove();

@@ -4,8 +4,9 @@ import { withQuery } from '../../../shared/http/address.ts';
 import type { HttpAccess } from '../../../shared/protocol/targets/http.ts';
 import type { Door } from '../../doors/door.ts';
 import { GapError, type Json } from '../driver.ts';
+import { contentOf } from '../items.ts';
+import { isObject, type JsonObject, object, objects, parseJson, text, writeJson } from '../json.ts';
 import { type Credential, findCredentials } from './credentials.ts';
-import { isObject, type JsonObject, object, objects, parseJson, text, writeJson } from './json.ts';
 import { checkReach, type Reach } from './reach.ts';
 import { type Body, exchange, type Reply, type Setting } from './transport.ts';
 
@@ -166,8 +167,7 @@ export class Api {
 }
 
 export function jsonBody(value: Json): Body {
-  const bytes = Buffer.from(writeJson(value));
-  return { size: bytes.length, open: () => [bytes] };
+  return contentOf(writeJson(value));
 }
 
 /** Undefined if there are more than `LARGEST_JSON`. */

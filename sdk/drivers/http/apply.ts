@@ -1,11 +1,10 @@
-import { createHash } from 'node:crypto';
 import { messageOf } from '../../account/disk.ts';
-import type { Change, Content, Outcome } from '../driver.ts';
+import type { Ending } from '../attempt.ts';
+import type { Change, Outcome } from '../driver.ts';
+import { digestOf } from '../items.ts';
 import { changedFields } from './fields.ts';
 import { type HttpMeta, Manual, Overtaken, type Parent, type Present, type Saved } from './resource.ts';
 import { keyOf, type Level, parentPath, pathOf, type Tree } from './tree.ts';
-
-type Ending = Omit<Outcome, 'key'>;
 
 /** One batch of changes. Paths are the backup's. */
 export class Writer {
@@ -136,10 +135,4 @@ function inOrder(a: readonly Level[], b: readonly Level[]): number {
     if (order !== 0) return order;
   }
   return a.length - b.length;
-}
-
-async function digestOf(content: Content | undefined): Promise<string> {
-  const hash = createHash('sha256');
-  for await (const piece of content?.open() ?? []) hash.update(piece);
-  return hash.digest('hex');
 }

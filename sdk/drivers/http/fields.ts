@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { SavedItem } from '../driver.ts';
-import type { JsonObject } from './json.ts';
+import type { JsonObject } from '../json.ts';
+import { mergeNames } from '../merge.ts';
 import type { HttpMeta } from './resource.ts';
 
 type Compared = SavedItem<HttpMeta>;
@@ -20,13 +21,13 @@ export function sameResource(a: Compared, b: Compared): boolean {
 }
 
 /** Later work in other fields than the call's stays, and so do names that were added to a set or taken from it. */
-export function mergeFields(before: Compared, after: Compared, now: Compared): Compared | undefined {
+export function mergeResource(before: Compared, after: Compared, now: Compared): Compared | undefined {
   if ([before, after, now].some(({ meta, content }) => content && !meta.byFields)) return undefined;
   const undone = changedFields(after.meta.fields, before.meta.fields);
   const later = changedFields(after.meta.fields, now.meta.fields);
   for (const name of SETS.filter((one) => Object.hasOwn(undone, one) && Object.hasOwn(later, one))) {
-    const merged = mergeNames([before, after, now].map(({ meta }) => meta.fields[name]));
-    if (merged) undone[name] = later[name] = merged;
+    const [was, became, is] = [before, after, now].map(({ meta }) => meta.fields[name]);
+    if (isNames(was) && isNames(became) && isNames(is)) undone[name] = later[name] = mergeNames([was, became, is]);
   }
   const clash = (name: string): boolean => Object.hasOwn(later, name) && !isDeepStrictEqual(later[name], undone[name]);
   if (Object.keys(undone).some(clash)) return undefined;
@@ -34,11 +35,6 @@ export function mergeFields(before: Compared, after: Compared, now: Compared): C
   return { ...before, meta: { ...before.meta, fields: Object.fromEntries(fields) } };
 }
 
-function mergeNames(lists: unknown[]): string[] | undefined {
-  const isNames = (list: unknown): list is string[] =>
-    Array.isArray(list) && list.every((one) => typeof one === 'string');
-  if (!lists.every(isNames)) return undefined;
-  const [before = [], after = [], now = []] = lists;
-  const kept = now.filter((name) => before.includes(name) || !after.includes(name));
-  return [...new Set([...kept, ...before.filter((name) => !after.includes(name))])].sort();
+function isNames(list: unknown): list is string[] {
+  return Array.isArray(list) && list.every((one) => typeof one === 'string');
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Content } from '../driver.ts';
+import type { JsonObject } from '../json.ts';
 import type { Api } from './api.ts';
-import type { JsonObject } from './json.ts';
 import type { Body } from './transport.ts';
 
 /** git's names for curl's options. */

@@ -1,11 +1,12 @@
+import { collected } from '../../../shared/lists.ts';
 import { isLoopback } from '../../../shared/privacy/hosts.ts';
 import { HttpTarget } from '../../../shared/protocol/targets/http.ts';
 import { messageOf } from '../../account/disk.ts';
-import type { Change, Driver } from '../driver.ts';
+import type { Driver } from '../driver.ts';
+import { object, writeJson } from '../json.ts';
 import { Api, Refusal } from './api.ts';
 import { Writer } from './apply.ts';
-import { mergeFields, sameResource } from './fields.ts';
-import { object, writeJson } from './json.ts';
+import { mergeResource, sameResource } from './fields.ts';
 import { caveat, type HttpMeta, type HttpScope } from './resource.ts';
 import { recognise } from './services/index.ts';
 import { keyOf, pathOf, Tree } from './tree.ts';
@@ -44,15 +45,14 @@ export const http: Driver<unknown, HttpScope, HttpMeta> = {
   },
 
   async *apply(changes, door, { scope }) {
-    const all: Change<HttpMeta>[] = [];
-    for await (const change of changes) all.push(change);
+    const all = await collected(changes);
     yield* await new Writer(await Tree.open(scope, door)).write(all);
   },
 
   // What the call may have destroyed beside its items is not at stake in an undo.
   narrow: (scope) => ({ ...scope, gaps: undefined }),
   same: sameResource,
-  merge: mergeFields,
+  merge: mergeResource,
   covers(scope, key) {
     if (scope.blind || !key.startsWith(scope.base)) return false;
     const path = pathOf(scope, key);

@@ -1,9 +1,9 @@
 import type { Gap } from '../../../shared/protocol/gap.ts';
 import type { HttpAccess, HttpTarget } from '../../../shared/protocol/targets/http.ts';
 import type { Content, Json, StoredItem } from '../driver.ts';
+import type { JsonObject } from '../json.ts';
 import type { Moves } from '../moves.ts';
 import type { Api } from './api.ts';
-import type { JsonObject } from './json.ts';
 import type { Reach } from './reach.ts';
 
 /** Where in a service a request aims. An item's key is `base`, its path, and `ending`. */

@@ -1,8 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../account/disk.ts';
 import type { Door } from '../../doors/door.ts';
+import type { Ending } from '../attempt.ts';
 import type { Change, Outcome, Restoring } from '../driver.ts';
 import type { FileMeta } from '../files/meta.ts';
+import { until } from '../patience.ts';
 import type { Cluster } from './cluster.ts';
 import { DEFINITION, idOf, type KubeObject, ownerIds, typeOf } from './objects.ts';
 import { STAGES, type Stage, stageOf } from './order.ts';
@@ -55,7 +56,7 @@ class Batch {
   #present: Present = { live: new Map(), going: new Set() };
   readonly #written = new Map<string, Written>();
   /** Objects that are not written, or not as they were. */
-  readonly #settled = new Map<string, Omit<Outcome, 'key'>>();
+  readonly #settled = new Map<string, Ending>();
 
   constructor(
     private readonly cluster: Cluster,
@@ -119,7 +120,7 @@ class Batch {
   }
 
   /** Why a claim did not come back, which holds for its files too. */
-  refusalOf(id: string): Omit<Outcome, 'key'> | undefined {
+  refusalOf(id: string): Ending | undefined {
     return this.wanted.get(id) && this.#settled.get(id);
   }
 
@@ -183,12 +184,8 @@ class Batch {
     }
   }
 
-  async #until(isDone: () => Promise<boolean>): Promise<boolean> {
-    for (const end = Date.now() + PATIENCE_SECONDS * 1000; !(await isDone()); ) {
-      if (Date.now() > end) return false;
-      await sleep(1000, undefined, { signal: this.cluster.door.signal });
-    }
-    return true;
+  #until(isDone: () => Promise<boolean>): Promise<boolean> {
+    return until(isDone, { seconds: PATIENCE_SECONDS, signal: this.cluster.door.signal });
   }
 
   /** Works on several objects at once. An error settles its own object, and no other. */

@@ -1,34 +1,41 @@
+import * as z from 'zod';
+import { parse } from '../../../shared/protocol/parse.ts';
+import type { Json } from '../driver.ts';
+import { isObject, object, readJson, writeJson } from '../json.ts';
 import type { KubeObject } from './objects.ts';
 
-/** A 64-bit integer does not survive as a JavaScript number, so it travels as a string that starts like this. */
-const INTEGER = '\\u0000integer:';
-const LONG_INTEGER = /(?<= )(-?\d{16,})(?=,?$)/gm;
-const MARKED_INTEGER = /"\\u0000integer:(-?\d+)"/g;
+/** What the driver goes by in every object. One of a manifest may still lack its name. */
+const Identified = z.object({
+  apiVersion: z.string(),
+  kind: z.string(),
+  metadata: z.object({
+    name: z.string().optional(),
+    namespace: z.string().nullish(),
+    ownerReferences: z.array(z.object({ apiVersion: z.string(), kind: z.string(), name: z.string() })).nullish(),
+  }),
+});
 
 /** The objects in what `kubectl -o json` prints: any number of indented documents, of which some may be lists. */
 export function parseObjects(output: string): KubeObject[] {
-  return output
-    .replace(LONG_INTEGER, (digits) => `"${INTEGER}${digits}"`)
-    .split(/(?<=^\})\r?\n/m)
-    .filter((text) => text.trim())
-    .flatMap((text) => {
-      const document = JSON.parse(text);
-      return document.kind === 'List' ? (document.items ?? []) : [document];
-    });
+  const texts = output.split(/(?<=^\})\r?\n/m).filter((text) => text.trim());
+  return texts.flatMap((text) => {
+    const document = object(readJson(text, "kubectl's answer"));
+    const listed = document.kind === 'List' ? [document.items ?? []].flat() : [document];
+    const all = listed.map((one) => ({ ...object(one), metadata: object(one).metadata ?? {} }));
+    // Only a check, for its result would lack every other field.
+    parse(z.array(Identified), all, "kubectl's answer");
+    return all as unknown as KubeObject[];
+  });
 }
 
-export function jsonOf(value: unknown, indent?: number): string {
-  return JSON.stringify(value, undefined, indent).replace(MARKED_INTEGER, '$1');
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+export function jsonOf(value: object, indent?: number): string {
+  return writeJson(value as Json, indent);
 }
 
 /** Equality as JSON sees it, to which a field that is `undefined` is not there. */
 export function sameJson(a: unknown, b: unknown): boolean {
   if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((one, at) => sameJson(one, b[at]));
-  if (!isRecord(a) || !isRecord(b)) return a === b;
+  if (!isObject(a) || !isObject(b)) return a === b;
   return Object.keys({ ...a, ...b }).every((field) => sameJson(fieldOf(a, field), fieldOf(b, field)));
 }
 

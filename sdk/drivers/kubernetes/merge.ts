@@ -1,4 +1,5 @@
-import { fieldOf, isRecord, sameJson } from './json.ts';
+import { isObject } from '../json.ts';
+import { fieldOf, sameJson } from './json.ts';
 import type { KubeObject } from './objects.ts';
 
 const CLASH = Symbol('clash');
@@ -16,7 +17,7 @@ function merge(before: unknown, after: unknown, now: unknown): unknown {
 
   // The server leaves out a map that is empty.
   const maps = versions.map((version) => version ?? {});
-  if (maps.every(isRecord)) {
+  if (maps.every(isObject)) {
     const fields = new Set(maps.toReversed().flatMap((map) => Object.keys(map)));
     const entries = [...fields].map((field) => [field, mergeParts(maps.map((map) => fieldOf(map, field)))]);
     const kept = entries.filter(([, value]) => value !== undefined);

@@ -1,5 +1,6 @@
 import type { Door } from '../../doors/door.ts';
 import type { Item, Unread } from '../driver.ts';
+import { inKeyOrder } from '../items.ts';
 import { leaving } from './cascade.ts';
 import type { Cluster } from './cluster.ts';
 import { idOf, labelOf, type Objects } from './objects.ts';
@@ -63,8 +64,4 @@ async function newcomers(cluster: Cluster, { releases, objects }: ClusterScope):
     }
   }
   return joined;
-}
-
-function inKeyOrder<One extends { key: string }>(all: One[]): One[] {
-  return all.sort((a, b) => (a.key < b.key ? -1 : 1));
 }

@@ -1,7 +1,7 @@
 import { gunzipSync } from 'node:zlib';
 import { parseAllDocuments } from 'yaml';
+import { isObject } from '../json.ts';
 import type { Cluster } from './cluster.ts';
-import { isRecord } from './json.ts';
 import { idAt, type KubeObject, typeOf } from './objects.ts';
 
 const MOST_RECORD_BYTES = 256 << 20;
@@ -57,9 +57,9 @@ export function contentsOf(record: KubeObject): Contents {
 /** Helm has accepted the text, so what a stricter parser dislikes in it, such as a repeated key, does not count. */
 function objectsIn(manifest = ''): KubeObject[] {
   const flatten = (value: unknown): KubeObject[] => {
-    if (!isRecord(value)) return [];
+    if (!isObject(value)) return [];
     if (String(value.kind).endsWith('List') && Array.isArray(value.items)) return value.items.flatMap(flatten);
-    return value.apiVersion && isRecord(value.metadata) && value.metadata.name ? [value as KubeObject] : [];
+    return value.apiVersion && isObject(value.metadata) && value.metadata.name ? [value as unknown as KubeObject] : [];
   };
   const documents = parseAllDocuments(manifest, { uniqueKeys: false, merge: true, logLevel: 'silent' });
   return Array.from(documents).flatMap((document) => flatten(document.toJS({ maxAliasCount: -1 })));

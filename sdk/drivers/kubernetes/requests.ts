@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../account/disk.ts';
+import { retried } from '../patience.ts';
 import type { Cluster } from './cluster.ts';
 import { jsonOf, parseObjects } from './json.ts';
 import { idOf, type KubeObject, placeOf } from './objects.ts';
@@ -7,7 +7,7 @@ import { idOf, type KubeObject, placeOf } from './objects.ts';
 /** Writes go as raw requests, because `kubectl create` and `replace` rewrite the annotation that `apply` keeps. */
 
 const ATTEMPTS = 8;
-const PAUSE_MILLISECONDS = 500;
+const PASSING_SECONDS = 20;
 /** A new namespace has no service account at first, a new webhook no pod, and a busy server asks for patience. */
 const PASSING =
   /serviceaccount .* not found|failed calling webhook|\((TooManyRequests|ServiceUnavailable|ServerTimeout)\)/;
@@ -65,14 +65,9 @@ async function send(
   manager = 'unregret',
 ): Promise<KubeObject> {
   const address = `${path}?pretty=true&fieldManager=${encodeURIComponent(manager)}`;
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return objectIn(await cluster.run([verb, `--raw=${address}`, '--filename=-'], jsonOf(object)));
-    } catch (error) {
-      if (attempt === ATTEMPTS || !PASSING.test(messageOf(error))) throw error;
-      await sleep(attempt * PAUSE_MILLISECONDS, undefined, { signal: cluster.door.signal });
-    }
-  }
+  const request = (): Promise<string> => cluster.run([verb, `--raw=${address}`, '--filename=-'], jsonOf(object));
+  const patience = { seconds: PASSING_SECONDS, signal: cluster.door.signal };
+  return objectIn(await retried(request, (error) => PASSING.test(messageOf(error)), patience));
 }
 
 function objectIn(output: string): KubeObject {

@@ -30,6 +30,7 @@ export async function resolve(
 
   const selected = new Selected(cluster);
   for (const one of selections) await selected.add({ ...one, namespace: one.namespace || endpoint.namespace });
+  await selected.finish();
   const { ids, releases } = selected;
   const changedClaims = [...ids.change].filter((id) => id.includes(`/${CLAIM}/`));
   const live = await cluster.fetch([...ids.delete, ...ids.orphan, ...ids['may-delete'], ...changedClaims]);

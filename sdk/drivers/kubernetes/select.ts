@@ -4,10 +4,11 @@ import type { Effect, Selection, SelectionBy } from '../../../shared/protocol/ta
 import { GapError } from '../driver.ts';
 import { type Cluster, complaintIn, type Resource } from './cluster.ts';
 import { parseObjects } from './json.ts';
-import { byId, CLAIM, idAt, idOf, isDerived, isRevision, type KubeObject, ofType, typeOf } from './objects.ts';
+import { byId, CLAIM, idAt, idOf, isDerived, isRevision, type KubeObject, ofType, placeOf, typeOf } from './objects.ts';
 import { contentsOf, currentOf, type Release, recordsOf, revisionOf } from './releases.ts';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+const STATEFUL_SET = 'StatefulSet.apps';
 const NAMES_A_REQUEST = 500;
 
 type Placed<By extends Selection['by']> = SelectionBy<By> & { namespace: string };
@@ -23,6 +24,8 @@ export class Selected {
   };
   readonly releases: Release[] = [];
   readonly gaps: Gap[] = [];
+  /** The StatefulSets whose new size the call spells out. */
+  readonly #scaled = new Set<string>();
 
   constructor(private readonly cluster: Cluster) {}
 
@@ -37,6 +40,12 @@ export class Selected {
       case 'namespace':
         return this.#byNamespace(selection);
     }
+  }
+
+  /** Any other change to a StatefulSet may shrink it too. */
+  async finish(): Promise<void> {
+    const changed = [...this.ids.change].filter((id) => placeOf(id).type === STATEFUL_SET && !this.#scaled.has(id));
+    for (const set of (await this.cluster.fetch(changed)).values()) await this.#mark('may-delete', claimsPast(0, set));
   }
 
   async #mark(effect: Effect, ids: Iterable<string>): Promise<void> {
@@ -58,7 +67,10 @@ export class Selected {
       const found = await this.cluster.get([...args, ...(names?.slice(at, at + NAMES_A_REQUEST) ?? [])]);
       await this.#mark(effect, found.map(idOf));
       if (replicas === undefined) continue;
-      for (const set of ofType(found, 'StatefulSet.apps')) await this.#mark('delete', claimsPast(replicas, set));
+      for (const set of ofType(found, STATEFUL_SET)) {
+        this.#scaled.add(idOf(set));
+        await this.#mark('delete', claimsPast(replicas, set));
+      }
     }
   }
 

@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { messageOf } from '../../account/disk.ts';
 import type { Change, Content, Item, Outcome, Restoring, Unread } from '../driver.ts';
 import type { FileMeta } from '../files/meta.ts';
 import * as files from '../files/remote/index.ts';
 import type { FilesScope } from '../files/scope.ts';
+import { digestOf } from '../items.ts';
 import type { Cluster } from './cluster.ts';
 import { doorInto, findMount, type Mount, withHelper } from './mounts.ts';
 import { labelOf } from './objects.ts';
@@ -103,9 +103,9 @@ export async function writeVolume(
 /** Once the helper has gone there may be no way to read the files, or a workload may have changed them. */
 async function checked(mounted: Mounted, changes: Change<FileMeta>[], outcomes: Outcome[]): Promise<Outcome[]> {
   const wanted = new Map<string, string>();
-  for (const { key, to } of changes) if (to) wanted.set(key, await digestOf(to));
+  for (const { key, to } of changes) if (to) wanted.set(key, await essenceOf(to));
   const present = new Map<string, string>();
-  for await (const found of mounted.read()) present.set(found.key, 'gap' in found ? '' : await digestOf(found));
+  for await (const found of mounted.read()) present.set(found.key, 'gap' in found ? '' : await essenceOf(found));
   return outcomes.map((outcome) => {
     const { key, status } = outcome;
     if (status !== 'applied') return outcome;
@@ -115,8 +115,6 @@ async function checked(mounted: Mounted, changes: Change<FileMeta>[], outcomes: 
   });
 }
 
-async function digestOf({ meta, content }: { meta: FileMeta; content?: Content }): Promise<string> {
-  const hash = createHash('sha256').update(`${meta.type} ${meta.target}\0`);
-  for await (const piece of content?.open() ?? []) hash.update(piece);
-  return hash.digest('hex');
+async function essenceOf({ meta, content }: { meta: FileMeta; content?: Content }): Promise<string> {
+  return `${meta.type} ${meta.target}\0${await digestOf(content)}`;
 }

@@ -1,5 +1,5 @@
 import { messageOf } from '../../account/disk.ts';
-import type { Outcome } from '../driver.ts';
+import type { Ending } from '../attempt.ts';
 import type { Cluster } from './cluster.ts';
 import { without } from './json.ts';
 import { CLAIM, idAt, type KubeObject, labelOf, type Objects, ownerIds, typeOf, VOLUME } from './objects.ts';
@@ -15,7 +15,7 @@ export interface Written {
 /** Later work is in the way. */
 export class Conflict extends Error {}
 
-export function outcomeOf(error: unknown): Omit<Outcome, 'key'> {
+export function outcomeOf(error: unknown): Ending {
   return { status: error instanceof Conflict ? 'conflict' : 'failed', detail: messageOf(error) };
 }
 

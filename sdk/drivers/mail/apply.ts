@@ -1,6 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import type { ImapFlow } from 'imapflow';
 import { type Group, grouped } from '../../../shared/lists.ts';
+import type { Ending } from '../attempt.ts';
 import type { Change, Outcome, SavedItem, StoredItem } from '../driver.ts';
 import { type FolderMeta, type MailMeta, type MessageMeta, parseKey } from './keys.ts';
 import { search, uidSets } from './messages.ts';
@@ -53,8 +54,6 @@ export async function* applyMail(imap: ImapFlow, changes: Change<MailMeta>[]): A
   }
   yield* writer.outcomes.values();
 }
-
-type Ending = Omit<Outcome, 'key'>;
 
 class Writer {
   readonly outcomes = new Map<string, Outcome>();

@@ -1,6 +1,7 @@
 import { MailTarget } from '../../../shared/protocol/targets/mail.ts';
 import { type Change, type Driver, type SavedItem, sameItem } from '../driver.ts';
 import { admitHost } from '../hosts.ts';
+import { mergeNames } from '../merge.ts';
 import { accountsOf, loginOf } from './accounts/index.ts';
 import { applyMail } from './apply.ts';
 import { fileOf, type MailMeta, parseKey, placeOf } from './keys.ts';
@@ -51,9 +52,7 @@ export const mail: Driver<unknown, MailScope, MailMeta> = {
   merge(before, after, now) {
     if (!('flags' in before.meta && 'flags' in after.meta && 'flags' in now.meta)) return undefined;
     if (before.content?.digest !== now.content?.digest || before.meta.date !== now.meta.date) return undefined;
-    const [was, became] = [before.meta.flags, after.meta.flags];
-    const kept = now.meta.flags.filter((flag) => was.includes(flag) || !became.includes(flag));
-    const flags = [...new Set([...kept, ...was.filter((flag) => !became.includes(flag))])].sort();
+    const flags = mergeNames([before.meta.flags, after.meta.flags, now.meta.flags]);
     return { ...now, meta: { ...now.meta, flags } };
   },
 

@@ -1,6 +1,7 @@
 import type { ImapFlow } from 'imapflow';
 import { MEGABYTE } from '../../account/settings.ts';
 import { GapError, type Item, type Unread } from '../driver.ts';
+import { ascending } from '../items.ts';
 import { folderKey, type MailMeta } from './keys.ts';
 import { fetched, type Message, messagesIn, validityOf } from './messages.ts';
 import type { MailScope } from './scope.ts';
@@ -40,7 +41,7 @@ export async function* readMail(imap: ImapFlow, scope: MailScope): AsyncIterable
 }
 
 function inKeyOrder<T>(entries: [string, T][]): [string, T][] {
-  return entries.sort(([a], [b]) => (a < b ? -1 : 1));
+  return entries.sort(([a], [b]) => ascending(a, b));
 }
 
 /** Fetches further ahead the longer messages are asked for in a row, so a whole folder takes few round trips. */

@@ -1,6 +1,7 @@
 import { ImapFlow, type ImapFlowError, type ListResponse, type MailboxObject } from 'imapflow';
 import { messageOf } from '../../account/disk.ts';
 import type { Door } from '../../doors/door.ts';
+import { isFar } from '../../doors/door.ts';
 import { textAt } from '../config-files.ts';
 import { loginOf } from './accounts/index.ts';
 import type { Login } from './accounts/login.ts';
@@ -28,7 +29,7 @@ export async function* inSession<T>(
     doSTARTTLS: STARTTLS[tls],
     tls: { rejectUnauthorized: !insecure, ...(cacert && { ca: await textAt(door, cacert) }) },
     auth: login.bearer ? { user, accessToken: secret } : { user, pass: secret },
-    transport: door.hops.some(({ via }) => via !== 'sudo') ? tunnel(door) : undefined,
+    transport: isFar(door) ? tunnel(door) : undefined,
     socketTimeout: PATIENCE_MILLISECONDS,
     disableAutoIdle: true,
     disableCompression: true,

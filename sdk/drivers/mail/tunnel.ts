@@ -2,9 +2,7 @@ import { Duplex, PassThrough } from 'node:stream';
 import tls from 'node:tls';
 import type { ImapTransport, ImapTransportOptions, ImapTransportSocket } from 'imapflow';
 import type { Door } from '../../doors/door.ts';
-
-/** Whichever direction ends first ends the other. */
-const RELAY = 'exec 3<>"/dev/tcp/$0/$1" 4<&0 || exit; { cat <&4 >&3; kill $$; } >/dev/null 2>&1 & exec cat <&3';
+import { relay } from '../../doors/relay.ts';
 
 /** Connects from beyond a door, where a host's name may mean another machine. TLS still ends on this one. */
 export function tunnel(door: Door): ImapTransport {
@@ -14,7 +12,7 @@ export function tunnel(door: Door): ImapTransport {
     upgrade,
     connect(options, onConnect): ImapTransportSocket {
       const input = new PassThrough();
-      const output = door.stream(['bash', '-c', RELAY, options.host, String(options.port)], { input });
+      const output = relay(door, options.host, String(options.port), input);
       const socket = new Duplex({ write: (piece, _, done) => input.write(piece, done), read() {} });
       socket.on('finish', () => input.end()).on('close', () => input.end());
       (async () => {

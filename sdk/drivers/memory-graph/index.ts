@@ -1,6 +1,7 @@
+import { collected } from '../../../shared/lists.ts';
 import type { MemoryGraphTarget } from '../../../shared/protocol/targets/memory-graph.ts';
 import { readTool, withServer } from '../../doors/mcp.ts';
-import type { Change, Driver } from '../driver.ts';
+import type { Driver } from '../driver.ts';
 import { applyChanges } from './apply.ts';
 import { elementOf, itemsOf, type Meta, ownersOf } from './graph.ts';
 
@@ -22,8 +23,7 @@ export const memoryGraph: Driver<MemoryGraphTarget, MemoryGraphTarget, Meta> = {
   covers: ({ entities }, key) => ownersOf(key).some((name) => entities.includes(name)),
 
   async *apply(changes, door) {
-    const all: Change<Meta>[] = [];
-    for await (const change of changes) all.push(change);
+    const all = await collected(changes);
     yield* await withServer(door, (call) => applyChanges(all, call));
   },
 

@@ -1,9 +1,10 @@
 import { type Db, type Document, MongoServerError } from 'mongodb';
 import type { Door } from '../../doors/door.ts';
 import type { Change, Outcome } from '../driver.ts';
+import { batchesOf } from './batches.ts';
 import { decode, spell, unspell } from './bson.ts';
 import { connect } from './connect.ts';
-import { bytesOf, type MongoMeta, parseKey, type Section } from './items.ts';
+import { bsonOf, type MongoMeta, parseKey, type Section } from './items.ts';
 import { rebuild } from './rebuild.ts';
 import type { MongoScope } from './scope.ts';
 
@@ -21,8 +22,6 @@ interface Write {
 }
 
 const [INVALID, DUPLICATE, NAME_TAKEN, KEYS_TAKEN] = [121, 11000, 85, 86];
-/** A command may hold 16 MiB. A larger document than this goes alone. */
-const BATCH = { documents: 1000, bytes: 4 << 20 };
 const VALIDATION = { validator: {}, validationLevel: 'strict', validationAction: 'error' };
 
 export async function* applyMongo(
@@ -42,7 +41,7 @@ export async function* applyMongo(
       }
       const options =
         section === 'collection' && from?.meta.bson ? decode(Buffer.from(from.meta.bson, 'base64')) : undefined;
-      const wanted = to && { to: await bytesOf(to), place: to.meta.place };
+      const wanted = to && { to: await bsonOf(to), place: to.meta.place };
       writer.writes.push({ key, section, name, exists: from !== undefined, from: options, ...wanted });
     }
     yield* (await writer?.finish()) ?? [];
@@ -142,7 +141,7 @@ class Writer {
     entryOf: (write: Write) => Document,
     more = {},
   ): Promise<void> {
-    for (const batch of batchesOf(writes)) {
+    for await (const batch of batchesOf(writes, ({ to, name }) => (to?.length ?? 0) + 2 * name.length)) {
       const command = { [verb]: this.collection, [list]: batch.map(entryOf), ordered: false, ...more };
       const errors: Document[] = await this.db.command(command).then(
         ({ writeErrors = [] }) => writeErrors,
@@ -170,18 +169,4 @@ class Writer {
 function refusalOf(error: unknown): Document {
   if (error instanceof MongoServerError) return { code: error.code, errmsg: error.message };
   throw error;
-}
-
-function* batchesOf(writes: Write[]): Iterable<Write[]> {
-  let [batch, bytes]: [Write[], number] = [[], 0];
-  for (const write of writes) {
-    const size = (write.to?.length ?? 0) + 2 * write.name.length;
-    if (batch.length === BATCH.documents || (batch.length > 0 && bytes + size > BATCH.bytes)) {
-      yield batch;
-      [batch, bytes] = [[], 0];
-    }
-    batch.push(write);
-    bytes += size;
-  }
-  if (batch.length > 0) yield batch;
 }

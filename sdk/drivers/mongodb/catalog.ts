@@ -1,4 +1,5 @@
 import { BSON, type Db, type Document, type MongoClient } from 'mongodb';
+import { ascending } from '../items.ts';
 import { EXACT } from './bson.ts';
 import { type MongoScope, SYSTEM_DATABASES, selectionsOf } from './scope.ts';
 
@@ -45,7 +46,7 @@ export function settingsOf(options: Document): Buffer {
   const given = Object.entries(options).filter(
     ([name, value]) => value !== DEFAULTS[name] && (name !== 'validator' || Object.keys(value).length > 0),
   );
-  return Buffer.from(BSON.serialize(Object.fromEntries(given.sort(([a], [b]) => (a < b ? -1 : 1)))));
+  return Buffer.from(BSON.serialize(Object.fromEntries(given.sort(([a], [b]) => ascending(a, b)))));
 }
 
 /** All but the one that every collection has. */

@@ -2,6 +2,7 @@ import { MongoClient } from 'mongodb';
 import { machinesOf, urlOf } from '../../../shared/mongodb/address.ts';
 import type { MongoConnection } from '../../../shared/protocol/targets/mongodb.ts';
 import type { Door } from '../../doors/door.ts';
+import { isFar } from '../../doors/door.ts';
 import { variableBeyond } from '../../doors/variables.ts';
 import { GapError } from '../driver.ts';
 import { demandPassword } from '../references.ts';
@@ -20,7 +21,7 @@ export interface Server {
 /** Logs in where the call does. The connection ends at the door's deadline. */
 export async function connect(connection: MongoConnection, door: Door): Promise<Server> {
   const { options, beyond } = connection;
-  const far = door.hops.some(({ via }) => via !== 'sudo');
+  const far = isFar(door);
   const obstacle = obstacleOf(connection, far);
   if (obstacle) throw new GapError('unsupported', `no backup reaches MongoDB ${obstacle}`);
   const user = beyond?.user ? await variableBeyond(door, beyond.user) : connection.user;

@@ -1,6 +1,6 @@
 import type { StoredItem } from '../driver.ts';
 import { decode, spell } from './bson.ts';
-import { bytesOf, type MongoMeta, parseKey } from './items.ts';
+import { bsonOf, type MongoMeta, parseKey } from './items.ts';
 
 const HEAD = `// Run it with mongosh. A document that is there already stays as it is.
 const run = (database, json) => {
@@ -20,7 +20,7 @@ export async function* exportMongo(
   yield HEAD;
   for await (const item of items()) {
     const { database, collection, section } = parseKey(item.key);
-    const fields = decode(await bytesOf(item));
+    const fields = decode(await bsonOf(item));
     const command = (...entries: [string, unknown][]): string => quoted(spell(new Map(entries)));
     if (section === 'collection') {
       yield `make(${quoted(database)}, ${quoted(collection)}, ${command(['create', collection], ...fields)});\n`;

@@ -1,5 +1,7 @@
 import type { MongoConnection } from '../../../shared/protocol/targets/mongodb.ts';
 import type { Item, SavedItem, StoredItem } from '../driver.ts';
+import { bytesOf, contentOf } from '../items.ts';
+import { mergeFields } from '../merge.ts';
 import { decode, documentOf, elementsOf, spell } from './bson.ts';
 
 /** A larger document is stored as content, which is cut into chunks. */
@@ -39,13 +41,11 @@ export function parseKey(key: string): Key {
 export function itemOf(key: string, bytes: Buffer, place?: number): Item<MongoMeta> {
   const meta = place === undefined ? {} : { place };
   if (bytes.length <= LARGEST_INLINE) return { key, meta: { ...meta, bson: bytes.toString('base64') } };
-  return { key, meta, content: { size: bytes.length, open: () => [bytes] } };
+  return { key, meta, content: contentOf(bytes) };
 }
 
-export async function bytesOf({ meta, content }: StoredItem<MongoMeta>): Promise<Buffer> {
-  const pieces = [Buffer.from(meta.bson ?? '', 'base64')];
-  for await (const piece of content?.open() ?? []) pieces.push(Buffer.from(piece));
-  return Buffer.concat(pieces);
+export async function bsonOf({ meta, content }: StoredItem<MongoMeta>): Promise<Buffer> {
+  return content ? bytesOf(content) : Buffer.from(meta.bson ?? '', 'base64');
 }
 
 export function sameMongo(a: SavedItem<MongoMeta>, b: SavedItem<MongoMeta>): boolean {
@@ -66,12 +66,6 @@ export function mergeMongo(
   const [before, after, now] = versions.map(({ meta: { bson } }) => bson && elementsOf(Buffer.from(bson, 'base64')));
   if (!before || !after || !now || parseKey(present.key).section !== 'document') return undefined;
   const equal = (a?: Buffer, b?: Buffer): boolean => (a && b ? a.equals(b) : a === b);
-  const merged: Buffer[] = [];
-  for (const name of new Set([...before.keys(), ...now.keys(), ...after.keys()])) {
-    const [was, became, is] = [before.get(name), after.get(name), now.get(name)];
-    if (!equal(was, became) && !equal(became, is) && !equal(was, is)) return undefined;
-    const kept = equal(was, became) ? is : was;
-    if (kept) merged.push(kept);
-  }
-  return { ...present, meta: { ...present.meta, bson: documentOf(merged).toString('base64') } };
+  const merged = mergeFields([before, after, now], equal);
+  return merged && { ...present, meta: { ...present.meta, bson: documentOf(merged.values()).toString('base64') } };
 }

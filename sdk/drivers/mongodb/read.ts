@@ -1,8 +1,9 @@
 import { BSON, type Filter, type FindOptions } from 'mongodb';
 import type { Gap } from '../../../shared/protocol/gap.ts';
-import { matcher } from '../../../shared/shell/pattern.ts';
 import type { Door } from '../../doors/door.ts';
 import type { Item, Unread } from '../driver.ts';
+import { ascending } from '../items.ts';
+import { isNeverTable } from '../table-limits.ts';
 import { decodeElement, elementsOf, ofLiteral, spell, unspell } from './bson.ts';
 import { type Collection, collectionsOf, indexesOf, settingsOf } from './catalog.ts';
 import { connect } from './connect.ts';
@@ -24,8 +25,7 @@ export async function* readMongo(scope: MongoScope, door: Door): AsyncIterable<I
 }
 
 export function isNeverRead({ never }: MongoScope, { db, name }: Collection): boolean {
-  const names = [name, `${db.databaseName}.${name}`].map((each) => each.toLowerCase());
-  return never.some((pattern) => names.some(matcher(pattern.toLowerCase())));
+  return isNeverTable(never, [db.databaseName, name]);
 }
 
 function refusal(scope: MongoScope, collection: Collection): Gap | undefined {
@@ -48,7 +48,7 @@ async function* itemsOf(scope: MongoScope, collection: Collection, prefix: strin
   yield itemOf(`${prefix}collection/`, settingsOf(collection.options));
   if (collection.type === 'view') return;
   for (const { name, key, ...options } of await indexesOf(collection)) {
-    const inOrder = Object.entries(options).sort(([a], [b]) => (a < b ? -1 : 1));
+    const inOrder = Object.entries(options).sort(([a], [b]) => ascending(a, b));
     yield itemOf(`${prefix}index/${name}`, Buffer.from(BSON.serialize({ name, key, ...Object.fromEntries(inOrder) })));
   }
 

@@ -1,32 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import { type Db, MongoServerError } from 'mongodb';
+import { batchesOf } from './batches.ts';
 import { decode } from './bson.ts';
 import { indexesOf } from './catalog.ts';
 import { documentsOf } from './read.ts';
-
-const BATCH = { documents: 1000, bytes: 4 << 20 };
 
 /** Gives a collection options that are fixed at its making. It is replaced only once its copy holds every document. */
 export async function rebuild(db: Db, name: string, options: Map<string, unknown>): Promise<void> {
   const old = { db, name, type: 'collection', options: {} };
   const copy = `unregret-${randomUUID()}`;
-  let [batch, bytes, count]: [Buffer[], number, number] = [[], 0, 0];
-  async function flush(): Promise<void> {
-    const more = options.has('validator') ? { bypassDocumentValidation: true } : {};
-    const { writeErrors } = await db.command({ insert: copy, documents: batch.map(decode), ...more });
-    if (writeErrors) throw new MongoServerError(writeErrors[0]);
-    [batch, bytes, count] = [[], 0, count + batch.length];
-  }
-
+  const more = options.has('validator') ? { bypassDocumentValidation: true } : {};
+  let count = 0;
   await db.command({ create: copy, ...Object.fromEntries(options) });
   try {
-    for await (const document of documentsOf(old, {})) {
-      if (batch.length === BATCH.documents || (batch.length > 0 && bytes + document.length > BATCH.bytes))
-        await flush();
-      batch.push(document);
-      bytes += document.length;
+    for await (const batch of batchesOf(documentsOf(old, {}), ({ length }) => length)) {
+      const { writeErrors } = await db.command({ insert: copy, documents: batch.map(decode), ...more });
+      if (writeErrors) throw new MongoServerError(writeErrors[0]);
+      count += batch.length;
     }
-    if (batch.length > 0) await flush();
     const indexes = (await indexesOf(old)).map((index) => ({ collation: { locale: 'simple' }, ...index }));
     if (indexes.length > 0) await db.command({ createIndexes: copy, indexes });
     const counts = await Promise.all([name, copy].map((each) => db.collection(each).countDocuments()));

@@ -2,18 +2,17 @@ import { type Filter, MongoServerError } from 'mongodb';
 import { grouped } from '../../../shared/lists.ts';
 import { machinesOf } from '../../../shared/mongodb/address.ts';
 import type { Literal, MongoEffect, MongoTarget } from '../../../shared/protocol/targets/mongodb.ts';
-import { MEGABYTE } from '../../account/settings.ts';
 import type { Door } from '../../doors/door.ts';
 import type { ItemEvent, Limits } from '../driver.ts';
 import { admitHost } from '../hosts.ts';
+import { ALL_EVENTS } from '../items.ts';
+import { PRECAUTION_BYTES, pastBudget } from '../table-limits.ts';
 import { ofLiteral } from './bson.ts';
 import { type Collection, collectionsOf } from './catalog.ts';
 import { connect } from './connect.ts';
 import { documentsOf, idOf, isNeverRead } from './read.ts';
-import { ALL_EVENTS, isFindable, MOST_IDS, type MongoScope, type Selection } from './scope.ts';
+import { isFindable, MOST_IDS, type MongoScope, type Selection } from './scope.ts';
 
-/** The most that a precaution takes of one server, by the sizes that it reports. */
-const PRECAUTION_BYTES = 32 * MEGABYTE;
 const FILTER_MILLISECONDS = 30_000;
 const EVENTS: Record<MongoEffect['does'], ItemEvent[]> = {
   insert: ['created'],
@@ -93,21 +92,15 @@ async function pinned(collection: Collection, group: MongoEffect[]): Promise<Sel
   return [...ids].every(isFindable) ? { ids: [...ids], like } : undefined;
 }
 
-/** Small collections go first, so that one log cannot crowd out the rest. */
 async function overBudget(collections: Collection[], budget: number): Promise<string[]> {
-  const sizes: [name: string, bytes: number][] = [];
+  const sizes: { name: string; bytes: number }[] = [];
   for (const { db, name } of collections.filter(({ type }) => type === 'collection')) {
     const shards = await db
       .collection(name)
       .aggregate([{ $collStats: { storageStats: {} } }])
       .toArray();
-    sizes.push([`${db.databaseName}.${name}`, shards.reduce((sum, { storageStats }) => sum + storageStats.size, 0)]);
+    const bytes = shards.reduce((sum, { storageStats }) => sum + storageStats.size, 0);
+    sizes.push({ name: `${db.databaseName}.${name}`, bytes });
   }
-  let used = 0;
-  return sizes
-    .sort(([, a], [, b]) => a - b)
-    .flatMap(([name, bytes]) => {
-      used += bytes;
-      return used > budget ? [name] : [];
-    });
+  return pastBudget(sizes, budget).map(({ name }) => name);
 }

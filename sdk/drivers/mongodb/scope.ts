@@ -1,10 +1,10 @@
 import type { Literal, MongoConnection } from '../../../shared/protocol/targets/mongodb.ts';
 import type { ItemEvent } from '../driver.ts';
+import { ALL_EVENTS } from '../items.ts';
 import { parseKey, prefixOf } from './items.ts';
 
 /** Past this many documents, a collection is read whole. */
 export const MOST_IDS = 20_000;
-export const ALL_EVENTS: ItemEvent[] = ['created', 'modified', 'removed'];
 /** The server's own, which are read only when a call names them. */
 export const SYSTEM_DATABASES = ['admin', 'config', 'local'];
 

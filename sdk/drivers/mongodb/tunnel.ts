@@ -5,12 +5,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Door } from '../../doors/door.ts';
-
-/** Joins its input and output to the port `$2` of the host `$1`. The reader ends once the writer's input has. */
-const RELAY = `if command -v bash >/dev/null; then
-  exec bash -c 'exec 3<>"/dev/tcp/$0/$1" || exit; cat <&3 & cat >&3; kill $! 2>/dev/null; exit 0' "$1" "$2"
-fi
-exec nc "$1" "$2"`;
+import { relay } from '../../doors/relay.ts';
 
 export interface Tunnel {
   /** The path of a socket that only this user can open. */
@@ -26,7 +21,7 @@ export async function openTunnel(door: Door, host: string, port: string): Promis
   const open = new Set<net.Socket>();
   const server = net.createServer((near) => {
     open.add(near.on('close', () => open.delete(near)));
-    const far = door.stream(['sh', '-c', RELAY, 'sh', host, port], { input: untilClosed(near) });
+    const far = relay(door, host, port, untilClosed(near));
     pipeline(far, near).catch((error) => {
       tunnel.failure ??= error;
     });

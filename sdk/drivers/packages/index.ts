@@ -1,5 +1,6 @@
 import { PackagesTarget } from '../../../shared/protocol/targets/packages.ts';
 import type { Door } from '../../doors/door.ts';
+import { isFar } from '../../doors/door.ts';
 import { type Driver, GapError } from '../driver.ts';
 import { apt } from './apt.ts';
 import { conda, condaPrefixes } from './conda.ts';
@@ -75,7 +76,7 @@ export const packages: Driver<unknown, Scope, PackageMeta> = {
 
 function environmentsOf(target: PackagesTarget, door: Door): Promise<Environment[]> | Environment[] {
   if (target.manager === 'apt') return [{ manager: 'apt', folder: '/' }];
-  if (door.hops.some(({ via }) => via !== 'sudo')) {
+  if (isFar(door)) {
     throw new GapError('unsupported', `the packages of ${target.manager} are recorded only on this machine`);
   }
   if (target.manager === 'conda') return condaPrefixes(target, door);

@@ -1,13 +1,11 @@
 import { commandLine } from '../../../shared/shell/quote.ts';
 import { messageOf } from '../../account/disk.ts';
 import type { Door } from '../../doors/door.ts';
-import type { Outcome } from '../driver.ts';
+import type { Ending } from '../attempt.ts';
 import type { Environment, Installed, Manager, Package, PackageMeta } from './manager.ts';
 
 /** Past this, the index is more likely down than a few versions gone. */
 const MOST_FAILED_RUNS = 32;
-
-export type Ending = Omit<Outcome, 'key'>;
 
 export interface Reverting {
   manager: Manager;

@@ -3,6 +3,7 @@ import { plainName, readName } from '../../../shared/rules/mcp/pairs/names.ts';
 import { messageOf } from '../../account/disk.ts';
 import type { CallTool } from '../../mcp/requests.ts';
 import { GapError, type Json } from '../driver.ts';
+import { isObject, type JsonObject } from '../json.ts';
 
 /** By plain name. */
 export type Fields = Map<string, Json>;
@@ -58,14 +59,10 @@ function pick(value: Json | undefined, [step, ...rest]: string[]): Json {
   return (Array.isArray(next) ? next : []).map((element) => pick(element, rest)).sort();
 }
 
-function objectIn(text: string): Record<string, Json | undefined> | undefined {
+function objectIn(text: string): JsonObject | undefined {
   try {
     return [JSON.parse(text) as Json].find(isObject);
   } catch {
     return undefined;
   }
-}
-
-function isObject(value: Json | undefined): value is Record<string, Json | undefined> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

@@ -4,11 +4,13 @@ import { PairedTarget } from '../../../shared/protocol/targets/paired.ts';
 import { readTool, withServer } from '../../doors/mcp.ts';
 import type { CallTool } from '../../mcp/requests.ts';
 import { hashOf } from '../../vault/primitives.ts';
+import type { Ending } from '../attempt.ts';
 import type { Change, Driver } from '../driver.ts';
 import { admitHost } from '../hosts.ts';
+import { ascending } from '../items.ts';
 import { Moves } from '../moves.ts';
 import { fieldsOf, readThing } from './answer.ts';
-import { recreate, remove, revert, type Written } from './write.ts';
+import { recreate, remove, revert } from './write.ts';
 
 /** A hash for each field. The values are in the item's content, which is the reading tool's whole answer. */
 type Meta = Record<string, string>;
@@ -67,14 +69,14 @@ export const paired: Driver<PairedTarget, Scope, Meta> = {
   },
 };
 
-async function write(target: PairedTarget, { from, to }: Change<Meta>, call: CallTool, moves: Moves): Promise<Written> {
+async function write(target: PairedTarget, { from, to }: Change<Meta>, call: CallTool, moves: Moves): Promise<Ending> {
   if (!to?.content) return remove(target, call);
   const saved = fieldsOf(await text(to.content.open()), target.pairing);
   return from ? revert(target, saved, differing(from.meta, to.meta), call) : recreate(target, saved, call, moves);
 }
 
 function keyOf({ pairing, identity }: PairedTarget): string {
-  const inOrder = Object.entries(identity).sort(([a], [b]) => (a < b ? -1 : 1));
+  const inOrder = Object.entries(identity).sort(([a], [b]) => ascending(a, b));
   return JSON.stringify([pairing.thing, Object.fromEntries(inOrder)]);
 }
 

@@ -1,15 +1,14 @@
 import type { PairedTarget, Writer } from '../../../shared/protocol/targets/paired.ts';
 import { plainName } from '../../../shared/rules/mcp/pairs/names.ts';
 import type { CallTool } from '../../mcp/requests.ts';
-import type { Json, Outcome } from '../driver.ts';
+import type { Ending } from '../attempt.ts';
+import type { Json } from '../driver.ts';
 import type { Moves } from '../moves.ts';
 import { type Fields, fieldsOf, readThing } from './answer.ts';
 
-export type Written = Omit<Outcome, 'key'>;
-
 const SAVED = '`unregret export` gives what was saved';
 
-export async function remove(target: PairedTarget, call: CallTool): Promise<Written> {
+export async function remove(target: PairedTarget, call: CallTool): Promise<Ending> {
   const { thing, remove: removers = [] } = target.pairing;
   const writer = removers.find((one) => !one.needs?.length && namesIt(one, target));
   if (!writer) return { status: 'manual', detail: `the server has no tool that removes this ${thing}` };
@@ -17,7 +16,7 @@ export async function remove(target: PairedTarget, call: CallTool): Promise<Writ
   return { status: 'applied' };
 }
 
-export async function recreate(target: PairedTarget, saved: Fields, call: CallTool, moves: Moves): Promise<Written> {
+export async function recreate(target: PairedTarget, saved: Fields, call: CallTool, moves: Moves): Promise<Ending> {
   const { pairing, identity } = target;
   const copy = moves.now(spelled(identity));
   if (copy !== undefined && (await mayExist(target, JSON.parse(decodeURIComponent(copy)), call)))
@@ -57,7 +56,7 @@ export async function revert(
   saved: Fields,
   differing: string[],
   call: CallTool,
-): Promise<Written> {
+): Promise<Ending> {
   const { pairing } = target;
   const now = await readThing(target, call);
   if (now === undefined) return { status: 'conflict', detail: 'it was removed after the call' };

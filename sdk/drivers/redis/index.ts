@@ -1,10 +1,12 @@
 import { nameFromBytes } from '../../../shared/format/names.ts';
-import { concat } from '../../../shared/format/primitives.ts';
+import { collected, inBatches } from '../../../shared/lists.ts';
 import { type RedisConnection, RedisTarget } from '../../../shared/protocol/targets/redis.ts';
 import { messageOf } from '../../account/disk.ts';
 import type { Door } from '../../doors/door.ts';
 import type { Change, Driver, Outcome } from '../driver.ts';
 import { admitHost } from '../hosts.ts';
+import { ascending, bytesOf, contentOf } from '../items.ts';
+import { pages } from '../pages.ts';
 import { ask, send, type Word } from './client.ts';
 
 const KEYS_A_REQUEST = 200;
@@ -30,6 +32,7 @@ for at = 2, #ARGV do
   end
 end
 return found`;
+type Found = [name: Buffer, type: Buffer, expires: Buffer, digest: Buffer, dump: Buffer];
 const FIELDS = 5;
 
 interface KeyMeta {
@@ -53,29 +56,16 @@ export const redis: Driver<unknown, RedisTarget, KeyMeta> = {
 
   async *read({ connection, databases }, door) {
     const wanted = databases ?? (await usedDatabases(connection, door));
-    for (const [database, named] of Object.entries(wanted).sort(([a], [b]) => (a < b ? -1 : 1))) {
+    for (const [database, named] of Object.entries(wanted).sort(([a], [b]) => ascending(a, b))) {
       const names = [...new Set(named === true ? await allKeys(connection, door, database) : named)].sort();
-      for (let first = 0; first < names.length; first += KEYS_A_REQUEST) {
-        const values = await ask(connection, door, [
-          'EVAL_RO',
-          READ,
-          '0',
-          database,
-          ...names.slice(first, first + KEYS_A_REQUEST),
-        ]);
-        for (let at = 0; at < values.length; at += FIELDS) {
-          const [name, type, expires, digest, dump] = values.slice(at, at + FIELDS) as [
-            Buffer,
-            Buffer,
-            Buffer,
-            Buffer,
-            Buffer,
-          ];
+      for (const batch of inBatches(names, KEYS_A_REQUEST)) {
+        const values = await ask(connection, door, ['EVAL_RO', READ, '0', database, ...batch]);
+        for (const [name, type, expires, digest, dump] of inBatches(values, FIELDS) as Found[]) {
           const meta = { type: String(type), expires: Math.max(Number(String(expires)), 0), digest: String(digest) };
           yield {
             key: `${placeOf(connection)}${database}/${nameFromBytes(name)}`,
             meta,
-            content: { size: dump.length, open: () => [dump] },
+            content: contentOf(dump),
           };
         }
       }
@@ -129,14 +119,9 @@ async function usedDatabases(connection: RedisConnection, door: Door): Promise<R
 }
 
 async function allKeys(connection: RedisConnection, door: Door, database: string): Promise<string[]> {
-  const names: string[] = [];
-  let cursor = '0';
-  do {
-    const [next, ...page] = await ask(connection, door, ['EVAL_RO', SCAN, '0', database, cursor]);
-    for (const name of page) names.push(nameFromBytes(name));
-    cursor = String(next);
-  } while (cursor !== '0');
-  return names;
+  const fetch = (cursor = '0'): Promise<Buffer[]> => ask(connection, door, ['EVAL_RO', SCAN, '0', database, cursor]);
+  const all = await collected(pages(fetch, ([cursor]) => (String(cursor) === '0' ? undefined : String(cursor))));
+  return all.flatMap(([, ...names]) => names.map((name) => nameFromBytes(name)));
 }
 
 async function* write(connection: RedisConnection, door: Door, batch: Change<KeyMeta>[]): AsyncIterable<Outcome> {
@@ -144,10 +129,8 @@ async function* write(connection: RedisConnection, door: Door, batch: Change<Key
   for (const { key, to } of batch) {
     const [database, name] = split(connection, key);
     try {
-      const pieces: Uint8Array[] = [];
-      for await (const piece of to?.content?.open() ?? []) pieces.push(piece);
       const command = to
-        ? ['RESTORE', name, String(to.meta.expires), concat(pieces), 'REPLACE', 'ABSTTL']
+        ? ['RESTORE', name, String(to.meta.expires), await bytesOf(to.content), 'REPLACE', 'ABSTTL']
         : ['DEL', name];
       commands.set(key, ['EVAL', WRITE, '0', database, ...command]);
     } catch (error) {

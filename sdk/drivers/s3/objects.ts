@@ -4,7 +4,10 @@ import { messageOf } from '../../account/disk.ts';
 import { canonical, sortedTags } from '../aws/canonical.ts';
 import { statusOf } from '../aws/endpoint.ts';
 import { type Content, GapError, type Item, type Unread } from '../driver.ts';
+import { contentOf } from '../items.ts';
+import { pages } from '../pages.ts';
 import { type Bucket, ifAbsent, isAbsence, isRefusal } from './bucket.ts';
+import { ifTruncated, keyIn } from './listing.ts';
 import { type ObjectName, objectKey, type Scope, selector } from './scope.ts';
 
 export const MOST_OBJECTS = 500_000;
@@ -44,22 +47,16 @@ export async function findObjects({ s3, Bucket, options }: Bucket, scope: Scope)
   const found = new Map<string, Found>(scope.objects.map((name) => [objectKey(scope, name), name]));
   for (const listing of scope.listings) {
     const holds = selector(listing);
-    let ContinuationToken: string | undefined;
-    do {
-      // XML cannot carry every character of a key.
-      const page = await s3.listObjectsV2(
-        { Bucket, Prefix: listing.prefix, ContinuationToken, EncodingType: 'url' },
-        options,
-      );
+    // XML cannot carry every character of a key.
+    const fetch = (ContinuationToken?: string) =>
+      s3.listObjectsV2({ Bucket, Prefix: listing.prefix, ContinuationToken, EncodingType: 'url' }, options);
+    for await (const page of pages(fetch, (page) => ifTruncated(page, page.NextContinuationToken))) {
       for (const { Key = '', Size: size } of page.Contents ?? []) {
-        const key = page.EncodingType === 'url' ? decodeURIComponent(Key.replaceAll('+', ' ')) : Key;
+        const key = keyIn(page, Key);
         if (holds(key)) found.set(objectKey(scope, { key }), { key, size });
       }
       if (found.size > MOST_OBJECTS) throw tooMany();
-      if (page.IsTruncated && !page.NextContinuationToken)
-        throw new GapError('unreadable', 'the server cut its list of objects short, and did not say how to go on');
-      ContinuationToken = page.IsTruncated ? page.NextContinuationToken : undefined;
-    } while (ContinuationToken);
+    }
   }
   return found;
 }
@@ -82,7 +79,7 @@ export class ObjectReader {
       // The count is also missing for one who may not read tags.
       const untagged = whole && !whole.TagCount && this.#tagsReadable;
       const [tags, grants] = await Promise.all([untagged ? undefined : this.#tags(name), this.#grants(name)]);
-      const content = bytes ? { size: bytes.length, open: () => [bytes] } : this.#streamed(name, head);
+      const content = bytes ? contentOf(bytes) : this.#streamed(name, head);
       return { key: item, meta: canonical({ headers: headersOf(head), tags, grants }), content };
     } catch (error) {
       if (isAbsence(error)) return undefined;

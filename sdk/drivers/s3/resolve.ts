@@ -6,11 +6,10 @@ import { hostOf, pinEndpoint, refuseHops } from '../aws/endpoint.ts';
 import { pinLogin } from '../aws/login.ts';
 import { GapError, type Limits } from '../driver.ts';
 import { admitHost } from '../hosts.ts';
-import { overlapped } from '../overlapped.ts';
-import { type Bucket, describeBucket, ifAbsent, ifRefused, openBucket } from './bucket.ts';
-import { MOST_OBJECTS, tooMany } from './objects.ts';
+import { describeBucket, openBucket } from './bucket.ts';
 import { type PinnedRemote, pinRemote } from './rclone.ts';
-import { forKeys, type ObjectName, type Scope, selector } from './scope.ts';
+import { forKeys, type Scope, selector } from './scope.ts';
+import { erasedVersions } from './versions.ts';
 
 /** Past this many local names, the whole prefix is saved. */
 const MOST_NAMES = 50_000;
@@ -46,10 +45,7 @@ export async function resolve(given: unknown, door: Door, limits: Limits): Promi
     if (found === undefined) return scope;
     // Once a bucket is gone, nothing leads to its region.
     endpoint.region = found.region || endpoint.region;
-    const named = objects.filter(({ version }) => version !== undefined);
-    for await (const older of overlapped(named, (name) => unlessCurrent(client, name))) scope.objects.push(...older);
-    for (const { prefix, versions } of ranges) if (versions) await addOlderVersions(client, prefix, scope.objects);
-    return scope;
+    return { ...scope, objects: [...scope.objects, ...(await erasedVersions(client, scope, { objects, ranges }))] };
   } finally {
     client.s3.destroy();
   }
@@ -92,24 +88,5 @@ function filesIn(folder: string): string[] | undefined {
     return files;
   } catch {
     return undefined;
-  }
-}
-
-async function unlessCurrent({ s3, Bucket, options }: Bucket, name: ObjectName): Promise<ObjectName[]> {
-  const current = await s3.headObject({ Bucket, Key: name.key }, options).catch(ifRefused);
-  return current && (current.VersionId ?? 'null') === name.version ? [] : [name];
-}
-
-async function addOlderVersions({ s3, Bucket, options }: Bucket, Prefix: string, objects: ObjectName[]): Promise<void> {
-  const versioning = await s3.getBucketVersioning({ Bucket }, options).catch(ifRefused);
-  if (versioning && versioning.Status === undefined) return;
-  let from = {};
-  for (;;) {
-    const page = await s3.listObjectVersions({ Bucket, Prefix, ...from }, options).catch(ifAbsent);
-    for (const { Key = '', VersionId, IsLatest } of page?.Versions ?? [])
-      if (!IsLatest) objects.push({ key: Key, version: VersionId });
-    if (objects.length > MOST_OBJECTS) throw tooMany();
-    if (!page?.IsTruncated) return;
-    from = { KeyMarker: page.NextKeyMarker, VersionIdMarker: page.NextVersionIdMarker };
   }
 }

@@ -1,7 +1,8 @@
 import { BUCKET_SETTINGS } from '../../../shared/commands/bucket-settings.ts';
 import type { BucketSetting } from '../../../shared/protocol/targets/s3.ts';
+import type { Ending } from '../attempt.ts';
 import { canonical, canonicalPolicy, equal, sortedTags } from '../aws/canonical.ts';
-import type { Json, Outcome } from '../driver.ts';
+import type { Json } from '../driver.ts';
 import { type Bucket, ifAbsent, ifRefused } from './bucket.ts';
 
 /** A setting as its `Get` operation gives it. */
@@ -29,7 +30,7 @@ export async function writeSetting(
   bucket: Bucket,
   setting: BucketSetting,
   to: SettingMeta | undefined,
-): Promise<Omit<Outcome, 'key'> | undefined> {
+): Promise<Ending | undefined> {
   const { name, field, removal, off } = BUCKET_SETTINGS[setting];
   // A bucket that was just made has its defaults, and a server may not take them as a request.
   if (equal(await readSetting(bucket, setting), to)) return undefined;

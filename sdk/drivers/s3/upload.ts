@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { CompletedPart } from '@aws-sdk/client-s3';
+import type { Ending } from '../attempt.ts';
 import { equal } from '../aws/canonical.ts';
-import type { Change, Outcome, StoredItem } from '../driver.ts';
+import type { Change, StoredItem } from '../driver.ts';
 import type { Bucket } from './bucket.ts';
 import type { ObjectMeta } from './objects.ts';
 import type { ObjectName } from './scope.ts';
@@ -13,7 +14,7 @@ export async function writeObject(
   bucket: Bucket,
   { key, version }: ObjectName,
   { from, to }: Change<ObjectMeta>,
-): Promise<Omit<Outcome, 'key'> | undefined> {
+): Promise<Ending | undefined> {
   const { s3, Bucket, options } = bucket;
   const name = { Bucket, Key: key, VersionId: version };
   const inPlace =

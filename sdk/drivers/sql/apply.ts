@@ -4,7 +4,7 @@ import type { Change, Outcome } from '../driver.ts';
 import { begin, onServer } from './connect.ts';
 import { type CounterWrite, writeCounters } from './counters.ts';
 import type { Catalog, Definition, Position, Trigger } from './dialect.ts';
-import { parseKey, type Row, rowOf, type SqlMeta } from './items.ts';
+import { cellsOf, parseKey, ROWID, type Row, rowOf, type SqlMeta } from './items.ts';
 import { renameBack } from './renames.ts';
 import { type RowWrite, RowWriter } from './row-writer.ts';
 import { type SchemaWrite, SchemaWriter } from './schema-writer.ts';
@@ -69,8 +69,9 @@ async function sorted(changes: AsyncIterable<Change<SqlMeta>>): Promise<Writes> 
       else writes.schema.push(write);
     } else {
       const does = from && to ? 'update' : from ? 'delete' : 'insert';
-      const present = from?.content ? undefined : (from?.meta as Row);
-      writes.rows.push({ item, table: name, key: rest, does, from: present, to: to && (await rowOf(to)) });
+      const present = !from || from.content ? undefined : cellsOf(from.meta);
+      const rowid = (to?.meta as Row | undefined)?.[ROWID];
+      writes.rows.push({ item, table: name, key: rest, does, from: present, to: to && (await rowOf(to)), rowid });
     }
   }
   return writes;

@@ -27,6 +27,8 @@ export interface Table {
   columns: Column[];
   /** The columns that tell its rows apart. Empty if there are none. */
   key: string[];
+  /** The name of the hidden column that numbers its rows, where that is not its key. */
+  rowid?: string;
   /** A row can clash with another on more than its key. */
   otherUnique?: boolean;
   /** Its own definition removes a row that a write clashes with. */

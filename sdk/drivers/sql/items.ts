@@ -1,8 +1,13 @@
 import { type SavedItem, type StoredItem, sameItem } from '../driver.ts';
+import { bytesOf } from '../items.ts';
+import { mergeFields } from '../merge.ts';
 import type { Definition, Position } from './dialect.ts';
 
 /** Each column's value as an SQL literal. */
 export type Row = Record<string, string>;
+
+/** Beside its columns, a row's `meta` may have SQLite's `rowid` under this name, which no column can have. */
+export const ROWID = '\0rowid';
 
 /** A row, a definition or a position, as its key says. A very large row has its values in its content. */
 export type SqlMeta = Row | Definition | Position;
@@ -39,11 +44,14 @@ function hexOf(character: string): string {
   return (character.codePointAt(0) as number).toString(16).padStart(6, '0');
 }
 
+/** Without the `rowid`, which is never compared, because VACUUM changes it. */
+export function cellsOf(meta: SqlMeta): Row {
+  const { [ROWID]: _, ...cells } = meta as Row;
+  return cells;
+}
+
 export async function rowOf({ meta, content }: StoredItem<SqlMeta>): Promise<Row> {
-  if (!content) return meta as Row;
-  const pieces: Buffer[] = [];
-  for await (const piece of content.open()) pieces.push(Buffer.from(piece));
-  return JSON.parse(Buffer.concat(pieces).toString());
+  return content ? JSON.parse(String(await bytesOf(content))) : cellsOf(meta);
 }
 
 export function sameRow(a: Row, b: Row): boolean {
@@ -54,7 +62,7 @@ export function sameRow(a: Row, b: Row): boolean {
 export function sameSql(a: SavedItem<SqlMeta>, b: SavedItem<SqlMeta>): boolean {
   if (sameItem(a, b)) return true;
   const { section } = parseKey(a.key);
-  if (section === 'rows') return !a.content && !b.content && sameRow(a.meta as Row, b.meta as Row);
+  if (section === 'rows') return a.content?.digest === b.content?.digest && sameRow(cellsOf(a.meta), cellsOf(b.meta));
   const essence = ({ is, create }: Definition): string => is ?? create;
   return section === 'schema' && essence(a.meta as Definition) === essence(b.meta as Definition);
 }
@@ -63,7 +71,7 @@ export function textOfItem(key: string, meta: SqlMeta): string {
   const { section } = parseKey(key);
   if (section === 'counter') return `last value: ${(meta as Position).used}\n`;
   if (section === 'schema') return `${(meta as Definition).create}\n`;
-  const lines = Object.entries(meta as Row).map(([column, value]) => `${column} = ${value}\n`);
+  const lines = Object.entries(cellsOf(meta)).map(([column, value]) => `${column} = ${value}\n`);
   return lines.join('');
 }
 
@@ -82,14 +90,7 @@ export function mergeSql(
   if (section === 'counter') return isBeyond(before.meta as Position, now.meta as Position) ? before : now;
   if (section === 'schema' || before.content || after.content || now.content) return undefined;
 
-  const cells = ({ meta }: SavedItem<SqlMeta>): Map<string, string> => new Map(Object.entries(meta as Row));
-  const [was, left, merged] = [cells(before), cells(after), cells(now)];
-  for (const column of new Set([...was.keys(), ...left.keys()])) {
-    const value = was.get(column);
-    if (value === left.get(column) || value === merged.get(column)) continue;
-    if (merged.get(column) !== left.get(column)) return undefined;
-    if (value === undefined) merged.delete(column);
-    else merged.set(column, value);
-  }
-  return { ...now, meta: Object.fromEntries(merged) };
+  const cells = ({ meta }: SavedItem<SqlMeta>): Map<string, string> => new Map(Object.entries(cellsOf(meta)));
+  const merged = mergeFields([cells(before), cells(after), cells(now)]);
+  return merged && { ...now, meta: Object.fromEntries(merged) };
 }

@@ -3,11 +3,12 @@ import { steadyExpression } from '../../../shared/sql/predicate.ts';
 import { readRoutine } from '../../../shared/sql/routine.ts';
 import { identifierOf } from '../../../shared/sql/tokens.ts';
 import type { ItemEvent } from '../driver.ts';
+import { ALL_EVENTS } from '../items.ts';
 import type { Catalog, Table } from './dialect.ts';
 import { otherDatabase } from './elsewhere.ts';
 import { idOf } from './items.ts';
 import { type Columns, type Insert, likenessOf, touches } from './likeness.ts';
-import { ALL_EVENTS, MOST_KEYS, type Selection, type SqlScope } from './scope.ts';
+import { MOST_KEYS, type Selection, type SqlScope } from './scope.ts';
 import type { Session } from './session.ts';
 import { among, columnList, familyOf, holdersOf, keyExpression, keysAt, sourceOf, withKeys } from './tables.ts';
 

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { Gap } from '../../../shared/protocol/gap.ts';
-import { matcher } from '../../../shared/shell/pattern.ts';
 import { placeOf } from '../../../shared/sql/connections.ts';
 import type { Door } from '../../doors/door.ts';
 import type { Item, Unread } from '../driver.ts';
+import { inKeyOrder } from '../items.ts';
+import { isNeverTable } from '../table-limits.ts';
 import { begin } from './connect.ts';
 import type { Dialect, Table } from './dialect.ts';
-import { keyOf, type Row, type SqlMeta } from './items.ts';
+import { keyOf, ROWID, type Row, type SqlMeta } from './items.ts';
 import { type Selection, type SqlScope, selectionOf } from './scope.ts';
 import type { Session } from './session.ts';
 import { among, anyOf, keyExpression, readRows, sourceOf, withKeys } from './tables.ts';
@@ -38,7 +39,7 @@ export async function* readSql(scope: SqlScope, door: Door): AsyncIterable<Found
 async function counters(session: Session, scope: SqlScope, place: string): Promise<Found[]> {
   const all = scope.counters.length > 0 ? await session.dialect.counters(session) : [];
   const wanted = all.filter(({ id }) => scope.counters === 'all' || scope.counters.includes(id));
-  return inOrder(wanted.map(({ id, position }) => ({ key: keyOf(place, 'counter', id), meta: position })));
+  return inKeyOrder(wanted.map(({ id, position }) => ({ key: keyOf(place, 'counter', id), meta: position })));
 }
 
 async function definitions(session: Session, place: string): Promise<Found[]> {
@@ -48,7 +49,7 @@ async function definitions(session: Session, place: string): Promise<Found[]> {
     message: `no backup holds the ${unsaved.join(', ')} of ${place}`,
     blocking: false,
   };
-  return inOrder<Found>([
+  return inKeyOrder<Found>([
     ...definitions.map((meta) => ({ key: keyOf(place, 'schema', meta.type, meta.id), meta })),
     ...(unsaved.length > 0 ? [{ key: keyOf(place, 'schema', 'others'), gap }] : []),
   ]);
@@ -97,7 +98,7 @@ async function digests(session: Session, scope: SqlScope): Promise<unknown[]> {
 async function* rows(session: Session, scope: SqlScope, place: string): AsyncIterable<Found> {
   const { tables } = await session.dialect.catalog(session);
   const ids = new Set([...tables.keys(), ...scope.omitted.map(({ table }) => table)]);
-  for (const { key, id } of inOrder([...ids].map((id) => ({ id, key: keyOf(place, 'rows', id, '') })))) {
+  for (const { key, id } of inKeyOrder([...ids].map((id) => ({ id, key: keyOf(place, 'rows', id, '') })))) {
     const [table, selection] = [tables.get(id), selectionOf(scope, id)];
     const omission = scope.omitted.find((each) => each.table === id);
     if (omission) {
@@ -115,8 +116,7 @@ async function* rows(session: Session, scope: SqlScope, place: string): AsyncIte
 }
 
 function refusal({ id, path, denied }: Table, never: string[]): Gap | undefined {
-  const names = [path.join('.'), path.at(-1) as string].map((name) => name.toLowerCase());
-  if (never.some((pattern) => names.some(matcher(pattern.toLowerCase())))) {
+  if (isNeverTable(never, path)) {
     return { code: 'excluded', message: `policy never captures the table ${id}`, blocking: true };
   }
   return denied ? { code: 'unreadable', message: `this user may not read the table ${id}`, blocking: true } : undefined;
@@ -137,8 +137,9 @@ async function* rowsOf(session: Session, table: Table, selection: Selection, pla
     const message = `row-level security may hide rows of ${table.id} from this user`;
     yield { key: keyOf(place, 'rows', table.id, ''), gap: { code: 'unreadable', message, blocking: true } };
   }
-  for await (const [key, row] of readRows(session, table, conditionOf(session.dialect, table, selection))) {
-    yield { key: keyOf(place, 'rows', table.id, key), ...stored(row) };
+  for await (const [key, row, rowid] of readRows(session, table, conditionOf(session.dialect, table, selection))) {
+    const { meta, content } = stored(row);
+    yield { key: keyOf(place, 'rows', table.id, key), meta: rowid ? { ...meta, [ROWID]: rowid } : meta, content };
   }
 }
 
@@ -154,13 +155,9 @@ function conditionOf(dialect: Dialect, table: Table, { some }: Selection): strin
   return anyOf([...pinned, ...like.map((each) => among(dialect, each.columns, each.lists))]);
 }
 
-function stored(row: Row): Omit<Item<SqlMeta>, 'key'> {
+function stored(row: Row): Omit<Item<Row>, 'key'> {
   const size = Object.values(row).reduce((sum, value) => sum + value.length, 0);
   if (size <= LARGEST_INLINE_ROW) return { meta: row };
   const open = (): Buffer[] => [Buffer.from(JSON.stringify(row, Object.keys(row).sort()))];
   return { meta: {}, content: { open, size } };
-}
-
-function inOrder<T extends { key: string }>(items: T[]): T[] {
-  return items.sort((a, b) => (a.key < b.key ? -1 : 1));
 }

@@ -1,22 +1,20 @@
 import type { Connection, SqlTarget } from '../../../shared/protocol/targets/sql.ts';
 import { hostsOf } from '../../../shared/sql/connections.ts';
 import { isOnThisMachine } from '../../../shared/sql/project.ts';
-import { MEGABYTE } from '../../account/settings.ts';
 import type { Door } from '../../doors/door.ts';
+import { isFar } from '../../doors/door.ts';
 import { GapError, type Limits } from '../driver.ts';
 import { Omissions } from '../files/omissions.ts';
 import { physical } from '../files/paths.ts';
 import { neverCaptured } from '../files/scope.ts';
 import { admitName } from '../hosts.ts';
+import { PRECAUTION_BYTES, pastBudget } from '../table-limits.ts';
 import { begin, identityOf, pinned } from './connect.ts';
 import type { Catalog, Table } from './dialect.ts';
 import { reachedElsewhere } from './elsewhere.ts';
 import { Reach } from './reach.ts';
 import { type SqlScope, selectionOf } from './scope.ts';
 import type { Session } from './session.ts';
-
-/** The most that a precaution takes of one database, by the sizes that its server reports. */
-const PRECAUTION_BYTES = 32 * MEGABYTE;
 
 export async function resolveSql(target: SqlTarget, door: Door, limits: Limits): Promise<SqlScope> {
   const connection = allowed(await pinned(target.connection, door), door, limits);
@@ -67,7 +65,7 @@ function allowed(connection: Connection, door: Door, limits: Limits): Connection
   }
   if (connection.engine !== 'sqlite') return connection;
   const spelled = connection.database ?? '';
-  const database = door.hops.every(({ via }) => via === 'sudo') ? physical(spelled) : spelled;
+  const database = isFar(door) ? spelled : physical(spelled);
   const gap = new Omissions({ never: neverCaptured(limits, home), home }).excluded(database);
   if (gap) throw new GapError(gap.code, gap.message);
   return { ...connection, database };
@@ -109,19 +107,14 @@ function withServer(scope: SqlScope, reach: Reach, catalog: Catalog, { indirect 
   return { ...scope, omitted: [...scope.omitted, ...omitted], ...(elsewhere.length > 0 && { elsewhere }) };
 }
 
-/** Small tables go first, so that one log cannot crowd out the rest. */
 function overBudget(scope: SqlScope, catalog: Catalog, budget: number): SqlScope['omitted'] {
   const isWhole = ({ id, kind }: Table): boolean => {
     const selection = selectionOf(scope, id);
     return kind === 'table' && selection !== undefined && selection.some === undefined;
   };
-  let used = 0;
-  return [...catalog.tables.values()]
-    .filter(isWhole)
-    .sort((a, b) => a.bytes - b.bytes)
-    .flatMap(({ id, bytes }) => {
-      used += bytes;
-      const message = `${id} (${bytes} bytes) is past the ${budget} bytes that a precaution takes of a database`;
-      return used > budget ? [{ table: id, code: 'too-large' as const, message }] : [];
-    });
+  return pastBudget([...catalog.tables.values()].filter(isWhole), budget).map(({ id, bytes }) => ({
+    table: id,
+    code: 'too-large',
+    message: `${id} (${bytes} bytes) is past the ${budget} bytes that a precaution takes of a database`,
+  }));
 }

@@ -27,6 +27,8 @@ export interface RowWrite {
   /** Absent for a row that is too large to compare. */
   from?: Row;
   to?: Row;
+  /** The number that `to` had in its table. */
+  rowid?: string;
   /** Why it has not been written yet. */
   obstacle?: Pick<Outcome, 'status' | 'detail'>;
 }
@@ -90,9 +92,12 @@ export class RowWriter {
     for (let left = -1; left !== this.pending.size && this.pending.size > 0; ) {
       left = this.pending.size;
       for (const [table, writes] of this.#byTable(catalog, ({ does }) => does === 'insert')) {
-        const stored = storedColumns(table).map(({ name }) => name);
-        const rowsOf = (batch: RowWrite[]): Row[] => batch.map(({ to = {} }) => to);
-        await this.#write(writes, (batch) => insertion(this.#dialect, table.path, rowsOf(batch), stored));
+        const { rowid, path } = table;
+        const stored = [...storedColumns(table).map(({ name }) => name), ...(rowid ? [rowid] : [])];
+        const rowsOf = (batch: RowWrite[]): Row[] => batch.map((write) => this.#numbered(table, write));
+        // The highest first, so that a row whose number was taken does not get that of another.
+        if (rowid) writes.sort((a, b) => Number(b.rowid ?? 0) - Number(a.rowid ?? 0));
+        await this.#write(writes, (batch) => insertion(this.#dialect, path, rowsOf(batch), stored));
       }
       for (const [table, writes] of this.#byTable(catalog, ({ does }) => does === 'update')) {
         await this.#write(writes, (batch) =>
@@ -135,6 +140,13 @@ export class RowWriter {
       } else if (batch.length > 1) batches.push(...inBatches(batch, Math.ceil(batch.length / 2)).reverse());
       else for (const write of batch) write.obstacle = { status: 'conflict', detail };
     }
+  }
+
+  /** A row with its old number if that is free, and otherwise with a new one. */
+  #numbered(table: Table, { to = {}, rowid }: RowWrite): Row {
+    if (!table.rowid || rowid === undefined) return to;
+    const holder = `SELECT ${table.rowid} FROM ${sourceOf(this.#dialect, table)} WHERE ${table.rowid} = ${rowid}`;
+    return { ...to, [table.rowid]: `nullif(${rowid}, (${holder}))` };
   }
 
   #matching(table: Table, writes: RowWrite[], alias = 't'): string {

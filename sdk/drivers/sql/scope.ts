@@ -1,6 +1,7 @@
 import type { Connection } from '../../../shared/protocol/targets/sql.ts';
 import { placeOf } from '../../../shared/sql/connections.ts';
 import type { ItemEvent } from '../driver.ts';
+import { ALL_EVENTS } from '../items.ts';
 import type { Definition } from './dialect.ts';
 import type { Elsewhere } from './elsewhere.ts';
 import { idOf, parseKey, pathOf } from './items.ts';
@@ -42,8 +43,6 @@ export interface SqlScope {
   /** It is read around many calls that change nothing, and is small enough to remember. */
   standing?: boolean;
 }
-
-export const ALL_EVENTS: ItemEvent[] = ['created', 'modified', 'removed'];
 
 export function selectionOf({ tables, allBut }: SqlScope, table: string): Selection | undefined {
   if (Object.hasOwn(tables, table)) return tables[table];

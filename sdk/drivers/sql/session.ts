@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { PassThrough } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
+import { collected } from '../../../shared/lists.ts';
 import type { Door } from '../../doors/door.ts';
 import type { Dialect } from './dialect.ts';
 
@@ -24,10 +25,8 @@ export abstract class Session {
   /** Ends it, and with it whatever was not committed. */
   abstract close(): Promise<void>;
 
-  async run(sql: string, mark?: string): Promise<string[][]> {
-    const rows: string[][] = [];
-    for await (const row of this.stream(sql, mark)) rows.push(row);
-    return rows;
+  run(sql: string, mark?: string): Promise<string[][]> {
+    return collected(this.stream(sql, mark));
   }
 
   select(cells: string[], rest = ''): Promise<string[][]> {

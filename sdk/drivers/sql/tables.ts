@@ -66,21 +66,22 @@ export async function* readRows(
   table: Table,
   where = '1 = 1',
   ending = '',
-): AsyncIterable<[key: string, row: Row]> {
+): AsyncIterable<[key: string, row: Row, rowid?: string]> {
   const { dialect } = session;
   const columns = storedColumns(table);
   const key = keyExpression(dialect, table);
   const cells = columns.map(({ name, type }) => dialect.literal(`t.${dialect.name(name)}`, type));
+  if (table.rowid) cells.push(`t.${table.rowid}`);
   const rest = `FROM ${sourceOf(dialect, table)} AS t WHERE ${where} ORDER BY ${dialect.bytes(key)} ${ending}`;
   const tidy = dialect.tidy ?? String;
   let [last, twins] = ['', 0];
   for await (const [found = '', ...values] of session.stream(dialect.select([key, ...cells], rest))) {
-    if (values.length !== columns.length || values.includes('')) throw new Error(`a row of ${table.id} came cut short`);
+    if (values.length !== cells.length || values.includes('')) throw new Error(`a row of ${table.id} came cut short`);
     [last, twins] = [found, found === last ? twins + 1 : 1];
     const row = Object.fromEntries(columns.map(({ name }, at) => [name, tidy(values[at] as string)]));
     // The letter says how many digits follow, so that twins stay in order.
     const count = `#${String.fromCharCode(96 + String(twins).length)}${twins}`;
-    yield [table.key.length > 0 ? found : found + count, row];
+    yield [table.key.length > 0 ? found : found + count, row, values[columns.length]];
   }
 }
 

@@ -4,6 +4,7 @@ import { TerraformTarget } from '../../../shared/protocol/targets/terraform.ts';
 import { messageOf } from '../../account/disk.ts';
 import type { Door } from '../../doors/door.ts';
 import { type Change, type Driver, type Outcome, sameItem } from '../driver.ts';
+import { contentOf } from '../items.ts';
 import { Cli } from './cli.ts';
 import { survey } from './folder.ts';
 import { exists, resolve, stateFile, type TerraformScope } from './resolve.ts';
@@ -31,8 +32,7 @@ export const terraform: Driver<unknown, TerraformScope, Meta> = {
     if (state === null) return;
     if (scope.target.workspace !== 'default') yield { key: placeOf(scope), meta: {} };
     for (const [address, entry] of entriesOf(state)) {
-      const bytes = Buffer.from(`${JSON.stringify(entry, null, 2)}\n`);
-      yield { key: placeOf(scope) + address, meta: {}, content: { size: bytes.length, open: () => [bytes] } };
+      yield { key: placeOf(scope) + address, meta: {}, content: contentOf(`${JSON.stringify(entry, null, 2)}\n`) };
     }
   },
 

@@ -1,22 +1,15 @@
 import { text } from 'node:stream/consumers';
-import { attempt } from '../attempt.ts';
+import { attempt, type Ending } from '../attempt.ts';
 import type { Change, Outcome } from '../driver.ts';
-import { VaultError } from './client.ts';
+import { ifDenied } from './client.ts';
 import type { History, Secret, Settings } from './secret.ts';
 
 export type DataMeta = { version?: number };
-type Ending = Omit<Outcome, 'key'> | undefined;
 
 export interface Work {
   current?: Change<DataMeta>;
   settings?: Change<Settings>;
   versions: Map<number, Change<DataMeta>>;
-}
-
-/** Many policies allow a secret's data and not its metadata. */
-export function ifDenied(error: unknown): 'denied' {
-  if (error instanceof VaultError && error.status === 403) return 'denied';
-  throw error;
 }
 
 export async function* applyVersioned(secret: Secret, work: Work): AsyncIterable<Outcome> {
@@ -61,7 +54,11 @@ async function* rebuild(secret: Secret, { current, settings, versions }: Work): 
   if (!current && latest > 0) await secret.mark('delete', (await secret.put('{}', latest)) ?? 0);
 }
 
-async function revertCurrent(secret: Secret, change: Change<DataMeta>, history: History | undefined): Promise<Ending> {
+async function revertCurrent(
+  secret: Secret,
+  change: Change<DataMeta>,
+  history: History | undefined,
+): Promise<Ending | undefined> {
   const { from, to } = change;
   if (to === undefined) return void (await secret.remove('data'));
   const { version = 0 } = to.meta;
@@ -77,13 +74,13 @@ async function revertVersion(
   number: number,
   { to }: Change<DataMeta>,
   history: History | undefined,
-): Promise<Ending> {
+): Promise<Ending | undefined> {
   if (to === undefined) return void (await secret.mark('delete', number));
   if (!history || history.versions.get(number) === 'deleted') return void (await secret.mark('undelete', number));
   return { status: 'manual', detail: 'Vault cannot take an erased version back. `unregret export` gives its data' };
 }
 
-function renumbered({ to }: Change<DataMeta>, version: number | undefined): Ending {
+function renumbered({ to }: Change<DataMeta>, version: number | undefined): Ending | undefined {
   return version === to?.meta.version
     ? undefined
     : { status: 'recreated', final: true, detail: `it is now version ${version}` };

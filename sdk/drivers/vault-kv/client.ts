@@ -19,6 +19,12 @@ export class VaultError extends Error {
   }
 }
 
+/** Many policies allow a secret's data and not its metadata. */
+export function ifDenied(error: unknown): 'denied' {
+  if (error instanceof VaultError && error.status === 403) return 'denied';
+  throw error;
+}
+
 /** What a path holds, as JSON text. `undefined` if it holds nothing. */
 export async function read(server: Server, door: Door, path: string, ...query: string[]): Promise<string | undefined> {
   try {

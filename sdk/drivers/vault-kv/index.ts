@@ -2,29 +2,25 @@ import { VaultKvTarget } from '../../../shared/protocol/targets/vault-kv.ts';
 import { VAULT_SETTINGS } from '../../../shared/rules/stores/vault.ts';
 import type { Door } from '../../doors/door.ts';
 import { attempt } from '../attempt.ts';
-import { type Change, type Driver, GapError, type Item, sameItem, type Unread } from '../driver.ts';
+import { type Change, type Driver, type Item, sameItem, type Unread } from '../driver.ts';
 import { admitHost } from '../hosts.ts';
+import { contentOf } from '../items.ts';
 import { overlapped } from '../overlapped.ts';
 import { pinVariables, valuesOf } from '../references.ts';
-import { applyVersioned, type DataMeta, dataOf, ifDenied, type Work } from './apply.ts';
-import { read, type Server } from './client.ts';
-import { type History, type Place, Secret, type Settings } from './secret.ts';
+import { applyVersioned, type DataMeta, dataOf, type Work } from './apply.ts';
+import { ifDenied, read, type Server } from './client.ts';
+import { type Place, Secret, type Settings } from './secret.ts';
+import { NO_STAKE, type Stake, stakeIn } from './versions.ts';
 
 type Meta = DataMeta | Settings;
 
-interface Scope extends Place {
+interface Scope extends Place, Stake {
   /** The key of the secret's current data. The others are `KEY?metadata` and `KEY?version=N`. */
   key: string;
-  /** Those at stake beside the current one. */
-  versions: number[];
-  /** Deleted versions cannot be read, and the call erases these. */
-  unreadable: number[];
   /** The call changes the metadata, so it must be saved. */
   metadata: boolean;
 }
 
-/** Vault keeps this many unless it is told otherwise. */
-const MOST_PUSHED_OUT = 10;
 const READS_AT_ONCE = 4;
 const DEFAULT_ADDRESS = 'https://127.0.0.1:8200';
 
@@ -35,7 +31,8 @@ export const vaultKv: Driver<unknown, Scope, Meta> = {
   covers: ({ key }, other) => other === key || other.startsWith(`${key}?`),
 
   async resolve(given, door, limits) {
-    const { path, cwd, versions = [], erases, adds, metadata = false, ...target } = VaultKvTarget.parse(given);
+    const target = VaultKvTarget.parse(given);
+    const { path, cwd, metadata = false } = target;
     // Beyond a hop, the environment is the same for a capture and an undo.
     const variables = pinVariables(
       target.variables,
@@ -50,21 +47,8 @@ export const vaultKv: Driver<unknown, Scope, Meta> = {
 
     const place = await locate({ variables, cwd }, door, path);
     const key = [`vault://${host || pathname}`, VAULT_NAMESPACE?.replace(/\/$/, ''), path].filter(Boolean).join('/');
-    const scope: Scope = { ...place, key, versions: [], unreadable: [], metadata };
-    if (!place.versioned || (versions !== true && versions.length === 0 && !adds)) return scope;
-    const secret = new Secret(place, door);
-    const history = await secret.history().catch(ifDenied);
-    if (history === 'denied' && versions === true)
-      throw new GapError('unreadable', `this token may not list the versions of ${path}`);
-    const known = history === 'denied' ? undefined : history;
-    const oldest = adds ? await oldestOf(secret, history) : [];
-    const named = versions === true ? [...(known?.versions.keys() ?? [])] : [...new Set([...versions, ...oldest])];
-    const unreadable = erases ? named.filter((number) => known?.versions.get(number) === 'deleted') : [];
-    return {
-      ...scope,
-      versions: named.filter((number) => number !== known?.latest && !unreadable.includes(number)),
-      unreadable,
-    };
+    const stake = place.versioned ? await stakeIn(new Secret(place, door), target) : NO_STAKE;
+    return { ...place, ...stake, key, metadata };
   },
 
   async *read(scope, door) {
@@ -85,9 +69,19 @@ export const vaultKv: Driver<unknown, Scope, Meta> = {
     )) {
       if (found) yield dataItem(`${key}?version=${number}`, found);
     }
-    for (const number of scope.unreadable) {
+    if (scope.unlisted) {
+      yield unread(
+        `${key}?versions`,
+        'this token may not list them, so one that a write pushes out may be missed',
+        false,
+      );
+    }
+    for (const number of [...scope.erased, ...scope.pushedOut]) {
       if (history === 'denied' || history.versions.get(number) !== 'deleted') continue;
-      yield unread(`${key}?version=${number}`, 'it is deleted, and can be read only after `vault kv undelete`');
+      // To age out is what its owner chose for it, so that stops no call.
+      const isNamed = scope.erased.includes(number);
+      const cause = `it is deleted${isNamed ? '' : ' and may be pushed out'}, and can be read only after \`vault kv undelete\``;
+      yield unread(`${key}?version=${number}`, cause, isNamed);
     }
   },
 
@@ -120,21 +114,10 @@ async function locate(server: Server, door: Door, path: string): Promise<Place> 
   return { ...server, mount, name: path.slice(mount.length), versioned: options?.version === '2' };
 }
 
-/** The older versions that new ones push out first. A token that may not list them takes those before the current one. */
-async function oldestOf(secret: Secret, history: History | 'denied' | undefined): Promise<number[]> {
-  if (history !== 'denied') {
-    const live = [...(history?.versions ?? [])].flatMap(([number, state]) => (state === 'live' ? [number] : []));
-    return live.sort((a, b) => a - b).slice(0, MOST_PUSHED_OUT);
-  }
-  const { version = 0 } = (await secret.data()) ?? {};
-  return Array.from({ length: MOST_PUSHED_OUT }, (_, back) => version - 1 - back).filter((number) => number > 0);
-}
-
 function dataItem(key: string, { json, version }: { json: string; version?: number }): Item<Meta> {
-  const bytes = Buffer.from(json);
-  return { key, meta: { version }, content: { size: bytes.length, open: () => [bytes] } };
+  return { key, meta: { version }, content: contentOf(json) };
 }
 
-function unread(key: string, cause: string): Unread {
-  return { key, gap: { code: 'unreadable', message: `${key}: ${cause}`, blocking: true } };
+function unread(key: string, cause: string, blocking = true): Unread {
+  return { key, gap: { code: 'unreadable', message: `${key}: ${cause}`, blocking } };
 }

@@ -20,6 +20,7 @@ export interface History {
   settings: Settings;
   /** 0 if nothing was ever written. */
   latest: number;
+  /** Oldest first. */
   versions: Map<number, 'live' | 'deleted' | 'destroyed'>;
 }
 
@@ -54,6 +55,18 @@ export class Secret {
     );
     const settings = { max_versions, cas_required, delete_version_after, custom_metadata: custom_metadata ?? {} };
     return { settings, latest: current_version, versions: new Map(states) };
+  }
+
+  /** The number of the newest version, deleted or not, for a token that may not read the history. */
+  async latest(): Promise<number> {
+    const text = await read(this.place, this.door, this.#path('data'));
+    return text === undefined ? 0 : (JSON.parse(text).data?.metadata?.version ?? 0);
+  }
+
+  /** The engine's own `max_versions`, which is 0 unless it was set. */
+  async enginesLimit(): Promise<number> {
+    const text = await read(this.place, this.door, `${this.place.mount}config`);
+    return text === undefined ? 0 : JSON.parse(text).data.max_versions;
   }
 
   /** Writes a version after the one numbered `latest`, if that is known, and gives its number. */

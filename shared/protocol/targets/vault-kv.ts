@@ -14,6 +14,8 @@ export const VaultKvTarget = z.object({
   erases: z.boolean().optional(),
   /** The call adds a version, which may push the oldest ones out. */
   adds: z.boolean().optional(),
+  /** Earlier commands of the call may have added versions too, or lowered their limit. */
+  late: z.boolean().optional(),
   /** The call changes the secret's metadata. */
   metadata: z.boolean().optional(),
 });

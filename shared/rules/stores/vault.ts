@@ -63,6 +63,7 @@ function save(run: Invocation, name: string, stake: Stake, options: Map<string, 
   const versions = stake.versions === 'named' ? !named.every(Number.isSafeInteger) || named : stake.versions;
   const whole = [mount, path].flatMap((part) => part.trim().split('/').filter(Boolean)).join('/');
   const target: VaultKvTarget = { variables, cwd: run.cwd, path: whole, ...stake, versions };
+  if (stake.adds && run.afterChanges) target.late = true;
   run.step({ kind: 'vault-kv', target, reason: `${name} changes ${whole}` });
 }
 

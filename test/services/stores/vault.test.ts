@@ -70,6 +70,31 @@ it('hands over the version that a write pushes out', async () => {
   expect(endings(await here.guard.undo())).toEqual(['app recreated', 'app?version=1 manual']);
 });
 
+it('saves every version that a lowered limit pushes out', async () => {
+  const here = withSecret(world());
+  here.sh(`${API}/$M/config -d '{"max_versions":20}'
+    for n in $(seq 2 13); do ${API}/$M/data/app -f -d '{"data":{"n":'$n'}}'; done; ${API}/$M/config -d '{"max_versions":2}'`);
+  expect(await here.call('vault kv put "$M/app" n=14')).toMatchObject({ coverage: 'full' });
+  expect(endings(await here.guard.undo()).filter((one) => one.endsWith('manual'))).toHaveLength(12);
+});
+
+it('names a deleted version as a gap only when a write may push it out', async () => {
+  const here = withSecret(world());
+  const put = 'vault kv put "$M/app" n=2';
+  here.sh(`vault kv metadata put -max-versions=3 "$M/app"; ${put}; vault kv delete -versions=1,2 "$M/app"`);
+  const lost = (version: number) => ({
+    action: 'pass',
+    coverage: 'partial',
+    gaps: [{ code: 'unreadable', message: expect.stringContaining(`version=${version}`) }],
+  });
+  expect(await here.call(put)).toMatchObject({ coverage: 'full' });
+  expect(await here.call(put)).toMatchObject(lost(1));
+  here.sh('vault kv metadata put -max-versions=4 "$M/app"');
+  expect(await here.call(`${put}1; ${put}2`)).toMatchObject(lost(2));
+  expect(endings(await here.guard.undo())).toContain('app recreated');
+  expect(here.sh('vault kv get -field=n "$M/app"')).toBe('2');
+});
+
 it('hands over a destroyed version, and stops at one that cannot be read', async () => {
   const here = withSecret(world());
   here.sh('vault kv put "$M/app" n=2; vault kv put "$M/app" n=3; vault kv delete -versions=2 "$M/app"');

@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { isDeepStrictEqual } from 'node:util';
 import { GapError, type Json } from '../../driver.ts';
+import { isObject, type JsonObject, object, parseJson, text, without } from '../../json.ts';
 import { type Api, bytesIn, jsonBody, jsonIn, Refusal, type Request } from '../api.ts';
 import { changedFields } from '../fields.ts';
-import { isObject, type JsonObject, object, parseJson, text, without } from '../json.ts';
 import { caveat, type Found, type Parent, type Resource, type Saved, type Service } from '../resource.ts';
 
 const IDS = ['id', '_id', 'uuid'];

@@ -4,6 +4,7 @@ import type { MailAccount } from '../../../../shared/protocol/targets/mail.ts';
 import type { Door } from '../../../doors/door.ts';
 import { documentAt } from '../../config-files.ts';
 import { GapError } from '../../driver.ts';
+import { isObject } from '../../json.ts';
 import type { Login } from './login.ts';
 import { printedSecret } from './secret.ts';
 
@@ -66,9 +67,7 @@ async function ownFiles(door: Door): Promise<string[]> {
 }
 
 function merged(first: unknown, second: unknown): unknown {
-  const isTable = (value: unknown): value is Record<string, unknown> =>
-    typeof value === 'object' && value !== null && !Array.isArray(value);
-  if (!isTable(first) || !isTable(second)) return second ?? first;
+  if (!isObject(first) || !isObject(second)) return second ?? first;
   return Object.fromEntries(Object.keys({ ...first, ...second }).map((key) => [key, merged(first[key], second[key])]));
 }
 

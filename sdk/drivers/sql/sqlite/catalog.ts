@@ -14,6 +14,7 @@ interface Entry {
 }
 
 const TABLES = "sqlite_master m WHERE m.type = 'table' AND m.sql NOT LIKE 'CREATE VIRTUAL%'";
+const ROWID = '_rowid_';
 const ACTIONS: Record<string, ForeignKey['onDelete']> = { CASCADE: 'cascade', 'SET NULL': 'set', 'SET DEFAULT': 'set' };
 
 async function entries(session: Session): Promise<Entry[]> {
@@ -41,7 +42,9 @@ export async function catalog(session: Session): Promise<Catalog> {
     ['p.name', 'p.type', 'p.pk', 'p.hidden', 'p.dflt_value IS NOT NULL'],
     'p.cid',
   );
-  const indexes = await about('index_list', [`p."unique" AND p.origin <> 'pk'`], 'p.seq');
+  const indexes = await about('index_list', [`p."unique" AND p.origin <> 'pk'`, 'p.origin'], 'p.seq');
+  // Only a table WITHOUT ROWID is an index itself.
+  const unnumbered = await about('index_info', ['p.seqno'], 'p.seqno');
   const fields = ['p.id', 'p."table"', 'p."from"', `coalesce(p."to", '')`, 'p.on_delete', 'p.on_update'];
   const references = await about('foreign_key_list', fields, 'p.id, p.seq');
   const [[bytes] = []] = await session.select(['page_count * page_size'], 'FROM pragma_page_count, pragma_page_size');
@@ -50,6 +53,10 @@ export async function catalog(session: Session): Promise<Catalog> {
     .filter(({ type }) => type !== 'index' && type !== 'trigger')
     .map(({ type, own, sql }): Table => {
       const rows = columns.get(own) ?? [];
+      // A key with no index of its own is the rowid.
+      const isKey =
+        rows.some(([, , , place]) => place !== '0') && !indexes.get(own)?.some(([, , origin]) => origin === 'pk');
+      const isHidden = rows.some(([, name]) => name?.toLowerCase() === ROWID);
       return {
         id: idOf([own]),
         path: [own],
@@ -66,6 +73,7 @@ export async function catalog(session: Session): Promise<Catalog> {
           .filter(([, , , place]) => place !== '0')
           .sort((a, b) => Number(a[3]) - Number(b[3]))
           .map(([, name = '']) => name),
+        rowid: type === 'table' && !unnumbered.has(own) && !isKey && !isHidden ? ROWID : undefined,
         otherUnique: indexes.get(own)?.some(([, unique]) => unique === '1'),
         replaces: /\bconflict\s+replace\b/i.test(sql),
         // SQLite tells only the size of the whole.
@@ -141,6 +149,6 @@ export async function counters(session: Session): Promise<Counter[]> {
     const set = last ? ` INSERT INTO sqlite_sequence VALUES (${string(table)}, ${last});` : '';
     const restore = `DELETE FROM sqlite_sequence WHERE name = ${string(table)};${set}`;
     const id = idOf([table]);
-    return { id, position: { used: last || '0', restore }, feeds: [{ table: id, column: '_rowid_' }] };
+    return { id, position: { used: last || '0', restore }, feeds: [{ table: id, column: ROWID }] };
   });
 }

@@ -53,7 +53,7 @@ export const sqlite: Dialect = {
 async function rebuild(session: Session, table: Table, to: Definition): Promise<void> {
   const own = name(table.path[0] as string);
   await session.run(`ALTER TABLE ${own} RENAME TO ${MAKING_WAY};\n${to.create}`);
-  const kept = (await catalog(session)).tables.get(table.id)?.columns ?? [];
+  const { columns: kept = [], rowid } = (await catalog(session)).tables.get(table.id) ?? {};
   for (const column of storedColumns(table).filter(
     (old) => !old.automatic && !kept.some(({ name }) => name === old.name),
   )) {
@@ -61,10 +61,8 @@ async function rebuild(session: Session, table: Table, to: Definition): Promise<
     if (later.length > 0) throw new SqlError(`its column ${column.name} holds data that was written after the call`);
   }
   const common = kept.filter((column) => !column.generated && table.columns.some(({ name }) => name === column.name));
-  const columns = columnList(
-    sqlite,
-    common.map((column) => column.name),
-  );
+  const numbering = rowid && table.rowid && common.length > 0 ? [rowid] : [];
+  const columns = columnList(sqlite, [...numbering, ...common.map((column) => column.name)]);
   if (columns) await session.run(`INSERT OR ABORT INTO ${own} (${columns}) SELECT ${columns} FROM ${MAKING_WAY};`);
   await session.run(`DROP TABLE ${MAKING_WAY};`);
 }

@@ -115,6 +115,22 @@ describe.skipIf(!minio)('the s3 driver on MinIO', () => {
     expect(here.sh('cat out/s3-0/*.bin')).toContain('first');
   });
 
+  it.each(['a+b c', ' --recursive'])(
+    'saves the older version that `rm %s` erases while versioning is suspended',
+    async (rest) => {
+      const { here, Bucket, put, remove } = await start({ 'a+b c': 'from before versioning' });
+      await s3.putBucketVersioning({ Bucket, VersioningConfiguration: { Status: 'Enabled' } });
+      await put('a+b c', 'current');
+      await s3.putBucketVersioning({ Bucket, VersioningConfiguration: { Status: 'Suspended' } });
+      const command = rest.startsWith(' ') ? `aws s3 rm s3://${Bucket}${rest}` : `aws s3 rm 's3://${Bucket}/${rest}'`;
+      const { id } = await callAs(here, command, () => remove('a+b c'));
+      expect((await s3.listObjectVersions({ Bucket })).Versions).toHaveLength(1);
+      expect(endings(await here.guard.undo())).toEqual(['/a+b c exact', '?version=null/a+b c manual']);
+      here.unregret(['export', id, 'out']);
+      expect(here.sh('cat out/s3-0/*.bin')).toContain('from before versioning');
+    },
+  );
+
   it("follows the call's profile, whatever the environment of the undo says", async () => {
     const { here, Bucket, remove, keys } = await start();
     const { endpoint, credentials } = server.settings;

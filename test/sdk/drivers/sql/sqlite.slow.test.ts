@@ -34,6 +34,31 @@ describe.skipIf(!engine.available)('SQLite', () => {
       insert into next select * from chats; drop table chats; alter table next rename to chats; commit`,
   ])('undoes %s', (sql) => expectExactUndo(engine, RICH, sql));
 
+  const NUMBERED = `create table log (entry); insert into log (rowid, entry) values (2, 'b'), (5, 'a'), (9, 'c');
+    create table tags (name text primary key); insert into tags (rowid, name) values (3, 'z'), (8, 'y');`;
+  const NUMBERS = 'select rowid, * from log; select rowid, * from tags order by rowid';
+
+  it.each([
+    "delete from log where entry <> 'c'; delete from tags",
+    "update log set entry = 'd' where entry = 'a'",
+    'drop table log; drop table tags',
+    'alter table tags add uses',
+  ])('gives rows their rowid back after %s', async (sql) => {
+    const { here, db } = start(engine, NUMBERED);
+    const before = db.sql(NUMBERS);
+    await here.call(db.call(sql));
+    expect(await undo(here)).toEqual([]);
+    expect(db.sql(NUMBERS)).toBe(before);
+  });
+
+  it('gives a row whose rowid was taken a new one, and the others their own', async () => {
+    const { here, db } = start(engine, NUMBERED);
+    await here.call(db.call('delete from log'));
+    db.sql("insert into log (rowid, entry) values (2, 'later')");
+    expect(await undo(here)).toEqual([]);
+    expect(db.sql('select group_concat(rowid || entry) from log')).toBe('2later,5a,9c,10b');
+  });
+
   it('removes a database that the call made', async () => {
     const here = world();
     await here.call("sqlite3 new.db 'create table t (a)'");

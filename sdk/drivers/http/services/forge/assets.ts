@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { type JsonObject, object, objects, pick, text } from '../../../json.ts';
 import { jsonIn } from '../../api.ts';
-import { type JsonObject, object, objects, pick, text } from '../../json.ts';
 import type { Found, Parent, Present, Resource, Saved } from '../../resource.ts';
 import { isGitea, listAll, repositoryOf, webRoot } from './rest.ts';
 

@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
+import { type JsonObject, object, text } from '../../../json.ts';
 import { GitData } from '../../git-data.ts';
-import { type JsonObject, object, text } from '../../json.ts';
 import type { Parent, Resource, Saved } from '../../resource.ts';
 import { isGitea, webRoot } from './rest.ts';
 

@@ -1,8 +1,8 @@
 import { decoded, REPOSITORY_ROUTE } from '../../../../../shared/http/address.ts';
 import type { Gap } from '../../../../../shared/protocol/gap.ts';
 import { GapError } from '../../../driver.ts';
+import { type JsonObject, objects, text } from '../../../json.ts';
 import { type Api, Refusal } from '../../api.ts';
-import { type JsonObject, objects, text } from '../../json.ts';
 import { caveat, type Service } from '../../resource.ts';
 import { followersAtStake } from './followers.ts';
 import { repository } from './repository.ts';

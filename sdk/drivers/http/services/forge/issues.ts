@@ -1,4 +1,4 @@
-import { type JsonObject, object, objects, pick, text } from '../../json.ts';
+import { type JsonObject, object, objects, pick, text } from '../../../json.ts';
 import { type Found, Manual, Overtaken, type Parent, type Present, type Resource } from '../../resource.ts';
 import { assets } from './assets.ts';
 import { collection, isGitea, listAll, repositoryOf } from './rest.ts';

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { object, pick, text } from '../../../json.ts';
+import { retried } from '../../../patience.ts';
 import { Refusal } from '../../api.ts';
-import { object, pick, text } from '../../json.ts';
 import type { Resource } from '../../resource.ts';
 import { assets } from './assets.ts';
 import { files, history, refs } from './code.ts';
@@ -16,7 +16,7 @@ const SETTINGS = `name description website homepage private template is_template
   allow_rebase_explicit allow_rebase_update allow_squash_merge allow_fast_forward_only_merge allow_auto_merge
   allow_update_branch default_merge_style default_delete_branch_after_merge delete_branch_on_merge`;
 
-const PUSH_MILLISECONDS = 30_000;
+const PUSH_SECONDS = 30;
 
 const plainReleases = collection('releases', 'tag_name target_commitish name body draft prerelease', {
   note: 'its author and dates are only in the backup',
@@ -24,17 +24,11 @@ const plainReleases = collection('releases', 'tag_name target_commitish name bod
 const releases: Resource = {
   ...plainReleases,
   // Gitea handles a push in the background. Until then the repository is empty, or its tags are half recorded.
-  async create(owner, saved) {
-    const deadline = Date.now() + PUSH_MILLISECONDS;
-    for (;;) {
-      try {
-        return await plainReleases.create(owner, saved);
-      } catch (error) {
-        const early = error instanceof Refusal && (error.status === 500 || error.message.includes('repo is empty'));
-        if (!(early && owner.fresh && isGitea(owner) && Date.now() < deadline)) throw error;
-        await sleep(500, undefined, { signal: owner.api.door.signal });
-      }
-    }
+  create(owner, saved) {
+    const isEarly = (error: unknown): boolean =>
+      error instanceof Refusal && (error.status === 500 || error.message.includes('repo is empty'));
+    const patience = { seconds: owner.fresh && isGitea(owner) ? PUSH_SECONDS : 0, signal: owner.api.door.signal };
+    return retried(() => plainReleases.create(owner, saved), isEarly, patience);
   },
   children: { assets: assets() },
 };

@@ -1,5 +1,5 @@
 import { withQuery } from '../../../../../shared/http/address.ts';
-import { type JsonObject, pick, text } from '../../json.ts';
+import { type JsonObject, pick, text } from '../../../json.ts';
 import type { Found, Parent, Resource } from '../../resource.ts';
 
 /** Gitea's API follows GitHub's. Where they differ, this tells them apart. */

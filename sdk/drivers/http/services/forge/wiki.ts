@@ -1,4 +1,4 @@
-import { pick, text } from '../../json.ts';
+import { pick, text } from '../../../json.ts';
 import type { Resource } from '../../resource.ts';
 
 /** One page of Gitea's wiki. A whole repository has them in the wiki's history. */

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { withQuery } from '../../../../../shared/http/address.ts';
-import { type JsonObject, object, objects, pick, text } from '../../json.ts';
+import { type JsonObject, object, objects, pick, text } from '../../../json.ts';
 import { Overtaken, type Parent, type Resource } from '../../resource.ts';
 import { ANY_STATUS, found, media, plain, posts, RAW, root, withFile } from './members.ts';
 

@@ -1,6 +1,6 @@
 import { withQuery } from '../../../../../shared/http/address.ts';
+import { isObject, type JsonObject, object, pick, text, without } from '../../../json.ts';
 import { jsonIn } from '../../api.ts';
-import { isObject, type JsonObject, object, pick, text, without } from '../../json.ts';
 import type { Found, Parent, Resource } from '../../resource.ts';
 
 /** Only this context gives text as it was written, before filters and shortcodes. */

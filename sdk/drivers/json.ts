@@ -1,4 +1,7 @@
-import type { Json } from '../driver.ts';
+import { InvalidInput } from '../../shared/protocol/parse.ts';
+import type { Json } from './driver.ts';
+
+/** JSON as servers send it: of any shape, and with numbers that must come back to the digit. */
 
 export type JsonObject = { [key: string]: Json | undefined };
 
@@ -11,11 +14,20 @@ export function parseJson(text: string): Json {
   return JSON.parse(safe.replace(/^\uFEFF/, ''));
 }
 
+/** `parseJson` for a program's answer. The parser's own message quotes the text, which may hold a secret. */
+export function readJson(text: string, what: string): Json {
+  try {
+    return parseJson(text);
+  } catch {
+    throw new InvalidInput(`${what} is not JSON`);
+  }
+}
+
 export function writeJson(value: Json, indent?: number): string {
   return JSON.stringify(value, null, indent).replace(/(?<!\\)"\\u0000#([-+\d.eE]+)"/g, '$1');
 }
 
-export function isObject(value: Json | undefined): value is JsonObject {
+export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 

@@ -1,0 +1,38 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const FIRST_PAUSE_MILLISECONDS = 100;
+const LONGEST_PAUSE_MILLISECONDS = 2000;
+
+/** How long a driver waits for a server. */
+export interface Patience {
+  seconds: number;
+  signal: AbortSignal;
+}
+
+/** Asks again and again, with growing pauses. Returns whether it was done in time. */
+export async function until(isDone: () => Promise<boolean>, { seconds, signal }: Patience): Promise<boolean> {
+  const end = performance.now() + seconds * 1000;
+  for (let pause = FIRST_PAUSE_MILLISECONDS; !(await isDone()); pause *= 2) {
+    if (performance.now() >= end) return false;
+    pause = Math.min(pause, LONGEST_PAUSE_MILLISECONDS);
+    await sleep(pause, undefined, { signal });
+  }
+  return true;
+}
+
+/** Repeats a request for as long as it fails in a way that `passes`. In the end it throws the last failure. */
+export async function retried<Result>(
+  request: () => Promise<Result>,
+  passes: (error: unknown) => boolean,
+  patience: Patience,
+): Promise<Result> {
+  let last!: Promise<Result>;
+  await until(() => {
+    last = request();
+    return last.then(
+      () => true,
+      (error) => !passes(error),
+    );
+  }, patience);
+  return last;
+}
