@@ -1,7 +1,7 @@
 import { withQuery } from '../../../../../shared/http/address.ts';
 import type { Gap } from '../../../../../shared/protocol/gap.ts';
+import { type JsonObject, object, text } from '../../../json.ts';
 import { type Api, Refusal } from '../../api.ts';
-import { type JsonObject, object, text } from '../../json.ts';
 import { caveat, type Found, type Parent, type Place, type Resource } from '../../resource.ts';
 import { apiRoot, listAll, repositoryOf } from './rest.ts';
 
