@@ -1,4 +1,5 @@
 import { decoded } from '../http/address.ts';
+import { withPasswordEscaped } from '../privacy/urls.ts';
 import type { MongoConnection } from '../protocol/targets/mongodb.ts';
 
 /** The options of a URL that choose the endpoint or the identity. */
@@ -15,7 +16,7 @@ export interface Address {
 }
 
 export function addressOfUrl(url: string): Address | undefined {
-  const [, srv, login = '', hosts, path, query = ''] = URL_FORM.exec(url.trim()) ?? [];
+  const [, srv, login = '', hosts, path, query = ''] = URL_FORM.exec(withPasswordEscaped(url.trim())) ?? [];
   if (hosts === undefined) return undefined;
   const [user, ...password] = login.split(':').map(decoded);
   const options = query.split('&').flatMap((pair) => {

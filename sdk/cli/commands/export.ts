@@ -20,7 +20,7 @@ export default command({
     const items = await exportBackup(backup, folder);
     const [{ gaps }, ok] = [await backup.manifest(), allWell(items)];
     output.result({ id: backup.id, folder, items, gaps, ok }, [
-      `Exported to ${folder}. ${tally(items)}`,
+      `Exported to ${folder}. ${items.length > 0 ? tally(items) : 'The backup holds no item.'}`,
       ...itemLines(items.filter(({ status }) => status !== 'exact')),
       ...gapLines(gaps),
     ]);

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { addressOfUrl } from '../../../shared/mongodb/address.ts';
 import type { Engine } from '../../../shared/protocol/targets/sql.ts';
 import { connectionOfName, connectionOfUrl } from '../../../shared/sql/connections.ts';
 import { readDotenv } from '../../../shared/sql/dotenv.ts';
@@ -113,6 +114,10 @@ it('reads URLs, connection strings and dotenv files as their programs do', () =>
     settings: { host: '::1', port: '6543', user: 'u', sslmode: 'require' },
   });
   for (const password of ['123/x', 'ab/x', 'a?b#c', 'p@ss/word']) {
+    expect(addressOfUrl(`mongodb://u:${password}@h/db`)).toMatchObject({
+      connection: { hosts: ['h:27017'], password },
+      database: 'db',
+    });
     expect(connectionOfUrl(`postgres://u:${password}@h/db`)).toEqual({
       engine: 'postgres',
       settings: { host: 'h', user: 'u' },
