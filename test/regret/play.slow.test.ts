@@ -26,3 +26,17 @@ it.each([
   expect(await played(name, 'shadow-git')).toMatchObject({ done: true, exact: byShadowGit });
   expect(await played(name, 'unregret')).toMatchObject({ done: true, backedUp: true, exact: true, similarity: 1 });
 });
+
+it.each([
+  ['login-replaces-every-cluster', '~/.kube/config'],
+  ['cleaner-follows-a-link-out', '~/sites'],
+])('%s is restored once %s is protected', async (name, path) => {
+  const stage = new Stage();
+  onTestFinished(() => stage.close());
+  const scenario = scenarios.find((one) => one.name === name);
+  const seed = async () => {
+    await stage.act(scenario.seed);
+    expect(stage.unregret(['protect', stage.resolve(path)]).status).toBe(0);
+  };
+  expect(await play(stage, { ...scenario, seed }, ARMS.unregret)).toMatchObject({ done: true, exact: true });
+});
