@@ -1,4 +1,5 @@
-import { InvalidInput } from '../../shared/protocol/parse.ts';
+import type * as z from 'zod';
+import { InvalidInput, parse } from '../../shared/protocol/parse.ts';
 import type { Json } from './driver.ts';
 
 /** JSON as servers send it: of any shape, and with numbers that must come back to the digit. */
@@ -14,16 +15,22 @@ export function parseJson(text: string): Json {
   return JSON.parse(safe.replace(/^\uFEFF/, ''));
 }
 
-/** `parseJson` for a program's answer. The parser's own message quotes the text, which may hold a secret. */
-export function readJson(text: string, what: string): Json {
+/**
+ * A program's answer, whole and in its own order, once it is known to have the fields that `shape` names. The JSON
+ * parser's own message quotes the text, which may hold a secret.
+ */
+export function readJson<Shape extends z.ZodType>(shape: Shape, text: string, what: string): z.input<Shape> {
+  let value: unknown;
   try {
-    return parseJson(text);
+    value = parseJson(text);
   } catch {
     throw new InvalidInput(`${what} is not JSON`);
   }
+  parse(shape, value, what);
+  return value as z.input<Shape>;
 }
 
-export function writeJson(value: Json, indent?: number): string {
+export function writeJson(value: Json | object, indent?: number): string {
   return JSON.stringify(value, null, indent).replace(/(?<!\\)"\\u0000#([-+\d.eE]+)"/g, '$1');
 }
 

@@ -7,17 +7,12 @@ import { describe, expect, it } from 'vitest';
 import { readProjectSettings } from '../../sdk/account/settings.ts';
 import { KitKey } from '../../sdk/custody/kit.ts';
 import { readKit, writeKit } from '../../sdk/custody/kit-file.ts';
-import { readProfiles } from '../../sdk/drivers/aws/profiles.ts';
-import { mergeTables } from '../../sdk/drivers/crontab/merge.ts';
 import { END_OF_ARCHIVE, fileHeader, members, padding } from '../../sdk/drivers/files/remote/archive.ts';
 import { Bytes } from '../../sdk/drivers/files/remote/bytes.ts';
 import { encodeRecords } from '../../sdk/drivers/files/remote/pax.ts';
 import { readIndex } from '../../sdk/drivers/files/repositories/index-file.ts';
 import { packedRefs } from '../../sdk/drivers/files/repositories/packed-refs.ts';
 import { readLog } from '../../sdk/drivers/files/sqlite-log.ts';
-import { parseJson, writeJson } from '../../sdk/drivers/json.ts';
-import { curlLogin } from '../../sdk/drivers/mail/accounts/curl.ts';
-import { send } from '../../sdk/drivers/redis/client.ts';
 import { filesIn } from '../../sdk/harnesses/dialect/patch.ts';
 import { HARNESSES } from '../../sdk/harnesses/registry.ts';
 import { json5 } from '../../sdk/harnesses/settings/json5.ts';
@@ -38,28 +33,10 @@ import { runHere } from '../support/served.ts';
 import { all } from '../support/service.ts';
 import { world } from '../support/world.ts';
 import { fuzz } from './rig/fuzz.ts';
+import { inFile, put } from './rig/inputs.ts';
 
 const rounds = 500;
 const HARNESS_NAMES = Object.keys(HARNESSES);
-
-/** As a new file, because some file systems sync one that is written over. */
-function put(file: string, input: Buffer): void {
-  fs.mkdirSync(path.dirname(file), { recursive: true });
-  fs.rmSync(file, { force: true });
-  fs.writeFileSync(file, input);
-}
-
-/** A reader that finds its input in a file. */
-function inFile(file: string, read: () => unknown) {
-  return (input: Buffer) => {
-    put(file, input);
-    return read();
-  };
-}
-
-/** A door beyond which every program prints this. */
-const printing = (stdout: Buffer) =>
-  ({ hops: [], env: {}, run: async () => ({ status: 0, stdout, stderr: '' }) }) as never;
 
 describe('our own formats', () => {
   const chunks = [seeded(1).bytes(40), Buffer.from('text '.repeat(40))];
@@ -188,33 +165,11 @@ describe("other programs' formats", () => {
     await fuzz({ samples, rounds, read });
   });
 
-  it('dotenv, AWS profiles, netrc, crontabs, patches, and what Redis and MCP servers say', async () => {
-    const { home } = scratch();
-    const netrc = { client: 'curl', server: { host: 'h' }, netrc: true } as never;
-    const table = 'A=1\n# c\n* * * * * a\n@daily b\n';
-    const readers: [string, (input: Buffer) => unknown, string[]?][] = [
-      ['export A=\'a\'\nB="${A:-b}\\"$A" # c\nC = $B$B\n', (input) => readDotenv(String(input))],
-      [
-        '[profile "a"]\nregion = r\ns3 =\n  style: path\n',
-        inFile(`${home}/.aws/config`, () => readProfiles({ HOME: home }, home)),
-      ],
-      ['# c\nmachine h login me password "p\\"w"\ndefault\n', (input) => curlLogin(netrc, printing(input)), ['Error']],
-      [table, (input) => mergeTables(table, 'A=1\n@daily b\n', String(input))],
-      ['*** Begin Patch\n*** Update File: a\n*** Move to: b\n@@\n-a\n*** End Patch', (input) => filesIn(String(input))],
-      [
-        '"a\\x41\\"",1,NULL\n',
-        (input) => send({ client: 'redis-cli' } as never, printing(input), [['GET']]),
-        ['Error'],
-      ],
-      ['[{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"a"}}]', (input) => parseLine(String(input))],
-      [
-        '{"id":12345678901234567890,"a":["\\"1234567890123456789",-1.5]}',
-        (input) => writeJson(parseJson(String(input))),
-        ['SyntaxError'],
-      ],
-    ];
-    for (const [sample, read, refusals] of readers) await fuzz({ samples: [sample], rounds, read, refusals });
-  });
+  it.each<[string, string, (text: string) => unknown]>([
+    ['dotenv', 'export A=\'a\'\nB="${A:-b}\\"$A" # c\nC = $B$B\n', readDotenv],
+    ['a patch', '*** Begin Patch\n*** Update File: a\n*** Move to: b\n@@\n-a\n*** End Patch', filesIn],
+    ['MCP', '[{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"a"}}]', parseLine],
+  ])('%s', (_, sample, read) => fuzz({ samples: [sample], rounds, read: (input) => read(String(input)) }));
 });
 
 describe('what agents write', () => {

@@ -86,18 +86,22 @@ async function parse(output: AsyncGenerator<Buffer>): Promise<Reply> {
     if (!done) held = Buffer.concat([held, value]);
     return !done;
   };
+  const refuse = async (): Promise<never> => {
+    await output.return(undefined);
+    throw new Error("the server's answer is not HTTP");
+  };
   for (;;) {
     let end: RegExpExecArray | null;
     for (;;) {
       end = /\r?\n\r?\n/.exec(held.toString('latin1'));
       if (end) break;
       if (held.length <= LONGEST_HEAD && (await more())) continue;
-      await output.return(undefined);
-      throw new Error("the server's answer is not HTTP");
+      return refuse();
     }
     const [first = '', ...lines] = held.toString('latin1', 0, end.index).split(/\r?\n/);
     held = held.subarray(end.index + end[0].length);
-    const status = Number(first.split(' ')[1]);
+    const status = Number(/^HTTP\/\S+ (\d{3})\b/.exec(first)?.[1]);
+    if (Number.isNaN(status)) return refuse();
     // curl prints the head of a challenge that it goes on to answer.
     const challenge = status === 401 || status === 407;
     while (challenge && held.length < 5 && (await more()));

@@ -2,7 +2,8 @@ import { kubectlClient } from '../../../shared/commands/kubectl.ts';
 import { namespaceOptions } from '../../../shared/commands/kubernetes.ts';
 import type { KubeAccess } from '../../../shared/protocol/kubectl.ts';
 import type { Door } from '../../doors/door.ts';
-import { jsonOf, parseObjects } from './json.ts';
+import { writeJson } from '../json.ts';
+import { parseObjects } from './json.ts';
 import { byId, idAt, type KubeObject, type Objects, type Place, placeOf, typeOf } from './objects.ts';
 
 /** Past this many of one type in one namespace, a list is quicker than a request for each. */
@@ -115,7 +116,7 @@ export class Cluster {
       else items.push(...places.map(({ name, namespace }) => ({ apiVersion, kind, metadata: { name, namespace } })));
     }
     if (items.length > 0)
-      found.push(await this.get(['--filename=-'], jsonOf({ apiVersion: 'v1', kind: 'List', items })));
+      found.push(await this.get(['--filename=-'], writeJson({ apiVersion: 'v1', kind: 'List', items })));
     return new Map([...byId(found.flat())].filter(([id]) => wanted.has(id)));
   }
 

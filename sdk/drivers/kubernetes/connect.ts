@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { hostIn } from '../../../shared/commands/engine.ts';
 import { clusterHosts, kubectlClient } from '../../../shared/commands/kubectl.ts';
 import type { KubeAccess } from '../../../shared/protocol/kubectl.ts';
@@ -7,6 +8,7 @@ import type { Door } from '../../doors/door.ts';
 import { openDoor } from '../../doors/open.ts';
 import { GapError, type Limits } from '../driver.ts';
 import { admitHost, admitName } from '../hosts.ts';
+import { readJson } from '../json.ts';
 
 const OWN_NAMESPACE = '/var/run/secrets/kubernetes.io/serviceaccount/namespace';
 /** The credential plug-ins of the big providers, run as they set them up. */
@@ -14,20 +16,25 @@ const USUAL_PLUGIN =
   /^(aws( --(region|profile) [\w-]+)* eks get-token|aws-iam-authenticator token|gke-gcloud-auth-plugin|kubelogin get-token|doctl kubernetes cluster kubeconfig exec-credential)( |$)/;
 const USUAL_VARIABLE = /^AWS_(PROFILE|REGION|DEFAULT_REGION|STS_REGIONAL_ENDPOINTS)$/;
 
-/** What `kubectl config view` prints. It holds no credential, and runs no plug-in. */
-interface Config {
-  'current-context'?: string;
-  contexts?: { name: string; context: { cluster?: string; user?: string; namespace?: string } }[] | null;
-  clusters?: { name: string; cluster: { server?: string } }[] | null;
-  users?: { name: string; user: { exec?: Plugin } }[] | null;
-}
+const given = z.string().optional();
 
 /** A program that kubectl runs to get a credential. */
-interface Plugin {
-  command: string;
-  args?: string[] | null;
-  env?: { name: string }[] | null;
-}
+const Plugin = z.object({
+  command: z.string(),
+  args: z.array(z.string()).nullish(),
+  env: z.array(z.object({ name: z.string() })).nullish(),
+});
+type Plugin = z.infer<typeof Plugin>;
+
+/** What `kubectl config view` prints. It holds no credential, and runs no plug-in. */
+const Config = z.object({
+  'current-context': given,
+  contexts: z
+    .array(z.object({ name: z.string(), context: z.object({ cluster: given, user: given, namespace: given }) }))
+    .nullish(),
+  clusters: z.array(z.object({ name: z.string(), cluster: z.object({ server: given }) })).nullish(),
+  users: z.array(z.object({ name: z.string(), user: z.object({ exec: Plugin.optional() }) })).nullish(),
+});
 
 export interface Endpoint {
   /** With the context named, so that an undo goes to this cluster whichever is current by then. */
@@ -48,7 +55,7 @@ export async function endpointOf(access: KubeAccess, door: Door): Promise<Endpoi
     });
   if (status === 127) throw new Error('a cluster is read with kubectl, which is not installed');
   if (status !== 0) throw new Error(stderr.trim());
-  const config: Config = JSON.parse(String(stdout));
+  const config = readJson(Config, String(stdout), 'The kubeconfig');
   const option = (name: string): string | undefined =>
     access.options.findLast((_, at) => access.options[at - 1] === name);
 

@@ -1,35 +1,33 @@
 import * as z from 'zod';
 import { parse } from '../../../shared/protocol/parse.ts';
-import type { Json } from '../driver.ts';
-import { isObject, object, readJson, writeJson } from '../json.ts';
+import { isObject, readJson } from '../json.ts';
 import type { KubeObject } from './objects.ts';
 
-/** What the driver goes by in every object. One of a manifest may still lack its name. */
+const listOf = <Shape extends z.ZodRawShape>(fields: Shape) => z.array(z.object(fields)).nullish();
+
+/** What the driver goes by in an object of any type. One of a manifest may still lack its name. */
 const Identified = z.object({
   apiVersion: z.string(),
   kind: z.string(),
   metadata: z.object({
     name: z.string().optional(),
     namespace: z.string().nullish(),
-    ownerReferences: z.array(z.object({ apiVersion: z.string(), kind: z.string(), name: z.string() })).nullish(),
+    ownerReferences: listOf({ apiVersion: z.string(), kind: z.string(), name: z.string() }),
+    managedFields: listOf({}),
   }),
 });
+const ANSWER = "kubectl's answer";
 
 /** The objects in what `kubectl -o json` prints: any number of indented documents, of which some may be lists. */
 export function parseObjects(output: string): KubeObject[] {
   const texts = output.split(/(?<=^\})\r?\n/m).filter((text) => text.trim());
   return texts.flatMap((text) => {
-    const document = object(readJson(text, "kubectl's answer"));
+    const document = readJson(z.looseObject({}), text, ANSWER);
     const listed = document.kind === 'List' ? [document.items ?? []].flat() : [document];
-    const all = listed.map((one) => ({ ...object(one), metadata: object(one).metadata ?? {} }));
-    // Only a check, for its result would lack every other field.
-    parse(z.array(Identified), all, "kubectl's answer");
-    return all as unknown as KubeObject[];
+    const all = listed.map((one) => ({ ...one, metadata: Object(one).metadata ?? {} }));
+    parse(z.array(Identified), all, ANSWER);
+    return all as KubeObject[];
   });
-}
-
-export function jsonOf(value: object, indent?: number): string {
-  return writeJson(value as Json, indent);
 }
 
 /** Equality as JSON sees it, to which a field that is `undefined` is not there. */

@@ -1,10 +1,16 @@
 import { gunzipSync } from 'node:zlib';
 import { parseAllDocuments } from 'yaml';
-import { isObject } from '../json.ts';
+import * as z from 'zod';
+import { InvalidInput } from '../../../shared/protocol/parse.ts';
+import { messageOf } from '../../account/disk.ts';
+import { isObject, readJson } from '../json.ts';
 import type { Cluster } from './cluster.ts';
 import { idAt, type KubeObject, typeOf } from './objects.ts';
 
 const MOST_RECORD_BYTES = 256 << 20;
+
+const Manifested = z.object({ manifest: z.string().optional() });
+const Stored = Manifested.extend({ hooks: z.array(Manifested).nullish() });
 
 export interface Release {
   name: string;
@@ -38,20 +44,33 @@ export function currentOf(records: readonly KubeObject[]): KubeObject[] {
 export function contentsOf(record: KubeObject): Contents {
   const stored = record.data?.release ?? '';
   const packed = Buffer.from(record.kind === 'Secret' ? String(Buffer.from(stored, 'base64')) : stored, 'base64');
-  const json = packed[0] === 0x1f ? gunzipSync(packed, { maxOutputLength: MOST_RECORD_BYTES }) : packed;
-  const release: { manifest?: string; hooks?: { manifest?: string }[] | null } = JSON.parse(String(json));
+  const what = `Helm's record ${record.metadata.name}`;
+  const release = readJson(Stored, String(orDamaged(what, () => unpacked(packed))), what);
+  const objectsOf = (manifest?: string): KubeObject[] => orDamaged(what, () => objectsIn(manifest));
 
   const idIn = (object: KubeObject): string => {
     const { name, namespace } = object.metadata;
     return idAt({ type: typeOf(object), namespace: namespace || record.metadata.namespace, name });
   };
-  const objects = objectsIn(release.manifest);
+  const objects = objectsOf(release.manifest);
   const isKept = ({ metadata }: KubeObject): boolean => metadata.annotations?.['helm.sh/resource-policy'] === 'keep';
   return {
     objects: objects.map(idIn),
     kept: objects.filter(isKept).map(idIn),
-    hooks: (release.hooks ?? []).flatMap(({ manifest }) => objectsIn(manifest)).map(idIn),
+    hooks: (release.hooks ?? []).flatMap(({ manifest }) => objectsOf(manifest)).map(idIn),
   };
+}
+
+function unpacked(stored: Buffer): Buffer {
+  return stored[0] === 0x1f ? gunzipSync(stored, { maxOutputLength: MOST_RECORD_BYTES }) : stored;
+}
+
+function orDamaged<Result>(what: string, read: () => Result): Result {
+  try {
+    return read();
+  } catch (error) {
+    throw new InvalidInput(`${what} is damaged: ${messageOf(error)}`);
+  }
 }
 
 /** Helm has accepted the text, so what a stricter parser dislikes in it, such as a repeated key, does not count. */
@@ -59,7 +78,9 @@ function objectsIn(manifest = ''): KubeObject[] {
   const flatten = (value: unknown): KubeObject[] => {
     if (!isObject(value)) return [];
     if (String(value.kind).endsWith('List') && Array.isArray(value.items)) return value.items.flatMap(flatten);
-    return value.apiVersion && isObject(value.metadata) && value.metadata.name ? [value as unknown as KubeObject] : [];
+    return typeof value.apiVersion === 'string' && isObject(value.metadata) && value.metadata.name
+      ? [value as unknown as KubeObject]
+      : [];
   };
   const documents = parseAllDocuments(manifest, { uniqueKeys: false, merge: true, logLevel: 'silent' });
   return Array.from(documents).flatMap((document) => flatten(document.toJS({ maxAliasCount: -1 })));

@@ -1,7 +1,8 @@
 import { messageOf } from '../../account/disk.ts';
+import { writeJson } from '../json.ts';
 import { retried } from '../patience.ts';
 import type { Cluster } from './cluster.ts';
-import { jsonOf, parseObjects } from './json.ts';
+import { parseObjects } from './json.ts';
 import { idOf, type KubeObject, placeOf } from './objects.ts';
 
 /** Writes go as raw requests, because `kubectl create` and `replace` rewrite the annotation that `apply` keeps. */
@@ -31,7 +32,7 @@ export async function replace(cluster: Cluster, object: KubeObject, manager?: st
 export async function remove(cluster: Cluster, object: KubeObject): Promise<void> {
   const options = { propagationPolicy: 'Background', preconditions: { uid: object.metadata.uid } };
   const path = await cluster.pathOf(placeOf(idOf(object)), object.apiVersion);
-  await cluster.run(['delete', `--raw=${path}`, '--filename=-'], jsonOf(options)).catch((error) => {
+  await cluster.run(['delete', `--raw=${path}`, '--filename=-'], writeJson(options)).catch((error) => {
     if (!messageOf(error).includes('(NotFound)')) throw error;
   });
 }
@@ -65,7 +66,7 @@ async function send(
   manager = 'unregret',
 ): Promise<KubeObject> {
   const address = `${path}?pretty=true&fieldManager=${encodeURIComponent(manager)}`;
-  const request = (): Promise<string> => cluster.run([verb, `--raw=${address}`, '--filename=-'], jsonOf(object));
+  const request = (): Promise<string> => cluster.run([verb, `--raw=${address}`, '--filename=-'], writeJson(object));
   const patience = { seconds: PASSING_SECONDS, signal: cluster.door.signal };
   return objectIn(await retried(request, (error) => PASSING.test(messageOf(error)), patience));
 }

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { jsonOf, sameJson, without } from './json.ts';
+import { objects, text, writeJson } from '../json.ts';
+import { sameJson, without } from './json.ts';
 import { CLAIM, isRevision, type KubeObject, type Manager, typeOf, VOLUME } from './objects.ts';
 
 /** An object as a backup holds it. Only `object` is compared. */
@@ -33,7 +34,7 @@ export function metaOf(live: KubeObject): ObjectMeta {
 
   const finished =
     type === 'Job.batch'
-      ? status?.conditions?.some((one) => /^(Complete|Failed)$/.test(one.type) && one.status === 'True')
+      ? objects(status?.conditions).some((one) => /^(Complete|Failed)$/.test(text(one.type)) && one.status === 'True')
       : type === 'Pod' && /^(Succeeded|Failed)$/.test(status?.phase ?? '');
   return {
     object: { ...object, metadata } as KubeObject,
@@ -89,5 +90,5 @@ export function textOf({ object }: ObjectMeta): string {
     name,
     `*** ${createHash('sha256').update(String(value)).digest('hex').slice(0, 3)}`,
   ]);
-  return `${jsonOf({ ...object, metadata, ...(typeOf(object) === 'Secret' && { data: Object.fromEntries(hidden) }) }, 2)}\n`;
+  return `${writeJson({ ...object, metadata, ...(typeOf(object) === 'Secret' && { data: Object.fromEntries(hidden) }) }, 2)}\n`;
 }

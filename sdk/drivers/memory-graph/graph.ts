@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { parse } from '../../../shared/protocol/parse.ts';
 import type { Item } from '../driver.ts';
+import { readJson } from '../json.ts';
 
 const Graph = z.object({
   entities: z.array(z.object({ name: z.string(), entityType: z.string(), observations: z.array(z.string()) })),
@@ -18,7 +18,7 @@ export type Meta = { type?: string; places?: number[] };
 
 /** The items in the answer of `read_graph`. */
 export function itemsOf(answer: string): Item<Meta>[] {
-  const { entities, relations } = parse(Graph, JSON.parse(answer), "The server's graph");
+  const { entities, relations } = readJson(Graph, answer, "The server's graph");
   const items = new Map<string, Meta>();
   for (const { name, entityType, observations } of entities) {
     items.set(keyOf(['entity', name]), { type: entityType });

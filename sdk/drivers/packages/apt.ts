@@ -15,16 +15,7 @@ const bare = (name: string): string => name.replace(/:.*/, '');
 export const apt: Manager = {
   async list(_environment, door) {
     const output = await succeed(withoutSudo(door), ['sh', '-c', `dpkg-query -W -f "$0" && ${STATES}`, FORMAT]);
-    const marks = output.matchAll(/^Package: (.*)\n(?:Architecture: .*\n)?Auto-Installed: 1$/gm);
-    const automatic = new Set(Array.from(marks, ([, name]) => name));
-    const rows = output.split('\n').map((line) => line.split('\t'));
-    const installed = rows.filter((row) => row.length === FIELDS.length && !GONE.includes(row[0] as string));
-    const fullNames = new Map(installed.map(([, name = '']) => [bare(name), name]));
-    return installed.map(([, name = '', version = '', ...depends]): Installed => {
-      const wanted = (): string[] => depends.join().match(/(?<=^|[,|] ?)[a-z\d][a-z\d+.-]+/g) ?? [];
-      const meta = { version, automatic: automatic.has(bare(name)) || undefined };
-      return { name, meta, needs: () => wanted().flatMap((each) => fullNames.get(each) ?? []) };
-    });
+    return aptIn(output);
   },
 
   async install(_environment, packages, door) {
@@ -40,6 +31,20 @@ export const apt: Manager = {
 
   byHand: (_environment, wanted) => ['apt-get', 'install', '--allow-downgrades', spec(wanted)],
 };
+
+/** The packages in dpkg's list, which apt's marks follow. */
+export function aptIn(output: string): Installed[] {
+  const marks = output.matchAll(/^Package: (.*)\n(?:Architecture: .*\n)?Auto-Installed: 1$/gm);
+  const automatic = new Set(Array.from(marks, ([, name]) => name));
+  const rows = output.split('\n').map((line) => line.split('\t'));
+  const installed = rows.filter((row) => row.length === FIELDS.length && !GONE.includes(row[0] as string));
+  const fullNames = new Map(installed.map(([, name = '']) => [bare(name), name]));
+  return installed.map(([, name = '', version = '', ...depends]): Installed => {
+    const wanted = (): string[] => depends.join().match(/(?<=^|[,|] ?)[a-z\d][a-z\d+.-]+/g) ?? [];
+    const meta = { version, automatic: automatic.has(bare(name)) || undefined };
+    return { name, meta, needs: () => wanted().flatMap((each) => fullNames.get(each) ?? []) };
+  });
+}
 
 /** Anyone may read dpkg's records. */
 function withoutSudo({ hops, env, cwd, signal }: Door): Door {

@@ -4,6 +4,7 @@ import type { CondaTarget } from '../../../shared/protocol/targets/packages.ts';
 import { listFolder } from '../../account/disk.ts';
 import type { Door } from '../../doors/door.ts';
 import { textIn } from '../config-files.ts';
+import { text } from '../json.ts';
 import { findProgram, jsonIn, realPath } from './disk.ts';
 import { type Environment, type Installed, type Manager, type Package, succeed } from './manager.ts';
 import { sitesIn } from './python-sites.ts';
@@ -55,10 +56,10 @@ export const conda: Manager = {
     const records = path.join(folder, 'conda-meta');
     return listFolder(records).flatMap((file): Installed[] => {
       const record = file.endsWith('.json') ? jsonIn<CondaRecord>(path.join(records, file)) : undefined;
-      const { name, version, build, url, depends = [] } = record ?? {};
+      const { name, version, build, url, depends } = record ?? {};
       if (name === undefined) return [];
-      const meta = { version: `${version}=${build}`, origin: url?.split('/').slice(0, -2).join('/') };
-      return [{ name, meta, needs: () => depends.map((spec) => spec.replace(/[^\w.-].*/, '')) }];
+      const meta = { version: `${version}=${build}`, origin: text(url).split('/').slice(0, -2).join('/') || undefined };
+      return [{ name, meta, needs: () => [depends ?? []].flat().map((spec) => text(spec).replace(/[^\w.-].*/, '')) }];
     });
   },
   async install(environment, packages, door) {

@@ -1,12 +1,15 @@
 import path from 'node:path';
+import * as z from 'zod';
 import type { RcloneConnection } from '../../../shared/protocol/targets/s3.ts';
 import type { Door, Env } from '../../doors/door.ts';
 import { openDoor } from '../../doors/open.ts';
 import { type Endpoint, pinEndpoint, plainUrl } from '../aws/endpoint.ts';
 import { type Credentials, type Login, pinLogin } from '../aws/login.ts';
 import { GapError, type Limits } from '../driver.ts';
+import { readJson } from '../json.ts';
 import { pinVariables, valuesOf } from '../references.ts';
 
+const Dump = z.record(z.string(), z.record(z.string(), z.string()));
 const MOST_ALIASES = 8;
 const VIRTUAL_HOSTS = /^(AWS|Alibaba|HuaweiOBS|Netease|TencentCOS)$/;
 
@@ -59,7 +62,7 @@ async function readRemote({ remote, variables, parameters, cwd }: RcloneConnecti
   const here = openDoor({ env, cwd: cwd ?? door.cwd, signal: door.signal });
   const { status, stdout, stderr } = await here.run(['rclone', 'config', 'dump', '--ask-password=false']);
   if (status !== 0) throw new Error(`rclone cannot read its configuration: ${stderr.trim().split('\n').at(-1)}`);
-  const sections = new Map<string, Record<string, string>>(Object.entries(JSON.parse(String(stdout))));
+  const sections = new Map(Object.entries(readJson(Dump, String(stdout), "rclone's configuration")));
 
   let [name, own, root] = [remote, valuesOf(parameters, door.env), [] as string[]];
   for (let round = 0; round < MOST_ALIASES; round++) {

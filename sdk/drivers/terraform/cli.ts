@@ -1,9 +1,11 @@
+import type * as z from 'zod';
 import { withVariables } from '../../../shared/commands/engine.ts';
 import type { Rollout, TerraformTarget } from '../../../shared/protocol/targets/terraform.ts';
 import type { Door } from '../../doors/door.ts';
+import { readJson, writeJson } from '../json.ts';
 import { valuesOf } from '../references.ts';
-import type { Plan } from './plan.ts';
-import type { State } from './state.ts';
+import { Plan } from './plan.ts';
+import { State } from './state.ts';
 
 /** With these, a run asks nothing, logs nowhere and looks for no update. */
 const QUIET = { CHECKPOINT_DISABLE: '1', TF_INPUT: '0', TF_IN_AUTOMATION: '1', TF_LOG: '', TF_LOG_PATH: '' };
@@ -34,11 +36,11 @@ export class Cli {
   async pull(): Promise<Partial<State> | null> {
     const { program, workspace = 'default' } = this.target;
     if (workspace !== 'default' && !(await this.workspaces()).includes(workspace)) return null;
-    return jsonIn(await this.#run([program, 'state', 'pull'])) ?? {};
+    return jsonIn(State.partial(), await this.#run([program, 'state', 'pull']), 'The state') ?? {};
   }
 
   async push(state: State): Promise<void> {
-    await this.#run([this.target.program, 'state', 'push', '-'], { input: JSON.stringify(state) });
+    await this.#run([this.target.program, 'state', 'push', '-'], { input: writeJson(state) });
   }
 
   async deleteWorkspace(): Promise<void> {
@@ -57,7 +59,7 @@ export class Cli {
     const printed = await (file === undefined
       ? this.#run(['sh', '-c', PLAN, ...planning], { cwd })
       : this.#run([program, 'show', '-no-color', '-json', file]));
-    return jsonIn(printed) ?? Promise.reject(new Error(`${program} printed no plan`));
+    return jsonIn(Plan, printed, 'The plan') ?? Promise.reject(new Error(`${program} printed no plan`));
   }
 
   /** What a script prints in the folder. */
@@ -78,9 +80,9 @@ export class Cli {
 }
 
 /** A warning may come before it. */
-function jsonIn<Value>(printed: string): Value | undefined {
+function jsonIn<Shape extends z.ZodType>(shape: Shape, printed: string, what: string): z.input<Shape> | undefined {
   const start = printed.search(/^\{/m);
-  return start < 0 ? undefined : JSON.parse(printed.slice(start));
+  return start < 0 ? undefined : readJson(shape, printed.slice(start), what);
 }
 
 /** Only the headline: the lines after it quote the configuration, secrets included. */

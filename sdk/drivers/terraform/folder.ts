@@ -1,10 +1,15 @@
 import { createHash } from 'node:crypto';
+import * as z from 'zod';
+import { readJson } from '../json.ts';
 import type { Cli } from './cli.ts';
 
 const DATA = '${TF_DATA_DIR:-.terraform}';
 const SEPARATOR = '\n--\n';
 /** OpenTofu can have a program make the key of an encrypted state, or decrypt it. */
 export const RUNS_FOR_KEYS = /\b(?:key_provider|method)"?[\s:{]+"?external\b/;
+const SetUp = z.object({
+  backend: z.object({ type: z.string().optional(), config: z.unknown().optional() }).nullish(),
+});
 const WANTED = 'external|exec|provisioner|backend|cloud|var\\.';
 
 /** The lines that matter, from the folder's own configuration and from each module that `init` has found. */
@@ -49,8 +54,8 @@ export async function survey(cli: Cli): Promise<Survey> {
 }
 
 function backendIn(text: string): Survey['backend'] {
-  const { type, config } = (text.trim() ? JSON.parse(text).backend : undefined) ?? {};
-  if (typeof type !== 'string') return undefined;
+  const { type, config = null } = readJson(SetUp, text.trim() || '{}', 'What `init` recorded').backend ?? {};
+  if (type === undefined) return undefined;
   const place = JSON.stringify(config, (key, value) =>
     /token|secret|passw|_key|credent/.test(key) ? undefined : value,
   );

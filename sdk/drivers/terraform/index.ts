@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { json } from 'node:stream/consumers';
 import { TerraformTarget } from '../../../shared/protocol/targets/terraform.ts';
 import { messageOf } from '../../account/disk.ts';
 import type { Door } from '../../doors/door.ts';
 import { type Change, type Driver, type Outcome, sameItem } from '../driver.ts';
-import { contentOf } from '../items.ts';
+import { bytesOf, contentOf } from '../items.ts';
+import { parseJson, writeJson } from '../json.ts';
 import { Cli } from './cli.ts';
 import { survey } from './folder.ts';
 import { exists, resolve, stateFile, type TerraformScope } from './resolve.ts';
@@ -32,7 +32,7 @@ export const terraform: Driver<unknown, TerraformScope, Meta> = {
     if (state === null) return;
     if (scope.target.workspace !== 'default') yield { key: placeOf(scope), meta: {} };
     for (const [address, entry] of entriesOf(state)) {
-      yield { key: placeOf(scope) + address, meta: {}, content: contentOf(`${JSON.stringify(entry, null, 2)}\n`) };
+      yield { key: placeOf(scope) + address, meta: {}, content: contentOf(`${writeJson(entry, 2)}\n`) };
     }
   },
 
@@ -45,7 +45,7 @@ export const terraform: Driver<unknown, TerraformScope, Meta> = {
     for await (const change of changes) {
       const { key, to } = change;
       const address = key.slice(placeOf(scope).length);
-      const entry = to?.content && ((await json(to.content.open())) as Entry);
+      const entry = to?.content && (parseJson(String(await bytesOf(to.content))) as Entry);
       const about = entry ?? entries.get(address);
       if (planned && change.from && entry && 'resource' in entry && !planned.has(address)) {
         yield { key, status: 'kept', detail: 'the run only refreshed it' };

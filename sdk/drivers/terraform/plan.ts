@@ -1,29 +1,39 @@
+import * as z from 'zod';
+import { parse } from '../../../shared/protocol/parse.ts';
+import { isObject } from '../json.ts';
 import type { Survey } from './folder.ts';
-import type { Entry } from './state.ts';
+import { Attributes, type Entry } from './state.ts';
 
-export type Attributes = Record<string, unknown>;
-
-interface Module {
-  resources?: { address: string; provider_config_key: string }[];
-  module_calls?: Record<string, { module?: Module }>;
-}
+const Module = z.object({
+  resources: z.array(z.object({ address: z.string(), provider_config_key: z.string() })).optional(),
+  module_calls: Attributes.optional(),
+});
 
 /** What `show -json` prints of a plan, as far as it is looked into. */
-export interface Plan {
-  variables?: Record<string, { value: unknown }>;
-  resource_changes?: {
-    address: string;
-    module_address?: string;
-    mode: string;
-    type: string;
-    name: string;
-    change: { actions: string[]; before: Attributes | null; after: Attributes | null };
-  }[];
-  configuration?: {
-    provider_config?: Record<string, { module_address?: string; expressions?: Attributes }>;
-    root_module?: Module;
-  };
-}
+export const Plan = z.object({
+  variables: z.record(z.string(), z.object({ value: z.unknown().optional() })).optional(),
+  resource_changes: z
+    .array(
+      z.object({
+        address: z.string(),
+        module_address: z.string().optional(),
+        mode: z.string(),
+        type: z.string(),
+        name: z.string(),
+        change: z.object({ actions: z.array(z.string()), before: Attributes.nullish(), after: Attributes.nullish() }),
+      }),
+    )
+    .optional(),
+  configuration: z
+    .object({
+      provider_config: z
+        .record(z.string(), z.object({ module_address: z.string().optional(), expressions: Attributes.optional() }))
+        .optional(),
+      root_module: z.unknown().optional(),
+    })
+    .optional(),
+});
+export type Plan = z.infer<typeof Plan>;
 
 /** Stands for a provider's argument that an expression computes. */
 export const COMPUTED = Symbol('computed');
@@ -39,7 +49,7 @@ export interface Stake {
 }
 
 export function stakesIn(plan: Plan, survey: Survey): Stake[] {
-  const keys = new Map(providerKeys(plan.configuration?.root_module ?? {}, ''));
+  const keys = new Map(providerKeys(plan.configuration?.root_module, ''));
   const configs = plan.configuration?.provider_config ?? {};
   return (plan.resource_changes ?? []).flatMap(({ address, module_address, mode, type, name, change }) => {
     const module = module_address ? `${module_address.replace(/\[(?:\d+|"(?:[^"\\]|\\.)*")\]/g, '')}.` : '';
@@ -73,11 +83,12 @@ export function everyStake(entries: ReadonlyMap<string, Entry>): Stake[] {
   );
 }
 
-function providerKeys({ resources = [], module_calls = {} }: Module, prefix: string): [string, string][] {
+function providerKeys(module: unknown, prefix: string): [string, string][] {
+  const { resources = [], module_calls = {} } = parse(Module, module ?? {}, 'A module of the plan');
   return [
     ...resources.map(({ address, provider_config_key }): [string, string] => [prefix + address, provider_config_key]),
-    ...Object.entries(module_calls).flatMap(([name, { module = {} }]) =>
-      providerKeys(module, `${prefix}module.${name}.`),
+    ...Object.entries(module_calls).flatMap(([name, call]) =>
+      providerKeys(Object(call).module, `${prefix}module.${name}.`),
     ),
   ];
 }
@@ -94,10 +105,10 @@ function argumentsOf(
   survey: Survey,
 ): [string, unknown][] {
   return Object.entries(expressions).flatMap(([name, expression]): [string, unknown][] => {
-    const one = (Array.isArray(expression) ? expression[0] : expression) as Attributes | undefined;
-    if (one === undefined) return [];
+    const one: unknown = Array.isArray(expression) ? expression[0] : expression;
+    if (!isObject(one)) return [];
     if ('constant_value' in one) return [[name, one.constant_value]];
-    const [reference, ...others] = Array.isArray(one.references) ? (one.references as string[]) : [];
+    const [reference, ...others] = Array.isArray(one.references) ? one.references.map(String) : [];
     if (reference !== undefined) {
       const variable =
         others.length === 0 && survey.passes(name, reference) ? values[reference.slice('var.'.length)] : undefined;

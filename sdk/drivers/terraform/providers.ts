@@ -5,7 +5,8 @@ import type { KubeAccess } from '../../../shared/protocol/kubectl.ts';
 import type { AwsConnection } from '../../../shared/protocol/targets/aws.ts';
 import type { Variables } from '../../../shared/protocol/targets/variables.ts';
 import type { Env } from '../../doors/door.ts';
-import { type Attributes, COMPUTED } from './plan.ts';
+import { COMPUTED } from './plan.ts';
+import type { Attributes } from './state.ts';
 
 /** Where a run happens. */
 export interface Setting {

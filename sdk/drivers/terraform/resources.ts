@@ -4,8 +4,9 @@ import type { FilesTarget } from '../../../shared/protocol/targets/files.ts';
 import type { KubernetesTarget, Selection } from '../../../shared/protocol/targets/kubernetes.ts';
 import { BucketSetting, type S3Target } from '../../../shared/protocol/targets/s3.ts';
 import type { VaultKvTarget } from '../../../shared/protocol/targets/vault-kv.ts';
-import type { Attributes, Stake } from './plan.ts';
+import type { Stake } from './plan.ts';
 import { inFolder, type Provider, Unreachable } from './providers.ts';
+import type { Attributes } from './state.ts';
 
 /** A target for another driver. Those with an equal `place` are one step, whose lists are joined. */
 export type Handing = { place: unknown } & (

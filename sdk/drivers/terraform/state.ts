@@ -1,26 +1,34 @@
-interface Instance {
-  index_key?: string | number;
-  deposed?: string;
-  attributes?: Record<string, unknown>;
-}
+import * as z from 'zod';
 
-interface Resource {
-  module?: string;
-  mode: string;
-  type: string;
-  name: string;
-  instances: Instance[];
-}
+export const Attributes = z.record(z.string(), z.unknown());
+export type Attributes = z.infer<typeof Attributes>;
+
+const Instance = z.object({
+  index_key: z.union([z.string(), z.number()]).optional(),
+  deposed: z.string().optional(),
+  attributes: Attributes.optional(),
+});
+type Instance = z.infer<typeof Instance>;
+
+const Resource = z.object({
+  module: z.string().optional(),
+  mode: z.string(),
+  type: z.string(),
+  name: z.string(),
+  instances: z.array(Instance),
+});
+type Resource = z.infer<typeof Resource>;
 
 /** Version 4 of the state file, as far as it is looked into. */
-export interface State {
-  version: number;
-  terraform_version?: string;
-  serial: number;
-  lineage: string;
-  outputs: Record<string, unknown>;
-  resources: Resource[];
-}
+export const State = z.object({
+  version: z.number(),
+  terraform_version: z.string().optional(),
+  serial: z.number(),
+  lineage: z.string(),
+  outputs: Attributes,
+  resources: z.array(Resource),
+});
+export type State = z.infer<typeof State>;
 
 /** One instance with what its resource says of it, or one output. */
 export type Entry = { resource: Omit<Resource, 'instances'>; instance: Instance } | { output: unknown };

@@ -1,5 +1,7 @@
 import { findNodeAtLocation, parseTree } from 'jsonc-parser';
+import * as z from 'zod';
 import type { Door } from '../../doors/door.ts';
+import { readJson } from '../json.ts';
 import { read, remove, type Server, write } from './client.ts';
 
 export interface Place extends Server {
@@ -24,6 +26,20 @@ export interface History {
   versions: Map<number, 'live' | 'deleted' | 'destroyed'>;
 }
 
+const Metadata = z.object({
+  data: z.object({
+    max_versions: z.int(),
+    cas_required: z.boolean(),
+    delete_version_after: z.string(),
+    custom_metadata: z.record(z.string(), z.string()).nullish(),
+    current_version: z.int(),
+    versions: z.record(z.string(), z.object({ destroyed: z.boolean(), deletion_time: z.string() })).nullish(),
+  }),
+});
+const Versioned = z.object({ data: z.object({ metadata: z.object({ version: z.int() }) }) });
+const Limited = z.object({ data: z.object({ max_versions: z.int() }) });
+const ANSWER = "Vault's answer";
+
 /** One secret. Its data stays JSON text, for parsing would round a large number. */
 export class Secret {
   constructor(
@@ -34,9 +50,12 @@ export class Secret {
   /** The current version, or the one asked for. */
   async data(version?: number): Promise<{ json: string; version?: number } | undefined> {
     const text = await read(this.place, this.door, this.#path('data'), ...(version ? [`version=${version}`] : []));
-    const tree = text === undefined ? undefined : parseTree(text);
+    if (text === undefined) return undefined;
+    // The tree is made of whatever can be read, so a part of an answer would pass for all of it.
+    readJson(z.object({}), text, ANSWER);
+    const tree = parseTree(text);
     const node = tree && findNodeAtLocation(tree, this.place.versioned ? ['data', 'data'] : ['data']);
-    if (!text || !tree || node?.type !== 'object') return undefined;
+    if (!tree || node?.type !== 'object') return undefined;
     const number = this.place.versioned ? findNodeAtLocation(tree, ['data', 'metadata', 'version'])?.value : undefined;
     return { json: text.slice(node.offset, node.offset + node.length), version: number };
   }
@@ -44,9 +63,12 @@ export class Secret {
   async history(): Promise<History | undefined> {
     const text = await read(this.place, this.door, this.#path('metadata'));
     if (text === undefined) return undefined;
-    const { max_versions, cas_required, delete_version_after, custom_metadata, current_version, versions } =
-      JSON.parse(text).data;
-    const states = Object.entries<{ destroyed: boolean; deletion_time: string }>(versions ?? {}).map(
+    const { max_versions, cas_required, delete_version_after, custom_metadata, current_version, versions } = readJson(
+      Metadata,
+      text,
+      ANSWER,
+    ).data;
+    const states = Object.entries(versions ?? {}).map(
       ([number, { destroyed, deletion_time }]) =>
         [
           Number(number),
@@ -60,13 +82,13 @@ export class Secret {
   /** The number of the newest version, deleted or not, for a token that may not read the history. */
   async latest(): Promise<number> {
     const text = await read(this.place, this.door, this.#path('data'));
-    return text === undefined ? 0 : (JSON.parse(text).data?.metadata?.version ?? 0);
+    return text === undefined ? 0 : readJson(Versioned, text, ANSWER).data.metadata.version;
   }
 
   /** The engine's own `max_versions`, which is 0 unless it was set. */
   async enginesLimit(): Promise<number> {
     const text = await read(this.place, this.door, `${this.place.mount}config`);
-    return text === undefined ? 0 : JSON.parse(text).data.max_versions;
+    return text === undefined ? 0 : readJson(Limited, text, ANSWER).data.max_versions;
   }
 
   /** Writes a version after the one numbered `latest`, if that is known, and gives its number. */
