@@ -1,8 +1,8 @@
 import { isLoopback } from '../privacy/hosts.ts';
-import type { ComposeProject, ContainerHop, Engine, Variables } from '../protocol/engine.ts';
+import type { ComposeProject, ContainerHop, Engine, PlainVariables } from '../protocol/engine.ts';
 
 /** `argv` with these variables set or removed, whatever the environment holds by then. */
-export function withVariables(variables: Variables, argv: readonly string[]): string[] {
+export function withVariables(variables: PlainVariables, argv: readonly string[]): string[] {
   const entries = Object.entries(variables);
   const removed = entries.flatMap(([name, value]) => (value === null ? ['-u', name] : []));
   const set = entries.flatMap(([name, value]) => (value === null ? [] : [`${name}=${value}`]));

@@ -1,16 +1,16 @@
 import * as z from 'zod';
 import { VariableName } from './reference.ts';
 
-/** The variables that lead a client to its server, as the call has them. `null` is one that is not set. */
-export const Variables = z.record(VariableName, z.string().nullable());
-export type Variables = z.infer<typeof Variables>;
+/** The variables that lead a client to its server, each as the text that the call has. `null` is one that is not set. */
+export const PlainVariables = z.record(VariableName, z.string().nullable());
+export type PlainVariables = z.infer<typeof PlainVariables>;
 
 /** A container engine, as a call reaches it. */
 export const Engine = z.object({
   client: z.enum(['docker', 'podman']),
   /** The client's global options that choose the endpoint, the identity or the storage. */
   options: z.array(z.string()),
-  env: Variables,
+  env: PlainVariables,
 });
 export type Engine = z.infer<typeof Engine>;
 
@@ -20,7 +20,7 @@ export const ComposeProject = z.object({
   /** Where the call runs it, from which it looks for its files. */
   folder: z.string(),
   options: z.array(z.string()),
-  env: Variables,
+  env: PlainVariables,
 });
 export type ComposeProject = z.infer<typeof ComposeProject>;
 

@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { Variables } from './engine.ts';
+import { PlainVariables } from './engine.ts';
 
 /** A cluster, as a call reaches it. */
 export const KubeAccess = z.object({
   /** kubectl's global options that choose the endpoint, the identity and the namespace, each followed by its value. */
   options: z.array(z.string()),
-  env: Variables,
+  env: PlainVariables,
 });
 export type KubeAccess = z.infer<typeof KubeAccess>;
 

@@ -1,4 +1,4 @@
-import type { Variables } from '../protocol/engine.ts';
+import type { PlainVariables } from '../protocol/engine.ts';
 import { isLiteral } from '../shell/arg.ts';
 import type { Option } from './options.ts';
 import type { Invocation } from './rule.ts';
@@ -28,8 +28,8 @@ export function repeated<Name extends string>(
  * those that the call sets are known, the rest come from there each time. `undefined` if the call sets one to a value
  * that is not known.
  */
-export function pinned(run: Invocation, names: readonly string[]): Variables | undefined {
-  const variables: Variables = {};
+export function pinned(run: Invocation, names: readonly string[]): PlainVariables | undefined {
+  const variables: PlainVariables = {};
   for (const name of names) {
     const value = run.env(name);
     if (value !== undefined) variables[name] = value || null;

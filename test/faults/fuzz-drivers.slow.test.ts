@@ -303,9 +303,12 @@ describe("servers' and programs' answers", () => {
       ['_id', new ObjectId('0'.repeat(24))],
       ['2', [new Double(1), Long.fromInt(2), Decimal128.fromString('1.5'), null, true]],
       ['1', { text: 'é', at: new Date(0), pattern: new BSONRegExp('a', 'i'), stamp: new Timestamp({ t: 1, i: 2 }) }],
+      ['never', Long.MAX_VALUE],
       ['bytes', new Binary(Buffer.from('abc'))],
     ]);
     const sample = Buffer.from(BSON.serialize(document));
+    // The library cannot make a date of that number, so only its type is changed.
+    sample[sample.indexOf('never') - 1] = 9;
     expect(Buffer.from(BSON.serialize(decode(sample)))).toEqual(sample);
     return fuzz({
       samples: [sample],

@@ -10,7 +10,7 @@ import { type Credential, findCredentials } from './credentials.ts';
 import { checkReach, type Reach } from './reach.ts';
 import { type Body, exchange, type Reply, type Setting } from './transport.ts';
 
-export const LARGEST_JSON = 32 << 20;
+const LARGEST_JSON = 32 << 20;
 const MOST_REDIRECTS = 5;
 const MOST_RETRIES = 4;
 const LONGEST_WAIT_SECONDS = 120;

@@ -24,7 +24,7 @@ export async function create(cluster: Cluster, object: KubeObject, manager?: str
 }
 
 /** The server refuses it unless the object's `resourceVersion` is still the newest. */
-export async function replace(cluster: Cluster, object: KubeObject, manager?: string): Promise<KubeObject> {
+async function replace(cluster: Cluster, object: KubeObject, manager?: string): Promise<KubeObject> {
   return send(cluster, 'replace', await cluster.pathOf(placeOf(idOf(object)), object.apiVersion), object, manager);
 }
 

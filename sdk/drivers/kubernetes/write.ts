@@ -13,7 +13,7 @@ export interface Written {
 }
 
 /** Later work is in the way. */
-export class Conflict extends Error {}
+class Conflict extends Error {}
 
 export function outcomeOf(error: unknown): Ending {
   return { status: error instanceof Conflict ? 'conflict' : 'failed', detail: messageOf(error) };

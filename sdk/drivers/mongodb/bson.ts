@@ -1,7 +1,7 @@
 import { BSON } from 'mongodb';
 import type { Literal, Made } from '../../../shared/protocol/targets/mongodb.ts';
 
-const [DOCUMENT, ARRAY] = [3, 4];
+const [DOCUMENT, ARRAY, DATE] = [3, 4, 9];
 /** Every value stays of the type that it was stored as. */
 export const EXACT = { promoteValues: false, promoteLongs: false, bsonRegExp: true } as const;
 
@@ -31,7 +31,14 @@ export function decodeElement(element: Buffer): unknown {
   const value = element.subarray(element.indexOf(0) + 1);
   if (type === DOCUMENT) return decode(value);
   if (type === ARRAY) return [...decode(value).values()];
+  if (type === DATE && value.length === 8) return dateOf(Number(value.readBigInt64LE()));
   return BSON.deserialize(documentOf([Buffer.from([type as number, 0x76, 0]), value]), EXACT).v;
+}
+
+/** BSON's dates reach further than JavaScript's, and its last one often stands for never. */
+function dateOf(time: number): Date {
+  const date = new Date(time);
+  return Number.isNaN(date.getTime()) ? Object.assign(date, { getTime: () => time }) : date;
 }
 
 /** Extended JSON that names every type. */

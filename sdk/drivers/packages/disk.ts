@@ -18,7 +18,7 @@ export function realPath(folder: string): string {
   return ifPresent(() => fs.realpathSync(folder)) ?? path.resolve(folder);
 }
 
-export function searchPath({ env }: Door): string[] {
+function searchPath({ env }: Door): string[] {
   return (env.PATH ?? '').split(':').filter(path.isAbsolute);
 }
 

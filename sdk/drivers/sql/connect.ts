@@ -27,7 +27,7 @@ export async function pinned(connection: Connection, door: Door): Promise<Connec
 }
 
 /** Starts the client, outside any transaction. */
-export async function connect(connection: Connection, door: Door, mode: Mode): Promise<Session> {
+async function connect(connection: Connection, door: Door, mode: Mode): Promise<Session> {
   const { engine } = connection;
   const dialect = DIALECTS[engine];
   const password = await passwordOf(connection, door);

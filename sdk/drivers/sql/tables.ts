@@ -52,7 +52,7 @@ export function withKeys(dialect: Dialect, table: Table, keys: readonly string[]
 }
 
 /** SQLite lets a key be NULL, which equals nothing. */
-export function mayHoldNull(key: string): boolean {
+function mayHoldNull(key: string): boolean {
   return /(?:^|,)NULL(?:,|$)/.test(key);
 }
 

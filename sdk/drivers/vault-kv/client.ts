@@ -8,7 +8,7 @@ export interface Server {
   cwd?: string;
 }
 
-export class VaultError extends Error {
+class VaultError extends Error {
   override readonly name = 'VaultError';
 
   constructor(

@@ -35,7 +35,7 @@ export const CondaTarget = z.object({
 });
 export type CondaTarget = z.infer<typeof CondaTarget>;
 
-export const AptTarget = z.object({ manager: z.literal('apt') });
+const AptTarget = z.object({ manager: z.literal('apt') });
 
 /** All the packages of one environment: a call changes more of them than it names. */
 export const PackagesTarget = z.discriminatedUnion('manager', [PythonTarget, NpmTarget, CondaTarget, AptTarget]);
