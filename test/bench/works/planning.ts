@@ -8,7 +8,8 @@ import { Scratch } from '../../support/scratch.ts';
 import { quantile, type Row, row } from '../measure.ts';
 
 const LIMIT_MILLISECONDS = 5;
-const [WARM_UP, REQUESTS] = [1000, 3000];
+/** Node goes on compiling for thousands of requests, so a process that has just started has a figure of its own. */
+const [FIRST, LATER] = [10_000, 5000];
 const [AGENTS, RULES] = [10, 20];
 const CLI = fileURLToPath(new URL('../../../dist/cli.js', import.meta.url));
 
@@ -59,22 +60,26 @@ export async function planning(): Promise<Row[]> {
     const { agents, guidance } = await organise(service);
     const requests = COMMANDS.map((command) => ({ ...planOn(command, { files: FILES }).request, guidance }));
     // The last only ends the one before it.
-    for (let at = 0; at <= WARM_UP + REQUESTS; at++) {
+    for (let at = 0; at <= FIRST + LATER; at++) {
       const plan = await agents[at % AGENTS].plans.create(requests[at % requests.length]);
       if (plan.status !== 'ready') throw new Error(`The service gave no plan: ${JSON.stringify(plan)}`);
     }
     service.send('marks');
-    const marks: number[] = (await once(service, 'message'))[0].slice(-REQUESTS - 1);
+    const marks: number[] = (await once(service, 'message'))[0].slice(-FIRST - LATER - 1);
     const costs = marks.slice(1).map((mark, at) => mark - marks[at]);
-    return [0.5, 0.99].map((share) =>
+    const figure = (name: string, some: number[], share: number) =>
       row({
-        name: `Planning by rule, CPU in the service, p${share * 100}`,
-        ours: quantile(costs, share),
+        name: `Planning by rule, CPU in the service: ${name}`,
+        ours: quantile(some, share),
         peer: LIMIT_MILLISECONDS,
         against: 'limit',
         target: 1,
-      }),
-    );
+      });
+    return [
+      figure('median', costs.slice(FIRST), 0.5),
+      figure('p99', costs.slice(FIRST), 0.99),
+      figure('p99 of the first 10,000 after a start', costs.slice(0, FIRST), 0.99),
+    ];
   } finally {
     service.kill();
     await ended;
