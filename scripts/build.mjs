@@ -10,12 +10,21 @@ const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 const id = Date.now().toString(36);
 const common = { bundle: true, format: 'esm', outdir: 'dist', logLevel: 'warning' };
 
+// zod's translations of its messages are half of it, and every command would compile them.
+const englishZod = {
+  name: 'english-zod',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({
+      contents: "export { default as en } from './en.js';",
+    })),
+};
+
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([
   // Splitting keeps what a hook loads small: the service, the stores and each driver are chunks of their own.
   build({
     ...common,
-    entryPoints: { cli: 'sdk/cli/main.ts', index: 'sdk/index.ts', 'unregret-seal': 'sdk/vault/seal-thread.ts' },
+    entryPoints: { cli: 'sdk/cli/main.ts', index: 'sdk/index.ts', 'unregret-thread': 'sdk/vault/thread.ts' },
     platform: 'node',
     target: 'node20.19',
     mainFields: ['module', 'main'],
@@ -23,6 +32,7 @@ await Promise.all([
     minifySyntax: true,
     minifyWhitespace: true,
     external: ['libsql', 'koffi'],
+    plugins: [englishZod],
     define: {
       BUILD: JSON.stringify({ version, id }),
       // The AWS SDK is bundled, so its notice about later releases is nothing that a user can act on.

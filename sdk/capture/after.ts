@@ -16,6 +16,7 @@ import { Calls, type OpenCall } from './calls.ts';
 import { differences } from './compare.ts';
 import { withDeadline } from './deadline.ts';
 import { Draft } from './draft.ts';
+import { isStill } from './snapshot.ts';
 import { namespaceOf, Source } from './source.ts';
 
 const SAMPLE_CHARACTERS = 2000;
@@ -95,6 +96,7 @@ class Reading {
     const { context } = this;
     const driver = await driverFor(context, step.kind);
     const source = new Source(driver, scope, doorFor(context, step, signal), context.account.vault.stamps);
+    if (await isStill(items, source)) return { changed: 0 };
     const nodes = this.calls.nodes(this.call.backup);
     const before = readTree<Entry>(items, async (hash) => nodes.read(hash));
     const tree = new TreeWriter<ChangeEntry>((node) => this.draft.addNode(node));

@@ -14,6 +14,7 @@ import { withDeadline, within } from './deadline.ts';
 import { Draft } from './draft.ts';
 import { Gaps, gapOf } from './gaps.ts';
 import { type Moment, nextMoment } from './moment.ts';
+import { snapshotScope } from './snapshot.ts';
 import { Source } from './source.ts';
 import { captureScope } from './step.ts';
 
@@ -181,7 +182,8 @@ export function captureStep(context: Context, draft: Draft, wanted: Wanted, dead
       const door = doorFor(context, step, signal);
       const scope = wanted.scope ?? (await within(signal, driver.resolve(step.target, door, limitsFor(context, step))));
       const source = new Source(driver, scope, door, context.account.vault.stamps);
-      const capture = await captureScope({ source, draft, gaps, what: step.reason, budget });
+      const job = { source, draft, gaps, what: step.reason };
+      const capture = await (budget === undefined ? captureScope(job) : snapshotScope({ ...job, budget }));
       const handOver = wanted.scope === undefined ? driver.handOver?.(scope) : undefined;
       return { saved: { step, capture }, gaps: gaps.list(), handOver };
     } catch (error) {

@@ -4,7 +4,8 @@ import type { SavedStep } from '../../shared/format/record.ts';
 import type { ToolCall } from '../../shared/protocol/call.ts';
 import { hasEnded, ifPresent, listFolder, makePrivateFolder, readDisposable, writeWhole } from '../account/disk.ts';
 import { hashOf } from '../vault/primitives.ts';
-import { Segment, SegmentWriter } from '../vault/segment.ts';
+import { Segment } from '../vault/segment.ts';
+import { SegmentWriter } from '../vault/segment-writer.ts';
 import type { Vault } from '../vault/vault.ts';
 
 /** A call that has not reported back may have been denied. For this long it is taken to be running. */

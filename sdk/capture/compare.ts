@@ -39,11 +39,11 @@ export async function* differences(
 }
 
 /** Joins two streams that are in key order. */
-async function* pairs<A extends { key: string }, B extends { key: string }>(
-  left: AsyncIterable<A>,
+export async function* pairs<A extends { key: string }, B extends { key: string }>(
+  left: AsyncIterable<A> | Iterable<A>,
   right: AsyncIterable<B>,
 ): AsyncIterable<[key: string, left: A | undefined, right: B | undefined]> {
-  const lefts = left[Symbol.asyncIterator]();
+  const lefts = Symbol.asyncIterator in left ? left[Symbol.asyncIterator]() : left[Symbol.iterator]();
   let next = await lefts.next();
   for await (const item of right) {
     for (; !next.done && next.value.key < item.key; next = await lefts.next()) {

@@ -6,13 +6,18 @@ import type { Extent } from '../../shared/format/record.ts';
 import { MEGABYTE } from '../account/settings.ts';
 import { GapError } from '../drivers/driver.ts';
 import { hashOf } from '../vault/primitives.ts';
-import type { SegmentWriter } from '../vault/segment.ts';
-import type { Vault } from '../vault/vault.ts';
+import type { SegmentWriter } from '../vault/segment-writer.ts';
+import type { Holdings, Vault } from '../vault/vault.ts';
 import type { Keeper } from './source.ts';
 
 /** A large capture stops before it takes the last of the disk from the user's own programs. */
 const RESERVED_BYTES = 256 * MEGABYTE;
 const CHECK_DISK_EVERY_BYTES = 64 * MEGABYTE;
+/** A chunk this small is written sooner than it is looked up. The upload looks up many at once, and drops what it finds. */
+const SMALL_BYTES = 32 << 10;
+/** That is worth only this share of the room in the spool. */
+const UNASKED_SHARE = 0.1;
+const NOTHING: Holdings = { known: () => false, learn: () => {} };
 
 export interface DraftOptions {
   /** The most that the spool may hold. */
@@ -26,7 +31,7 @@ export interface DraftOptions {
 /** The chunks of one capture, on their way into the spool. */
 export class Draft implements Keeper {
   readonly #segment: SegmentWriter;
-  readonly #held: (hash: Hash) => boolean;
+  readonly #holdings: Holdings;
   readonly #nodes: SegmentWriter | undefined;
   readonly #room: number;
   #checkDiskAt = CHECK_DISK_EVERY_BYTES;
@@ -37,7 +42,7 @@ export class Draft implements Keeper {
     { spoolBytes = Number.POSITIVE_INFINITY, nodes, wary }: DraftOptions = {},
   ) {
     const held = vault.holdings();
-    this.#held = wary ? () => false : held;
+    this.#holdings = wary ? NOTHING : held;
     this.#nodes = nodes;
     this.#segment = vault.spool.newSegment();
     this.#room = spoolBytes - vault.spool.size;
@@ -47,11 +52,19 @@ export class Draft implements Keeper {
     return this.#segment.size;
   }
 
-  holds(hash: Hash): boolean {
-    return this.#segment.has(hash) || this.#held(hash);
+  holds(hashes: Hash[]): boolean {
+    const unknown = hashes.filter((hash) => !this.#knows(hash));
+    if (unknown.length > 0) this.expect(unknown);
+    return unknown.every((hash) => this.#knows(hash));
+  }
+
+  expect(hashes: Hash[]): void {
+    this.#holdings.learn(hashes);
   }
 
   add(hash: Hash, chunk: Uint8Array): void {
+    const unasked = chunk.length < SMALL_BYTES && this.size + chunk.length < this.#room * UNASKED_SHARE;
+    if (unasked ? this.#knows(hash) : this.holds([hash])) return;
     if (this.size + chunk.length > this.#room) {
       throw new GapError('disk-full', 'the spool is at its limit (the setting spoolMegabytes)');
     }
@@ -94,10 +107,14 @@ export class Draft implements Keeper {
     this.#nodes?.discard();
   }
 
+  #knows(hash: Hash): boolean {
+    return this.#segment.has(hash) || this.#holdings.known(hash);
+  }
+
   /** The spool's limit is for content. What names the gaps must always fit. */
   #addStructure(chunk: Uint8Array): Hash {
     const hash = hashOf(chunk);
-    const held = this.vault.writeOnly ? this.#segment.has(hash) : this.holds(hash);
+    const held = this.vault.writeOnly ? this.#segment.has(hash) : this.holds([hash]);
     if (!held) this.#segment.add(hash, chunk);
     return hash;
   }

@@ -24,6 +24,11 @@ export class Gaps {
     if (count <= MOST_NAMED) this.#named.push(gap);
   }
 
+  /** Takes what `list` gave for an earlier capture. */
+  adopt(listed: Gap[]): void {
+    this.#named.push(...listed);
+  }
+
   list(): Gap[] {
     const more = [...this.#counts.values()]
       .filter(({ count }) => count > MOST_NAMED)

@@ -3,17 +3,18 @@ import type { Hash } from '../../shared/format/cipher.ts';
 import type { Entry, Extent, ItemEntry } from '../../shared/format/record.ts';
 import type { Gap } from '../../shared/protocol/gap.ts';
 import type { Door } from '../doors/door.ts';
-import { type Content, GapError, type Item, type SavedItem, type Unread } from '../drivers/driver.ts';
+import { type Content, GapError, type Item, type SavedItem, type Unchanged, type Unread } from '../drivers/driver.ts';
 import type { AnyDriver } from '../drivers/registry.ts';
 import { report } from '../vault/activity.ts';
 import { hashOf } from '../vault/primitives.ts';
-import type { Stamps } from '../vault/stamps.ts';
+import type { Expecting, Stamps } from '../vault/stamps.ts';
 import { paced } from './deadline.ts';
 import { gapOf } from './gaps.ts';
 
 /** Where a capture puts content. */
-export interface Keeper {
-  holds(hash: Hash): boolean;
+export interface Keeper extends Expecting {
+  holds(hashes: Hash[]): boolean;
+  /** Unless it holds it already. */
   add(hash: Hash, chunk: Uint8Array): void;
 }
 
@@ -26,9 +27,14 @@ export class Source {
     readonly driver: AnyDriver,
     readonly scope: unknown,
     readonly door: Door,
-    private readonly stamps: Stamps,
+    readonly stamps: Stamps,
   ) {
     this.#namespace = namespaceOf(driver.kind, door.hops);
+  }
+
+  /** Sources with equal names read the same state. */
+  get name(): string {
+    return this.#namespace + JSON.stringify(this.scope);
   }
 
   label(key: string): string {
@@ -43,8 +49,8 @@ export class Source {
   }
 
   /** In key order, which trees and comparisons depend on. */
-  async *items(): AsyncIterable<Item | Unread> {
-    const items = paced(this.driver.read(this.scope, this.door), this.door.signal);
+  async *items(vouch?: (unchanged: Unchanged) => void): AsyncIterable<Item | Unread> {
+    const items = paced(this.driver.read(this.scope, this.door, vouch), this.door.signal);
     let last: string | undefined;
     for await (const item of this.driver.ordered ? items : await sorted(items)) {
       if (last !== undefined && item.key <= last) {
@@ -64,8 +70,8 @@ export class Source {
     if (item.content === undefined) return { entry };
 
     const { stamp } = item.content;
-    const known = stamp === undefined ? undefined : this.stamps.recall(this.#namespace + key, stamp);
-    if (known && (!keeper || known.chunks.every((hash) => keeper.holds(hash)))) {
+    const known = stamp === undefined ? undefined : this.stamps.recall(this.#namespace + key, stamp, keeper);
+    if (known && (!keeper || keeper.holds(known.chunks))) {
       entry.content = known;
       return { entry };
     }
@@ -86,7 +92,7 @@ export class Source {
     const take = (chunks: Iterable<Uint8Array>): void => {
       for (const chunk of chunks) {
         const hash = hashOf(chunk);
-        if (keeper && !keeper.holds(hash)) keeper.add(hash, chunk);
+        keeper?.add(hash, chunk);
         content.size += chunk.length;
         content.chunks.push(hash);
         report('Reading', chunk.length);

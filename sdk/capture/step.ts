@@ -2,7 +2,7 @@ import type { Hash } from '../../shared/format/cipher.ts';
 import { type Capture, type Entry, isUnread } from '../../shared/format/record.ts';
 import { TreeWriter } from '../../shared/format/tree.ts';
 import { MEGABYTE } from '../account/settings.ts';
-import type { Item, Unread } from '../drivers/driver.ts';
+import type { Item, Unchanged, Unread } from '../drivers/driver.ts';
 import type { Draft } from './draft.ts';
 import { type Gaps, gapOf } from './gaps.ts';
 import type { Source } from './source.ts';
@@ -19,6 +19,14 @@ export interface StepCapture {
   what: string;
   /** How much content a precaution may hold. */
   budget?: number;
+  trace?: Trace;
+}
+
+/** What a capture was made of, for one that may be repeated. */
+export interface Trace {
+  nodes: Uint8Array[];
+  content: Hash[];
+  unchanged?: Unchanged;
 }
 
 /** Saves one scope. Whatever goes wrong on the way is a gap, and what was read until then is kept. */
@@ -32,11 +40,16 @@ export async function captureScope(job: StepCapture): Promise<Capture> {
 
 /** Throws only if a node cannot be written, which leaves no tree at all. */
 async function saveTree(job: StepCapture): Promise<{ root: Hash; count: number; bytes: number }> {
-  const tree = new TreeWriter<Entry>((node) => job.draft.addNode(node));
+  const { draft, trace } = job;
+  const tree = new TreeWriter<Entry>((node) => {
+    trace?.nodes.push(node);
+    return draft.addNode(node);
+  });
   const saved = { count: 0, bytes: 0 };
   for await (const entry of entries(job, saved)) {
     tree.add(entry);
     if (isUnread(entry)) continue;
+    for (const hash of entry.content?.chunks ?? []) trace?.content.push(hash);
     saved.count++;
     saved.bytes += entry.content?.size ?? 0;
   }
@@ -44,10 +57,11 @@ async function saveTree(job: StepCapture): Promise<{ root: Hash; count: number; 
 }
 
 async function* entries(job: StepCapture, saved: { bytes: number }): AsyncIterable<Entry> {
-  const { source, draft, gaps, what, budget = Number.POSITIVE_INFINITY } = job;
+  const { source, draft, gaps, what, trace, budget = Number.POSITIVE_INFINITY } = job;
+  const vouch = trace && ((unchanged: Unchanged): void => void Object.assign(trace, { unchanged }));
   let last: string | undefined;
   try {
-    for await (const item of source.items()) {
+    for await (const item of source.items(vouch)) {
       const sizeBefore = draft.size;
       const { entry, gap } = await source.entry(withinBudget(item, saved.bytes, budget, source), draft);
       if (gap) gaps.add(gap);

@@ -99,6 +99,9 @@ export interface HandOver {
   settles?: string;
 }
 
+/** Whether reading a scope again would give the same items. It costs much less than a read, and in doubt says no. */
+export type Unchanged = (signal: AbortSignal) => Promise<boolean>;
+
 export interface Restoring<Meta, Scope> {
   scope: Scope;
   /** What `Driver.payload` gave when the backup was made. */
@@ -117,8 +120,11 @@ export interface Driver<Target = unknown, Scope = unknown, Meta = Json> {
   kind: string;
   /** Pins what is at stake: these keys, and where new ones may appear. A glob matches other things afterwards. */
   resolve(target: Target, door: Door, limits: Limits): Promise<Scope>;
-  /** State that is gone reads as empty. State that cannot be reached throws. Reading changes nothing. */
-  read(scope: Scope, door: Door): AsyncIterable<Item<Meta> | Unread>;
+  /**
+   * State that is gone reads as empty. State that cannot be reached throws. Reading changes nothing.
+   * For a snapshot, it may end by giving `vouch` a test that spares the next read.
+   */
+  read(scope: Scope, door: Door, vouch?: (unchanged: Unchanged) => void): AsyncIterable<Item<Meta> | Unread>;
   /** Ignores what nobody controls: inodes, clock noise, server-set fields. */
   same(a: SavedItem<Meta>, b: SavedItem<Meta>): boolean;
   /** Gets the whole batch in key order, owns the order of writing, and reports on every key. */

@@ -1,6 +1,6 @@
 import { type Capture, type ChangeEntry, type Entry, isUnread, type UnreadEntry } from '../../shared/format/record.ts';
 import type { Step } from '../../shared/protocol/step.ts';
-import { differences, hides } from '../capture/compare.ts';
+import { differences, hides, pairs } from '../capture/compare.ts';
 import { namespaceOf, Source } from '../capture/source.ts';
 import type { AnyDriver } from '../drivers/registry.ts';
 import { type Context, doorFor, driverFor } from '../guard/context.ts';
@@ -14,6 +14,7 @@ export class Part {
   hasAfter: boolean;
   /** Files of a snapshot that hold the state of another step, by that step's kind. */
   readonly shared = new Map<string, string>();
+  #narrowed: { keys: string[]; scope: unknown } | undefined;
 
   private constructor(
     private readonly context: Context,
@@ -44,10 +45,14 @@ export class Part {
     return parts.sort((a, b) => Number(b.step.kind === 'files') - Number(a.step.kind === 'files'));
   }
 
-  /** The smallest scope that holds the changes. */
-  scope(): unknown {
-    const keys = this.changes.map(({ key }) => key);
-    return this.driver.narrow?.(this.capture.scope, keys) ?? this.capture.scope;
+  /** The smallest scope that holds these changes. An undo usually asks four times about the same ones. */
+  scope(changes = this.changes): unknown {
+    const last = this.#narrowed;
+    if (last?.keys.length === changes.length && changes.every(({ key }, at) => key === last.keys[at]))
+      return last.scope;
+    const keys = changes.map(({ key }) => key);
+    this.#narrowed = { keys, scope: this.driver.narrow?.(this.capture.scope, keys) ?? this.capture.scope };
+    return this.#narrowed.scope;
   }
 
   source(scope: unknown = this.capture.scope): Source {
@@ -69,26 +74,16 @@ export class Part {
     return [...found.values()].sort((a, b) => (a.key < b.key ? -1 : 1));
   }
 
-  /** The present state of these changes' items. One that is missing from the map does not exist. */
-  async readNow(changes = this.changes): Promise<Map<string, Entry>> {
-    const keys = changes.map(({ key }) => key);
-    const now = new Map<string, Entry>();
-    if (keys.length === 0) return now;
-    const source = this.source(this.driver.narrow?.(this.capture.scope, keys));
-    const wanted = new Set(keys);
-    const unread: UnreadEntry[] = [];
-    for await (const item of source.items()) {
-      if (!wanted.has(item.key) && !('gap' in item && item.prefix)) continue;
-      const { entry } = await source.entry(item);
-      if (isUnread(entry) && entry.unread === 'prefix') unread.push(entry);
-      else now.set(entry.key, entry);
+  /** Each of these changes with its item's present state, which is `undefined` if it does not exist. */
+  async *present(changes = this.changes): AsyncIterable<[ChangeEntry, Entry | undefined]> {
+    if (changes.length === 0) return;
+    const source = this.source(this.scope(changes));
+    let blind: UnreadEntry | undefined;
+    for await (const [key, change, item] of pairs(changes, source.items())) {
+      if (item && 'gap' in item && item.prefix && !hides(blind, key)) blind = { key, unread: 'prefix' };
+      if (change === undefined) continue;
+      if (hides(blind, key)) yield [change, { key, unread: 'key' }];
+      else yield [change, item && (await source.entry(item)).entry];
     }
-    // Both lists are in key order.
-    let at = 0;
-    for (const key of keys) {
-      while ((unread[at + 1]?.key ?? `${key}\0`) <= key) at++;
-      if (hides(unread[at], key)) now.set(key, { key, unread: 'key' });
-    }
-    return now;
   }
 }

@@ -11,7 +11,7 @@ import { sameEntry } from './judge.ts';
 import { Part } from './part.ts';
 import { manualItems } from './plain.ts';
 import type { UndoItem } from './report.ts';
-import { describe, failure, judgeAll } from './revert.ts';
+import { describe, failure, judgeIn } from './revert.ts';
 import type { StoredBackup } from './stored.ts';
 
 export interface Preview {
@@ -28,6 +28,9 @@ export interface PreviewOptions {
   force?: boolean;
 }
 
+/** What the newer undos will have made of the items of one namespace, by key. */
+type Future = Map<string, Entry | undefined>;
+
 /** What undoing these backups, newest first, would do. It changes nothing. `undos` are those made since. */
 export async function preview(
   context: Context,
@@ -36,8 +39,7 @@ export async function preview(
   undos: StoredBackup[] = [],
 ): Promise<Preview> {
   const result: Preview = { backups, parts: [], items: [], failed: [], gaps: [] };
-  // What the newer undos will have made of each item, by namespace and key.
-  const future = new Map<string, Entry | undefined>();
+  const futures = new Map<string, Future>();
   for (const backup of backups) {
     if (backup.header.plain) {
       result.failed.push(...(await manualItems(backup)));
@@ -49,8 +51,10 @@ export async function preview(
     });
     if (parts) result.gaps.push(...(await backup.manifest()).gaps);
     for (const part of parts ?? []) {
+      const future: Future = futures.get(part.namespace) ?? new Map();
+      futures.set(part.namespace, future);
       try {
-        const found = await changesOf(part, (key) => future.has(part.namespace + key));
+        const found = await changesOf(part, (key) => future.has(key));
         const changes = part.hasAfter ? found : await lessWorkOf(undos, part, found);
         part.changes = options.only?.length ? changes.filter(selector(part, options.only, context.cwd)) : changes;
       } catch (error) {
@@ -67,7 +71,11 @@ export async function preview(
 async function changesOf(part: Part, alsoChanging: (key: string) => boolean): Promise<ChangeEntry[]> {
   const changes: ChangeEntry[] = [];
   try {
-    for await (const change of part.backup.changes(part.index) ?? []) changes.push(change);
+    for await (const change of part.backup.changes(part.index) ?? []) {
+      // All of these stay in memory, where one copy of a key will do.
+      for (const side of [change.before, change.after]) if (side?.key === change.key) side.key = change.key;
+      changes.push(change);
+    }
   } catch (error) {
     ignoreDamage(error);
     part.hasAfter = false;
@@ -91,23 +99,18 @@ async function lessWorkOf(undos: StoredBackup[], part: Part, changes: ChangeEntr
   return [...left.values()];
 }
 
-async function foresee(part: Part, future: Map<string, Entry | undefined>, force: boolean): Promise<UndoItem[]> {
-  let now: Map<string, Entry>;
+async function foresee(part: Part, future: Future, force: boolean): Promise<UndoItem[]> {
+  const items: UndoItem[] = [];
   try {
-    now = await part.readNow();
+    for await (const [change, now] of part.present()) {
+      const judged = judgeIn(part, change, future.has(change.key) ? future.get(change.key) : now, force);
+      if (judged.state === 'ready' || judged.state === 'unsure') future.set(change.key, judged.to);
+      items.push(describe(part, judged));
+    }
+    return items;
   } catch (error) {
     return failure(part, error).map((item) => ({ ...item, status: 'unreadable' }));
   }
-  for (const { key } of part.changes) {
-    const foreseen = future.get(part.namespace + key);
-    if (foreseen) now.set(key, foreseen);
-    else if (future.has(part.namespace + key)) now.delete(key);
-  }
-  return judgeAll(part, part.changes, now, force).map((judged) => {
-    if (judged.state === 'ready' || judged.state === 'unsure')
-      future.set(part.namespace + judged.change.key, judged.to);
-    return describe(part, judged);
-  });
 }
 
 /** `--only` takes a path, with all below it, or an item as the preview names it. */

@@ -37,7 +37,7 @@ export async function restore(context: Context, given: string, options: RestoreO
   const changes: ChangeEntry[] = [];
   for await (const before of entries) if (!isUnread(before)) changes.push({ key: before.key, before });
   part.hasAfter = false;
-  const judged = judgeAll(part, changes, await part.readNow(changes), false);
+  const judged = await judgeAll(part, changes, false);
   part.changes = judged.filter(({ state }) => state !== 'done').map(({ change }) => change);
   if (part.changes.length === 0) {
     return { ...report, items: judged.map((one) => ({ ...describe(part, one), status: 'exact' })), ok: true };

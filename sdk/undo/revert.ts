@@ -2,7 +2,7 @@ import { type ChangeEntry, type Entry, type ItemEntry, isUnread } from '../../sh
 import { messageOf } from '../account/disk.ts';
 import { savedItem } from '../capture/source.ts';
 import type { Change, Outcome } from '../drivers/driver.ts';
-import { type Judgement, judge } from './judge.ts';
+import { type Judgement, judge, sameEntry } from './judge.ts';
 import type { Part } from './part.ts';
 import type { Result, UndoItem } from './report.ts';
 
@@ -25,14 +25,21 @@ interface Ending {
   note?: string;
 }
 
-export function judgeAll(part: Part, changes: ChangeEntry[], now: Map<string, Entry>, force: boolean): Judged[] {
-  return changes.map((change) => {
-    const present = now.get(change.key);
-    const judgement = judge(part.driver, { change, hasAfter: part.hasAfter, now: present, force });
-    const other = judgement.state === 'conflict' ? part.shared.get(change.key) : undefined;
-    const note = `it holds later work, so only what the ${other} step saved of it is taken back`;
-    return { change, now: present, ...judgement, ...(other && { state: 'kept', note }) };
-  });
+const EXACT: Ending = { status: 'exact' };
+const EXACT_WITHOUT_NOTE: Ending = { status: 'exact', note: undefined };
+
+export function judgeIn(part: Part, change: ChangeEntry, now: Entry | undefined, force: boolean): Judged {
+  const { state, to, note } = judge(part.driver, { change, hasAfter: part.hasAfter, now, force });
+  const other = state === 'conflict' ? part.shared.get(change.key) : undefined;
+  if (other === undefined) return { change, now, state, to, note };
+  const why = `it holds later work, so only what the ${other} step saved of it is taken back`;
+  return { change, now, state: 'kept', to, note: why };
+}
+
+export async function judgeAll(part: Part, changes: ChangeEntry[], force: boolean): Promise<Judged[]> {
+  const judged: Judged[] = [];
+  for await (const [change, now] of part.present(changes)) judged.push(judgeIn(part, change, now, force));
+  return judged;
 }
 
 export function describe(part: Part, { change, now, to, state, note }: Judged): UndoItem {
@@ -60,13 +67,13 @@ export async function revert(part: Part, consent: Consent): Promise<UndoItem[]> 
   const items: UndoItem[] = [];
   for (let changes = part.changes; changes.length > 0; ) {
     try {
-      const judged = judgeAll(part, changes, await part.readNow(changes), consent.force);
+      const judged = await judgeAll(part, changes, consent.force);
       const writing = judged.filter(({ state }) => state === 'ready' || (state === 'unsure' && consent.unsure));
       const results = (await withheld(part, writing, consent)) ?? (await write(part, writing));
       // Restoring a folder's mode may have made what is in it readable.
       const again = (one: Judged): boolean => one.state === 'unreadable' && writing.length > 0;
       for (const one of judged) {
-        if (!again(one)) items.push({ ...describe(part, one), ...(results.get(one.change.key) ?? untouched(one)) });
+        if (!again(one)) items.push(Object.assign(describe(part, one), results.get(one.change.key) ?? untouched(one)));
       }
       changes = judged.filter(again).map(({ change }) => change);
     } catch (error) {
@@ -101,24 +108,29 @@ async function write(part: Part, writing: Judged[]): Promise<Map<string, Ending>
     }
   }
   const outcomes = new Map<string, Outcome>();
-  for await (const outcome of driver.apply(changes(), part.source().door, {
-    scope: capture.scope,
-    payload: () => backup.items(capture.payload),
-    savedBelow: (prefix) => backup.items(capture.items, prefix),
-    saved: (key) => backup.entry(capture.items, key).then((entry) => entry && backup.item(entry)),
-  })) {
-    outcomes.set(outcome.key, outcome);
-  }
+  // What is missing is usually written first.
+  const expected = writing.toSorted((a, b) => Number(Boolean(a.now)) - Number(Boolean(b.now))).map(({ to }) => to);
+  await backup.expecting(expected, async () => {
+    for await (const outcome of driver.apply(changes(), part.source().door, {
+      scope: capture.scope,
+      payload: () => backup.items(capture.payload),
+      savedBelow: (prefix) => backup.items(capture.items, prefix),
+      saved: (key) => backup.entry(capture.items, key).then((entry) => entry && backup.item(entry)),
+    })) {
+      if (outcome.status !== 'applied' || outcome.final) outcomes.set(outcome.key, outcome);
+    }
+  });
 
-  const now = await part.readNow(writing.map(({ change }) => change));
-  return new Map(
-    writing.map(({ change: { key }, to }): [string, Ending] => {
-      const { status = 'applied', detail, newKey, final } = outcomes.get(key) ?? {};
-      const found = now.get(key);
-      const same = found && to ? !isUnread(found) && driver.same(savedItem(found), savedItem(to)) : found === to;
-      if (same && !final) return [key, to?.torn ? { status: 'exact' } : { status: 'exact', note: undefined }];
-      if (status === 'applied') return [key, { status: 'failed', note: 'it reads back differently' }];
-      return [key, { status, note: detail ?? (newKey && `it is now ${part.label(newKey)}`) }];
-    }),
-  );
+  const endings = new Map<string, Ending>();
+  for await (const [{ key }, found] of part.present(writing.map(({ change }) => change))) {
+    endings.set(key, ending(part, writing[endings.size]?.to, found, outcomes.get(key)));
+  }
+  return endings;
+}
+
+function ending(part: Part, to: ItemEntry | undefined, found: Entry | undefined, outcome?: Outcome): Ending {
+  const { status = 'applied', detail, newKey, final } = outcome ?? {};
+  if (!final && !isUnread(found) && sameEntry(part.driver, found, to)) return to?.torn ? EXACT : EXACT_WITHOUT_NOTE;
+  if (status === 'applied') return { status: 'failed', note: 'it reads back differently' };
+  return { status, note: detail ?? (newKey && `it is now ${part.label(newKey)}`) };
 }

@@ -16,6 +16,7 @@ import { savedItem } from '../capture/source.ts';
 import type { StoredItem } from '../drivers/driver.ts';
 import { readManifest } from '../vault/chunks.ts';
 import type { PackReader } from '../vault/packs.ts';
+import { ReadAhead } from '../vault/read-ahead.ts';
 import type { Vault } from '../vault/vault.ts';
 
 /** Chunks that are fetched and decompressed while an earlier one is written. */
@@ -28,6 +29,7 @@ export type BackupRecord = BackupFields & { member?: string; committedAt?: strin
 export class StoredBackup {
   #manifest: Promise<Manifest> | undefined;
   #learning: Promise<void> | undefined;
+  #ahead: ReadAhead | undefined;
 
   constructor(
     readonly record: BackupRecord,
@@ -42,10 +44,29 @@ export class StoredBackup {
   }
 
   readonly read = async (hash: Hash): Promise<Uint8Array> => {
-    const chunk = this.vault.spool.read(hash) ?? (await this.readUploaded(hash)) ?? (await this.#lookAgain(hash));
+    const chunk =
+      (await this.#ahead?.take(hash)) ??
+      this.vault.spool.read(hash) ??
+      (await this.readUploaded(hash)) ??
+      (await this.#lookAgain(hash));
     if (chunk === undefined) throw new Damaged(`a part of backup ${this.id} is damaged or missing`);
     return chunk;
   };
+
+  /** Speeds up work that reads the content of these entries, in about this order. */
+  async expecting(entries: (ItemEntry | undefined)[], work: () => Promise<void>): Promise<void> {
+    const ahead = new ReadAhead(
+      this.packs,
+      entries.flatMap((entry) => entry?.content ?? []),
+    );
+    this.#ahead = ahead;
+    try {
+      await work();
+    } finally {
+      this.#ahead = undefined;
+      await ahead.stop();
+    }
+  }
 
   /** From the packs that the cache knows, then from this backup's own, then from any later copy in the vault. */
   async readUploaded(hash: Hash, options?: { anew: boolean }): Promise<Uint8Array | undefined> {

@@ -35,10 +35,12 @@ export class Verifier {
       if (record.committedAt) this.#good.add(record.vault + hash);
       return chunk;
     };
+    const isGood = async (hash: Hash): Promise<boolean> =>
+      this.#good.has(record.vault + hash) || (await check(hash).catch(ignoreDamage)) !== undefined;
     for (const header of backup.after ? [backup.header, backup.after] : [backup.header]) {
-      for await (const { hash, lost } of neededBy(header, check)) {
-        result.chunks++;
-        if (lost || !(this.#good.has(record.vault + hash) || (await check(hash).catch(ignoreDamage)))) result.damaged++;
+      for await (const needed of neededBy(header, check)) {
+        result.chunks += needed.length;
+        for (const { hash, lost } of needed) if (lost || !(await isGood(hash))) result.damaged++;
       }
     }
     return result;

@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import Database from 'libsql';
 import type { PackedChunk } from '../../shared/format/pack.ts';
 import type { Extent } from '../../shared/format/record.ts';
 import { Lease } from '../../shared/protocol/pack.ts';
-import { errorCode, ifPresent, isDiskFull, makePrivateFolder } from '../account/disk.ts';
+import { isDiskFull, makePrivateFolder } from '../account/disk.ts';
+import { CacheFile } from './cache-file.ts';
 import { hashOf } from './primitives.ts';
 
 const SCHEMA = `
@@ -36,19 +36,15 @@ export interface Stamped {
 }
 
 /** What the client remembers in order to be quick. All of it can be learned again, and none of it is a path. */
-export class Cache {
-  readonly #file: string;
-  readonly #statements = new Map<string, Database.Statement>();
+export class Cache extends CacheFile {
   readonly #unfit = new Set<string>();
-  #inTransaction = false;
-  #open: { database: Database.Database; inode?: number } | undefined;
 
   constructor(
     folder: string,
     /** Holds an empty file for each damaged pack: the one thing that would take a whole `verify` to learn again. */
     private readonly damagedFolder: string,
   ) {
-    this.#file = path.join(folder, 'cache-1.db');
+    super(path.join(folder, 'cache-1.db'), SCHEMA);
   }
 
   /** The cache may be deleted at any time. Returns whether this is a different one from the last call's. */
@@ -58,38 +54,20 @@ export class Cache {
     return true;
   }
 
-  /** It is open, and its file is still there. */
-  get intact(): boolean {
-    return this.#open?.inode !== undefined && this.#open.inode === ifPresent(() => fs.statSync(this.#file).ino);
-  }
-
-  close(): void {
-    this.#statements.clear();
+  override close(): void {
+    super.close();
     this.#unfit.clear();
-    this.#open?.database.close();
-    this.#open = undefined;
-  }
-
-  /** Forgets everything. */
-  clear(): void {
-    this.close();
-    for (const suffix of ['', '-wal', '-shm']) fs.rmSync(this.#file + suffix, { force: true });
-  }
-
-  /** Reads all of it, so it is for when something that should be here is not. */
-  clearIfDamaged(): void {
-    if (this.#row("SELECT 1 FROM pragma_integrity_check(1) WHERE integrity_check <> 'ok'")) this.clear();
   }
 
   hasPack(id: string): boolean {
-    return this.#rows('SELECT 1 FROM packs WHERE id = ?', id).length > 0;
+    return this.rows('SELECT 1 FROM packs WHERE id = ?', id).length > 0;
   }
 
   addPack(id: string, vault: string, chunks: PackedChunk[]): void {
-    this.#transaction(() => {
+    this.transaction(() => {
       const unfit = Number(fs.existsSync(path.join(this.damagedFolder, id)));
-      this.#run('INSERT OR IGNORE INTO packs (id, vault, unfit) VALUES (?, ?, ?)', id, vault, unfit);
-      this.#run(
+      this.run('INSERT OR IGNORE INTO packs (id, vault, unfit) VALUES (?, ?, ?)', id, vault, unfit);
+      this.run(
         `INSERT OR REPLACE INTO chunks SELECT value ->> 'id', number, value ->> 'offset', value ->> 'length'
          FROM json_each(?), packs WHERE packs.id = ?`,
         JSON.stringify(chunks),
@@ -98,20 +76,22 @@ export class Cache {
     });
   }
 
-  /** The newest pack first. */
-  locate(chunk: string): Location[] {
-    // As one row, because the binding takes twice as long over a list.
-    const found = this.#text(
-      `SELECT CAST(json_group_array(json_array(number, packs.id, offset, length, unfit)) AS BLOB) AS text
-       FROM chunks JOIN packs ON number = chunks.pack WHERE chunks.id = ?`,
-      chunk,
+  /** The places of each chunk, the newest pack first. Asking about one costs nearly as much as about a dozen. */
+  locate(chunks: string[]): Location[][] {
+    const places = this.list<[at: number, age: number, pack: string, offset: number, length: number, unfit: number]>(
+      `SELECT json_array(wanted.key, -number, packs.id, offset, length, unfit) AS member
+       FROM json_each(?) AS wanted CROSS JOIN chunks ON chunks.id = wanted.value JOIN packs ON number = chunks.pack`,
+      JSON.stringify(chunks),
     );
-    const places: [number, string, number, number, number][] = JSON.parse(found ?? '[]');
-    if (!places.every(([, pack, ...counts]) => PACK_ID.test(pack) && counts.every(Number.isInteger))) {
+    const found = chunks.map((): Location[] => []);
+    if (!places.every(([, , pack, ...counts]) => PACK_ID.test(pack) && counts.every(Number.isInteger))) {
       this.clear();
-      return [];
+      return found;
     }
-    return places.sort(([a], [b]) => b - a).map(([, pack, offset, length, unfit]) => ({ pack, offset, length, unfit }));
+    for (const [at, , pack, offset, length, unfit] of places.sort(([, a], [, b]) => a - b)) {
+      found[at]?.push({ pack, offset, length, unfit });
+    }
+    return found;
   }
 
   /** Whether this process has marked it. */
@@ -121,7 +101,7 @@ export class Cache {
 
   markUnfit(pack: string): void {
     this.#unfit.add(pack);
-    this.#run('UPDATE packs SET unfit = 1, until = NULL WHERE id = ?', pack);
+    this.run('UPDATE packs SET unfit = 1, until = NULL WHERE id = ?', pack);
   }
 
   markDamaged(pack: string): void {
@@ -135,25 +115,31 @@ export class Cache {
   }
 
   saveLease({ pack, until, proof }: Lease): void {
-    this.#run('UPDATE packs SET until = ?, proof = ? WHERE id = ? AND NOT unfit', until, proof, pack);
+    this.run('UPDATE packs SET until = ?, proof = ? WHERE id = ? AND NOT unfit', until, proof, pack);
   }
 
   leasesPast(time: number): Map<string, Lease> {
-    const sql = `SELECT CAST(json_group_array(json_object('pack', id, 'until', until, 'proof', proof)) AS BLOB) AS text
-       FROM packs WHERE until > ?`;
-    const leases: Lease[] = JSON.parse(this.#text(sql, new Date(time).toISOString()) ?? '[]');
+    const leases = this.list<Lease>(
+      "SELECT json_object('pack', id, 'until', until, 'proof', proof) AS member FROM packs WHERE until > ?",
+      new Date(time).toISOString(),
+    );
     return new Map(leases.filter((lease) => Lease.safeParse(lease).success).map((lease) => [lease.pack, lease]));
   }
 
-  stamp(item: string): Stamped | undefined {
-    const text = this.#text('SELECT CAST(checksum || stamped AS BLOB) AS text FROM stamps WHERE item = ?', item);
-    if (text === undefined) return undefined;
-    const json = text.slice(CHECK_CHARACTERS);
-    return text.startsWith(checkOf(item, json)) ? JSON.parse(json) : undefined;
+  /** The stamps of the first so many items whose names start like this. */
+  stamps(start: string, most: number): Map<string, Stamped> {
+    const rows = this.list<[item: string, checksum: string, json: string]>(
+      `SELECT json_array(item, checksum, stamped) AS member FROM stamps WHERE item >= ? AND item < ? LIMIT ?`,
+      start,
+      `${start}~`,
+      most,
+    );
+    const sound = rows.filter(([item, checksum, json]) => checksum === checkOf(item, json));
+    return new Map(sound.map(([item, , json]) => [item, JSON.parse(json)]));
   }
 
   saveStamps(stamps: [item: string, stamped: Stamped][]): void {
-    this.#run(
+    this.run(
       `INSERT OR REPLACE INTO stamps SELECT value ->> 0, value ->> 1, value ->> 2, ?
        FROM json_each(?)`,
       today(),
@@ -168,89 +154,22 @@ export class Cache {
 
   /** Erases the stamps that are at least so old. Their hashes are keys, so the log is emptied of them too. */
   dropStamps(days: number): void {
-    this.#run('DELETE FROM stamps WHERE day <= ?', days > 0 ? today() - days : Number.MAX_SAFE_INTEGER);
-    this.#rows('PRAGMA wal_checkpoint(TRUNCATE)');
+    this.run('DELETE FROM stamps WHERE day <= ?', days > 0 ? today() - days : Number.MAX_SAFE_INTEGER);
+    this.rows('PRAGMA wal_checkpoint(TRUNCATE)');
   }
 
   note(name: string): string | undefined {
-    return this.#text('SELECT CAST(value AS BLOB) AS text FROM notes WHERE name = ?', name);
+    return this.text('SELECT CAST(value AS BLOB) AS text FROM notes WHERE name = ?', name);
   }
 
   saveNote(name: string, value: string): void {
-    this.#run('INSERT OR REPLACE INTO notes VALUES (?, ?)', name, value);
-  }
-
-  #row<Row>(sql: string, ...values: (string | number)[]): Row | undefined {
-    return this.#mending(() => this.#statement(sql).get(values) as Row | undefined);
-  }
-
-  /** It comes as bytes, because the binding ends the process at text that is not UTF-8. */
-  #text(sql: string, ...values: (string | number)[]): string | undefined {
-    const bytes = this.#row<{ text: Uint8Array | null }>(sql, ...values)?.text;
-    return bytes ? Buffer.from(bytes).toString() : undefined;
-  }
-
-  #rows<Row>(sql: string, ...values: (string | number)[]): Row[] {
-    return this.#mending(() => this.#statement(sql).all(values) as Row[]);
-  }
-
-  #run(sql: string, ...values: (string | number)[]): void {
-    this.#mending(() => this.#statement(sql).run(values));
-  }
-
-  #transaction(work: () => void): void {
-    this.#mending(() => {
-      const database = this.#database();
-      database.exec('BEGIN IMMEDIATE');
-      this.#inTransaction = true;
-      try {
-        work();
-        database.exec('COMMIT');
-      } finally {
-        this.#inTransaction = false;
-        // After some failures SQLite has rolled back by itself, and doing it again would hide the cause.
-        if (database.inTransaction) database.exec('ROLLBACK');
-      }
-    });
-  }
-
-  /** A damaged cache is an empty one. On a full disk it is in memory, until the next `refresh`. */
-  #mending<T>(work: () => T): T {
-    try {
-      return work();
-    } catch (error) {
-      // The transaction as a whole is tried again.
-      if (this.#inTransaction) throw error;
-      if (isDiskFull(error)) {
-        this.close();
-        this.#open = { database: new Database(':memory:') };
-        this.#open.database.exec(SCHEMA);
-      } else if (/^SQLITE_(CORRUPT|NOTADB|ERROR)/.test(errorCode(error) ?? '')) this.clear();
-      else throw error;
-      return work();
-    }
-  }
-
-  #statement(sql: string): Database.Statement {
-    const statement = this.#statements.get(sql) ?? this.#database().prepare(sql);
-    this.#statements.set(sql, statement);
-    return statement;
-  }
-
-  #database(): Database.Database {
-    if (this.#open === undefined) {
-      makePrivateFolder(path.dirname(this.#file));
-      const database = new Database(this.#file);
-      database.exec(SCHEMA);
-      this.#open = { database, inode: fs.statSync(this.#file).ino };
-    }
-    return this.#open.database;
+    this.run('INSERT OR REPLACE INTO notes VALUES (?, ?)', name, value);
   }
 }
 
 /** SQLite checks no value that it reads, and a stamp's content goes into backups unread. */
 function checkOf(item: string, json: string): string {
-  return hashOf(item + json).slice(0, CHECK_CHARACTERS);
+  return hashOf(`${item}${json}`).slice(0, CHECK_CHARACTERS);
 }
 
 function today(): number {

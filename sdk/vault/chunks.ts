@@ -26,26 +26,26 @@ export interface Needed {
   lost?: true;
 }
 
-export async function* neededBy(header: Header | AfterHeader, read: ReadChunk): AsyncIterable<Needed> {
+/** They come a tree node's at a time. */
+export async function* neededBy(header: Header | AfterHeader, read: ReadChunk): AsyncIterable<Needed[]> {
   if ('steps' in header) {
     // The content that a change names is the backup's own, or was never stored.
     for (const step of header.steps) if (step?.changes) yield* neededByTree(step.changes, read, () => []);
     return;
   }
   const manifest = await readManifest(header.manifest, read).catch(ignoreDamage);
-  for (const hash of header.manifest.chunks) yield manifest ? { hash } : { hash, lost: true };
+  yield header.manifest.chunks.map((hash) => (manifest ? { hash } : { hash, lost: true }));
   for (const { capture } of manifest?.steps ?? []) {
     for (const root of [capture?.items, capture?.payload]) if (root) yield* neededByTree(root, read, contentOf);
   }
 }
 
-async function* neededByTree(hash: Hash, read: ReadChunk, chunksOf: (entry: Entry) => Hash[]): AsyncIterable<Needed> {
+async function* neededByTree(hash: Hash, read: ReadChunk, chunksOf: (entry: Entry) => Hash[]): AsyncIterable<Needed[]> {
   const bytes = await read(hash).catch(ignoreDamage);
-  yield bytes ? { hash } : { hash, lost: true };
-  if (bytes === undefined) return;
+  if (bytes === undefined) return yield [{ hash, lost: true }];
   const { nodes, entries } = readNode<Entry>(bytes);
+  yield [hash, ...entries.flatMap(chunksOf)].map((one) => ({ hash: one }));
   for (const node of nodes) yield* neededByTree(node, read, chunksOf);
-  for (const chunk of entries.flatMap(chunksOf)) yield { hash: chunk };
 }
 
 function contentOf(entry: Entry): Hash[] {

@@ -47,11 +47,6 @@ export class Keys {
     this.cipher = new VaultCipher(this.#key, primitives);
   }
 
-  /** For a thread that makes a cipher of its own. */
-  get key(): Uint8Array {
-    return this.#key;
-  }
-
   get intact(): boolean {
     return readDisposable<{ vault?: string }>(this.file)?.vault === this.vault;
   }

@@ -11,12 +11,18 @@ export class Leases {
     this.#live = vault.cache.leasesPast(Date.now() + LEASE_MILLISECONDS / 2);
   }
 
-  /** Where the service is sure to keep a chunk, if anywhere. */
-  async locate(hash: Hash): Promise<Location | undefined> {
-    for (const location of this.vault.placesOf(hash, this.#live)) {
-      if (this.#live.has(location.pack) || (await this.hold([location.pack]))) return location;
+  /** Where the service is sure to keep each chunk, if anywhere. */
+  async locate(hashes: Hash[]): Promise<(Location | undefined)[]> {
+    const { places, cache } = this.vault;
+    const found: (Location | undefined)[] = [];
+    for (const candidates of places.find(hashes, this.#live)) {
+      let kept = candidates.find(({ pack }) => this.#live.has(pack));
+      for (const place of candidates) {
+        if (!kept && !cache.foundUnfit(place.pack) && (await this.hold([place.pack]))) kept = place;
+      }
+      found.push(kept);
     }
-    return undefined;
+    return found;
   }
 
   /** Takes new leases. Returns whether it got them all. */

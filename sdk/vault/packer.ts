@@ -3,22 +3,18 @@ import type { Hash } from '../../shared/format/cipher.ts';
 import { PackBuilder } from '../../shared/format/pack.ts';
 import { randomId } from '../../shared/protocol/ids.ts';
 import { report } from './activity.ts';
+import { JOB_SIZE, type Parcel, partsOf, sealChunks } from './jobs.ts';
 import type { Leases } from './leases.ts';
-import { type Batch, type Sealed, sealChunks } from './seal.ts';
-import { Sealers, THREADS } from './sealers.ts';
 import type { Span } from './segment.ts';
+import { JOBS_AT_ONCE, Threads } from './threads.ts';
 import type { Vault } from './vault.ts';
-
-const BATCH = { bytes: 2 << 20, chunks: 500 };
-/** Each thread has its next batch at hand. */
-const SEALING_AT_ONCE = 2 * THREADS;
 
 /** Seals chunks into packs and uploads them. It holds at most the pack that it fills and the one that it sends. */
 export class Packer {
   readonly #added = new Set<Hash>();
-  readonly #sealers: Sealers;
-  readonly #sealing: Promise<Sealed>[] = [];
-  #batch: (Batch & { bytes: number }) | undefined;
+  readonly #threads: Threads;
+  readonly #sealing: Promise<Parcel>[] = [];
+  #batch: { file: string; spans: Span[]; bytes: number } | undefined;
   #pack = new PackBuilder();
   #sending: Promise<void> = Promise.resolve();
 
@@ -26,7 +22,7 @@ export class Packer {
     private readonly vault: Vault,
     private readonly leases: Leases,
   ) {
-    this.#sealers = new Sealers(vault.keys);
+    this.#threads = new Threads(vault.keys.cipher);
   }
 
   /** Resolves once every chunk that `fill` adds is in a pack under lease. */
@@ -36,7 +32,7 @@ export class Packer {
       await fill(packer);
       await packer.#finish();
     } finally {
-      packer.#sealers.stop();
+      packer.#threads.stop();
     }
   }
 
@@ -55,21 +51,21 @@ export class Packer {
     if (this.#batch?.file !== file) await this.#sealBatch();
     this.#batch ??= { file, spans: [], bytes: 0 };
     this.#batch.bytes += span.length;
-    if (this.#batch.spans.push(span) < BATCH.chunks && this.#batch.bytes < BATCH.bytes) return;
-    this.#sealers.start();
+    if (this.#batch.spans.push(span) < JOB_SIZE.chunks && this.#batch.bytes < JOB_SIZE.bytes) return;
+    this.#threads.start();
     await this.#sealBatch();
   }
 
   async #sealBatch(): Promise<void> {
     const batch = this.#batch;
     this.#batch = undefined;
-    if (batch) await this.#queue(this.#sealers.seal(batch));
+    if (batch) await this.#queue(this.#threads.run(batch));
   }
 
-  #queue(sealing: Promise<Sealed>): Promise<void> {
+  #queue(sealing: Promise<Parcel>): Promise<void> {
     sealing.catch(() => {}); // Awaited in its turn.
     this.#sealing.push(sealing);
-    return this.#collect(SEALING_AT_ONCE - 1);
+    return this.#collect(JOBS_AT_ONCE - 1);
   }
 
   async #finish(): Promise<void> {
@@ -81,11 +77,7 @@ export class Packer {
 
   async #collect(leaving: number): Promise<void> {
     for (const sealing of this.#sealing.splice(0, this.#sealing.length - leaving)) {
-      const { boxes, chunks } = await sealing;
-      let end = 0;
-      for (const [id, length] of chunks) {
-        end += length;
-        const box = boxes.subarray(end - length, end);
+      for (const [id, box] of partsOf(await sealing)) {
         if (!this.#pack.hasRoomFor(box)) await this.#startSending();
         this.#pack.add(id, box);
       }

@@ -5,7 +5,7 @@ import type { Download } from '../../shared/protocol/pack.ts';
 import { ServiceError } from '../client/index.ts';
 import { report } from './activity.ts';
 import type { Location } from './cache.ts';
-import { hashOf } from './primitives.ts';
+import { openChunk, type Parcel, parcelOf } from './jobs.ts';
 import type { Vault } from './vault.ts';
 
 /** Chunks are mostly read in the order in which they were packed, so a second read of a pack fetches ahead. */
@@ -31,7 +31,7 @@ export class PackReader {
   constructor(
     private readonly local: Pick<Vault, 'client' | 'cache'>,
     private readonly vault: string,
-    private readonly cipher: VaultCipher,
+    readonly cipher: VaultCipher,
   ) {}
 
   /**
@@ -69,17 +69,28 @@ export class PackReader {
   async read(hash: Hash, { anew = false } = {}): Promise<Uint8Array | undefined> {
     const { cache } = this.local;
     const id = this.cipher.chunkId(hash);
-    for (const known of cache.locate(id)) {
+    for (const known of cache.locate([id]).flat()) {
       const chunk = anew ? undefined : await this.#open(hash, known).catch(ignoreLoss);
       if (chunk) return chunk;
       // It may be the cache that is damaged, and not the pack.
       if (!(await (this.#indexes.get(known.pack) ?? this.#learnOne(known.pack)))) continue;
-      const location = cache.locate(id).find(({ pack }) => pack === known.pack);
+      const location = cache.locate([id])[0]?.find(({ pack }) => pack === known.pack);
       const found = location && (await this.#open(hash, location).catch(ignoreLoss));
       if (found) return found;
       if (location) cache.markDamaged(known.pack);
     }
     return undefined;
+  }
+
+  /** The boxes of the chunks that the cache knows, by hash. It throws at the first that is lost. */
+  async boxes(hashes: Hash[]): Promise<Parcel> {
+    const places = this.local.cache.locate(hashes.map((hash) => this.cipher.chunkId(hash)));
+    const boxes: [Hash, Uint8Array][] = [];
+    for (const [at, hash] of hashes.entries()) {
+      const place = places[at]?.find(({ unfit }) => !unfit);
+      if (place) boxes.push([hash, await this.#box(place)]);
+    }
+    return parcelOf(boxes);
   }
 
   #learnOne(pack: string): Promise<boolean> {
@@ -102,8 +113,7 @@ export class PackReader {
   }
 
   async #open(hash: Hash, location: Location): Promise<Uint8Array> {
-    const chunk = await this.cipher.openChunk(hash, await this.#box(location));
-    if (hashOf(chunk) !== hash) throw new Damaged(`a chunk of pack ${location.pack} is not what its parent names`);
+    const chunk = await openChunk(this.cipher, hash, await this.#box(location));
     report('Fetching', chunk.length);
     return chunk;
   }

@@ -15,7 +15,8 @@ export function hashOf(data: Uint8Array | string): Hash {
   return hash('sha256', data, 'base64url');
 }
 
-export const primitives: Primitives = {
+/** For a thread that has nothing else to do meanwhile. */
+export const blockingPrimitives: Primitives = {
   random: randomBytes,
   hmacSha256: (key, message) => createHmac('sha256', key).update(message).digest(),
 
@@ -32,14 +33,26 @@ export const primitives: Primitives = {
     return plain;
   },
 
-  async brotli(plain) {
-    const options = { params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 1 }, chunkSize: plain.length + 1024 };
-    return plain.length < SMALL_BYTES ? zlib.brotliCompressSync(plain, options) : compress(plain, options);
-  },
-
-  async unbrotli(compressed, maxOutputLength) {
-    return compressed.length < SMALL_BYTES
-      ? zlib.brotliDecompressSync(compressed, { maxOutputLength })
-      : decompress(compressed, { maxOutputLength, chunkSize: 1 << 20 });
-  },
+  brotli: async (plain) => zlib.brotliCompressSync(plain, compressing(plain)),
+  unbrotli: async (compressed, limit) => zlib.brotliDecompressSync(compressed, expanding(compressed, limit)),
 };
+
+export const primitives: Primitives = {
+  ...blockingPrimitives,
+  brotli: (plain) =>
+    plain.length < SMALL_BYTES ? blockingPrimitives.brotli(plain) : compress(plain, compressing(plain)),
+  unbrotli: (compressed, limit) =>
+    compressed.length < SMALL_BYTES
+      ? blockingPrimitives.unbrotli(compressed, limit)
+      : decompress(compressed, expanding(compressed, limit)),
+};
+
+// Output that outgrows `chunkSize` is copied, and room that it does not need is work for the garbage collector.
+
+function compressing({ length }: Uint8Array): zlib.BrotliOptions {
+  return { params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 1 }, chunkSize: length + 64 };
+}
+
+function expanding({ length }: Uint8Array, maxOutputLength: number): zlib.BrotliOptions {
+  return { maxOutputLength, chunkSize: Math.min(length * 5, length * 2 + (1 << 20)) + 64 };
+}

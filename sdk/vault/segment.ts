@@ -1,9 +1,8 @@
 import fs from 'node:fs';
-import path from 'node:path';
 import type { Hash } from '../../shared/format/cipher.ts';
-import { decodeDocument, encodeDocument } from '../../shared/format/json.ts';
+import { decodeDocument } from '../../shared/format/json.ts';
 import { Damaged } from '../../shared/format/primitives.ts';
-import { ifPresent, syncFolder, TEMPORARY } from '../account/disk.ts';
+import { ifPresent } from '../account/disk.ts';
 import { hashOf } from './primitives.ts';
 
 /**
@@ -11,11 +10,11 @@ import { hashOf } from './primitives.ts';
  * capture of any number of files costs one sync. It gets its name only when it is whole.
  */
 
-const TRAILER_BYTES = 4;
+export const TRAILER_BYTES = 4;
 /** For this long a segment is on its way to the service, and reading it back would only show the system's cache. */
 const TRUSTED_MILLISECONDS = 600_000;
 
-interface Index {
+export interface Index {
   chunks: [hash: Hash, length: number][];
 }
 
@@ -24,74 +23,6 @@ export interface Span {
   hash: Hash;
   offset: number;
   length: number;
-}
-
-export class SegmentWriter {
-  readonly #temporary: string;
-  readonly #lengths = new Map<Hash, number>();
-  #descriptor: number | undefined;
-  #size = 0;
-
-  constructor(readonly file: string) {
-    this.#temporary = `${file}.${process.pid}${TEMPORARY}`;
-  }
-
-  get size(): number {
-    return this.#size;
-  }
-
-  has(hash: Hash): boolean {
-    return this.#lengths.has(hash);
-  }
-
-  add(hash: Hash, chunk: Uint8Array): void {
-    if (this.has(hash)) return;
-    this.#write(chunk, this.#size);
-    this.#lengths.set(hash, chunk.length);
-    this.#size += chunk.length;
-  }
-
-  /** Gives the disk back all that was added since the segment had this size. */
-  shrinkTo(size: number): void {
-    let end = 0;
-    if (size < this.#size) {
-      for (const [hash, length] of this.#lengths) {
-        end += length;
-        if (end > size) this.#lengths.delete(hash);
-      }
-    }
-    this.#size = size;
-    if (this.#descriptor !== undefined) fs.ftruncateSync(this.#descriptor, size);
-  }
-
-  async publish({ durable }: { durable: boolean }): Promise<void> {
-    if (this.#lengths.size === 0) return this.discard();
-    const index = encodeDocument({ chunks: [...this.#lengths] } satisfies Index);
-    const trailer = Buffer.alloc(TRAILER_BYTES);
-    trailer.writeUInt32BE(index.length);
-    const descriptor = this.#write(Buffer.concat([index, trailer]), this.#size);
-    // A write that failed part of the way may have left bytes beyond the trailer.
-    fs.ftruncateSync(descriptor, this.#size + index.length + TRAILER_BYTES);
-    if (durable) await new Promise((done, fail) => fs.fsync(descriptor, (error) => (error ? fail(error) : done(null))));
-    fs.renameSync(this.#temporary, this.file);
-    if (durable) syncFolder(path.dirname(this.file));
-    this.discard();
-  }
-
-  /** Does nothing to a segment that was published. */
-  discard(): void {
-    if (this.#descriptor === undefined) return;
-    fs.closeSync(this.#descriptor);
-    this.#descriptor = undefined;
-    fs.rmSync(this.#temporary, { force: true });
-  }
-
-  #write(data: Uint8Array, position: number): number {
-    this.#descriptor ??= fs.openSync(this.#temporary, 'w', 0o600);
-    for (let at = 0; at < data.length; )
-      at += fs.writeSync(this.#descriptor, data, at, data.length - at, position + at);
-    return this.#descriptor;
-  }
 }
 
 /** The chunks that are whole. Each lasts until the next is asked for. */

@@ -14,7 +14,8 @@ import {
   TEMPORARY,
   writeWhole,
 } from '../account/disk.ts';
-import { Segment, SegmentWriter } from './segment.ts';
+import { Segment } from './segment.ts';
+import { SegmentWriter } from './segment-writer.ts';
 
 const SEGMENT = '.segment';
 const RECORD = /^(\w+)\.(backup|after)\.json$/;

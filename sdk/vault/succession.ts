@@ -61,9 +61,11 @@ async function carryOver(old: Vault, heir: Vault): Promise<void> {
   const segment = heir.spool.newSegment();
   try {
     for (const { id, part, fields } of records) {
-      for await (const { hash } of neededBy(await openSealed(old.keys.cipher, part, id, fields.sealed), read)) {
-        const chunk = segment.has(hash) ? undefined : await read(hash).catch(ignoreDamage);
-        if (chunk) segment.add(hash, chunk);
+      for await (const needed of neededBy(await openSealed(old.keys.cipher, part, id, fields.sealed), read)) {
+        for (const { hash } of needed) {
+          const chunk = segment.has(hash) ? undefined : await read(hash).catch(ignoreDamage);
+          if (chunk) segment.add(hash, chunk);
+        }
       }
     }
     await segment.publish({ durable: true });

@@ -1,6 +1,7 @@
 import type { Hash } from '../../shared/format/cipher.ts';
 import { Damaged } from '../../shared/format/primitives.ts';
 import type { AfterHeader, Header } from '../../shared/format/record.ts';
+import { inBatches } from '../../shared/lists.ts';
 import { paced } from '../capture/deadline.ts';
 import { ServiceError } from '../client/index.ts';
 import { ignoreDamage, neededBy, openSealed } from './chunks.ts';
@@ -14,6 +15,7 @@ import type { Vault } from './vault.ts';
 /** A record that takes only a little from each of very many packs has those chunks sent again, together. */
 const SPARSE_BYTES = 128 << 10;
 const MOST_SPARSE_PACKS = 100;
+const LOOK_UPS_AT_ONCE = 500;
 
 /**
  * Moves the spool to the service: packs first, then records, and only then is anything removed. Every step can be
@@ -67,9 +69,10 @@ class Pass {
   send({ everyCopy = false } = {}): Promise<void> {
     return Packer.pack(this.vault, this.#leases, async (packer) => {
       for (const segment of this.segments) {
-        for await (const span of paced(segment.spans())) {
-          if ((packer.has(span.hash) && !everyCopy) || (await this.#leases.locate(span.hash))) continue;
-          await packer.addSpooled(segment.file, span);
+        for await (const spans of paced(inBatches([...segment.spans()], LOOK_UPS_AT_ONCE))) {
+          const stored = await this.#leases.locate(spans.map(({ hash }) => hash));
+          const unsent = spans.filter(({ hash }, at) => !stored[at] && (everyCopy || !packer.has(hash)));
+          for (const span of unsent) await packer.addSpooled(segment.file, span);
         }
       }
     });
@@ -123,14 +126,17 @@ class Pass {
   async #survey(header: Header | AfterHeader): Promise<{ uses: Uses; whole: boolean }> {
     const uses: Uses = new Map();
     let whole = true;
-    for await (const { hash, lost } of paced(neededBy(header, (hash) => this.#read(hash)))) {
-      const location = lost ? undefined : await this.#leases.locate(hash);
-      whole &&= location !== undefined;
-      if (location === undefined) continue;
-      const use = uses.get(location.pack) ?? { bytes: 0, hashes: new Set() };
-      uses.set(location.pack, use);
-      use.bytes += location.length;
-      if (use.bytes < SPARSE_BYTES) use.hashes.add(hash);
+    for await (const needed of paced(neededBy(header, (hash) => this.#read(hash)))) {
+      const locations = await this.#leases.locate(needed.map(({ hash }) => hash));
+      for (const [at, { hash, lost }] of needed.entries()) {
+        const location = lost ? undefined : locations[at];
+        whole &&= location !== undefined;
+        if (location === undefined) continue;
+        const use = uses.get(location.pack) ?? { bytes: 0, hashes: new Set() };
+        uses.set(location.pack, use);
+        use.bytes += location.length;
+        if (use.bytes < SPARSE_BYTES) use.hashes.add(hash);
+      }
     }
     return { uses, whole };
   }
@@ -144,7 +150,7 @@ class Pass {
         if (chunk) await packer.add(hash, chunk);
       }
     });
-    this.vault.forgetPlaces();
+    this.vault.places.forget();
     return true;
   }
 

@@ -2,10 +2,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Hash } from '../../shared/format/cipher.ts';
 import type { Client } from '../client/index.ts';
-import { Cache, type Location } from './cache.ts';
+import { Cache } from './cache.ts';
 import { Keys } from './keys.ts';
 import { withLock } from './lock.ts';
-import { Memo } from './memo.ts';
+import { Places } from './places.ts';
 import { Spool } from './spool.ts';
 import { Stamps } from './stamps.ts';
 import { inherit, isPurged, purgedKeyFile, retire } from './succession.ts';
@@ -22,6 +22,14 @@ export interface VaultOptions {
   writeOnly?: boolean;
 }
 
+/** Which chunks a capture may skip: those in the spool, and those under a live lease. */
+export interface Holdings {
+  /** Answers from memory. A no may only mean that the cache has not been asked. */
+  known(hash: Hash): boolean;
+  /** Asks the cache, for `known`. */
+  learn(hashes: Hash[]): void;
+}
+
 /** This installation's backups: their key, what waits to be uploaded, and what the service is known to hold. */
 export class Vault {
   readonly client: Client;
@@ -31,8 +39,8 @@ export class Vault {
   readonly spool: Spool;
   readonly cache: Cache;
   readonly stamps: Stamps;
+  readonly places: Places;
   readonly #lockFile: string;
-  readonly #places = new Memo<Location>();
   #uploading: Promise<void> = Promise.resolve();
   #nextUpload: Promise<void> | undefined;
 
@@ -47,6 +55,7 @@ export class Vault {
     this.spool = new Spool(path.join(ownFolder, 'spool', this.id));
     this.cache = new Cache(path.join(ownFolder, 'cache', this.id), path.join(accountFolder, 'damaged-packs'));
     this.stamps = new Stamps(this.cache);
+    this.places = new Places(this.cache, this.keys.cipher);
     this.#lockFile = path.join(accountFolder, 'upload.lock');
   }
 
@@ -60,33 +69,19 @@ export class Vault {
 
   /** Catches up with what other processes, or the user, did to the spool and the cache. */
   refresh(): void {
-    if (this.cache.refresh()) this.forgetPlaces();
+    if (this.cache.refresh()) this.places.forget();
     this.spool.segments();
   }
 
-  /** Tells which chunks a capture may skip: those in the spool, and those under a live lease. */
-  holdings(): (hash: Hash) => boolean {
+  holdings(): Holdings {
     this.refresh();
+    const { spool, places } = this;
     const leased = this.cache.leasesPast(Date.now() + RELIABLE_MILLISECONDS);
-    return (hash) =>
-      this.spool.has(hash) || (leased.size > 0 && leased.has(this.placesOf(hash, leased)[0]?.pack ?? ''));
-  }
-
-  /**
-   * One place of a chunk in these packs, or failing that, all its others that are fit for use. Every snapshot asks this
-   * of every file, so the first kind of answer is remembered.
-   */
-  placesOf(hash: Hash, packs: ReadonlyMap<string, unknown>): Location[] {
-    const known = this.#places.get(hash);
-    if (known && packs.has(known.pack) && !this.cache.foundUnfit(known.pack)) return [known];
-    const places = this.cache.locate(this.keys.cipher.chunkId(hash)).filter(({ unfit }) => !unfit);
-    const found = places.find(({ pack }) => packs.has(pack));
-    if (found) this.#places.set(hash, found);
-    return found ? [found] : places;
-  }
-
-  forgetPlaces(): void {
-    this.#places.clear();
+    const known = (hash: Hash): boolean => spool.has(hash) || places.known(hash, leased) !== undefined;
+    const learn = (hashes: Hash[]): void => {
+      if (leased.size > 0) places.find(hashes, leased);
+    };
+    return { known, learn };
   }
 
   /** Resolves once all that is in the spool now has been committed. Callers that wait together share one pass. */
@@ -112,8 +107,7 @@ export class Vault {
   }
 
   async #upload(): Promise<void> {
-    this.stamps.save();
-    if (this.intact) await withLock(this.#lockFile, () => this.#uploadUnlessPurged());
+    if (this.intact) await withLock(this.#lockFile, () => this.#uploadUnlessPurged()).finally(() => this.stamps.save());
     if (!fs.existsSync(purgedKeyFile(this))) return;
     const successor = new Vault(this.options);
     await withLock(this.#lockFile, () => successor.#uploadUnlessPurged()).finally(() => successor.close());

@@ -18,13 +18,20 @@ export type Hash = string;
  * that it was made for, so that a store cannot pass one off as another.
  */
 export class VaultCipher {
+  readonly #vaultKey: Uint8Array;
   readonly #primitives: Primitives;
   readonly #keys: Record<'chunk' | 'id' | 'index' | 'record', Uint8Array>;
 
   constructor(vaultKey: Uint8Array, primitives: Primitives) {
+    this.#vaultKey = vaultKey;
     const derive = (purpose: string): Uint8Array => primitives.hmacSha256(vaultKey, `unregret/1/${purpose}`);
     this.#primitives = primitives;
     this.#keys = { chunk: derive('chunk'), id: derive('id'), index: derive('index'), record: derive('record') };
+  }
+
+  /** For a cipher like this one on another thread. */
+  get vaultKey(): Uint8Array {
+    return this.#vaultKey;
   }
 
   /** The name of a chunk in pack indexes, in hex. It leads to neither the hash nor the key. */

@@ -9,7 +9,7 @@ import { type FileMeta, isUnfinished, sameContent, UNFINISHED_MODE } from './met
 import { native, parent } from './paths.ts';
 import { Depth, depthAt, type FilesScope } from './scope.ts';
 import { removeLog } from './sqlite.ts';
-import { overwrite, replace, type Shortfall, setAttributes, unlock } from './write.ts';
+import { fill, overwrite, replace, type Shortfall, setAttributes, unlock } from './write.ts';
 
 const WORTH_A_STAMP_BYTES = 64 << 20;
 
@@ -58,6 +58,7 @@ class Batch {
   readonly #outcomes = new Map<string, Outcome>();
   /** Folders that are known to be real ones, with no link above them. */
   readonly #folders = new Set(['/']);
+  readonly #madeFolders = new Set<string>();
   /** What to do to folders at the end, deepest first, beyond what their own changes say. */
   readonly #finally = new Map<string, () => void>();
   readonly #lostDigests = new Set<string | undefined>();
@@ -99,6 +100,7 @@ class Batch {
     } else {
       if (from) fs.unlinkSync(native(key));
       fs.mkdirSync(native(key), UNFINISHED_MODE);
+      this.#madeFolders.add(key);
     }
     return undefined;
   }
@@ -113,6 +115,7 @@ class Batch {
     const { inode, links = 1 } = item.meta;
     const sameInode = from?.meta.inode === inode;
     if (from && sameContent(from, item) && (sameInode || !item.content)) return setAttributes(key, item.meta);
+    if (item.meta.type === 'file' && inode === undefined && this.#madeFolders.has(parent(key))) return fill(item);
     this.#spareOnlyCopy(from);
 
     const linked = inode !== undefined && sameInode;

@@ -37,9 +37,12 @@ export class FileReader {
   }
 }
 
+export function isSettled({ ctimeNs, ctimeMs }: BigIntStats): boolean {
+  return Date.now() - Number(ctimeMs) > SETTLED_MILLISECONDS[ctimeNs % 1_000_000n === 0n ? 'coarse' : 'fine'];
+}
+
 export function stampIfSettled(stats: BigIntStats): string | undefined {
-  const settles = SETTLED_MILLISECONDS[stats.ctimeNs % 1_000_000n === 0n ? 'coarse' : 'fine'];
-  return Date.now() - Number(stats.ctimeMs) > settles ? stampOf(stats) : undefined;
+  return isSettled(stats) ? stampOf(stats) : undefined;
 }
 
 /** No program can set the change time, so equal stamps mean equal bytes. */

@@ -2,9 +2,10 @@ import { FilesTarget } from '../../../shared/protocol/targets/files.ts';
 import type { Change, Driver } from '../driver.ts';
 import { type FileMeta, isUnfinished, mergeFile, sameFile } from './meta.ts';
 import { applyWithRepositories, narrowWithRepositories } from './repositories/apply.ts';
-import { withRepositories } from './repositories/read.ts';
+import { namesPartOfRepository, withRepositories } from './repositories/read.ts';
 import { Depth, depthAt, type FilesScope, resolveFiles } from './scope.ts';
 import { walk } from './walk.ts';
+import { Witness } from './witness.ts';
 
 const remote = (): Promise<typeof import('./remote/index.ts')> => import('./remote/index.ts');
 
@@ -23,8 +24,12 @@ export const files: Driver<unknown, FilesScope, FileMeta> = {
     return door.hops.length === 0 ? resolveFiles(paths, limits) : (await remote()).resolve(paths, door, limits);
   },
 
-  async *read(scope, door) {
-    yield* door.hops.length === 0 ? withRepositories(walk(scope, door), scope) : (await remote()).read(scope, door);
+  async *read(scope, door, vouch) {
+    if (door.hops.length > 0) return yield* (await remote()).read(scope, door);
+    // How a part of a repository reads depends on its other parts.
+    const witness = vouch && !namesPartOfRepository(scope) ? new Witness() : undefined;
+    yield* withRepositories(walk(scope, door, witness), scope);
+    if (witness?.certain) vouch?.(witness.unchanged);
   },
 
   async *apply(changes, door, from) {

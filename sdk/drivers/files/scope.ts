@@ -3,10 +3,13 @@ import type { FilePath, FilesTarget } from '../../../shared/protocol/targets/fil
 import { escapePattern } from '../../../shared/shell/pattern.ts';
 import type { Limits } from '../driver.ts';
 import { expandGlob } from './glob.ts';
-import { isWithin, native, parent, physical, physicalEntry } from './paths.ts';
+import { baseName, isWithin, native, parent, physical, physicalEntry } from './paths.ts';
 
 /** The whole names with no wildcard at the start of an absolute pattern. */
 const LITERAL_START = /^(?:\/(?:[^/*?[\\]|\\.)+(?=\/|$))+/s;
+
+/** Relative, or with a name that is empty, `.` or `..`, or holds a zero. */
+const NOT_PLAIN = /^[^/]|\/\.{0,2}(?:\/|$)|\0/;
 
 /** How much of an entry is saved. */
 export const Depth = { none: 0, metadata: 1, content: 2 } as const;
@@ -75,16 +78,13 @@ const branches = new WeakMap<Root[], Branch>();
 export function branchesOf({ roots }: Pick<FilesScope, 'roots'>): Branch {
   const known = branches.get(roots);
   if (known) return known;
-  const leaf = (): Branch => ({ children: NO_CHILDREN, entry: Depth.none, below: Depth.none });
-  const top = leaf();
+  const top = newBranch();
+  // Neighbours mostly share their folder.
+  let last = { folder: '/', branch: top };
   for (const { path, recursive, metadata } of roots) {
-    let branch = top;
-    for (const name of path.split('/').filter(Boolean)) {
-      const next = branch.children.get(name) ?? leaf();
-      if (branch.children === NO_CHILDREN) branch.children = new Map();
-      branch.children.set(name, next);
-      branch = next;
-    }
+    const folder = parent(path);
+    if (folder !== last.folder) last = { folder, branch: folder.split('/').reduce(branchBelow, top) };
+    const branch = branchBelow(last.branch, baseName(path));
     branch.entry = Math.max(branch.entry, metadata ? Depth.metadata : Depth.content);
     if (recursive) branch.below = Math.max(branch.below, metadata ? Depth.metadata : Depth.content);
   }
@@ -92,13 +92,24 @@ export function branchesOf({ roots }: Pick<FilesScope, 'roots'>): Branch {
   return top;
 }
 
+function newBranch(): Branch {
+  return { children: NO_CHILDREN, entry: Depth.none, below: Depth.none };
+}
+
+function branchBelow(branch: Branch, name: string): Branch {
+  if (name === '') return branch;
+  if (branch.children === NO_CHILDREN) branch.children = new Map();
+  const below = branch.children.get(name) ?? newBranch();
+  branch.children.set(name, below);
+  return below;
+}
+
 /** How much of this path a scope saves. A path that is not spelled plainly is in no scope. */
 export function depthAt(scope: Pick<FilesScope, 'roots'>, path: string): number {
-  const [first, ...names] = path.split('/');
-  if (first !== '' || names.some((name) => /^\.{0,2}$|\0/.test(name))) return Depth.none;
+  if (NOT_PLAIN.test(path)) return Depth.none;
   let branch: Branch | undefined = branchesOf(scope);
   let depth: number = Depth.none;
-  for (const name of names) {
+  for (const name of path.split('/').slice(1)) {
     depth = Math.max(depth, branch?.below ?? Depth.none);
     branch = branch?.children.get(name);
   }

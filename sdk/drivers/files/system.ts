@@ -15,20 +15,21 @@ type Call = (...args: unknown[]) => number | bigint;
 
 const libc = koffi.load(null);
 const BYTES = 'const void *';
-const utimensat: Call = libc.func('utimensat', 'int', ['int', BYTES, 'const int64_t *', 'int']);
-const mkfifo: Call = libc.func('mkfifo', 'int', [BYTES, 'int']);
+const NAME = 'const char *';
+const utimensat: Call = libc.func('utimensat', 'int', ['int', NAME, 'const int64_t *', 'int']);
+const mkfifo: Call = libc.func('mkfifo', 'int', [NAME, 'int']);
 
 /** Linux has an `l` variant of each. macOS has one function, with a position and flags after the same arguments. */
 function xattrCall(name: string, result: string, parameters: string[], linuxTail: number[], macTail: number[]): Call {
   const tail = MAC ? macTail : linuxTail;
   const call: Call = libc.func(MAC ? name : `l${name}`, result, [...parameters, ...tail.map(() => 'int')]);
-  return (...args) => call(...args, ...tail);
+  return tail.length === 0 ? call : (...args) => call(...args, ...tail);
 }
 
-const listxattr = xattrCall('listxattr', 'intptr_t', [BYTES, 'void *', 'size_t'], [], [XATTR_NOFOLLOW]);
-const getxattr = xattrCall('getxattr', 'intptr_t', [BYTES, BYTES, 'void *', 'size_t'], [], [0, XATTR_NOFOLLOW]);
-const setxattr = xattrCall('setxattr', 'int', [BYTES, BYTES, BYTES, 'size_t'], [0], [0, XATTR_NOFOLLOW]);
-const removexattr = xattrCall('removexattr', 'int', [BYTES, BYTES], [], [XATTR_NOFOLLOW]);
+const listxattr = xattrCall('listxattr', 'intptr_t', [NAME, 'void *', 'size_t'], [], [XATTR_NOFOLLOW]);
+const getxattr = xattrCall('getxattr', 'intptr_t', [NAME, NAME, 'void *', 'size_t'], [], [0, XATTR_NOFOLLOW]);
+const setxattr = xattrCall('setxattr', 'int', [NAME, NAME, BYTES, 'size_t'], [0], [0, XATTR_NOFOLLOW]);
+const removexattr = xattrCall('removexattr', 'int', [NAME, NAME], [], [XATTR_NOFOLLOW]);
 
 /** The system sets these itself, and does not let them be put back. */
 export const SYSTEM_XATTRS = /^(security\.(selinux|ima|evm)|system\.nfs4_acl|com\.apple\.(provenance|macl))$/;
@@ -66,8 +67,8 @@ export function makeFifo(path: string): void {
   checked(mkfifo(terminated(path), 0o600), 'mkfifo', path);
 }
 
-function terminated(name: string): Uint8Array {
-  return hasRawBytes(name) ? nameToBytes(`${name}\0`) : Buffer.from(`${name}\0`);
+function terminated(name: string): Uint8Array | string {
+  return hasRawBytes(name) ? nameToBytes(`${name}\0`) : name;
 }
 
 /** Asks for the size, then for the bytes. */

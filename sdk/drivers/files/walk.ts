@@ -5,13 +5,14 @@ import type { Door } from '../../doors/door.ts';
 import { Memo } from '../../vault/memo.ts';
 import type { Item, Unread } from '../driver.ts';
 import { FileReader, stampIfSettled } from './content.ts';
-import { inodeOf } from './descriptors.ts';
+import { inodeOf, mayBeDatabase } from './descriptors.ts';
 import type { FileMeta } from './meta.ts';
 import { Omissions } from './omissions.ts';
 import { child, isWithin, linkTarget, namesIn, native } from './paths.ts';
 import { type Branch, branchesOf, Depth, depthAt, type FilesScope } from './scope.ts';
 import { databaseOf, liveDatabase } from './sqlite.ts';
 import { readXattrs } from './system.ts';
+import type { Witness } from './witness.ts';
 
 /** The kernel's own views, which hold nothing to save. */
 export const VIRTUAL = new Set(['/proc', '/sys', '/dev']);
@@ -19,7 +20,7 @@ export const VIRTUAL = new Set(['/proc', '/sys', '/dev']);
 const ABSENT = ['ENOENT', 'ENOTDIR', 'ENAMETOOLONG'];
 const LONGEST_PATH = 1000;
 
-/** The stamps of files that had no extended attributes. Setting one changes the stamp. */
+/** The stamps of files that a snapshot found with no extended attributes. Setting one changes the stamp. */
 const plain = new Memo<true>();
 
 type Found = Item<FileMeta> | Unread;
@@ -31,9 +32,10 @@ interface Visit {
 }
 
 /** Everything in a scope, in key order. It follows no link. */
-export function walk(scope: FilesScope, door: Door): Iterable<Found> {
+export function walk(scope: FilesScope, door: Door, witness?: Witness): Iterable<Found> {
   const top = branchesOf(scope);
-  return new Walk(scope, door).folder('/', top, top.below, top.below === Depth.none ? [] : namesIn('/'));
+  if (top.below !== Depth.none) witness?.doubt();
+  return new Walk(scope, door, witness).folder('/', top, top.below, top.below === Depth.none ? [] : namesIn('/'));
 }
 
 class Walk {
@@ -43,6 +45,7 @@ class Walk {
   constructor(
     private readonly scope: FilesScope,
     private readonly door: Door,
+    private readonly witness: Witness | undefined,
   ) {
     this.#omissions = new Omissions(scope);
   }
@@ -68,6 +71,8 @@ class Walk {
     const depth = Math.max(inherited, branch?.entry ?? Depth.none);
     try {
       const stats = fs.lstatSync(native(path), { bigint: true, throwIfNoEntry: false });
+      if (depth === Depth.none && stats?.isDirectory()) this.witness?.passed(path);
+      else this.witness?.saw(path, stats);
       if (stats === undefined) return {};
       const excluded = depth === Depth.none ? undefined : this.#omissions.excluded(path);
       if (excluded) return omitted(path, excluded);
@@ -75,6 +80,7 @@ class Walk {
       const below = VIRTUAL.has(path) ? Depth.none : Math.max(inherited, branch?.below ?? Depth.none);
       return this.#folderVisit(path, stats, branch, depth, below);
     } catch (error) {
+      this.witness?.doubt();
       // A name that was listed is there, even if its path is too long to use.
       const absent = ABSENT.includes(errorCode(error) ?? '') && (branch !== undefined || path.length < LONGEST_PATH);
       return absent ? {} : omitted(path, unreadable(path, error));
@@ -110,13 +116,21 @@ class Walk {
     if (database && depthAt(this.scope, database) === Depth.content) return undefined;
 
     const stamp = stampIfSettled(stats);
-    const meta = metaOf(key, 'file', stats, stamp);
+    const meta = metaOf(key, 'file', stats, this.witness && stamp);
     if (stats.nlink > 1n) Object.assign(meta, { inode: inodeOf(stats), links: Number(stats.nlink) });
     if (depth === Depth.metadata) return { key, meta };
+    if (this.witness && mayBeDatabase(stats.size)) this.#witnessLog(`${key}-wal`);
     const gap = this.#omissions.tooLarge(key, Number(stats.size));
     return gap
       ? { key, gap }
       : { key, meta, content: liveDatabase(key, stats, this.door) ?? this.#reader.content(key, stats, stamp) };
+  }
+
+  /** A database's log is a part of its content, even where the scope does not reach it. */
+  #witnessLog(log: string): void {
+    const stats = fs.existsSync(native(log)) ? fs.lstatSync(native(log), { bigint: true }) : undefined;
+    if (stats?.isSymbolicLink()) this.witness?.doubt();
+    else this.witness?.saw(log, stats);
   }
 
   /** After a home folder is lost, a new client makes the folders above its own again, with modes of its choosing. */

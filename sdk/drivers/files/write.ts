@@ -42,6 +42,18 @@ export async function replace(item: StoredItem<FileMeta>, twin?: string): Promis
   }
 }
 
+/** For a file in a folder that this undo has made and not yet opened to anyone. It saves a rename. */
+export async function fill(item: StoredItem<FileMeta>): Promise<Shortfall> {
+  const descriptor = fs.openSync(native(item.key), O_WRONLY | O_CREAT | O_EXCL, UNFINISHED_MODE);
+  try {
+    await writeContent(descriptor, item);
+    return setAttributes(item.key, item.meta);
+  } catch (error) {
+    fs.rmSync(native(item.key), { force: true });
+    throw error;
+  }
+}
+
 /** For a file whose other names must change with it, or that cannot be replaced. */
 export async function overwrite(item: StoredItem<FileMeta>): Promise<Shortfall> {
   for await (const _ of contentOf(item)) {

@@ -2,7 +2,8 @@ import fs from 'node:fs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Cache } from '../../../sdk/vault/cache.ts';
 import { hashOf } from '../../../sdk/vault/primitives.ts';
-import { Segment, SegmentWriter } from '../../../sdk/vault/segment.ts';
+import { Segment } from '../../../sdk/vault/segment.ts';
+import { SegmentWriter } from '../../../sdk/vault/segment-writer.ts';
 import { seeded } from '../../support/random.ts';
 import { restartableService } from '../../support/restartable.ts';
 import { scratch } from '../../support/scratch.ts';
@@ -138,7 +139,7 @@ describe('damage', () => {
 
   it('from a write that a full disk cut short does not spread to the rest of its segment', async () => {
     const writer = new SegmentWriter(`${scratch().root}/one.segment`);
-    const [kept, cut] = [seeded(1).bytes(100), seeded(2).bytes(10_000)];
+    const [kept, cut] = [seeded(1).bytes(100), seeded(2).bytes(300_000)];
     writer.add(hashOf(kept), kept);
     const write = vi.spyOn(fs, 'writeSync').mockImplementationOnce((descriptor) => {
       fs.ftruncateSync(descriptor, 5000);

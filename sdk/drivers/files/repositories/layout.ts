@@ -28,6 +28,8 @@ export class Layout {
   readonly #folders = new Map<string, boolean>();
 
   partOf(path: string): Part | undefined {
+    // The search alone is much quicker, and most paths end there.
+    if (path.search(OWN_NAME) < 0) return undefined;
     for (const { index } of path.matchAll(OWN_NAME)) {
       const [gitDir, name] = [path.slice(0, index), path.slice(index + 1)];
       if (!this.#folders.has(gitDir)) this.#folders.set(gitDir, isGitDir(gitDir));

@@ -35,6 +35,11 @@ export function* withRepositories(walked: Iterable<Found>, scope: FilesScope): I
   yield* packed.before(undefined);
 }
 
+export function namesPartOfRepository({ roots }: FilesScope): boolean {
+  const layout = new Layout();
+  return roots.some(({ path }) => layout.partOf(path) !== undefined);
+}
+
 function asGitSees(item: Item<FileMeta>, part: Part, scope: FilesScope): Item<FileMeta> {
   const { role, gitDir } = part;
   if (item.meta.type === 'folder') return { ...item, incidental: true };

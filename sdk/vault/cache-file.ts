@@ -1,0 +1,109 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import Database from 'libsql';
+import { errorCode, ifPresent, isDiskFull, makePrivateFolder } from '../account/disk.ts';
+
+type Value = string | number;
+
+/** A SQLite file that may be deleted or damaged at any time, and is then an empty one. */
+export class CacheFile {
+  readonly #statements = new Map<string, Database.Statement>();
+  #inTransaction = false;
+  #open: { database: Database.Database; inode?: number } | undefined;
+
+  constructor(
+    private readonly file: string,
+    private readonly schema: string,
+  ) {}
+
+  /** It is open, and its file is still there. */
+  get intact(): boolean {
+    return this.#open?.inode !== undefined && this.#open.inode === ifPresent(() => fs.statSync(this.file).ino);
+  }
+
+  close(): void {
+    this.#statements.clear();
+    this.#open?.database.close();
+    this.#open = undefined;
+  }
+
+  /** Forgets everything. */
+  clear(): void {
+    this.close();
+    for (const suffix of ['', '-wal', '-shm']) fs.rmSync(this.file + suffix, { force: true });
+  }
+
+  /** Reads all of it, so it is for when something that should be here is not. */
+  clearIfDamaged(): void {
+    if (this.rows("SELECT 1 FROM pragma_integrity_check(1) WHERE integrity_check <> 'ok'").length > 0) this.clear();
+  }
+
+  /** The one value `text` of one row. It comes as bytes, because the binding ends the process at text that is not UTF-8. */
+  protected text(sql: string, ...values: Value[]): string | undefined {
+    const row = this.#mending(() => this.#statement(sql).get(values) as { text: Uint8Array | null } | undefined);
+    return row?.text ? Buffer.from(row.text).toString() : undefined;
+  }
+
+  /** The column `member` of a query's rows, each a JSON value. The binding is many times slower row by row. */
+  protected list<Member>(query: string, ...values: Value[]): Member[] {
+    const sql = `SELECT CAST('[' || group_concat(member) || ']' AS BLOB) AS text FROM (${query})`;
+    return JSON.parse(this.text(sql, ...values) ?? '[]');
+  }
+
+  protected rows(sql: string, ...values: Value[]): unknown[] {
+    return this.#mending(() => this.#statement(sql).all(values));
+  }
+
+  protected run(sql: string, ...values: Value[]): void {
+    this.#mending(() => this.#statement(sql).run(values));
+  }
+
+  protected transaction(work: () => void): void {
+    this.#mending(() => {
+      const database = this.#database();
+      database.exec('BEGIN IMMEDIATE');
+      this.#inTransaction = true;
+      try {
+        work();
+        database.exec('COMMIT');
+      } finally {
+        this.#inTransaction = false;
+        // After some failures SQLite has rolled back by itself, and doing it again would hide the cause.
+        if (database.inTransaction) database.exec('ROLLBACK');
+      }
+    });
+  }
+
+  /** On a full disk it is in memory, until it is closed. */
+  #mending<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      // The transaction as a whole is tried again.
+      if (this.#inTransaction) throw error;
+      if (isDiskFull(error)) {
+        this.close();
+        this.#open = { database: new Database(':memory:') };
+        this.#open.database.exec(this.schema);
+      } else if (/^SQLITE_(CORRUPT|NOTADB|ERROR)/.test(errorCode(error) ?? '')) this.clear();
+      else throw error;
+      return work();
+    }
+  }
+
+  #statement(sql: string): Database.Statement {
+    const statement = this.#statements.get(sql) ?? this.#database().prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+
+  #database(): Database.Database {
+    if (this.#open === undefined) {
+      makePrivateFolder(path.dirname(this.file));
+      const database = new Database(this.file);
+      database.exec(this.schema);
+      this.#open = { database, inode: fs.statSync(this.file).ino };
+    }
+    return this.#open.database;
+  }
+}

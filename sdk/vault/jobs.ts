@@ -1,0 +1,57 @@
+import type { Hash, VaultCipher } from '../../shared/format/cipher.ts';
+import { concat, Damaged } from '../../shared/format/primitives.ts';
+import { ignoreDamage } from './chunks.ts';
+import { hashOf } from './primitives.ts';
+import { readSpans, type Span } from './segment.ts';
+
+/** Sealing and opening many chunks, in a form that any thread can be given. */
+
+/** Enough work to be worth a message. */
+export const JOB_SIZE = { bytes: 2 << 20, chunks: 500 };
+
+/** Named runs of bytes, end to end in one buffer, which a thread hands over without a copy. */
+export interface Parcel {
+  bytes: Uint8Array;
+  parts: [name: string, length: number][];
+}
+
+/** Some chunks of one segment, to become boxes by id; or boxes by hash, to become chunks. */
+export type Job = { file: string; spans: Span[] } | Parcel;
+
+/** Leaves out what is damaged. A record that needs it then has the gap `lost`, and a reader looks elsewhere. */
+export function runJob(cipher: VaultCipher, job: Job): Promise<Parcel> {
+  return 'file' in job ? sealChunks(cipher, readSpans(job.file, job.spans)) : openChunks(cipher, job);
+}
+
+export async function sealChunks(cipher: VaultCipher, plain: Iterable<[Hash, Uint8Array]>): Promise<Parcel> {
+  const boxes: [string, Uint8Array][] = [];
+  for (const [hash, chunk] of plain) boxes.push([cipher.chunkId(hash), await cipher.sealChunk(hash, chunk)]);
+  return parcelOf(boxes);
+}
+
+export async function openChunk(cipher: VaultCipher, hash: Hash, box: Uint8Array): Promise<Uint8Array> {
+  const chunk = await cipher.openChunk(hash, box);
+  if (hashOf(chunk) !== hash) throw new Damaged('a stored chunk is not what its parent names');
+  return chunk;
+}
+
+async function openChunks(cipher: VaultCipher, boxes: Parcel): Promise<Parcel> {
+  const chunks: [Hash, Uint8Array][] = [];
+  for (const [hash, box] of partsOf(boxes)) {
+    const chunk = await openChunk(cipher, hash, box).catch(ignoreDamage);
+    if (chunk) chunks.push([hash, chunk]);
+  }
+  return parcelOf(chunks);
+}
+
+export function parcelOf(parts: [name: string, bytes: Uint8Array][]): Parcel {
+  return { bytes: concat(parts.map(([, bytes]) => bytes)), parts: parts.map(([name, { length }]) => [name, length]) };
+}
+
+export function* partsOf({ bytes, parts }: Parcel): Iterable<[name: string, bytes: Uint8Array]> {
+  let end = 0;
+  for (const [name, length] of parts) {
+    end += length;
+    yield [name, bytes.subarray(end - length, end)];
+  }
+}

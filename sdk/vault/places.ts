@@ -1,0 +1,39 @@
+import type { Hash, VaultCipher } from '../../shared/format/cipher.ts';
+import type { Cache, Location } from './cache.ts';
+import { Memo } from './memo.ts';
+
+type Packs = ReadonlyMap<string, unknown>;
+
+/** Where chunks are on the service. Every snapshot asks this of every file, so answers are remembered. */
+export class Places {
+  readonly #memo = new Memo<Location>();
+
+  constructor(
+    private readonly cache: Cache,
+    private readonly cipher: VaultCipher,
+  ) {}
+
+  /** A place in these packs, if one was found before. It does not ask the cache. */
+  known(hash: Hash, packs: Packs): Location | undefined {
+    const known = this.#memo.get(hash);
+    return known && packs.has(known.pack) && !this.cache.foundUnfit(known.pack) ? known : undefined;
+  }
+
+  /** For each chunk, one place in these packs, or failing that, all its others that are fit for use. */
+  find(hashes: Hash[], packs: Packs): Location[][] {
+    const known = hashes.map((hash) => this.known(hash, packs));
+    const ids = hashes.filter((_, at) => !known[at]).map((hash) => this.cipher.chunkId(hash));
+    const answers = ids.length > 0 ? this.cache.locate(ids).reverse() : [];
+    return hashes.map((hash, at) => {
+      if (known[at]) return [known[at]];
+      const places = answers.pop()?.filter(({ unfit }) => !unfit) ?? [];
+      const found = places.find(({ pack }) => packs.has(pack));
+      if (found) this.#memo.set(hash, found);
+      return found ? [found] : places;
+    });
+  }
+
+  forget(): void {
+    this.#memo.clear();
+  }
+}

@@ -1,0 +1,76 @@
+import type { Hash } from '../../shared/format/cipher.ts';
+import type { Extent } from '../../shared/format/record.ts';
+import { report } from './activity.ts';
+import { JOB_SIZE, type Parcel, partsOf } from './jobs.ts';
+import type { PackReader } from './packs.ts';
+import { JOBS_AT_ONCE, Threads } from './threads.ts';
+
+interface Batch {
+  hashes: Set<Hash>;
+  chunks: Promise<Map<Hash, Uint8Array>>;
+}
+
+/**
+ * Fetches and opens content a little before a reader comes to it. It is only a short cut: whatever goes wrong, and
+ * whatever is asked for out of turn, the reader gets nothing here and takes the way that can tell why.
+ */
+export class ReadAhead {
+  readonly #threads: Threads;
+  readonly #rest: Iterator<Set<Hash>>;
+  readonly #coming: Batch[] = [];
+  #fetching: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly packs: PackReader,
+    extents: Iterable<Extent>,
+  ) {
+    this.#threads = new Threads(packs.cipher);
+    this.#rest = batchesOf(extents);
+    this.#fill();
+    if (this.#coming.length > 1) this.#threads.start();
+  }
+
+  async take(hash: Hash): Promise<Uint8Array | undefined> {
+    const at = this.#coming.findIndex(({ hashes }) => hashes.has(hash));
+    const batch = this.#coming[at];
+    if (batch === undefined) return undefined;
+    this.#coming.splice(0, at);
+    this.#fill();
+    return (await batch.chunks).get(hash);
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all(this.#coming.splice(0).map(({ chunks }) => chunks));
+    this.#threads.stop();
+  }
+
+  #fill(): void {
+    while (this.#coming.length <= JOBS_AT_ONCE) {
+      const { done, value: hashes } = this.#rest.next();
+      if (done) return;
+      // One after another, because neighbouring batches share the ranges that are fetched.
+      const boxes = this.#fetching.then(() => this.packs.boxes([...hashes]));
+      this.#fetching = boxes.catch(() => {});
+      this.#coming.push({ hashes, chunks: boxes.then((parcel) => this.#open(parcel)).catch(() => new Map()) });
+    }
+  }
+
+  async #open(boxes: Parcel): Promise<Map<Hash, Uint8Array>> {
+    const chunks = await this.#threads.run(boxes);
+    report('Fetching', chunks.bytes.length);
+    return new Map(partsOf(chunks));
+  }
+}
+
+function* batchesOf(extents: Iterable<Extent>): Iterator<Set<Hash>> {
+  let [batch, bytes] = [new Set<Hash>(), 0];
+  for (const { size, chunks } of extents) {
+    for (const hash of chunks) {
+      bytes += size / chunks.length;
+      if (batch.add(hash).size < JOB_SIZE.chunks && bytes < JOB_SIZE.bytes) continue;
+      yield batch;
+      [batch, bytes] = [new Set(), 0];
+    }
+  }
+  if (batch.size > 0) yield batch;
+}

@@ -1,0 +1,65 @@
+import { existsSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { Worker } from 'node:worker_threads';
+import type { VaultCipher } from '../../shared/format/cipher.ts';
+import { type Job, type Parcel, runJob } from './jobs.ts';
+
+/** The build puts thread.ts here. A program that bundles unregret lacks it, and does the jobs on its own thread. */
+const SCRIPT = new URL('./unregret-thread.js', import.meta.url);
+/** Each costs about 30 MB. */
+const THREADS = Math.min(availableParallelism(), 2);
+/** So many keep each thread's next job at hand. */
+export const JOBS_AT_ONCE = 2 * THREADS;
+
+/** Threads that seal and open chunks, so that a large upload or undo uses two cores and keeps no hook waiting. */
+export class Threads {
+  #threads: Thread[] = [];
+
+  constructor(private readonly cipher: VaultCipher) {}
+
+  /** Until this is called, jobs run on the caller's thread: a little work is over before another could start. */
+  start(): void {
+    if (this.#threads.length > 0 || !existsSync(SCRIPT)) return;
+    this.#threads = Array.from({ length: THREADS }, () => new Thread(this.cipher.vaultKey));
+  }
+
+  /** What a thread fails at is done again here, which also brings out the error whole. */
+  async run(job: Job): Promise<Parcel> {
+    const [leastBusy] = this.#threads.toSorted((a, b) => a.backlog - b.backlog);
+    return (await leastBusy?.run(job)) ?? runJob(this.cipher, job);
+  }
+
+  stop(): void {
+    for (const thread of this.#threads.splice(0)) thread.stop();
+  }
+}
+
+class Thread {
+  readonly #worker: Worker;
+  readonly #waiting: ((parcel?: Parcel) => void)[] = [];
+  #ended = false;
+
+  constructor(key: Uint8Array) {
+    const resourceLimits = { maxYoungGenerationSizeMb: 4 };
+    this.#worker = new Worker(SCRIPT, { workerData: Uint8Array.from(key), env: {}, execArgv: [], resourceLimits });
+    this.#worker.on('message', (parcel: Parcel) => this.#waiting.shift()?.(parcel)).on('error', () => {});
+    this.#worker.on('exit', () => {
+      this.#ended = true;
+      for (const resolve of this.#waiting.splice(0)) resolve();
+    });
+  }
+
+  get backlog(): number {
+    return this.#waiting.length;
+  }
+
+  async run(job: Job): Promise<Parcel | undefined> {
+    if (this.#ended) return undefined;
+    this.#worker.postMessage(job);
+    return new Promise((resolve) => this.#waiting.push(resolve));
+  }
+
+  stop(): void {
+    void this.#worker.terminate();
+  }
+}
