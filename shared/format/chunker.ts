@@ -2,7 +2,7 @@ export const MIN_CHUNK_BYTES = 512 << 10;
 export const MAX_CHUNK_BYTES = 4 << 20;
 
 /** A cut falls where the hash's top 19 bits are zero: 512 KiB past the minimum on average. */
-const CUT_SHIFT = 32 - 19;
+const CUT_MASK = -1 << (32 - 19);
 /** A byte has left a 32-bit gear hash after this many more. */
 const WINDOW = 32;
 const STRIDE_BYTES = 128 << 10;
@@ -18,13 +18,28 @@ const GEAR = ((): Int32Array => {
   });
 })();
 
+function roll(hash: number, byte: number): number {
+  return ((hash << 1) + (GEAR[byte] as number)) | 0;
+}
+
 /** Just past the first byte in `from..to` after which a chunk may end, or 0 if there is none. */
-function firstCut(data: Uint8Array, from: number, to: number, gear = GEAR): number {
+function firstCut(data: DataView, from: number, to: number): number {
   let hash = 0;
-  for (let at = from - WINDOW; at < from; at++) hash = ((hash << 1) + (gear[data[at] as number] as number)) | 0;
-  for (let at = from; at < to; at++) {
-    hash = ((hash << 1) + (gear[data[at] as number] as number)) | 0;
-    if (hash >>> CUT_SHIFT === 0) return at + 1;
+  let at = from - WINDOW;
+  for (; at < from; at++) hash = roll(hash, data.getUint8(at));
+  // Four bytes at a time is over twice as fast. The loop after it finds which of them it was.
+  for (; at + 4 <= to; at += 4) {
+    const bytes = data.getInt32(at, true);
+    const first = roll(hash, bytes & 255);
+    const second = roll(first, (bytes >> 8) & 255);
+    const third = roll(second, (bytes >> 16) & 255);
+    const fourth = roll(third, bytes >>> 24);
+    if (!(first & CUT_MASK && second & CUT_MASK && third & CUT_MASK && fourth & CUT_MASK)) break;
+    hash = fourth;
+  }
+  for (; at < to; at++) {
+    hash = roll(hash, data.getUint8(at));
+    if ((hash & CUT_MASK) === 0) return at + 1;
   }
   return 0;
 }
@@ -35,6 +50,7 @@ function firstCut(data: Uint8Array, from: number, to: number, gear = GEAR): numb
  */
 export class Chunker {
   readonly #buffer = new Uint8Array(MAX_CHUNK_BYTES);
+  readonly #view = new DataView(this.#buffer.buffer);
   #filled = 0;
 
   async *cut(pieces: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncIterable<Uint8Array> {
@@ -55,7 +71,7 @@ export class Chunker {
       const part = piece.subarray(at, at + Math.min(STRIDE_BYTES, MAX_CHUNK_BYTES - this.#filled));
       const [start, end] = [this.#filled, this.#filled + part.length];
       this.#buffer.set(part, start);
-      const found = end > MIN_CHUNK_BYTES ? firstCut(this.#buffer, Math.max(start, MIN_CHUNK_BYTES), end) : 0;
+      const found = end > MIN_CHUNK_BYTES ? firstCut(this.#view, Math.max(start, MIN_CHUNK_BYTES), end) : 0;
       const cut = found || (end === MAX_CHUNK_BYTES ? end : 0);
       at += (cut || end) - start;
       this.#filled = cut ? 0 : end;

@@ -2,7 +2,8 @@ import fs, { type BigIntStats } from 'node:fs';
 import { type Content, GapError } from '../driver.ts';
 import { closeFile, openFile } from './descriptors.ts';
 
-const PIECE_BYTES = 1 << 20;
+/** Small enough to be still in the processor's cache when it is used. */
+const PIECE_BYTES = 256 << 10;
 
 /**
  * Two writes within one tick of the file system's clock leave the same times. A file that changed this recently gets
