@@ -12,6 +12,9 @@ import { BLOB_PATH, type Blobs, type ByteRange, type Content, SIGNED_URL_SECONDS
 import { createFile, createFolder, ifAbsent } from './durable-file.ts';
 import { StoreError } from './store-error.ts';
 
+/** A usual range comes in one piece, which its reader need not copy. */
+const PIECE_BYTES = 4 << 20;
+
 /** Both ends are included. */
 interface Span {
   start: number;
@@ -115,7 +118,7 @@ function fields(method: string, key: string, terms: URLSearchParams): string[] {
 
 /** Opens the file at the first read, so that a reply which nobody reads holds no descriptor. */
 async function* contentOf(file: string, range: Span | undefined): AsyncIterable<Uint8Array> {
-  yield* createReadStream(file, { ...range, highWaterMark: 1 << 20 });
+  yield* createReadStream(file, { ...range, highWaterMark: PIECE_BYTES });
 }
 
 /** Passes a body on, and throws as soon as it proves not to be the content that was announced. */

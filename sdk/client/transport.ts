@@ -74,11 +74,7 @@ export class Transport {
       const init = { method, body, headers: typeof headers === 'function' ? await headers() : headers };
       attempt.signal.throwIfAborted();
       const response = await this.#fetch(new Request(url, { ...init, redirect: 'manual', signal: attempt.signal }));
-      return {
-        status: response.status,
-        headers: response.headers,
-        bytes: new Uint8Array(await response.arrayBuffer()),
-      };
+      return { status: response.status, headers: response.headers, bytes: await bodyOf(response) };
     };
     try {
       const reply = await within(timeout, signal, exchange());
@@ -89,6 +85,21 @@ export class Transport {
       throw error;
     }
   }
+}
+
+/** `arrayBuffer` would copy a pack's bytes two more times. */
+async function bodyOf({ body }: Response): Promise<Uint8Array> {
+  const pieces: Uint8Array[] = [];
+  const reader = body?.getReader();
+  for (let next = await reader?.read(); next?.value; next = await reader?.read()) pieces.push(next.value);
+  if (pieces.length === 1) return pieces[0] as Uint8Array;
+  const whole = new Uint8Array(pieces.reduce((sum, { length }) => sum + length, 0));
+  let at = 0;
+  for (const piece of pieces) {
+    whole.set(piece, at);
+    at += piece.length;
+  }
+  return whole;
 }
 
 /** What `work` gives, or nothing once the time has passed. Without work, it is a pause that the signal can end. */

@@ -5,6 +5,7 @@ import { randomId } from '../../shared/protocol/ids.ts';
 import { report } from './activity.ts';
 import { JOB_SIZE, type Parcel, partsOf, sealChunks } from './jobs.ts';
 import type { Leases } from './leases.ts';
+import { release } from './release.ts';
 import type { Span } from './segment.ts';
 import { JOBS_AT_ONCE, Threads } from './threads.ts';
 import type { Vault } from './vault.ts';
@@ -16,6 +17,8 @@ export class Packer {
   readonly #sealing: Promise<Parcel>[] = [];
   #batch: { file: string; spans: Span[]; bytes: number } | undefined;
   #pack = new PackBuilder();
+  /** The parcels whose last boxes are in the pack. */
+  readonly #spent: Uint8Array[] = [];
   #sending: Promise<void> = Promise.resolve();
 
   private constructor(
@@ -77,27 +80,31 @@ export class Packer {
 
   async #collect(leaving: number): Promise<void> {
     for (const sealing of this.#sealing.splice(0, this.#sealing.length - leaving)) {
-      for (const [id, box] of partsOf(await sealing)) {
+      const parcel = await sealing;
+      for (const [id, box] of partsOf(parcel)) {
         if (!this.#pack.hasRoomFor(box)) await this.#startSending();
         this.#pack.add(id, box);
       }
+      this.#spent.push(parcel.bytes);
     }
   }
 
   async #startSending(): Promise<void> {
     await this.#sending;
-    this.#sending = this.#send(this.#pack);
+    this.#sending = this.#send(this.#pack, this.#spent.splice(0));
     this.#sending.catch(() => {}); // Awaited before the next pack, and at the end.
     this.#pack = new PackBuilder();
   }
 
-  async #send(pack: PackBuilder): Promise<void> {
+  async #send(pack: PackBuilder, spent: Uint8Array[]): Promise<void> {
     const { client, cache, keys } = this.vault;
     const id = randomId();
     const { bytes, indexSize } = await pack.finish(id, keys.cipher);
+    spent.forEach(release);
     const sha256 = digest('sha256', bytes, 'base64');
     await client.packs.upload({ id, vault: keys.vault, size: bytes.length, sha256, indexSize }, bytes);
     report('Uploading', bytes.length);
+    release(bytes);
     cache.addPack(id, keys.vault, pack.chunks);
     if (!(await this.leases.hold([id]))) throw new Error(`The service did not keep pack ${id} after its upload.`);
   }

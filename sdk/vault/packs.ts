@@ -10,7 +10,7 @@ import type { Vault } from './vault.ts';
 
 /** Chunks are mostly read in the order in which they were packed, so a second read of a pack fetches ahead. */
 const WINDOW_BYTES = 4 << 20;
-const MOST_WINDOWS = 8;
+const MOST_WINDOWS = 4;
 const INDEXES_AT_ONCE = 6;
 const LOSSES = ['not-found', 'pack-damaged'];
 

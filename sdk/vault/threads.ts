@@ -23,7 +23,7 @@ export class Threads {
     this.#threads = Array.from({ length: THREADS }, () => new Thread(this.cipher.vaultKey));
   }
 
-  /** What a thread fails at is done again here, which also brings out the error whole. */
+  /** It uses a parcel up. What a thread fails to seal is done again here, which also brings out the error whole. */
   async run(job: Job): Promise<Parcel> {
     const [leastBusy] = this.#threads.toSorted((a, b) => a.backlog - b.backlog);
     return (await leastBusy?.run(job)) ?? runJob(this.cipher, job);
@@ -55,7 +55,7 @@ class Thread {
 
   async run(job: Job): Promise<Parcel | undefined> {
     if (this.#ended) return undefined;
-    this.#worker.postMessage(job);
+    this.#worker.postMessage(job, 'parts' in job ? [job.bytes.buffer as ArrayBuffer] : []);
     return new Promise((resolve) => this.#waiting.push(resolve));
   }
 
