@@ -16,7 +16,8 @@ export interface HookRequest {
   cwd: string;
 }
 
-export type Request = HookRequest | { type: 'upload'; env: Env; cwd: string } | { type: 'ping' } | { type: 'stop' };
+export type Request =
+  HookRequest | { type: 'upload' | 'flush'; env: Env; cwd: string } | { type: 'ping' } | { type: 'stop' };
 
 export interface Envelope {
   build: string;
@@ -30,6 +31,7 @@ export interface Reply {
   /** It is of another build, did nothing, and is making way. */
   stale?: true;
   hook?: HookReply;
+  flushed?: boolean;
 }
 
 /**

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ifPresent } from '../account/disk.ts';
 import { ownFolder } from '../account/home.ts';
 import type { Env } from '../doors/door.ts';
+import { catchUp } from '../guard/catch-up.ts';
 import { Engine } from '../guard/engine.ts';
 import { tryLock } from '../vault/lock.ts';
 import { build } from '../version.ts';
@@ -109,11 +110,21 @@ class Resident {
       reply.stale = true;
       this.#retire();
     } else if (request.type === 'upload') this.#upload(request.env, request.cwd);
+    else if (request.type === 'flush') reply.flushed = await this.#flush(request.env, request.cwd);
     else if (request.type === 'hook' && (!shim || ownFolder(request.env) === this.folder)) {
       reply.hook = await this.#hooks.handle(request);
     }
     const text = shim && reply.hook ? shimReply(reply.hook) : JSON.stringify(reply);
     await new Promise<void>((resolve) => socket.once('close', resolve).end(text, resolve));
+  }
+
+  async #flush(env: Env, cwd: string): Promise<boolean> {
+    try {
+      await catchUp((await this.#engine.context({ env, cwd })).account);
+      return true;
+    } catch {
+      return false;
+    }
   }
 
   /** Also what resumes after a crash. */

@@ -9,13 +9,13 @@ import { readSpans, type Span } from './segment.ts';
 /** Enough work to be worth a message. */
 export const JOB_SIZE = { bytes: 2 << 20, chunks: 500 };
 
-/** Named runs of bytes, end to end in one buffer, which a thread hands over without a copy. */
+/** Chunks or their boxes, end to end in one buffer, which a thread hands over without a copy. */
 export interface Parcel {
   bytes: Uint8Array;
-  parts: [name: string, length: number][];
+  parts: [hash: Hash, length: number][];
 }
 
-/** Some chunks of one segment, to become boxes by id; or boxes by hash, to become chunks. */
+/** Some chunks of one segment, to be sealed; or boxes, to be opened. */
 export type Job = { file: string; spans: Span[] } | Parcel;
 
 /** Leaves out what is damaged. A record that needs it then has the gap `lost`, and a reader looks elsewhere. */
@@ -24,8 +24,8 @@ export function runJob(cipher: VaultCipher, job: Job): Promise<Parcel> {
 }
 
 export async function sealChunks(cipher: VaultCipher, plain: Iterable<[Hash, Uint8Array]>): Promise<Parcel> {
-  const boxes: [string, Uint8Array][] = [];
-  for (const [hash, chunk] of plain) boxes.push([cipher.chunkId(hash), await cipher.sealChunk(hash, chunk)]);
+  const boxes: [Hash, Uint8Array][] = [];
+  for (const [hash, chunk] of plain) boxes.push([hash, await cipher.sealChunk(hash, chunk)]);
   return parcelOf(boxes);
 }
 
@@ -44,14 +44,14 @@ async function openChunks(cipher: VaultCipher, boxes: Parcel): Promise<Parcel> {
   return parcelOf(chunks);
 }
 
-export function parcelOf(parts: [name: string, bytes: Uint8Array][]): Parcel {
-  return { bytes: concat(parts.map(([, bytes]) => bytes)), parts: parts.map(([name, { length }]) => [name, length]) };
+export function parcelOf(parts: [Hash, Uint8Array][]): Parcel {
+  return { bytes: concat(parts.map(([, bytes]) => bytes)), parts: parts.map(([hash, { length }]) => [hash, length]) };
 }
 
-export function* partsOf({ bytes, parts }: Parcel): Iterable<[name: string, bytes: Uint8Array]> {
+export function* partsOf({ bytes, parts }: Parcel): Iterable<[Hash, Uint8Array]> {
   let end = 0;
-  for (const [name, length] of parts) {
+  for (const [hash, length] of parts) {
     end += length;
-    yield [name, bytes.subarray(end - length, end)];
+    yield [hash, bytes.subarray(end - length, end)];
   }
 }

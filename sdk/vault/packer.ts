@@ -10,15 +10,23 @@ import type { Span } from './segment.ts';
 import { JOBS_AT_ONCE, Threads } from './threads.ts';
 import type { Vault } from './vault.ts';
 
+interface OpenPack {
+  builder: PackBuilder;
+  /** Of the builder's chunks, in order. */
+  hashes: Hash[];
+  /** The parcels whose last boxes are in it. */
+  spent: Uint8Array[];
+}
+
+const newPack = (): OpenPack => ({ builder: new PackBuilder(), hashes: [], spent: [] });
+
 /** Seals chunks into packs and uploads them. It holds at most the pack that it fills and the one that it sends. */
 export class Packer {
   readonly #added = new Set<Hash>();
   readonly #threads: Threads;
   readonly #sealing: Promise<Parcel>[] = [];
   #batch: { file: string; spans: Span[]; bytes: number } | undefined;
-  #pack = new PackBuilder();
-  /** The parcels whose last boxes are in the pack. */
-  readonly #spent: Uint8Array[] = [];
+  #pack = newPack();
   #sending: Promise<void> = Promise.resolve();
 
   private constructor(
@@ -74,38 +82,42 @@ export class Packer {
   async #finish(): Promise<void> {
     await this.#sealBatch();
     await this.#collect(0);
-    if (this.#pack.chunks.length > 0) await this.#startSending();
+    if (this.#pack.hashes.length > 0) await this.#startSending();
     await this.#sending;
   }
 
   async #collect(leaving: number): Promise<void> {
     for (const sealing of this.#sealing.splice(0, this.#sealing.length - leaving)) {
       const parcel = await sealing;
-      for (const [id, box] of partsOf(parcel)) {
-        if (!this.#pack.hasRoomFor(box)) await this.#startSending();
-        this.#pack.add(id, box);
+      for (const [hash, box] of partsOf(parcel)) {
+        if (!this.#pack.builder.hasRoomFor(box)) await this.#startSending();
+        this.#pack.builder.add(this.vault.keys.cipher.chunkId(hash), box);
+        this.#pack.hashes.push(hash);
       }
-      this.#spent.push(parcel.bytes);
+      this.#pack.spent.push(parcel.bytes);
     }
   }
 
   async #startSending(): Promise<void> {
     await this.#sending;
-    this.#sending = this.#send(this.#pack, this.#spent.splice(0));
+    this.#sending = this.#send(this.#pack);
     this.#sending.catch(() => {}); // Awaited before the next pack, and at the end.
-    this.#pack = new PackBuilder();
+    this.#pack = newPack();
   }
 
-  async #send(pack: PackBuilder, spent: Uint8Array[]): Promise<void> {
-    const { client, cache, keys } = this.vault;
+  async #send({ builder, hashes, spent }: OpenPack): Promise<void> {
+    const { client, cache, keys, places } = this.vault;
     const id = randomId();
-    const { bytes, indexSize } = await pack.finish(id, keys.cipher);
+    const { bytes, indexSize } = await builder.finish(id, keys.cipher);
     spent.forEach(release);
     const sha256 = digest('sha256', bytes, 'base64');
     await client.packs.upload({ id, vault: keys.vault, size: bytes.length, sha256, indexSize }, bytes);
     report('Uploading', bytes.length);
     release(bytes);
-    cache.addPack(id, keys.vault, pack.chunks);
+    cache.addPack(id, keys.vault, builder.chunks);
     if (!(await this.leases.hold([id]))) throw new Error(`The service did not keep pack ${id} after its upload.`);
+    for (const [at, { offset, length }] of builder.chunks.entries()) {
+      places.note(hashes[at] as Hash, { pack: id, offset, length, unfit: 0 });
+    }
   }
 }

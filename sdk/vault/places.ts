@@ -33,6 +33,11 @@ export class Places {
     });
   }
 
+  /** It has just been uploaded. */
+  note(hash: Hash, place: Location): void {
+    this.#memo.set(hash, place);
+  }
+
   forget(): void {
     this.#memo.clear();
   }

@@ -8,23 +8,28 @@ import { type Job, type Parcel, runJob } from './jobs.ts';
 const SCRIPT = new URL('./unregret-thread.js', import.meta.url);
 /** Each costs about 30 MB. */
 const THREADS = Math.min(availableParallelism(), 2);
+/** Starting a thread and compiling its code takes as long as several jobs, so the next is started only after these. */
+const JOBS_A_THREAD = 40;
 /** So many keep each thread's next job at hand. */
 export const JOBS_AT_ONCE = 2 * THREADS;
 
 /** Threads that seal and open chunks, so that a large upload or undo uses two cores and keeps no hook waiting. */
 export class Threads {
-  #threads: Thread[] = [];
+  readonly #threads: Thread[] = [];
+  #jobs = 0;
 
   constructor(private readonly cipher: VaultCipher) {}
 
   /** Until this is called, jobs run on the caller's thread: a little work is over before another could start. */
   start(): void {
-    if (this.#threads.length > 0 || !existsSync(SCRIPT)) return;
-    this.#threads = Array.from({ length: THREADS }, () => new Thread(this.cipher.vaultKey));
+    if (this.#threads.length === 0 && existsSync(SCRIPT)) this.#threads.push(new Thread(this.cipher.vaultKey));
   }
 
   /** It uses a parcel up. What a thread fails to seal is done again here, which also brings out the error whole. */
   async run(job: Job): Promise<Parcel> {
+    if (this.#threads.length > 0 && this.#threads.length < THREADS && ++this.#jobs % JOBS_A_THREAD === 0) {
+      this.#threads.push(new Thread(this.cipher.vaultKey));
+    }
     const [leastBusy] = this.#threads.toSorted((a, b) => a.backlog - b.backlog);
     return (await leastBusy?.run(job)) ?? runJob(this.cipher, job);
   }

@@ -6,9 +6,12 @@ export const MAX_PLAIN_BYTES = 16 << 20;
 const NONCE_BYTES = 12;
 const CHUNK_ID_BYTES = 16;
 const CODECS = { none: 0, brotli: 1 };
+const CODEC_BYTES = { none: Uint8Array.of(CODECS.none), brotli: Uint8Array.of(CODECS.brotli) };
 
 const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
 const encoder = new TextEncoder();
+const CHUNK_PLACE = encoder.encode('chunk');
+const bytesOf = (place: string): Uint8Array => (place === 'chunk' ? CHUNK_PLACE : encoder.encode(place));
 
 /** SHA-256 of a chunk's plain bytes, in base64url. Only the chunk's parent stores it. */
 export type Hash = string;
@@ -68,12 +71,9 @@ export class VaultCipher {
 
   async #seal(key: Uint8Array, place: string, plain: Uint8Array): Promise<Uint8Array> {
     const compressed = await this.#primitives.brotli(plain);
-    const body =
-      compressed.length < plain.length
-        ? [Uint8Array.of(CODECS.brotli), compressed]
-        : [Uint8Array.of(CODECS.none), plain];
+    const body = compressed.length < plain.length ? [CODEC_BYTES.brotli, compressed] : [CODEC_BYTES.none, plain];
     const nonce = this.#primitives.random(NONCE_BYTES);
-    const sealed = this.#primitives.encrypt(key, nonce, body, encoder.encode(place));
+    const sealed = this.#primitives.encrypt(key, nonce, body, bytesOf(place));
     return concat([Uint8Array.of(FORMAT_VERSION), nonce, ...sealed]);
   }
 
@@ -82,7 +82,7 @@ export class VaultCipher {
     const [nonce, sealed] = [box.subarray(1, 1 + NONCE_BYTES), box.subarray(1 + NONCE_BYTES)];
     let body: Uint8Array;
     try {
-      body = this.#primitives.decrypt(key, nonce, sealed, encoder.encode(place));
+      body = this.#primitives.decrypt(key, nonce, sealed, bytesOf(place));
     } catch {
       throw new Damaged(`a stored ${place} is damaged: it does not decrypt`);
     }

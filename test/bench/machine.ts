@@ -55,8 +55,9 @@ export class Machine extends World {
     return stdout;
   }
 
-  /** So that nobody is timed while the disk writes another's data. */
+  /** So that nobody is timed while the disk writes another's data, or reads what borg has dropped from the page cache. */
   settle(): void {
+    this.run('sh', '-c', 'find . -type f -exec cat {} + >/dev/null');
     this.run('sync', '--file-system', this.root);
   }
 
