@@ -1,3 +1,5 @@
+import type { BigIntStats } from 'node:fs';
+import { endianness } from 'node:os';
 import { getSystemErrorName } from 'node:util';
 import koffi from 'koffi';
 import { hasRawBytes, nameFromBytes, nameToBytes } from '../../../shared/format/names.ts';
@@ -7,6 +9,7 @@ import { hasRawBytes, nameFromBytes, nameToBytes } from '../../../shared/format/
 const MAC = process.platform === 'darwin';
 const AT_FDCWD = MAC ? -2 : -100;
 const AT_SYMLINK_NOFOLLOW = MAC ? 0x20 : 0x100;
+const AT_NO_AUTOMOUNT = 0x800;
 const UTIME_OMIT = MAC ? -2n : (1n << 30n) - 2n;
 const XATTR_NOFOLLOW = 1;
 const NANOSECONDS = 1_000_000_000n;
@@ -18,6 +21,19 @@ const BYTES = 'const void *';
 const NAME = 'const char *';
 const utimensat: Call = libc.func('utimensat', 'int', ['int', NAME, 'const int64_t *', 'int']);
 const mkfifo: Call = libc.func('mkfifo', 'int', [NAME, 'int']);
+
+/** Linux's `struct statx` is the same on every processor, but for the order of bytes. */
+const STATX_AT = { ino: 32, size: 40, ctime: 96, mtime: 112 };
+const STATX_BASIC = 0x7ff;
+const statxBytes = new Uint8Array(256);
+const statxFields = new DataView(statxBytes.buffer);
+const statx = ((): Call | undefined => {
+  try {
+    return endianness() === 'LE' ? libc.func('statx', 'int', ['int', NAME, 'int', 'int', 'void *']) : undefined;
+  } catch {
+    return undefined; // This system has none.
+  }
+})();
 
 /** Linux has an `l` variant of each. macOS has one function, with a position and flags after the same arguments. */
 function xattrCall(name: string, result: string, parameters: string[], linuxTail: number[], macTail: number[]): Call {
@@ -61,6 +77,17 @@ export function setModified(path: string, time: bigint): void {
   const nanoseconds = ((time % NANOSECONDS) + NANOSECONDS) % NANOSECONDS;
   const times = BigInt64Array.of(0n, UTIME_OMIT, (time - nanoseconds) / NANOSECONDS, nanoseconds);
   checked(utimensat(AT_FDCWD, terminated(path), times, AT_SYMLINK_NOFOLLOW), 'utimensat', path);
+}
+
+export type Stamping = Pick<BigIntStats, 'ino' | 'size' | 'mtimeNs' | 'ctimeNs'>;
+
+/** A part of `lstat` in half the time, which Node spends on objects. `undefined` if it fails, whatever the cause. */
+export function quickStat(path: string): Stamping | undefined {
+  if (statx?.(AT_FDCWD, terminated(path), AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, STATX_BASIC, statxBytes) !== 0) return;
+  const timeAt = (at: number): bigint =>
+    statxFields.getBigInt64(at, true) * NANOSECONDS + BigInt(statxFields.getUint32(at + 8, true));
+  const [ino, size] = [statxFields.getBigInt64(STATX_AT.ino, true), statxFields.getBigInt64(STATX_AT.size, true)];
+  return { ino, size, mtimeNs: timeAt(STATX_AT.mtime), ctimeNs: timeAt(STATX_AT.ctime) };
 }
 
 export function makeFifo(path: string): void {

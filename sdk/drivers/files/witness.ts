@@ -3,13 +3,14 @@ import { inBatches } from '../../../shared/lists.ts';
 import { paced } from '../../capture/deadline.ts';
 import { isSettled } from './content.ts';
 import { native } from './paths.ts';
+import { quickStat, type Stamping } from './system.ts';
 
 const CHECKS_A_TURN = 1000;
 
 /** What `lstat` said of a path. Of a folder that a walk only passes through, nothing counts but that it is one. */
 interface Seen {
   path: string;
-  stats: Pick<BigIntStats, 'ino' | 'size' | 'mtimeNs' | 'ctimeNs'> | 'absent' | 'passed';
+  stats: Stamping | 'absent' | 'passed';
 }
 
 /**
@@ -53,12 +54,13 @@ export class Witness {
 }
 
 function isAsSeen({ path, stats: then }: Seen): boolean {
+  const lstat = (): BigIntStats | undefined => fs.lstatSync(native(path), { bigint: true, throwIfNoEntry: false });
   try {
-    const now = fs.lstatSync(native(path), { bigint: true, throwIfNoEntry: false });
-    if (now === undefined || then === 'absent') return now === undefined && then === 'absent';
-    if (then === 'passed') return now.isDirectory();
+    if (then === 'absent') return lstat() === undefined;
+    if (then === 'passed') return lstat()?.isDirectory() === true;
+    const now = quickStat(path) ?? lstat();
     return (
-      now.ctimeNs === then.ctimeNs && now.ino === then.ino && now.size === then.size && now.mtimeNs === then.mtimeNs
+      now?.ctimeNs === then.ctimeNs && now.ino === then.ino && now.size === then.size && now.mtimeNs === then.mtimeNs
     );
   } catch {
     return false;
