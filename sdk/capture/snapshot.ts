@@ -30,9 +30,7 @@ export async function isStill(items: Hash, source: Source): Promise<boolean> {
 }
 
 async function repeat({ source, draft, gaps, budget }: StepCapture, last?: Snapshot): Promise<Capture | undefined> {
-  // Past the deadline, it is the capture that says what was left out.
-  if (!last || last.budget !== budget || !(await last.unchanged(source.door.signal).catch(() => false)))
-    return undefined;
+  if (!last || last.budget !== budget || !(await last.unchanged(source.door.signal))) return undefined;
   if (!draft.holds(last.content)) return undefined;
   for (const node of last.nodes) draft.addNode(node);
   gaps.adopt(last.gaps);

@@ -99,7 +99,7 @@ export interface HandOver {
   settles?: string;
 }
 
-/** Whether reading a scope again would give the same items. It costs much less than a read, and in doubt says no. */
+/** Whether reading a scope again would give the same items. It costs much less than a read, and in doubt or out of time says no. */
 export type Unchanged = (signal: AbortSignal) => Promise<boolean>;
 
 export interface Restoring<Meta, Scope> {

@@ -1,5 +1,5 @@
-/** Enough for a workspace of 100,000 files, and little enough for the memory budget. */
-const MOST_ENTRIES = 150_000;
+/** Enough for most workspaces, and little enough for the memory budget. */
+const MOST_ENTRIES = 25_000;
 
 /** A map in front of something slower, for look-ups made once a file. It starts again when it is full. */
 export class Memo<Value> extends Map<string, Value> {

@@ -2,11 +2,14 @@ import type { Hash, VaultCipher } from '../../shared/format/cipher.ts';
 import type { Cache, Location } from './cache.ts';
 import { Memo } from './memo.ts';
 
+/** Enough for the largest snapshot that is kept for repeating. */
+const MOST_PLACES = 150_000;
+
 type Packs = ReadonlyMap<string, unknown>;
 
 /** Where chunks are on the service. Every snapshot asks this of every file, so answers are remembered. */
 export class Places {
-  readonly #memo = new Memo<Location>();
+  readonly #memo = new Memo<Location>(MOST_PLACES);
 
   constructor(
     private readonly cache: Cache,

@@ -54,5 +54,5 @@ function compressing({ length }: Uint8Array): zlib.BrotliOptions {
 }
 
 function expanding({ length }: Uint8Array, maxOutputLength: number): zlib.BrotliOptions {
-  return { maxOutputLength, chunkSize: Math.min(length * 5, length * 2 + (1 << 20)) + 64 };
+  return { maxOutputLength, chunkSize: Math.min(length * 4, length * 2 + (1 << 20)) + 64 };
 }

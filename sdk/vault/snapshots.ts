@@ -3,7 +3,7 @@ import type { Capture } from '../../shared/format/record.ts';
 import type { Gap } from '../../shared/protocol/gap.ts';
 import type { Unchanged } from '../drivers/driver.ts';
 
-/** Each costs about 600 bytes. */
+/** Each costs about 450 bytes. */
 const MOST_ITEMS = 120_000;
 const MOST_SNAPSHOTS = 64;
 

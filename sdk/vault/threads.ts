@@ -8,15 +8,17 @@ import { type Job, type Parcel, runJob } from './jobs.ts';
 const SCRIPT = new URL('./unregret-thread.js', import.meta.url);
 /** Each costs about 30 MB. */
 const THREADS = Math.min(availableParallelism(), 2);
-/** Starting a thread and compiling its code takes as long as several jobs, so the next is started only after these. */
-const JOBS_A_THREAD = 40;
+/**
+ * A job of more chunks than this is mostly Node's own overhead. On two cores a second thread does not shorten it, and
+ * holds about 60 MB of garbage.
+ */
+const FEW_CHUNKS = 32;
 /** So many keep each thread's next job at hand. */
 export const JOBS_AT_ONCE = 2 * THREADS;
 
 /** Threads that seal and open chunks, so that a large upload or undo uses two cores and keeps no hook waiting. */
 export class Threads {
   readonly #threads: Thread[] = [];
-  #jobs = 0;
 
   constructor(private readonly cipher: VaultCipher) {}
 
@@ -27,15 +29,20 @@ export class Threads {
 
   /** It uses a parcel up. What a thread fails to seal is done again here, which also brings out the error whole. */
   async run(job: Job): Promise<Parcel> {
-    if (this.#threads.length > 0 && this.#threads.length < THREADS && ++this.#jobs % JOBS_A_THREAD === 0) {
-      this.#threads.push(new Thread(this.cipher.vaultKey));
-    }
-    const [leastBusy] = this.#threads.toSorted((a, b) => a.backlog - b.backlog);
-    return (await leastBusy?.run(job)) ?? runJob(this.cipher, job);
+    return (await this.#threadFor(job)?.run(job)) ?? runJob(this.cipher, job);
   }
 
   stop(): void {
     for (const thread of this.#threads.splice(0)) thread.stop();
+  }
+
+  #threadFor(job: Job): Thread | undefined {
+    const [first, second] = this.#threads;
+    const few = ('parts' in job ? job.parts : job.spans).length <= FEW_CHUNKS;
+    if (!first?.backlog || !few || THREADS === 1) return first;
+    const other = second ?? new Thread(this.cipher.vaultKey);
+    this.#threads[1] = other;
+    return other.backlog < first.backlog ? other : first;
   }
 }
 

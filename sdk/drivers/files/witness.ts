@@ -1,16 +1,15 @@
 import fs, { type BigIntStats } from 'node:fs';
-import { inBatches } from '../../../shared/lists.ts';
 import { paced } from '../../capture/deadline.ts';
 import { isSettled } from './content.ts';
 import { native } from './paths.ts';
 import { quickStat, type Stamping } from './system.ts';
 
-const CHECKS_A_TURN = 1000;
+const PATHS_A_PAGE = 1000;
 
-/** What `lstat` said of a path. Of a folder that a walk only passes through, nothing counts but that it is one. */
-interface Seen {
-  path: string;
-  stats: Stamping | 'absent' | 'passed';
+/** Paths, and four numbers for each. As objects they would take twice the memory. */
+interface Page {
+  paths: string[];
+  numbers: BigInt64Array;
 }
 
 /**
@@ -18,7 +17,9 @@ interface Seen {
  * so one `lstat` of each tells whether another walk would find the same.
  */
 export class Witness {
-  readonly #seen: Seen[] = [];
+  readonly #pages: Page[] = [];
+  readonly #absent: string[] = [];
+  readonly #passed: string[] = [];
   #doubted = false;
 
   get certain(): boolean {
@@ -28,41 +29,55 @@ export class Witness {
   /** The walk depended on something that this cannot check. */
   doubt(): void {
     this.#doubted = true;
-    this.#seen.length = 0;
+    this.#pages.length = 0;
   }
 
   saw(path: string, stats: BigIntStats | undefined): void {
-    if (stats && !isSettled(stats)) this.doubt();
-    if (this.#doubted) return;
-    if (stats === undefined) this.#seen.push({ path, stats: 'absent' });
-    else {
-      const { ino, size, mtimeNs, ctimeNs } = stats;
-      this.#seen.push({ path, stats: { ino, size, mtimeNs, ctimeNs } });
+    if (stats === undefined) this.#absent.push(path);
+    else if (!isSettled(stats)) this.doubt();
+    else if (!this.#doubted) {
+      const { paths, numbers } = this.#openPage();
+      numbers.set(numbersOf(stats), 4 * paths.length);
+      paths.push(path);
     }
   }
 
+  /** Of a folder that a walk only passes through, nothing counts but that it is one. */
   passed(folder: string): void {
-    this.#seen.push({ path: folder, stats: 'passed' });
+    this.#passed.push(folder);
   }
 
   readonly unchanged = async (signal: AbortSignal): Promise<boolean> => {
-    for await (const batch of paced(inBatches(this.#seen, CHECKS_A_TURN), signal)) {
-      if (!batch.every(isAsSeen)) return false;
+    try {
+      if (this.#absent.some(lstat) || !this.#passed.every((folder) => lstat(folder)?.isDirectory())) return false;
+      for await (const page of paced(this.#pages, signal)) if (!isAsSeen(page)) return false;
+      return true;
+    } catch {
+      // It is for a whole read to say what is wrong, or that time has run out.
+      return false;
     }
-    return true;
   };
+
+  #openPage(): Page {
+    const last = this.#pages.at(-1);
+    if (last && last.paths.length < PATHS_A_PAGE) return last;
+    const page: Page = { paths: [], numbers: new BigInt64Array(4 * PATHS_A_PAGE) };
+    this.#pages.push(page);
+    return page;
+  }
 }
 
-function isAsSeen({ path, stats: then }: Seen): boolean {
-  const lstat = (): BigIntStats | undefined => fs.lstatSync(native(path), { bigint: true, throwIfNoEntry: false });
-  try {
-    if (then === 'absent') return lstat() === undefined;
-    if (then === 'passed') return lstat()?.isDirectory() === true;
-    const now = quickStat(path) ?? lstat();
-    return (
-      now?.ctimeNs === then.ctimeNs && now.ino === then.ino && now.size === then.size && now.mtimeNs === then.mtimeNs
-    );
-  } catch {
-    return false;
-  }
+function isAsSeen({ paths, numbers }: Page): boolean {
+  return paths.every((path, at) => {
+    const now = quickStat(path) ?? lstat(path);
+    return now !== undefined && numbersOf(now).every((number, field) => number === numbers[4 * at + field]);
+  });
+}
+
+function numbersOf({ ino, size, mtimeNs, ctimeNs }: Stamping): bigint[] {
+  return [ino, size, mtimeNs, ctimeNs];
+}
+
+function lstat(path: string): BigIntStats | undefined {
+  return fs.lstatSync(native(path), { bigint: true, throwIfNoEntry: false });
 }
