@@ -12,6 +12,8 @@ const START_MILLISECONDS = 10_000;
 /** A resident process that is working sends a space this often. One that has been silent for longer is stuck. */
 export const PULSE_MILLISECONDS = 1000;
 const SILENCE_MILLISECONDS = 10_000;
+/** It saves about 40 MB, and can only be said at the start. */
+const SMALL_HEAP = '--max-semi-space-size=4';
 
 /** The program and arguments that start unregret. */
 export type Self = readonly [node: string, script: string];
@@ -53,7 +55,7 @@ async function start([node, script]: Self, env: Env): Promise<boolean> {
   const { spawn } = await import('node:child_process');
   // The agent's own Node options, such as a debugger or a loader, are not meant for it.
   const own = { ...env, UNREGRET_HOME: ownFolder(env), NODE_OPTIONS: undefined };
-  const child = spawn(node, [script, 'resident'], { env: own, cwd: '/', detached: true, stdio: 'ignore' });
+  const child = spawn(node, [SMALL_HEAP, script, 'resident'], { env: own, cwd: '/', detached: true, stdio: 'ignore' });
   child.on('error', () => {}).unref();
   for (const giveUp = Date.now() + START_MILLISECONDS; Date.now() < giveUp; ) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
