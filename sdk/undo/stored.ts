@@ -55,10 +55,8 @@ export class StoredBackup {
 
   /** Speeds up work that reads the content of these entries, in about this order. */
   async expecting(entries: (ItemEntry | undefined)[], work: () => Promise<void>): Promise<void> {
-    const ahead = new ReadAhead(
-      this.packs,
-      entries.flatMap((entry) => entry?.content ?? []),
-    );
+    const isUploaded = ({ chunks }: Extent): boolean => !chunks.every((hash) => this.vault.spool.has(hash));
+    const ahead = new ReadAhead(this.packs, entries.flatMap((entry) => entry?.content ?? []).filter(isUploaded));
     this.#ahead = ahead;
     try {
       await work();

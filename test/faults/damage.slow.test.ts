@@ -64,6 +64,22 @@ describe('a pack', () => {
   });
 });
 
+it('a damaged chunk that threads read ahead fails only its own file, among small ones and large', async () => {
+  const { service, here } = await setUp();
+  here.sh('mkdir data; cd data; seq 1500 | split -l 1 -a 4');
+  for (const seed of [1, 2, 3]) fs.writeFileSync(`${here.cwd}/data/z${seed}`, seeded(seed).bytes(5 << 20));
+  const before = here.tree('data');
+  await here.call('rm -r data');
+  await here.forgetLocalCopies();
+  const [largest] = service.packs().toSorted((a, b) => b.size - a.size);
+  flip(largest.file, 2 << 20);
+
+  const { status, stdout } = await start(here, ['undo', '--yes', '--json']).ended;
+  const failed = JSON.parse(stdout).items.filter((item) => item.status !== 'exact');
+  expect([status, failed]).toMatchObject([3, [{ key: expect.stringMatching(/z\d$/), status: 'failed' }]]);
+  expect(here.tree('data')).toBe(before.replace(new RegExp(`^.*\\./${failed[0].key.slice(-2)}\n`, 'gm'), ''));
+});
+
 it.each([1, 2, 3, 4])('a cache with bytes changed at random costs nothing (seed %i)', async (seed) => {
   const { here, ledger } = await setUp();
   const random = seeded(seed);

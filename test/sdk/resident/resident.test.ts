@@ -61,6 +61,18 @@ describe('the resident process', () => {
       .toBe(1);
   });
 
+  it('does a flush, and leaves it to the command to say why one fails', async () => {
+    const service = await restartableService();
+    const here = world(service.settings);
+    here.sh('echo a >a');
+    await service.stop();
+    here.hook('PreToolUse', 'rm a');
+    expect(await runCommand(here, ['flush'])).toMatchObject({ status: 1, stderr: expect.stringContaining('are safe') });
+    await service.resume();
+    expect((await runCommand(here, ['flush', '--json'])).json()).toEqual({ pending: 0 });
+    expect(await all(service.admin.backups.list())).toHaveLength(1);
+  });
+
   it('is not needed for a call to be protected', async () => {
     const here = world();
     here.sh(`echo a >a; mkdir -p ${socketOf(here)}/in-the-way`);
