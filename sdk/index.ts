@@ -5,7 +5,17 @@ export type { ToolCall } from '../shared/protocol/call.ts';
 export type { Coverage, Gap } from '../shared/protocol/gap.ts';
 export type { WatchedContext } from './browser/playwright.ts';
 export type { Door } from './doors/door.ts';
-export type { Change, Content, Driver, Item, Outcome, SavedItem, StoredItem, Unread } from './drivers/driver.ts';
+export type {
+  Change,
+  Content,
+  Driver,
+  Item,
+  Outcome,
+  SavedItem,
+  StoredItem,
+  Unchanged,
+  Unread,
+} from './drivers/driver.ts';
 export { defineDriver, GapError } from './drivers/driver.ts';
 export type { Protection } from './guard/before.ts';
 export type { Call, Guard, GuardOptions, Target, ToolEffect, Tools } from './guard/guard.ts';

@@ -32,7 +32,7 @@ export class Source {
     this.#namespace = namespaceOf(driver.kind, door.hops);
   }
 
-  /** Sources with equal names read the same state. */
+  /** What a driver's `vouch` is for. It leaves out the caller's environment. */
   get name(): string {
     return this.#namespace + JSON.stringify(this.scope);
   }

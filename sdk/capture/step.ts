@@ -22,11 +22,11 @@ export interface StepCapture {
   trace?: Trace;
 }
 
-/** What a capture was made of, for one that may be repeated. */
+/** Hears what a capture is made of. */
 export interface Trace {
-  nodes: Uint8Array[];
-  content: Hash[];
-  unchanged?: Unchanged;
+  node(node: Uint8Array): void;
+  content(chunks: Hash[]): void;
+  vouch(unchanged: Unchanged): void;
 }
 
 /** Saves one scope. Whatever goes wrong on the way is a gap, and what was read until then is kept. */
@@ -42,14 +42,14 @@ export async function captureScope(job: StepCapture): Promise<Capture> {
 async function saveTree(job: StepCapture): Promise<{ root: Hash; count: number; bytes: number }> {
   const { draft, trace } = job;
   const tree = new TreeWriter<Entry>((node) => {
-    trace?.nodes.push(node);
+    trace?.node(node);
     return draft.addNode(node);
   });
   const saved = { count: 0, bytes: 0 };
   for await (const entry of entries(job, saved)) {
     tree.add(entry);
     if (isUnread(entry)) continue;
-    for (const hash of entry.content?.chunks ?? []) trace?.content.push(hash);
+    if (entry.content) trace?.content(entry.content.chunks);
     saved.count++;
     saved.bytes += entry.content?.size ?? 0;
   }
@@ -58,10 +58,9 @@ async function saveTree(job: StepCapture): Promise<{ root: Hash; count: number; 
 
 async function* entries(job: StepCapture, saved: { bytes: number }): AsyncIterable<Entry> {
   const { source, draft, gaps, what, trace, budget = Number.POSITIVE_INFINITY } = job;
-  const vouch = trace && ((unchanged: Unchanged): void => void Object.assign(trace, { unchanged }));
   let last: string | undefined;
   try {
-    for await (const item of source.items(vouch)) {
+    for await (const item of source.items(trace?.vouch)) {
       const sizeBefore = draft.size;
       const { entry, gap } = await source.entry(withinBudget(item, saved.bytes, budget, source), draft);
       if (gap) gaps.add(gap);

@@ -88,10 +88,11 @@ export class Transport {
 }
 
 /** `arrayBuffer` would copy a pack's bytes two more times. */
-async function bodyOf({ body }: Response): Promise<Uint8Array> {
+async function bodyOf(response: Response): Promise<Uint8Array> {
+  const reader = response.body?.getReader?.();
+  if (reader === undefined) return new Uint8Array(await response.arrayBuffer());
   const pieces: Uint8Array[] = [];
-  const reader = body?.getReader();
-  for (let next = await reader?.read(); next?.value; next = await reader?.read()) pieces.push(next.value);
+  for (let next = await reader.read(); !next.done; next = await reader.read()) pieces.push(next.value);
   if (pieces.length === 1) return pieces[0] as Uint8Array;
   const whole = new Uint8Array(pieces.reduce((sum, { length }) => sum + length, 0));
   let at = 0;

@@ -99,7 +99,7 @@ export interface HandOver {
   settles?: string;
 }
 
-/** Whether reading a scope again would give the same items. It costs much less than a read, and in doubt or out of time says no. */
+/** Whether reading a scope again would give the same items. It costs much less than a read. In doubt, it says no or throws. */
 export type Unchanged = (signal: AbortSignal) => Promise<boolean>;
 
 export interface Restoring<Meta, Scope> {
@@ -122,7 +122,7 @@ export interface Driver<Target = unknown, Scope = unknown, Meta = Json> {
   resolve(target: Target, door: Door, limits: Limits): Promise<Scope>;
   /**
    * State that is gone reads as empty. State that cannot be reached throws. Reading changes nothing.
-   * For a snapshot, it may end by giving `vouch` a test that spares the next read.
+   * For a snapshot, it may end by giving `vouch` a test that spares the next read of an equal scope, by any caller.
    */
   read(scope: Scope, door: Door, vouch?: (unchanged: Unchanged) => void): AsyncIterable<Item<Meta> | Unread>;
   /** Ignores what nobody controls: inodes, clock noise, server-set fields. */

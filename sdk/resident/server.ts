@@ -4,6 +4,7 @@ import net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ifPresent } from '../account/disk.ts';
 import { ownFolder } from '../account/home.ts';
+import { within } from '../capture/deadline.ts';
 import type { Env } from '../doors/door.ts';
 import { catchUp } from '../guard/catch-up.ts';
 import { Engine } from '../guard/engine.ts';
@@ -120,8 +121,9 @@ class Resident {
 
   async #flush(env: Env, cwd: string): Promise<boolean> {
     try {
-      await catchUp((await this.#engine.context({ env, cwd })).account);
-      return true;
+      const done = catchUp((await this.#engine.context({ env, cwd })).account).then(() => true);
+      // Like any upload, it does not keep this process from ending.
+      return await within(this.#retired.signal, done);
     } catch {
       return false;
     }

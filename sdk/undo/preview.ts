@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { Damaged } from '../../shared/format/primitives.ts';
 import type { ChangeEntry, Entry } from '../../shared/format/record.ts';
 import type { Gap } from '../../shared/protocol/gap.ts';
 import { messageOf } from '../account/disk.ts';
@@ -72,6 +73,8 @@ async function changesOf(part: Part, alsoChanging: (key: string) => boolean): Pr
   const changes: ChangeEntry[] = [];
   try {
     for await (const change of part.backup.changes(part.index) ?? []) {
+      const last = changes.at(-1);
+      if (last && change.key <= last.key) throw new Damaged('the changes of a call are out of order');
       // All of these stay in memory, where one copy of a key will do.
       for (const side of [change.before, change.after]) if (side?.key === change.key) side.key = change.key;
       changes.push(change);
@@ -101,12 +104,14 @@ async function lessWorkOf(undos: StoredBackup[], part: Part, changes: ChangeEntr
 
 async function foresee(part: Part, future: Future, force: boolean): Promise<UndoItem[]> {
   const items: UndoItem[] = [];
+  const writes: Future = new Map();
   try {
     for await (const [change, now] of part.present()) {
       const judged = judgeIn(part, change, future.has(change.key) ? future.get(change.key) : now, force);
-      if (judged.state === 'ready' || judged.state === 'unsure') future.set(change.key, judged.to);
+      if (judged.state === 'ready' || judged.state === 'unsure') writes.set(change.key, judged.to);
       items.push(describe(part, judged));
     }
+    for (const [key, to] of writes) future.set(key, to);
     return items;
   } catch (error) {
     return failure(part, error).map((item) => ({ ...item, status: 'unreadable' }));

@@ -45,8 +45,8 @@ export class StoredBackup {
 
   readonly read = async (hash: Hash): Promise<Uint8Array> => {
     const chunk =
-      (await this.#ahead?.take(hash)) ??
       this.vault.spool.read(hash) ??
+      (await this.#ahead?.take(hash)) ??
       (await this.readUploaded(hash)) ??
       (await this.#lookAgain(hash));
     if (chunk === undefined) throw new Damaged(`a part of backup ${this.id} is damaged or missing`);
@@ -62,7 +62,7 @@ export class StoredBackup {
       await work();
     } finally {
       this.#ahead = undefined;
-      await ahead.stop();
+      ahead.stop();
     }
   }
 

@@ -19,6 +19,7 @@ export class ReadAhead {
   readonly #rest: Iterator<Set<Hash>>;
   readonly #coming: Batch[] = [];
   #fetching: Promise<unknown> = Promise.resolve();
+  #stopped = false;
 
   constructor(
     private readonly packs: PackReader,
@@ -26,11 +27,10 @@ export class ReadAhead {
   ) {
     this.#threads = new Threads(packs.cipher);
     this.#rest = batchesOf(extents);
-    this.#fill();
-    if (this.#coming.length > 1) this.#threads.start();
   }
 
   async take(hash: Hash): Promise<Uint8Array | undefined> {
+    this.#fill();
     const at = this.#coming.findIndex(({ hashes }) => hashes.has(hash));
     const batch = this.#coming[at];
     if (batch === undefined) return undefined;
@@ -39,26 +39,30 @@ export class ReadAhead {
     return (await batch.chunks).get(hash);
   }
 
-  async stop(): Promise<void> {
-    await Promise.all(this.#coming.splice(0).map(({ chunks }) => chunks));
+  stop(): void {
+    this.#stopped = true;
+    this.#coming.length = 0;
     this.#threads.stop();
   }
 
   #fill(): void {
-    while (this.#coming.length <= JOBS_AT_ONCE) {
+    while (!this.#stopped && this.#coming.length <= JOBS_AT_ONCE) {
       const { done, value: hashes } = this.#rest.next();
       if (done) return;
+      if (this.#coming.length > 0) this.#threads.start();
       // One after another, because neighbouring batches share the ranges that are fetched.
-      const boxes = this.#fetching.then(() => this.packs.boxes([...hashes]));
-      this.#fetching = boxes.catch(() => {});
+      const boxes = this.#fetching.then(() => (this.#stopped ? undefined : this.packs.boxes([...hashes])));
+      this.#fetching = boxes.catch(() => this.stop());
       this.#coming.push({ hashes, chunks: boxes.then((parcel) => this.#open(parcel)).catch(() => new Map()) });
     }
   }
 
-  async #open(boxes: Parcel): Promise<Map<Hash, Uint8Array>> {
-    const chunks = await this.#threads.run(boxes);
-    report('Fetching', chunks.bytes.length);
-    return new Map(partsOf(chunks));
+  async #open(boxes: Parcel | undefined): Promise<Map<Hash, Uint8Array>> {
+    if (boxes === undefined || this.#stopped) return new Map();
+    const { bytes, parts } = await this.#threads.run(boxes);
+    report('Fetching', bytes.length);
+    // Drivers get a `Buffer` from every other source.
+    return new Map(partsOf({ bytes: Buffer.from(bytes.buffer), parts }));
   }
 }
 

@@ -3,8 +3,8 @@ import type { Capture } from '../../shared/format/record.ts';
 import type { Gap } from '../../shared/protocol/gap.ts';
 import type { Unchanged } from '../drivers/driver.ts';
 
-/** Each costs about 450 bytes. */
-const MOST_ITEMS = 120_000;
+/** Of tree nodes, in all. That is about 150,000 files, and the rest of a snapshot takes nearly as much again. */
+export const MOST_SNAPSHOT_BYTES = 40 << 20;
 const MOST_SNAPSHOTS = 64;
 
 /** All that it takes to put a scope's last capture into another backup. */
@@ -15,6 +15,8 @@ export interface Snapshot {
   capture: Capture;
   gaps: Gap[];
   nodes: Uint8Array[];
+  /** Of the nodes. */
+  bytes: number;
   content: Hash[];
 }
 
@@ -29,11 +31,11 @@ export class Snapshots {
   set(scope: string, snapshot: Snapshot): void {
     this.delete(scope);
     this.#byScope.set(scope, snapshot);
-    let items = [...this.#byScope.values()].reduce((sum, { capture }) => sum + capture.count, 0);
-    for (const [oldest, { capture }] of this.#byScope) {
-      if (items <= MOST_ITEMS && this.#byScope.size <= MOST_SNAPSHOTS) return;
+    let total = [...this.#byScope.values()].reduce((sum, { bytes }) => sum + bytes, 0);
+    for (const [oldest, { bytes }] of this.#byScope) {
+      if (total <= MOST_SNAPSHOT_BYTES && this.#byScope.size <= MOST_SNAPSHOTS) return;
       this.delete(oldest);
-      items -= capture.count;
+      total -= bytes;
     }
   }
 

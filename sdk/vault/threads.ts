@@ -47,16 +47,19 @@ export class Threads {
 }
 
 class Thread {
-  readonly #worker: Worker;
+  #worker: Worker | undefined;
   readonly #waiting: ((parcel?: Parcel) => void)[] = [];
-  #ended = false;
 
   constructor(key: Uint8Array) {
     const resourceLimits = { maxYoungGenerationSizeMb: 4 };
-    this.#worker = new Worker(SCRIPT, { workerData: Uint8Array.from(key), env: {}, execArgv: [], resourceLimits });
+    try {
+      this.#worker = new Worker(SCRIPT, { workerData: Uint8Array.from(key), env: {}, execArgv: [], resourceLimits });
+    } catch {
+      return; // This process may start no thread, which is like one that has ended.
+    }
     this.#worker.on('message', (parcel: Parcel) => this.#waiting.shift()?.(parcel)).on('error', () => {});
     this.#worker.on('exit', () => {
-      this.#ended = true;
+      this.#worker = undefined;
       for (const resolve of this.#waiting.splice(0)) resolve();
     });
   }
@@ -66,12 +69,12 @@ class Thread {
   }
 
   async run(job: Job): Promise<Parcel | undefined> {
-    if (this.#ended) return undefined;
+    if (this.#worker === undefined) return undefined;
     this.#worker.postMessage(job, 'parts' in job ? [job.bytes.buffer as ArrayBuffer] : []);
     return new Promise((resolve) => this.#waiting.push(resolve));
   }
 
   stop(): void {
-    void this.#worker.terminate();
+    void this.#worker?.terminate();
   }
 }

@@ -9,7 +9,7 @@ import { type FileMeta, isUnfinished, sameContent, UNFINISHED_MODE } from './met
 import { native, parent } from './paths.ts';
 import { Depth, depthAt, type FilesScope } from './scope.ts';
 import { removeLog } from './sqlite.ts';
-import { fill, overwrite, replace, type Shortfall, setAttributes, unlock } from './write.ts';
+import { canMarkUnfinished, fill, overwrite, replace, type Shortfall, setAttributes, unlock } from './write.ts';
 
 const WORTH_A_STAMP_BYTES = 64 << 20;
 
@@ -100,7 +100,7 @@ class Batch {
     } else {
       if (from) fs.unlinkSync(native(key));
       fs.mkdirSync(native(key), UNFINISHED_MODE);
-      this.#madeFolders.add(key);
+      if (canMarkUnfinished(key)) this.#madeFolders.add(key);
     }
     return undefined;
   }

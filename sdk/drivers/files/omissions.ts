@@ -23,6 +23,7 @@ export const REBUILDABLE = new Set([
 const REBUILDABLE_AT_HOME = ['.cache', '.npm/_cacache', 'Library/Caches'];
 /** By name too, because `python -m venv .` puts the same marker in a project's own folder. */
 const VIRTUAL_ENVIRONMENT = /^\.?v?env\b/;
+export const CACHE_TAG_FILE = 'CACHEDIR.TAG';
 export const CACHE_TAG = 'Signature: 8a477f597d28d172789f06886806bc55';
 
 /** What a scope leaves out on purpose, and the gap that names it. */
@@ -49,7 +50,7 @@ export class Omissions {
       REBUILDABLE.has(name) ||
       REBUILDABLE_AT_HOME.some((cache) => folder === child(this.scope.home, cache)) ||
       (VIRTUAL_ENVIRONMENT.test(name) && names.includes('pyvenv.cfg')) ||
-      (names.includes('CACHEDIR.TAG') && isTag(child(folder, 'CACHEDIR.TAG')));
+      (names.includes(CACHE_TAG_FILE) && isTag(child(folder, CACHE_TAG_FILE)));
     return rebuildable ? { code: 'rebuildable', message: `${folder} can be rebuilt`, blocking: false } : undefined;
   }
 

@@ -7,7 +7,7 @@ import type { Item, Unread } from '../driver.ts';
 import { FileReader, stampIfSettled } from './content.ts';
 import { inodeOf, mayBeDatabase } from './descriptors.ts';
 import type { FileMeta } from './meta.ts';
-import { Omissions } from './omissions.ts';
+import { CACHE_TAG_FILE, Omissions } from './omissions.ts';
 import { child, isWithin, linkTarget, namesIn, native } from './paths.ts';
 import { type Branch, branchesOf, Depth, depthAt, type FilesScope } from './scope.ts';
 import { databaseOf, liveDatabase } from './sqlite.ts';
@@ -94,17 +94,21 @@ class Walk {
     try {
       if (own && this.#holdsOnlyOurs(path)) own.incidental = true;
       names = below === Depth.none ? [] : namesIn(path);
+      if (below !== Depth.none) this.witness?.listed(path, stats, names);
     } catch (error) {
       return { own, below: omitted(path, unreadable(path, error)).below };
     }
     const rebuildable = below === Depth.none ? undefined : this.#omissions.rebuildable(path, names);
     if (rebuildable === undefined) return { own, below: this.folder(path, branch, below, names) };
+    if (names.includes(CACHE_TAG_FILE)) this.#witnessAlso(child(path, CACHE_TAG_FILE));
     // A path that the call names inside it is still saved.
     const left = omitted(path, rebuildable);
     return branch?.children.size ? { own: left.own, below: this.folder(path, branch, Depth.none, []) } : left;
   }
 
   #leaf(key: string, stats: BigIntStats, depth: number): Found | undefined {
+    // Git's refs are read through it.
+    if (stats.isSymbolicLink() && key.endsWith('/packed-refs')) this.witness?.doubt();
     if (stats.isSymbolicLink()) return { key, meta: { ...metaOf(key, 'link', stats), target: linkTarget(key) } };
     if (stats.isFIFO()) return { key, meta: metaOf(key, 'fifo', stats) };
     if (stats.isBlockDevice())
@@ -119,18 +123,19 @@ class Walk {
     const meta = metaOf(key, 'file', stats, this.witness && stamp);
     if (stats.nlink > 1n) Object.assign(meta, { inode: inodeOf(stats), links: Number(stats.nlink) });
     if (depth === Depth.metadata) return { key, meta };
-    if (this.witness && mayBeDatabase(stats.size)) this.#witnessLog(`${key}-wal`);
+    if (mayBeDatabase(stats.size)) this.#witnessAlso(`${key}-wal`);
     const gap = this.#omissions.tooLarge(key, Number(stats.size));
     return gap
       ? { key, gap }
       : { key, meta, content: liveDatabase(key, stats, this.door) ?? this.#reader.content(key, stats, stamp) };
   }
 
-  /** A database's log is a part of its content, even where the scope does not reach it. */
-  #witnessLog(log: string): void {
-    const stats = fs.existsSync(native(log)) ? fs.lstatSync(native(log), { bigint: true }) : undefined;
-    if (stats?.isSymbolicLink()) this.witness?.doubt();
-    else this.witness?.saw(log, stats);
+  /** For a file that decides how another reads, and that the walk may not come to. */
+  #witnessAlso(path: string): void {
+    if (!this.witness?.certain) return;
+    const stats = fs.existsSync(native(path)) ? fs.lstatSync(native(path), { bigint: true }) : undefined;
+    if (stats?.isSymbolicLink()) this.witness.doubt();
+    else this.witness.saw(path, stats);
   }
 
   /** After a home folder is lost, a new client makes the folders above its own again, with modes of its choosing. */

@@ -1,10 +1,14 @@
 import fs, { type BigIntStats } from 'node:fs';
 import { paced } from '../../capture/deadline.ts';
 import { isSettled } from './content.ts';
-import { native } from './paths.ts';
+import { namesIn, native } from './paths.ts';
 import { quickStat, type Stamping } from './system.ts';
 
 const PATHS_A_PAGE = 1000;
+/** No snapshot of more is kept. */
+const MOST_PAGES = 200;
+/** Linux's ext4, XFS, Btrfs, ZFS, F2FS, tmpfs and overlayfs. Elsewhere a folder's times may not follow its names. */
+const EXACT_FILE_SYSTEMS = [0xef53, 0x58465342, 0x9123683e, 0x2fc12fc1, 0xf2f52010, 0x01021994, 0x794c7630];
 
 /** Paths, and four numbers for each. As objects they would take twice the memory. */
 interface Page {
@@ -13,13 +17,16 @@ interface Page {
 }
 
 /**
- * All the paths that a walk looked at. No entry's content, attributes or list of names changes without its change time,
+ * All the paths that a walk looked at. No entry's content or attributes change without its change time,
  * so one `lstat` of each tells whether another walk would find the same.
  */
 export class Witness {
   readonly #pages: Page[] = [];
   readonly #absent: string[] = [];
   readonly #passed: string[] = [];
+  /** The names in each folder that has to be listed again. */
+  readonly #listings: [folder: string, names: string][] = [];
+  readonly #exactDevices = new Map<bigint, boolean>();
   #doubted = false;
 
   get certain(): boolean {
@@ -30,16 +37,23 @@ export class Witness {
   doubt(): void {
     this.#doubted = true;
     this.#pages.length = 0;
+    this.#listings.length = 0;
   }
 
   saw(path: string, stats: BigIntStats | undefined): void {
     if (stats === undefined) this.#absent.push(path);
-    else if (!isSettled(stats)) this.doubt();
+    else if (!isSettled(stats) || this.#pages.length > MOST_PAGES) this.doubt();
     else if (!this.#doubted) {
       const { paths, numbers } = this.#openPage();
       numbers.set(numbersOf(stats), 4 * paths.length);
       paths.push(path);
     }
+  }
+
+  listed(folder: string, { dev }: BigIntStats, names: string[]): void {
+    const exact = this.#exactDevices.get(dev) ?? EXACT_FILE_SYSTEMS.includes(fs.statfsSync(native(folder)).type);
+    this.#exactDevices.set(dev, exact);
+    if (!exact && !this.#doubted) this.#listings.push([folder, names.join('/')]);
   }
 
   /** Of a folder that a walk only passes through, nothing counts but that it is one. */
@@ -48,14 +62,12 @@ export class Witness {
   }
 
   readonly unchanged = async (signal: AbortSignal): Promise<boolean> => {
-    try {
-      if (this.#absent.some(lstat) || !this.#passed.every((folder) => lstat(folder)?.isDirectory())) return false;
-      for await (const page of paced(this.#pages, signal)) if (!isAsSeen(page)) return false;
-      return true;
-    } catch {
-      // It is for a whole read to say what is wrong, or that time has run out.
-      return false;
+    if (this.#absent.some(lstat) || !this.#passed.every((folder) => lstat(folder)?.isDirectory())) return false;
+    for await (const page of paced(this.#pages, signal)) if (!isAsSeen(page)) return false;
+    for await (const [folder, names] of paced(this.#listings, signal)) {
+      if (namesIn(folder).join('/') !== names) return false;
     }
+    return true;
   };
 
   #openPage(): Page {

@@ -42,7 +42,12 @@ export async function replace(item: StoredItem<FileMeta>, twin?: string): Promis
   }
 }
 
-/** For a file in a folder that this undo has made and not yet opened to anyone. It saves a rename. */
+/** Whether a file that is made in this unfinished folder can have that mode too. macOS and some mounts drop it. */
+export function canMarkUnfinished(folder: string): boolean {
+  return process.platform === 'linux' && (fs.lstatSync(native(folder)).mode & 0o1777) === UNFINISHED_MODE;
+}
+
+/** For a file in a folder that is itself unfinished. It saves a rename. */
 export async function fill(item: StoredItem<FileMeta>): Promise<Shortfall> {
   const descriptor = fs.openSync(native(item.key), O_WRONLY | O_CREAT | O_EXCL, UNFINISHED_MODE);
   try {

@@ -2,10 +2,13 @@ import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { SETTLED_MILLISECONDS } from '../../../sdk/drivers/files/content.ts';
+import { CACHE_TAG } from '../../../sdk/drivers/files/omissions.ts';
+import * as system from '../../../sdk/drivers/files/system.ts';
 import { type World, world } from '../../support/world.ts';
 
 const SEED = `mkdir -p src/deep node_modules/lib empty; echo one >src/a; echo two >src/deep/b; ln -s a src/link
   echo lib >node_modules/lib/index.js; echo note >~/notes`;
+const FUSE = 0x65735546;
 const settle = () => sleep(SETTLED_MILLISECONDS.fine + 20);
 
 /** A world whose standing set has just been snapshotted, and has not changed. */
@@ -16,12 +19,12 @@ async function snapshotted(seed = '', settings = {}) {
   return { here, first: await here.call('./missing') };
 }
 
-/** How many folders of the workspace were listed meanwhile. */
-async function listings(here: World, work: () => Promise<unknown>): Promise<number> {
-  const list = vi.spyOn(fs, 'readdirSync');
-  onTestFinished(() => list.mockRestore());
+/** How many entries of the workspace were described meanwhile. */
+async function described(here: World, work: () => Promise<unknown>): Promise<number> {
+  const read = vi.spyOn(system, 'readXattrs');
+  onTestFinished(() => read.mockRestore());
   await work();
-  return list.mock.calls.filter(([folder]) => String(folder).startsWith(here.cwd)).length;
+  return read.mock.calls.filter(([path]) => path.startsWith(here.cwd)).length;
 }
 
 async function loseAllAndUndo(here: World) {
@@ -36,7 +39,7 @@ async function loseAllAndUndo(here: World) {
 describe('a snapshot of what has not changed', () => {
   it('walks nothing, before the call or after it, and has the same gaps', async () => {
     const { here, first } = await snapshotted();
-    expect(await listings(here, async () => expect((await here.call('./missing')).gaps).toEqual(first.gaps))).toBe(0);
+    expect(await described(here, async () => expect((await here.call('./missing')).gaps).toEqual(first.gaps))).toBe(0);
     expect(first.gaps.map(({ code }) => code)).toContain('rebuildable');
   });
 
@@ -81,6 +84,30 @@ describe('a snapshot sees what changed since the last', () => {
     const before = state();
     expect((await loseAllAndUndo(here)).ok).toBe(true);
     expect(state()).toBe(before);
+  });
+
+  it('a new file on a mount whose folders keep their times', async () => {
+    const [lstat, times] = [fs.lstatSync, { mtimeNs: 1n, ctimeNs: 1n }];
+    const mocks = [
+      vi.spyOn(fs, 'statfsSync').mockImplementation(() => ({ type: FUSE, bavail: 1e9, bsize: 4096 })),
+      vi.spyOn(system, 'quickStat').mockReturnValue(undefined),
+      vi.spyOn(fs, 'lstatSync').mockImplementation((path, options) => {
+        const stats = lstat(path, options);
+        return stats?.isDirectory() && options?.bigint ? Object.assign(stats, times) : stats;
+      }),
+    ];
+    onTestFinished(() => {
+      for (const mock of mocks) mock.mockRestore();
+    });
+    const { here } = await snapshotted();
+    await here.call('unknown-tool', { during: 'echo new >empty/file' });
+    expect((await here.guard.undo()).items).toMatchObject([{ key: `${here.cwd}/empty/file`, action: 'remove' }]);
+  });
+
+  it('a cache that is no longer marked as one', async () => {
+    const { here, first } = await snapshotted(`mkdir data; echo '${CACHE_TAG}' >data/CACHEDIR.TAG`);
+    here.sh('echo mine >data/CACHEDIR.TAG');
+    expect((await here.call('./missing')).gaps).toHaveLength(first.gaps.length - 1);
   });
 
   it('a commit that is only in the log of a database that is protected by name', async () => {
