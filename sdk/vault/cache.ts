@@ -118,12 +118,14 @@ export class Cache extends CacheFile {
     this.run('UPDATE packs SET until = ?, proof = ? WHERE id = ? AND NOT unfit', until, proof, pack);
   }
 
-  leasesPast(time: number): Map<string, Lease> {
-    const leases = this.list<Lease>(
-      "SELECT json_object('pack', id, 'until', until, 'proof', proof) AS member FROM packs WHERE until > ?",
-      new Date(time).toISOString(),
+  /** A pack's lease, if it lasts past this time. */
+  lease(pack: string, past: number): Lease | undefined {
+    const [lease] = this.list(
+      "SELECT json_object('pack', id, 'until', until, 'proof', proof) AS member FROM packs WHERE id = ? AND until > ?",
+      pack,
+      new Date(past).toISOString(),
     );
-    return new Map(leases.filter((lease) => Lease.safeParse(lease).success).map((lease) => [lease.pack, lease]));
+    return Lease.safeParse(lease).data;
   }
 
   /** The stamps of the first so many items whose names start like this. */

@@ -1,14 +1,15 @@
 import type { Hash } from '../../shared/format/cipher.ts';
 import { LEASE_MILLISECONDS, type Lease, MAX_LEASES_A_REQUEST } from '../../shared/protocol/pack.ts';
 import type { Location } from './cache.ts';
+import { LiveLeases } from './live-leases.ts';
 import type { Vault } from './vault.ts';
 
 /** The leases that one upload relies on. Each is renewed only once it is half over. */
 export class Leases {
-  readonly #live: Map<string, Lease>;
+  readonly #live: LiveLeases;
 
   constructor(private readonly vault: Vault) {
-    this.#live = vault.cache.leasesPast(Date.now() + LEASE_MILLISECONDS / 2);
+    this.#live = new LiveLeases(vault.cache, LEASE_MILLISECONDS / 2);
   }
 
   /** Where the service is sure to keep each chunk, if anywhere. */
@@ -36,7 +37,7 @@ export class Leases {
       }
       for (const pack of lost) {
         cache.markUnfit(pack);
-        this.#live.delete(pack);
+        this.#live.set(pack, undefined);
       }
     }
     return packs.every((pack) => this.#live.has(pack));

@@ -1,11 +1,10 @@
 import type { Hash, VaultCipher } from '../../shared/format/cipher.ts';
 import type { Cache, Location } from './cache.ts';
+import type { LiveLeases } from './live-leases.ts';
 import { Memo } from './memo.ts';
 
 /** Enough for the largest snapshot that is kept for repeating. */
 const MOST_PLACES = 150_000;
-
-type Packs = ReadonlyMap<string, unknown>;
 
 /** Where chunks are on the service. Every snapshot asks this of every file, so answers are remembered. */
 export class Places {
@@ -17,13 +16,13 @@ export class Places {
   ) {}
 
   /** A place in these packs, if one was found before. It does not ask the cache. */
-  known(hash: Hash, packs: Packs): Location | undefined {
+  known(hash: Hash, packs: LiveLeases): Location | undefined {
     const known = this.#memo.get(hash);
     return known && packs.has(known.pack) && !this.cache.foundUnfit(known.pack) ? known : undefined;
   }
 
   /** For each chunk, one place in these packs, or failing that, all its others that are fit for use. */
-  find(hashes: Hash[], packs: Packs): Location[][] {
+  find(hashes: Hash[], packs: LiveLeases): Location[][] {
     const known = hashes.map((hash) => this.known(hash, packs));
     const ids = hashes.filter((_, at) => !known[at]).map((hash) => this.cipher.chunkId(hash));
     const answers = ids.length > 0 ? this.cache.locate(ids).reverse() : [];

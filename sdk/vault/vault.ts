@@ -4,6 +4,7 @@ import type { Hash } from '../../shared/format/cipher.ts';
 import type { Client } from '../client/index.ts';
 import { Cache } from './cache.ts';
 import { Keys } from './keys.ts';
+import { LiveLeases } from './live-leases.ts';
 import { withLock } from './lock.ts';
 import { Places } from './places.ts';
 import { Spool } from './spool.ts';
@@ -76,12 +77,9 @@ export class Vault {
   holdings(): Holdings {
     this.refresh();
     const { spool, places } = this;
-    const leased = this.cache.leasesPast(Date.now() + RELIABLE_MILLISECONDS);
+    const leased = new LiveLeases(this.cache, RELIABLE_MILLISECONDS);
     const known = (hash: Hash): boolean => spool.has(hash) || places.known(hash, leased) !== undefined;
-    const learn = (hashes: Hash[]): void => {
-      if (leased.size > 0) places.find(hashes, leased);
-    };
-    return { known, learn };
+    return { known, learn: (hashes) => places.find(hashes, leased) };
   }
 
   /** Resolves once all that is in the spool now has been committed. Callers that wait together share one pass. */
