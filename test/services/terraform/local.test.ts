@@ -56,7 +56,9 @@ describe.skipIf(!tofu)('OpenTofu and Terraform', () => {
     const here = start('tofu', 'resource "terraform_data" "a" {\ncount = 2\ninput = 9007199254740993\n}');
     await here.call("tofu -chdir=infra state rm 'terraform_data.a[0]'");
     expect((await here.guard.undo()).ok).toBe(true);
-    expect(here.sh('tofu -chdir=infra state pull').match(/900719925474099\d/g)).toEqual(Array(4).fill('9007199254740993'));
+    expect(here.sh('tofu -chdir=infra state pull').match(/900719925474099\d/g)).toEqual(
+      Array(4).fill('9007199254740993'),
+    );
   });
 
   it.each(['tofu', 'terraform'])(

@@ -1,7 +1,6 @@
 import { spawn } from 'node:child_process';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { driverSuite } from '../../../support/driver-suite.ts';
-import { planOn } from '../../../support/planner.ts';
 import { needs } from '../../../support/programs.ts';
 import { freePort } from '../../../support/server-program.ts';
 import { type World, world } from '../../../support/world.ts';
