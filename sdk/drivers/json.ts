@@ -9,10 +9,20 @@ export type JsonObject = { [key: string]: Json | undefined };
 /** Starts a string that stands for a number with more digits than JavaScript keeps, as many ids have. */
 const DIGITS = '\0#';
 
+/** A pattern for whole strings would overflow the stack on one with millions of escapes. */
+const TOKENS = /\\.|"|(-?\d[\d.]{15,}(?:[eE][+-]?\d+)?)/g;
+
 export function parseJson(text: string): Json {
-  const tokens = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.]{15,}(?:[eE][+-]?\d+)?/g;
-  const safe = text.replace(tokens, (token) => (token.startsWith('"') ? token : JSON.stringify(DIGITS + token)));
-  return JSON.parse(safe.replace(/^\uFEFF/, ''));
+  let safe = '';
+  let copied = text.startsWith('\uFEFF') ? 1 : 0;
+  let inString = false;
+  for (const { 0: token, 1: digits, index } of text.matchAll(TOKENS)) {
+    if (token === '"') inString = !inString;
+    if (inString || digits === undefined) continue;
+    safe += text.slice(copied, index) + JSON.stringify(DIGITS + digits);
+    copied = index + digits.length;
+  }
+  return JSON.parse(safe + text.slice(copied));
 }
 
 /**
@@ -31,7 +41,16 @@ export function readJson<Shape extends z.ZodType>(shape: Shape, text: string, wh
 }
 
 export function writeJson(value: Json | object, indent?: number): string {
-  return JSON.stringify(value, null, indent).replace(/(?<!\\)"\\u0000#([-+\d.eE]+)"/g, '$1');
+  return withLongNumbers(JSON.stringify(value, null, indent));
+}
+
+/** Turns the strings that stand for numbers back into numbers, in JSON that something else has written. */
+export function withLongNumbers(json: string): string {
+  return json.replace(/(?<!\\)"\\u0000#([-+\d.eE]+)"/g, '$1');
+}
+
+export function isLongNumber(value: Json): boolean {
+  return typeof value === 'string' && value.startsWith(DIGITS);
 }
 
 export function isObject(value: unknown): value is JsonObject {

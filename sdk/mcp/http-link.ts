@@ -2,8 +2,9 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { ErrorCode, type JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf } from '../account/disk.ts';
 import type { Env } from '../doors/door.ts';
+import { withLongNumbers } from '../drivers/json.ts';
 import type { Link, LinkOptions } from './link.ts';
-import { lineOf, type Message, parseLine } from './messages.ts';
+import { lineOf, type Message, messagesIn } from './messages.ts';
 
 /** A link to a server that speaks streamable HTTP. */
 export async function openHttpLink(
@@ -11,7 +12,7 @@ export async function openHttpLink(
   { env, hear }: LinkOptions,
 ): Promise<Link> {
   const requestInit = { headers: headers.map((header) => headerOf(header, env)) };
-  const transport = new StreamableHTTPClientTransport(new URL(url), { requestInit });
+  const transport = new StreamableHTTPClientTransport(new URL(url), { requestInit, fetch: fetchToTheDigit });
   transport.onmessage = (message) => {
     const { protocolVersion, serverInfo } = (message as Message).result ?? {};
     if (protocolVersion && serverInfo) transport.setProtocolVersion(protocolVersion);
@@ -36,7 +37,7 @@ export async function openHttpLink(
   let turn = Promise.resolve();
   return {
     send(line) {
-      for (const message of [parseLine(line) ?? []].flat()) {
+      for (const message of messagesIn(line)) {
         const posted = turn.then(() => post(message));
         if (message.id === undefined || message.method === 'initialize') turn = posted;
       }
@@ -47,6 +48,10 @@ export async function openHttpLink(
     },
     ended,
   };
+}
+
+function fetchToTheDigit(url: string | URL, init?: RequestInit): Promise<Response> {
+  return fetch(url, typeof init?.body === 'string' ? { ...init, body: withLongNumbers(init.body) } : init);
 }
 
 function headerOf(header: string, env: Env): [name: string, value: string] {

@@ -1,3 +1,5 @@
+import { parseJson, writeJson } from '../drivers/json.ts';
+
 /** JSON-RPC as MCP sends it over standard streams: one message a line. */
 
 export type Id = string | number;
@@ -51,8 +53,13 @@ export function parseLine(line: string): Message | Message[] | undefined {
   }
 }
 
+/** The messages of a line that are to be sent on singly. `writeJson` gives their numbers back to the digit. */
+export function messagesIn(line: string): Message[] {
+  return parseLine(line) ? [parseJson(line) as Message | Message[]].flat() : [];
+}
+
 export function lineOf(message: object): string {
-  return JSON.stringify({ jsonrpc: '2.0', ...message });
+  return writeJson({ jsonrpc: '2.0', ...message });
 }
 
 /** A tool's answer as text. Throws if the tool failed. */

@@ -1,4 +1,5 @@
-import { type Id, lineOf, type Message, parseLine, type ToolResult } from './messages.ts';
+import { writeJson } from '../drivers/json.ts';
+import { type Id, lineOf, type Message, messagesIn, parseLine, type ToolResult } from './messages.ts';
 import { Requests } from './requests.ts';
 import type { Leave, Sentry } from './sentry.ts';
 
@@ -35,7 +36,7 @@ export class Relay {
     if (Array.isArray(message)) {
       // No call gets past inside a batch.
       if (!message.some((member) => member?.method === 'tools/call')) this.options.toServer(line);
-      else for (const member of message) this.fromClient(JSON.stringify(member));
+      else for (const member of messagesIn(line)) this.fromClient(writeJson(member));
       return;
     }
     const open: Open = {};

@@ -3,7 +3,7 @@ import { plainName, readName } from '../../../shared/rules/mcp/pairs/names.ts';
 import { messageOf } from '../../account/disk.ts';
 import type { CallTool } from '../../mcp/requests.ts';
 import { GapError, type Json } from '../driver.ts';
-import { isObject, type JsonObject } from '../json.ts';
+import { isObject, type JsonObject, parseJson } from '../json.ts';
 
 /** By plain name. */
 export type Fields = Map<string, Json>;
@@ -61,7 +61,7 @@ function pick(value: Json | undefined, [step, ...rest]: string[]): Json {
 
 function objectIn(text: string): JsonObject | undefined {
   try {
-    return [JSON.parse(text) as Json].find(isObject);
+    return [parseJson(text)].find(isObject);
   } catch {
     return undefined;
   }

@@ -5,7 +5,7 @@ import { readTool, withServer } from '../../doors/mcp.ts';
 import type { CallTool } from '../../mcp/requests.ts';
 import { hashOf } from '../../vault/primitives.ts';
 import type { Ending } from '../attempt.ts';
-import type { Change, Driver } from '../driver.ts';
+import { type Change, type Driver, GapError } from '../driver.ts';
 import { admitHost } from '../hosts.ts';
 import { ascending } from '../items.ts';
 import { Moves } from '../moves.ts';
@@ -27,6 +27,9 @@ export const paired: Driver<PairedTarget, Scope, Meta> = {
 
   async resolve(given, { hops: [hop] }, limits) {
     const target = parse(PairedTarget, given, 'The target');
+    // Arguments come through JavaScript's numbers, so such an id may have been rounded to that of another thing.
+    if (Object.values(target.identity).some((id) => Number.isInteger(id) && !Number.isSafeInteger(id)))
+      throw new GapError('unsupported', `the id of this ${target.pairing.thing} is a number with too many digits`);
     const settings = hop?.via === 'mcp' && 'settings' in hop.server ? hop.server.settings : {};
     const behind = settings[target.pairing.endpoint ?? '']?.trim();
     if (behind && URL.canParse(behind)) admitHost(new URL(behind).hostname, limits);

@@ -3,6 +3,7 @@ import { plainName } from '../../../shared/rules/mcp/pairs/names.ts';
 import type { CallTool } from '../../mcp/requests.ts';
 import type { Ending } from '../attempt.ts';
 import type { Json } from '../driver.ts';
+import { isLongNumber, writeJson } from '../json.ts';
 import type { Moves } from '../moves.ts';
 import { type Fields, fieldsOf, readThing } from './answer.ts';
 
@@ -35,7 +36,7 @@ export async function recreate(target: PairedTarget, saved: Fields, call: CallTo
   const told = new Map(fresh);
   const renamed = Object.keys(identity).map((name) => [name, told.get(plainName(name, thing)) ?? identity[name]]);
   moves.record(spelled(identity), spelled(told.size > 0 ? Object.fromEntries(renamed) : null));
-  const as = fresh.map(([name, value]) => `${name} ${JSON.stringify(value)}`).join(', ') || 'a new name';
+  const as = fresh.map(([name, value]) => `${name} ${writeJson(value)}`).join(', ') || 'a new name';
   return { status: 'recreated', detail: `it is back under ${as}${without}` };
 }
 
@@ -117,5 +118,6 @@ function namesIt(writer: Writer, { identity }: PairedTarget): boolean {
 
 function fits(value: Json, type: string): boolean {
   if (Array.isArray(value)) return type.endsWith('[]') && value.every((element) => fits(element, type.slice(0, -2)));
+  if (isLongNumber(value)) return type === 'number';
   return type === (value === null ? 'null' : typeof value);
 }

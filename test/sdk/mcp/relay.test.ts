@@ -1,4 +1,8 @@
-import { expect, test, vi } from 'vitest';
+import { once } from 'node:events';
+import http from 'node:http';
+import { text } from 'node:stream/consumers';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { openHttpLink } from '../../../sdk/mcp/http-link.ts';
 import { Relay } from '../../../sdk/mcp/relay.ts';
 
 const call = (id) => JSON.stringify({ id, method: 'tools/call', params: { name: `tool${id}` } });
@@ -37,4 +41,25 @@ test('a call that is cancelled while it is being backed up is never made', async
   relay.fromClient(cancel);
   await relay.idle();
   expect(events).toEqual([`server ${cancel}`, 'before tool1', 'after tool1']);
+});
+
+const LONG = '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"arguments":{"id":9007199254740993}}}';
+
+test('a call in a batch keeps every digit of its numbers', async () => {
+  const { relay, events } = relayed();
+  relay.fromClient(`[${LONG}]`);
+  await vi.waitFor(() => expect(events).toContain(`server ${LONG}`));
+});
+
+test('so does a call to a URL', async () => {
+  const server = http.createServer().listen(0, '127.0.0.1');
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  const url = `http://127.0.0.1:${server.address().port}`;
+  const link = await openHttpLink({ url, headers: [] }, { env: {}, hear: vi.fn(), stderr: 'ignore' });
+  link.send(LONG);
+  const [request, response] = await once(server, 'request');
+  expect(await text(request)).toBe(LONG);
+  response.writeHead(202).end();
+  link.close();
 });

@@ -62,6 +62,21 @@ describe('a server that no rule knows', () => {
     expect(data().settings).toEqual({ theme: 'dark' });
   });
 
+  test('a number comes back to its last digit', async () => {
+    const { world, call, data, edit } = await start();
+    edit(() => ({ owner: '9007199254740993' }));
+    await call('update_room', { id: 1, owner: 2 ** 53 });
+    expect((await world.guard.undo()).items).toMatchObject([{ status: 'exact' }]);
+    expect(data().owner).toBe('9007199254740993');
+  });
+
+  test('an id that may have been rounded is a gap, and no other thing is read for it', async () => {
+    const { world, call, called } = await start();
+    await call('update_room', { id: 2 ** 53, owner: 1 });
+    expect(called()).toEqual(['update_room']);
+    expect((await runHere(world, ['list', '--all', '--json'])).json()[0].gaps).toContain('unsupported');
+  });
+
   test('an answer in prose is saved, and never written back', async () => {
     const { world, call, data } = await start();
     await call('set_motto', { text: 'Stop' });

@@ -44,6 +44,14 @@ tool('set_motto', { text: z.string() }, (data, { text }) => {
   data.motto = text;
 });
 
+// An owner has more digits than the SDK's numbers keep, so it is taken from the line as it came.
+let heard = '';
+process.stdin.on('data', (bytes) => (heard += bytes));
+tool('get_room', { id: z.number() }, ({ owner }) => `{"owner": ${owner}}`, true);
+tool('update_room', { id: z.number(), owner: z.number() }, (data) => {
+  data.owner = [...heard.matchAll(/"owner":(\d+)/g)].at(-1)[1];
+});
+
 // Reading one uses it up.
 tool('get_ticket', { id: z.number() }, (data) => ({ left: --data.tickets }));
 tool('delete_ticket', { id: z.number() }, () => {});
