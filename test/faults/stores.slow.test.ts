@@ -44,10 +44,12 @@ describe.skipIf(!minio)('on S3 and DynamoDB', () => {
 
   it('stores that throttle, fail, time out, and lose the replies to writes', async () => {
     const { faults, s3, dynamodb, admin, upload, ledger } = await setUp();
-    const random = seeded(1);
     for (const store of ['s3', 'dynamodb'] as const) {
-      // The first writes meet each fault in turn, so that none depends on the order in which requests come.
-      const sure: Fault[] = ['throttle', 'drop', 'fail', 'reset', ...(store === 'dynamodb' ? ['stall' as const] : [])];
+      const random = seeded(store === 's3' ? 1 : 2);
+      // The first writes meet each fault in turn, so that none depends on the order in which requests come. The first
+      // that is dropped is sent again and gets through. The next uses up all its attempts.
+      const sure: (Fault | undefined)[] = ['drop', undefined, 'throttle', 'drop', 'fail', 'reset'];
+      if (store === 'dynamodb') sure.push('stall');
       faults[store] = ({ writes }) => {
         if (writes && sure.length > 0) return sure.shift();
         if (writes && random.chance(0.3)) return 'drop';
@@ -60,7 +62,8 @@ describe.skipIf(!minio)('on S3 and DynamoDB', () => {
       await upload();
     }
     faults.s3 = faults.dynamodb = undefined;
-    expect(s3.seen).toEqual(expect.arrayContaining(['throttle', 'drop', 'PUT 412']));
+    expect(s3.seen.slice(0, 3)).toEqual(['drop', 'PUT 200', 'PUT 412']);
+    expect(s3.seen).toEqual(expect.arrayContaining(['throttle', 'fail', 'reset']));
     expect(dynamodb.seen).toEqual(expect.arrayContaining(['throttle', 'drop', 'stall']));
     expect(await all(admin.backups.list())).toMatchObject(ids.map((id) => ({ id, after: { changed: 5 } })));
     await ledger.expectAllRestore();
