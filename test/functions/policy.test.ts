@@ -19,7 +19,7 @@ test('of two admins who change the same policy, the second is told; a retry is n
   const { admin } = await testService();
   const { etag } = await admin.policy.getTagged();
   const [first, second] = await Promise.allSettled(
-    [7, 90].map((days) => admin.policy.set({ retention: { days } }, { ifMatch: etag })),
+    ['deny', 'warn'].map((onGap) => admin.policy.set({ onGap }, { ifMatch: etag })),
   );
   const [won, lost] = first.status === 'fulfilled' ? [first, second] : [second, first];
   expect(lost.reason).toMatchObject({ status: 412, code: 'precondition-failed' });
