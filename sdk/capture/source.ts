@@ -64,7 +64,9 @@ export class Source {
   /** Measures an item's content, and keeps it if there is a keeper. Only the deadline makes it throw. */
   async entry(item: Item | Unread, keeper?: Keeper): Promise<{ entry: Entry; gap?: Gap }> {
     const { key } = item;
-    if ('gap' in item) return { entry: { key, unread: item.prefix ? 'prefix' : 'key' }, gap: item.gap };
+    if ('gap' in item) {
+      return { entry: { key, unread: item.prefix ? 'prefix' : 'key', stamp: item.stamp }, gap: item.gap };
+    }
     const entry: ItemEntry = { key, meta: item.meta };
     if (item.incidental) entry.incidental = true;
     if (item.content === undefined) return { entry };

@@ -31,6 +31,8 @@ export interface Unread {
   key: string;
   /** It stands for every key that starts with `key`. */
   prefix?: boolean;
+  /** A cheap sign that differs once the state has changed, such as a size and a time. It lets a loss be named. */
+  stamp?: string;
   /** `blocking` is the driver's part of the judgement: false for what may be left out of any backup. */
   gap: Gap;
 }

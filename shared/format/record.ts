@@ -24,6 +24,8 @@ export interface ItemEntry {
 export interface UnreadEntry {
   key: string;
   unread: 'key' | 'prefix' | 'rest';
+  /** The driver's sign of that state, which differs once it has changed. */
+  stamp?: string;
 }
 
 export type Entry = ItemEntry | UnreadEntry;
