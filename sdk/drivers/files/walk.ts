@@ -4,8 +4,8 @@ import { errorCode, messageOf } from '../../account/disk.ts';
 import type { Door } from '../../doors/door.ts';
 import { Memo } from '../../vault/memo.ts';
 import type { Item, Unread } from '../driver.ts';
-import { FileReader, stampIfSettled } from './content.ts';
-import { inodeOf, mayBeDatabase } from './descriptors.ts';
+import { FileReader, stampIfSettled, stampOf } from './content.ts';
+import { closeFile, inodeOf, mayBeDatabase, openFile } from './descriptors.ts';
 import type { FileMeta } from './meta.ts';
 import { CACHE_TAG_FILE, Omissions } from './omissions.ts';
 import { child, isWithin, linkTarget, namesIn, native } from './paths.ts';
@@ -41,6 +41,7 @@ export function walk(scope: FilesScope, door: Door, witness?: Witness): Iterable
 class Walk {
   readonly #omissions: Omissions;
   readonly #reader = new FileReader();
+  readonly #user = process.geteuid?.();
 
   constructor(
     private readonly scope: FilesScope,
@@ -75,7 +76,7 @@ class Walk {
       else this.witness?.saw(path, stats);
       if (stats === undefined) return {};
       const excluded = depth === Depth.none ? undefined : this.#omissions.excluded(path);
-      if (excluded) return omitted(path, excluded);
+      if (excluded) return omitted(path, excluded, stats.isDirectory() ? undefined : stampOf(stats));
       if (!stats.isDirectory()) return depth === Depth.none ? {} : { own: this.#leaf(path, stats, depth) };
       const below = VIRTUAL.has(path) ? Depth.none : Math.max(inherited, branch?.below ?? Depth.none);
       return this.#folderVisit(path, stats, branch, depth, below);
@@ -124,9 +125,9 @@ class Walk {
     if (stats.nlink > 1n) Object.assign(meta, { inode: inodeOf(stats), links: Number(stats.nlink) });
     if (depth === Depth.metadata) return { key, meta };
     if (mayBeDatabase(stats.size)) this.#witnessAlso(`${key}-wal`);
-    const gap = this.#omissions.tooLarge(key, Number(stats.size));
+    const gap = this.#omissions.tooLarge(key, Number(stats.size)) ?? denied(key, stats, this.#user);
     return gap
-      ? { key, gap }
+      ? { key, gap, stamp: stampOf(stats) }
       : { key, meta, content: liveDatabase(key, stats, this.door) ?? this.#reader.content(key, stats, stamp) };
   }
 
@@ -161,8 +162,18 @@ function namedInOwnFolder(folder: string, branch: Branch | undefined): Visit {
   return { below: omitted(folder, { code: 'excluded', message, blocking: true }).below };
 }
 
-function omitted(path: string, gap: Gap): Visit {
-  return { own: { key: path, gap }, below: [{ key: `${path}/`, prefix: true, gap }] };
+function omitted(path: string, gap: Gap, stamp?: string): Visit {
+  return { own: { key: path, gap, stamp }, below: [{ key: `${path}/`, prefix: true, gap }] };
+}
+
+/** A file is opened only if its mode leaves a doubt that this user can read it. */
+function denied(path: string, stats: BigIntStats, user: number | undefined): Gap | undefined {
+  try {
+    if (!(stats.mode & (Number(stats.uid) === user ? 0o400n : 0o004n))) closeFile(openFile(path, stats), stats);
+    return undefined;
+  } catch (error) {
+    return unreadable(path, error);
+  }
 }
 
 function unreadable(path: string, error: unknown): Gap {

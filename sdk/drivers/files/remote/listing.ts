@@ -14,6 +14,8 @@ export interface Listed {
   cacheTag?: boolean;
   /** For a file that is large, or has several names. */
   numbers?: { inode: string; links: number; size: number };
+  /** For such a file: its inode, size and times, if there is a `stat`. */
+  stamp?: string;
 }
 
 export interface Listing {
@@ -41,7 +43,11 @@ for p; do
     case $line in ${quote(CACHE_TAG)}*) printf '%s\\0' cacheTag '' "$p" ;; esac
   esac 2>/dev/null
 done`;
-const MEASURE = `for p; do printf '%s\\0' numbers "$(ls -ldin "$p")" "$p"; done`;
+const MEASURE = `
+for p; do
+  printf '%s\\0' numbers "$(ls -ldin "$p")" "$p"
+  printf '%s\\0' stamp "$(stat -c '%i:%s:%.9Y:%.9Z' "$p" 2>/dev/null || stat -f '%i:%z:%Fm:%Fc' "$p" 2>/dev/null)" "$p"
+done`;
 
 const PRUNED = [...[...REBUILDABLE].map((name) => ['-name', name]), ...[...VIRTUAL].map((path) => ['-path', path])];
 const EACH = commandLine([
@@ -90,6 +96,7 @@ export async function list(shell: Shell, roots: readonly Root[]): Promise<Listin
       if (error !== undefined) throw new GapError('unreadable', error);
     } else if (tag === 'locked') details.push([path, { locked: detail }]);
     else if (tag === 'cacheTag') details.push([path, { cacheTag: true }]);
+    else if (tag === 'stamp') details.push([path, { stamp: detail || undefined }]);
     else if (tag === 'numbers') details.push([path, { numbers: numbersOf(detail) }]);
     else add(listing, path, tag as Listed['type']);
   }

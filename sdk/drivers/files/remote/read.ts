@@ -28,8 +28,9 @@ export async function* readRemote(scope: FilesScope, shell: Shell): AsyncIterabl
     const omissions = new Omissions(scope);
     for (const batch of batches(select(scope, await list(shell, scope.roots)), ({ key }) => key)) {
       for await (const found of readBatch(batch, shell)) {
-        const gap = 'content' in found ? omissions.tooLarge(found.key, found.content?.size ?? 0) : undefined;
-        yield gap ? { key: found.key, gap } : found;
+        const size = 'gap' in found ? 0 : (found.content?.size ?? 0);
+        const gap = omissions.tooLarge(found.key, size);
+        yield gap && 'meta' in found ? { key: found.key, gap, stamp: `${size}:${found.meta.mtime}` } : found;
       }
     }
     const complaints = await shell.fields(String.raw`printf '%s\0' "$said"`);

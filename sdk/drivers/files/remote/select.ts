@@ -16,7 +16,8 @@ export function select(scope: FilesScope, { entries, names }: Listing): (Selecte
   const omissions = new Omissions(scope);
   const found: (Selected | Unread)[] = [];
   const isTag = (path: string): boolean => entries.get(path)?.cacheTag === true;
-  const omit = (key: string, gap: Gap): void => void found.push({ key, gap }, { key: `${key}/`, prefix: true, gap });
+  const omit = (key: string, gap: Gap, stamp?: string): void =>
+    void found.push({ key, gap, stamp }, { key: `${key}/`, prefix: true, gap });
 
   function visitBelow(folder: string, branch: Branch | undefined, depth: number): void {
     const listed = depth === Depth.none ? [] : (names.get(folder) ?? []);
@@ -31,7 +32,7 @@ export function select(scope: FilesScope, { entries, names }: Listing): (Selecte
     const entry = entries.get(key);
     const excluded = entry && depth !== Depth.none ? omissions.excluded(key) : undefined;
     if (entry === undefined || depth === Depth.none) visitBelow(key, branch, Depth.none);
-    else if (excluded) omit(key, excluded);
+    else if (excluded) omit(key, excluded, entry.stamp);
     else if (entry.type === 'hidden') omit(key, denied(key));
     else if (entry.type === 'folder') visitFolder(key, entry, branch, Math.max(inherited, branch?.below ?? Depth.none));
     else found.push(leaf({ ...entry, key, withContent: entry.type === 'file' && depth === Depth.content }));
@@ -52,7 +53,7 @@ export function select(scope: FilesScope, { entries, names }: Listing): (Selecte
     if (type === 'disk') return { key, gap: { code: 'unsupported', message: `${key} is a disk`, blocking: true } };
     if (!withContent) return entry;
     const gap = locked === undefined ? omissions.tooLarge(key, numbers?.size ?? 0) : denied(key);
-    return gap ? { key, gap } : entry;
+    return gap ? { key, gap, stamp: entry.stamp ?? (locked || undefined) } : entry;
   }
 
   const top = branchesOf(scope);
