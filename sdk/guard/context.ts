@@ -1,5 +1,6 @@
 import { closedBy, hostsOf, isOwnServer } from '../../shared/commands/hops.ts';
 import { isNeverHost } from '../../shared/privacy/hosts.ts';
+import type { ToolCall } from '../../shared/protocol/call.ts';
 import type { Policy } from '../../shared/protocol/policy.ts';
 import type { Step } from '../../shared/protocol/step.ts';
 import type { Account, Accounts } from '../account/account.ts';
@@ -23,6 +24,10 @@ export interface Caller {
   drivers?: readonly AnyDriver[];
   /** It is after the fact, so a project's file that does not read counts as empty: the call may be what broke it. */
   recovering?: boolean;
+  /** The harness has yet to ask for permission, so the person may still refuse the call. No plan has a say in this. */
+  refusable?: boolean;
+  /** The call that is about to be made, if that is what is being backed up. */
+  call?: ToolCall;
 }
 
 /** All that backing up or undoing one call depends on. */

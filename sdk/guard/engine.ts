@@ -52,7 +52,7 @@ export class Engine {
     const protection = await this.#inTurn(call, async () => {
       let context: Context;
       try {
-        context = await this.context(caller);
+        context = await this.context({ ...caller, call });
       } catch (error) {
         if (error instanceof NotSetUp) throw error;
         return withoutContext(caller, call, error, await this.#onGapFor(caller));

@@ -4,6 +4,8 @@ import { InvalidInput } from '../../shared/protocol/parse.ts';
 import { commandLine } from '../../shared/shell/quote.ts';
 import { messageOf } from '../account/disk.ts';
 import { ownFolder } from '../account/home.ts';
+import { isRefusable, provesRun } from '../approval/events.ts';
+import { noteRun } from '../approval/ran.ts';
 import type { Env } from '../doors/door.ts';
 import type { Caller } from '../guard/context.ts';
 import type { Engine } from '../guard/engine.ts';
@@ -42,7 +44,7 @@ export class Hooks {
       const named = await loadHarness(name);
       const harness = await loadHarness(named.sender?.(payload) ?? name);
       const event = harness.parse(payload, env);
-      const decision = await this.#decide(harness, event, env, cwd).catch(
+      const decision = await this.#decide(harness, event, payload, env, cwd).catch(
         // Only the event before a call has anything to warn of.
         (error): Decision => (event.type === 'before' ? { action: 'warn', message: messageOf(error) } : PASS),
       );
@@ -53,10 +55,15 @@ export class Hooks {
     }
   }
 
-  async #decide(harness: Harness, event: HookEvent, env: Env, cwd: string): Promise<Decision> {
+  async #decide(harness: Harness, event: HookEvent, payload: unknown, env: Env, cwd: string): Promise<Decision> {
     if (event.type === 'before') {
       const call = event.shell ? await inItsFolder(event, env) : event.call;
-      const caller = { env, cwd: call.cwd, root: event.root ?? this.#rootOf(call) };
+      const caller = {
+        env,
+        cwd: call.cwd,
+        root: event.root ?? this.#rootOf(call),
+        refusable: isRefusable(payload, env),
+      };
       const command = harness.canRewrite ? await this.#rewritten(caller, call) : undefined;
       if (command) return { action: 'rewrite', command };
       const { action, message = '' } = await this.engine.before(caller, call, { serial: harness.serial });
@@ -67,6 +74,7 @@ export class Hooks {
     if (!fs.existsSync(ownFolder(env))) return PASS;
     if (event.type === 'after') {
       if (event.call.tool === 'mcp') new Sightings(env).forget(event.call);
+      if (provesRun(harness.name, payload)) await noteRun(event.call, env).catch(() => {});
       await this.engine.after({ env, cwd: event.call.cwd }, event.shell ? await inItsFolder(event, env) : event.call);
     }
     if (event.type === 'prompt') {
