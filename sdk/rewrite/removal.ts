@@ -10,6 +10,8 @@ import { mayBeDatabase } from '../drivers/files/descriptors.ts';
 import type { FileMeta } from '../drivers/files/meta.ts';
 import { baseName, native, parent, physical, physicalEntry } from '../drivers/files/paths.ts';
 import { endangers, type FilesScope, resolveFiles } from '../drivers/files/scope.ts';
+import { Spellings } from '../drivers/files/spelling.ts';
+import { databaseOf } from '../drivers/files/sqlite.ts';
 import { walk } from '../drivers/files/walk.ts';
 import { uploadsFirst } from '../guard/before.ts';
 import { type Context, limitsFor, policyOf } from '../guard/context.ts';
@@ -59,7 +61,8 @@ export async function renamable(context: Context, command: string): Promise<Remo
     const has = (letters: RegExp, long: string): boolean =>
       options.some((option) => option === long || letters.test(option));
     const roots = rootsOf(present, context, has(/^-f*[rR]/, '--recursive'));
-    if (roots === undefined || missing.some(hasRawBytes)) return undefined;
+    if (roots === undefined || roots.some(({ path }) => databaseOf(path)) || missing.some(hasRawBytes))
+      return undefined;
 
     const scope = resolveFiles({ paths: roots }, limitsFor(context, {}));
     const gaps = endangers(scope, context.account.ownFolder)
@@ -73,16 +76,18 @@ export async function renamable(context: Context, command: string): Promise<Remo
 
 function rootsOf(operands: string[], { cwd }: Context, recursive: boolean): FilePath[] | undefined {
   const roots = new Set<string>();
+  const spellings = new Spellings();
+  const entryAt = (path: string): string => spellings.of(physicalEntry(path));
   for (const operand of operands) {
     const plain = operand.replace(/\/+$/, '');
     const stats = fs.lstatSync(native(plain));
     // rm refuses `.` and `..`, and reads `link/` as what the link leads to.
     if (/^\.{0,2}$/.test(baseName(plain)) || (stats.isDirectory() ? !recursive : plain !== operand)) return undefined;
-    roots.add(physicalEntry(plain));
+    roots.add(entryAt(plain));
   }
   // One operand must not lead through another, which rm would have removed by then.
   const passesThrough = (path: string): boolean =>
-    path !== '/' && (roots.has(physicalEntry(path)) || passesThrough(parent(path)));
+    path !== '/' && (roots.has(entryAt(path)) || passesThrough(parent(path)));
   const folders = new Set([
     cwd,
     physical(cwd),

@@ -3,6 +3,7 @@ import type { Gap } from '../../../shared/protocol/gap.ts';
 import { matcher } from '../../../shared/shell/pattern.ts';
 import { baseName, child, native } from './paths.ts';
 import type { FilesScope } from './scope.ts';
+import { folded, ignoresSpelling } from './spelling.ts';
 
 /** Not `dist` or `build`: nothing shows that those can be made again. */
 export const REBUILDABLE = new Set([
@@ -29,17 +30,22 @@ export const CACHE_TAG = 'Signature: 8a477f597d28d172789f06886806bc55';
 /** What a scope leaves out on purpose, and the gap that names it. */
 export class Omissions {
   readonly #never: ((path: string) => boolean)[];
+  readonly #neverFolded: ((path: string) => boolean)[];
 
   constructor(private readonly scope: Pick<FilesScope, 'never' | 'home' | 'maxItemBytes'>) {
     // A pattern that does not start at the root matches at any depth, and one for a folder takes its contents.
-    this.#never = scope.never
+    const patterns = scope.never
       .map((pattern) => pattern.replace(/^(\.|\*\*)\/|\/+(\*\*)?$/g, ''))
       .map((pattern) => (pattern.startsWith('/') ? pattern : `*/${pattern}`).replaceAll('/**/', '/*'))
-      .flatMap((pattern) => [matcher(pattern), matcher(`${pattern}/*`)]);
+      .flatMap((pattern) => [pattern, `${pattern}/*`]);
+    this.#never = patterns.map((pattern) => matcher(pattern));
+    this.#neverFolded = patterns.map((pattern) => matcher(folded(pattern)));
   }
 
-  excluded(path: string): Gap | undefined {
-    if (!this.#never.some((matches) => matches(path))) return undefined;
+  /** Where the disk ignores case or Unicode form, so do the patterns. */
+  excluded(path: string, folds = ignoresSpelling): Gap | undefined {
+    const inOtherSpelling = (): boolean => this.#neverFolded.some((matches) => matches(folded(path))) && folds(path);
+    if (!this.#never.some((matches) => matches(path)) && !inOtherSpelling()) return undefined;
     return { code: 'excluded', message: `${path} is never captured, by policy`, blocking: true };
   }
 

@@ -4,6 +4,8 @@ import { escapePattern } from '../../../shared/shell/pattern.ts';
 import type { Limits } from '../driver.ts';
 import { expandGlob } from './glob.ts';
 import { baseName, isWithin, native, parent, physical, physicalEntry } from './paths.ts';
+import { folded } from './spelling.ts';
+import { databaseOf } from './sqlite.ts';
 
 /** The whole names with no wildcard at the start of an absolute pattern. */
 const LITERAL_START = /^(?:\/(?:[^/*?[\\]|\\.)+(?=\/|$))+/s;
@@ -44,6 +46,9 @@ export function resolveFiles({ paths }: FilesTarget, limits: Limits): FilesScope
     for (const named of glob ? matchesOrItself(path) : [path]) {
       for (const found of follow ? [physicalEntry(named), physical(named)] : [physicalEntry(named)]) {
         add({ path: found, recursive, metadata });
+        // A log is saved as a part of its database.
+        const database = metadata ? undefined : databaseOf(found);
+        if (database) add({ path: database });
         for (let above = parent(found); !existsSync(native(above)); above = parent(above)) add({ path: above });
       }
     }
@@ -104,9 +109,22 @@ function branchBelow(branch: Branch, name: string): Branch {
   return below;
 }
 
-/** How much of this path a scope saves. A path that is not spelled plainly is in no scope. */
+const foldedRoots = new WeakMap<Root[], Root[]>();
+
+/**
+ * How much of this path a scope saves. A path that is not spelled plainly is in no scope. A root stands for its other
+ * cases and Unicode forms too, since a walk gives whichever the disk has.
+ */
 export function depthAt(scope: Pick<FilesScope, 'roots'>, path: string): number {
   if (NOT_PLAIN.test(path)) return Depth.none;
+  const depth = exactDepthAt(scope, path);
+  if (depth !== Depth.none) return depth;
+  const roots = foldedRoots.get(scope.roots) ?? scope.roots.map((root) => ({ ...root, path: folded(root.path) }));
+  foldedRoots.set(scope.roots, roots);
+  return exactDepthAt({ roots }, folded(path));
+}
+
+function exactDepthAt(scope: Pick<FilesScope, 'roots'>, path: string): number {
   let branch: Branch | undefined = branchesOf(scope);
   let depth: number = Depth.none;
   for (const name of path.split('/').slice(1)) {

@@ -28,7 +28,7 @@ const READER = `
 
 /** The database that this is the log of, or the log's index. */
 export function databaseOf(path: string): string | undefined {
-  const database = /-(wal|shm)$/.test(path) ? path.slice(0, -4) : undefined;
+  const database = /^(.+)-(?:wal|shm)$/s.exec(path)?.[1];
   return database !== undefined && isDatabase(database) ? database : undefined;
 }
 
@@ -39,7 +39,7 @@ export function removeLog(database: string): void {
 }
 
 export function isDatabase(path: string): boolean {
-  const stats = fs.lstatSync(native(path), { bigint: true, throwIfNoEntry: false });
+  const stats = fs.existsSync(native(path)) ? fs.lstatSync(native(path), { bigint: true }) : undefined;
   return stats?.isFile() === true && mayBeDatabase(stats.size) && headerOf(path, stats) !== undefined;
 }
 

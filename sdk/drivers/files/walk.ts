@@ -10,6 +10,7 @@ import type { FileMeta } from './meta.ts';
 import { CACHE_TAG_FILE, Omissions } from './omissions.ts';
 import { child, isWithin, linkTarget, namesIn, native } from './paths.ts';
 import { type Branch, branchesOf, Depth, depthAt, type FilesScope } from './scope.ts';
+import { asSpelled } from './spelling.ts';
 import { databaseOf, liveDatabase } from './sqlite.ts';
 import { readXattrs } from './system.ts';
 import type { Witness } from './witness.ts';
@@ -32,7 +33,8 @@ interface Visit {
 }
 
 /** Everything in a scope, in key order. It follows no link. */
-export function walk(scope: FilesScope, door: Door, witness?: Witness): Iterable<Found> {
+export function walk(named: FilesScope, door: Door, witness?: Witness): Iterable<Found> {
+  const scope = asSpelled(named);
   const top = branchesOf(scope);
   if (top.below !== Depth.none) witness?.doubt();
   return new Walk(scope, door, witness).folder('/', top, top.below, top.below === Depth.none ? [] : namesIn('/'));
