@@ -48,24 +48,32 @@ function lenient(stored: unknown): Policy {
   return { ...DEFAULT_POLICY, privacy: { ...DEFAULT_POLICY.privacy, planning: 'local' } };
 }
 
-/** The policy with a user's or a project's additions, each of which counts only where it is stricter. */
-export function tighten(policy: Policy, { planning, onGap, neverCapture }: Additions): Policy {
-  const never = policy.privacy.neverCapture;
+/** What a user or a project can restrict. */
+export type Restrictions = Pick<Additions, 'planning' | 'onGap' | 'neverCapture'>;
+
+/** The stricter of the two in each respect. */
+export function strictest(one: Restrictions, other: Restrictions): Restrictions {
+  const both = (list: keyof Restrictions['neverCapture']): string[] => [
+    ...new Set([...one.neverCapture[list], ...other.neverCapture[list]]),
+  ];
   return {
-    ...policy,
-    onGap: stricter(STRICTER_LAST.onGap, policy.onGap, onGap),
-    privacy: {
-      ...policy.privacy,
-      planning: stricter(STRICTER_LAST.planning, policy.privacy.planning, planning),
-      neverCapture: {
-        paths: [...never.paths, ...neverCapture.paths],
-        tables: [...never.tables, ...neverCapture.tables],
-        hosts: [...never.hosts, ...neverCapture.hosts],
-      },
-    },
+    planning: stricter(STRICTER_LAST.planning, one.planning, other.planning),
+    onGap: stricter(STRICTER_LAST.onGap, one.onGap, other.onGap),
+    neverCapture: { paths: both('paths'), tables: both('tables'), hosts: both('hosts') },
   };
 }
 
-function stricter<Choice>(order: readonly Choice[], current: Choice, asked: Choice = current): Choice {
-  return order.indexOf(asked) > order.indexOf(current) ? asked : current;
+/** The policy with a user's or a project's additions, each of which counts only where it is stricter. */
+export function tighten(policy: Policy, additions: Restrictions): Policy {
+  const { privacy } = policy;
+  const {
+    onGap = policy.onGap,
+    planning = privacy.planning,
+    neverCapture,
+  } = strictest({ ...privacy, onGap: policy.onGap }, additions);
+  return { ...policy, onGap, privacy: { ...privacy, planning, neverCapture } };
+}
+
+function stricter<Choice>(order: readonly Choice[], ...choices: (Choice | undefined)[]): Choice | undefined {
+  return order.findLast((choice) => choices.includes(choice));
 }

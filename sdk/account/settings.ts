@@ -2,11 +2,13 @@ import path from 'node:path';
 import { applyEdits, modify, parse as parseJsonc } from 'jsonc-parser';
 import * as z from 'zod';
 import { ModeName, Preference } from '../../shared/protocol/model.ts';
+import { InvalidInput } from '../../shared/protocol/parse.ts';
 import { Privacy } from '../../shared/protocol/policy.ts';
 import type { Env } from '../doors/door.ts';
 import { makePrivateFolder, writeWhole } from './disk.ts';
 import { ownFolder } from './home.ts';
-import { parseUserJson, readUserText, spelledAs } from './user-file.ts';
+import { type Faults, readSettingsFile } from './settings-file.ts';
+import { readUserText, spelledAs, understandUserJson } from './user-file.ts';
 
 const PROJECT_FILE = '.unregret.json';
 
@@ -25,7 +27,7 @@ const Additions = z.strictObject({
 export type Additions = z.infer<typeof Additions>;
 
 export const ProjectSettings = Additions.extend({ project: z.string().min(1).max(200).optional() });
-export type ProjectSettings = z.infer<typeof ProjectSettings>;
+export type ProjectSettings = z.infer<typeof ProjectSettings> & Faults;
 
 export const ServiceUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
 
@@ -45,7 +47,7 @@ export const Settings = Additions.extend({
     })
     .prefault({}),
 });
-export type Settings = z.infer<typeof Settings>;
+export type Settings = z.infer<typeof Settings> & Faults;
 
 export const MEGABYTE = 1 << 20;
 
@@ -54,30 +56,50 @@ export function settingsFile(env: Env): string {
 }
 
 export function readSettings(env: Env): Settings {
-  const file = settingsFile(env);
-  return parseUserJson(Settings, readUserText(file) ?? '', file);
+  return readSettingsFile(Settings, settingsFile(env), ownFolder(env));
 }
 
-export function readProjectSettings(workspace: string): ProjectSettings {
-  const file = path.join(workspace, PROJECT_FILE);
-  return parseUserJson(ProjectSettings, readUserText(file) ?? '', file);
+export function readProjectSettings(workspace: string, env: Env): ProjectSettings {
+  return readSettingsFile(ProjectSettings, path.join(workspace, PROJECT_FILE), ownFolder(env));
 }
 
-/** Sets dotted names, or removes those given as `undefined`. Comments stay, and nothing invalid is ever written. */
-export function changeSettings(env: Env, changes: Record<string, unknown>): void {
+/**
+ * Sets dotted names, or removes those given as `undefined`. Comments stay, and no fault is added. A file that is not
+ * JSON is written anew from the settings in force, and its text is kept in the file whose name is returned.
+ */
+export function changeSettings(env: Env, changes: Record<string, unknown>): string | undefined {
   const file = settingsFile(env);
-  const written = readUserText(file);
-  let text = written?.trim() ? written : '{}\n';
+  const written = readUserText(file, false) ?? '';
+  const { broken } = understandUserJson(Settings, written);
+  let text = written.trim() ? written : '{}\n';
+  if (broken) text = `${JSON.stringify({ ...readSettings(env), fault: undefined }, null, 2)}\n`;
+  const known = understandUserJson(Settings, text).faults;
   for (const [name, value] of Object.entries(changes)) {
-    const keys = asWritten(name.split('.'), parseJsonc(text));
-    const formattingOptions = { insertSpaces: true, tabSize: 2 };
-    if (value !== undefined || valueAt(keys, parseJsonc(text)) !== undefined) {
-      text = applyEdits(text, modify(text, keys, value, { formattingOptions }));
-    }
+    const alone = understandUserJson(Settings, withValue('{}', name, value)).faults;
+    text = withValue(text, name, value);
+    const [added] = [...alone, ...understandUserJson(Settings, text).faults.filter((fault) => !known.includes(fault))];
+    if (added) throw new InvalidInput(`${file} was not changed: ${added}`);
   }
-  parseUserJson(Settings, text, `the new ${file}`);
   makePrivateFolder(path.dirname(file));
+  const aside = broken ? `${file}.broken` : undefined;
+  if (aside) writeWhole(aside, written);
   writeWhole(file, text);
+  // The copy of the last good settings must not keep a token that was just removed.
+  readSettings(env);
+  return aside;
+}
+
+function withValue(text: string, name: string, value: unknown): string {
+  const root = parseJsonc(text);
+  const keys = asWritten(name.split('.'), root);
+  if (value === undefined && valueAt(keys, root) === undefined) return text;
+  const formattingOptions = { insertSpaces: true, tabSize: 2 };
+  // A wrong value where a group of settings belongs makes way for the group.
+  const group = valueAt(keys.slice(0, 1), root);
+  const isInTheWay =
+    keys.length > 1 && group !== undefined && Object.prototype.toString.call(group) !== '[object Object]';
+  const cleared = isInTheWay ? applyEdits(text, modify(text, keys.slice(0, 1), {}, { formattingOptions })) : text;
+  return applyEdits(cleared, modify(cleared, keys, value, { formattingOptions }));
 }
 
 export function valueAt(keys: string[], root: unknown): unknown {

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { type ParseError, parse as parseJsonc, printParseErrorCode } from 'jsonc-parser';
+import { type Node, type ParseError, parse as parseJsonc, parseTree, printParseErrorCode } from 'jsonc-parser';
 import * as z from 'zod';
 import { InvalidInput, parse } from '../../shared/protocol/parse.ts';
 import { ifPresent } from './disk.ts';
@@ -7,19 +7,19 @@ import { ifPresent } from './disk.ts';
 const MAX_BYTES = 1 << 20;
 
 /** The text of a file that a person edits, in whichever Unicode encoding their editor chose. */
-export function readUserText(file: string): string | undefined {
+export function readUserText(file: string, fatal = true): string | undefined {
   const stats = ifPresent(() => fs.statSync(file));
   if (stats === undefined) return undefined;
   if (stats.isDirectory()) throw new InvalidInput(`${file} is a folder, not a file`);
   if (stats.size > MAX_BYTES) throw new InvalidInput(`${file} is larger than the limit of 1 MiB`);
-  return decodeUserText(fs.readFileSync(file), file);
+  return decodeUserText(fs.readFileSync(file), file, fatal);
 }
 
-export function decodeUserText(bytes: Uint8Array, what: string): string {
+export function decodeUserText(bytes: Uint8Array, what: string, fatal = true): string {
   const mark = bytes.subarray(0, 2).join();
   const encoding = mark === '255,254' ? 'utf-16le' : mark === '254,255' ? 'utf-16be' : 'utf-8';
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return new TextDecoder(encoding, { fatal }).decode(bytes);
   } catch {
     throw new InvalidInput(`${what} is not valid ${encoding.toUpperCase()}. Save it as UTF-8.`);
   }
@@ -32,6 +32,65 @@ export function parseUserJson<Schema extends z.ZodType>(schema: Schema, text: st
   const [first] = errors;
   if (first === undefined) return parse(schema, respell(value ?? {}, schema), what);
   throw new InvalidInput(`${what} is not valid JSON: ${jsonFault(first)} on line ${lineAt(text, first.offset)}`);
+}
+
+/** What could be read of a file's text. */
+export interface Understood<Value> {
+  value: Value;
+  /** Each part that was left out, and why. */
+  faults: string[];
+  /** The top-level names that had a wrong value. */
+  wrong: string[];
+  /** It is not a JSON object, so any part of it may have been missed. */
+  broken: boolean;
+}
+
+/** As `parseUserJson`, but what does not fit the schema is left out and named. Every name must be optional. */
+export function understandUserJson<Schema extends z.ZodObject>(
+  schema: Schema,
+  text: string,
+): Understood<z.output<Schema>> {
+  const errors: ParseError[] = [];
+  const options = { allowTrailingComma: true, allowEmptyContent: true };
+  const parsed = parseJsonc(text, errors, options) ?? {};
+  const isObject = typeof parsed === 'object' && !Array.isArray(parsed);
+  const faults = errors.slice(0, 1).map((first) => `${jsonFault(first)} on line ${lineAt(text, first.offset)}`);
+  if (!isObject && faults.length === 0) faults.push('it must be one object, in braces');
+  const broken = faults.length > 0;
+  if (text.includes('\uFFFD')) faults.push(`line ${lineAt(text, text.indexOf('\uFFFD'))} is not UTF-8`);
+  faults.push(...doubledNames(parseTree(text, [], options)).map((name) => `"${name}" is given twice`));
+
+  const { $schema: _, ...rest } = respell(isObject ? parsed : {}, schema) as Record<string, unknown>;
+  const wrong: string[] = [];
+  for (;;) {
+    const result = schema.safeParse(rest);
+    if (result.success) return { value: result.data, faults, wrong, broken };
+    // From the last, so that the positions in a list still hold.
+    for (const issue of result.error.issues.toReversed()) {
+      const unknown = issue.code === 'unrecognized_keys';
+      for (const keys of unknown ? issue.keys.map((key) => [...issue.path, key]) : [issue.path]) {
+        if (!broken)
+          faults.push(unknown ? `there is no setting "${keys.join('.')}"` : `${keys.join('.')}: ${issue.message}`);
+        if (!unknown) wrong.push(String(keys[0]));
+        remove(rest, keys);
+      }
+    }
+  }
+}
+
+function remove(root: object, keys: PropertyKey[]): void {
+  const holder = keys.slice(0, -1).reduce<object>((value, key) => Reflect.get(value, key) ?? {}, root);
+  if (Array.isArray(holder)) holder.splice(Number(keys.at(-1)), 1);
+  else Reflect.deleteProperty(holder, keys.at(-1) ?? '');
+}
+
+/** The later of two would silently replace the earlier. */
+function doubledNames(node: Node | undefined): string[] {
+  const seen = new Set<string>();
+  return (node?.type === 'object' ? (node.children ?? []) : []).flatMap(({ children: [name, value] = [] }) => {
+    const doubled = seen.size === seen.add(fold(name?.value)).size;
+    return [...(doubled ? [name?.value] : []), ...doubledNames(value)];
+  });
 }
 
 /** Such as `comma expected`. */
@@ -55,11 +114,13 @@ export function valueFrom(text: string): unknown {
 }
 
 export function spelledAs(text: string, choices: readonly unknown[]): string {
-  const fold = (word: unknown): string =>
-    String(word)
-      .toLowerCase()
-      .replace(/[-_\s]/g, '');
   return (choices.find((choice) => fold(choice) === fold(text)) as string | undefined) ?? text;
+}
+
+function fold(word: unknown): string {
+  return String(word)
+    .toLowerCase()
+    .replace(/[-_\s]/g, '');
 }
 
 /** Gives names and choices the schema's spelling, and leaves all other text alone. */

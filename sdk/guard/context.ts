@@ -50,9 +50,9 @@ export async function openContext(accounts: Accounts, caller: Caller): Promise<C
   return { ...caller, settings, projectSettings, account, workspace };
 }
 
-function projectSettingsOf(root: string, { recovering }: Caller): ProjectSettings {
+function projectSettingsOf(root: string, { env, recovering }: Caller): ProjectSettings {
   try {
-    return readProjectSettings(root);
+    return readProjectSettings(root, env);
   } catch (error) {
     if (!recovering) throw error;
     return ProjectSettings.parse({});
@@ -62,6 +62,11 @@ function projectSettingsOf(root: string, { recovering }: Caller): ProjectSetting
 /** The organisation's policy as last seen, with what the user and the project add to it. */
 export function policyOf({ account, settings, projectSettings }: Context): Policy {
   return tighten(tighten(account.policy.current, settings), projectSettings);
+}
+
+/** What could not be understood in the user's and the project's settings. */
+export function settingsFaults({ settings, projectSettings }: Context): string[] {
+  return [settings.fault, projectSettings.fault].filter((fault) => fault !== undefined);
 }
 
 export async function driverFor({ drivers = [] }: Caller, kind: string): Promise<AnyDriver> {

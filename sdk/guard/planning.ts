@@ -8,7 +8,7 @@ import type { Step } from '../../shared/protocol/step.ts';
 import { LIMITS } from '../../shared/shell/limits.ts';
 import type { Account } from '../account/account.ts';
 import { ServiceError } from '../client/index.ts';
-import { type Context, policyOf } from './context.ts';
+import { type Context, policyOf, settingsFaults } from './context.ts';
 import { Dialogue, IMPATIENT } from './dialogue.ts';
 import { planLocally } from './facts.ts';
 import { modeOf, type Ruling, settle, skipping } from './modes.ts';
@@ -69,12 +69,21 @@ export async function draftPlan(
   return { local, ruling, outbound: { ...outbound, guidance }, redactor };
 }
 
+/** A setting that was not read may have asked for more to be saved, so it is a gap in every backup. */
 export async function planCall(
   context: Context,
   call: ToolCall,
   signal: AbortSignal,
   prompt?: string,
 ): Promise<Planned> {
+  const planned = await bestPlan(context, call, signal, prompt);
+  const { plan } = planned;
+  if (plan.steps.length + plan.gaps.length === 0) return planned;
+  const unread = settingsFaults(context).map((message) => ({ code: 'unreadable' as const, message, blocking: false }));
+  return { ...planned, plan: { ...plan, gaps: [...plan.gaps, ...unread] } };
+}
+
+async function bestPlan(context: Context, call: ToolCall, signal: AbortSignal, prompt?: string): Promise<Planned> {
   const { account, env } = context;
   const { local, ruling, outbound: request, redactor, withheld } = await draftPlan(context, call, signal, prompt);
   if (typeof ruling === 'object')

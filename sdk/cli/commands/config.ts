@@ -26,9 +26,12 @@ export default command({
           .map(([one]) => one)
           .join(', ')}.`,
       );
-    if (action !== 'get') changeSettings(env, { [keys.join('.')]: text === undefined ? undefined : valueFrom(text) });
+    const change = { [keys.join('.')]: text === undefined ? undefined : valueFrom(text) };
+    const aside = action === 'get' ? undefined : changeSettings(env, change);
+    if (aside) output.warn(`The file was not valid JSON, and was written anew. Its old text is in ${aside}.`);
 
-    const settings = readSettings(env);
+    const { fault, ...settings } = readSettings(env);
+    if (fault) output.warn(fault);
     const value = valueAt(keys, { ...settings, token: settings.token && '***' }) ?? null;
     output.result(value, name ? JSON.stringify(value) : [`# ${settingsFile(env)}`, ...table(rows(value as object))]);
   },

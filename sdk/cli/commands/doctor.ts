@@ -2,7 +2,7 @@ import { placeOf } from '../../../shared/sql/connections.ts';
 import { messageOf } from '../../account/disk.ts';
 import { ownFolder } from '../../account/home.ts';
 import { flushAccount } from '../../guard/background.ts';
-import type { Context } from '../../guard/context.ts';
+import { type Context, settingsFaults } from '../../guard/context.ts';
 import { projectDatabases } from '../../guard/databases.ts';
 import { readableText } from '../../guard/facts.ts';
 import type { Harness } from '../../harnesses/harness.ts';
@@ -26,7 +26,11 @@ export default command({
     Checks the settings, the service and the uploads, and shows when each harness's hook last really fired.`,
   async run(run) {
     const checks = await run.context().then(
-      async (context) => [...(await checkService(context)), ...noteDatabases(context)],
+      async (context) => [
+        ...settingsFaults(context).map((fault) => failed('settings', fault)),
+        ...(await checkService(context)),
+        ...noteDatabases(context),
+      ],
       (error) => [failed('settings', error)],
     );
     const fired = heartbeats(ownFolder(run.env));

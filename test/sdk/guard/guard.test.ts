@@ -82,14 +82,9 @@ describe('a guard', () => {
     await expect(guard.before({ tool: 'remove', input: {} })).rejects.toThrow('tools.remove must give');
   });
 
-  it('names the field of a malformed call, and of malformed settings', async () => {
+  it('names the field of a malformed call', async () => {
     const here = world();
     await expect(here.guard.before({ tool: 'shell', input: { cmd: 'ls' } })).rejects.toThrow('input.command');
-    here.sh(`echo a >a; echo '{"protect": "data"}' >.unregret.json`);
-    expect(await here.call('rm a')).toMatchObject({
-      action: 'ask',
-      message: expect.stringMatching(/\.unregret\.json.*protect/),
-    });
   });
 });
 
