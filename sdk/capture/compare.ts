@@ -1,5 +1,6 @@
 import { type ChangeEntry, type Entry, isUnread, type UnreadEntry } from '../../shared/format/record.ts';
-import { type Source, savedItem } from './source.ts';
+import type { Item, Unread } from '../drivers/driver.ts';
+import { Source, savedItem } from './source.ts';
 
 /** Whether state that was not read includes this key, which does not come before it. */
 export function hides(unread: UnreadEntry | undefined, key: string): boolean {
@@ -18,7 +19,7 @@ export async function* differences(
   lost?: () => void,
 ): AsyncIterable<ChangeEntry> {
   const blind: { before?: UnreadEntry; now?: UnreadEntry } = {};
-  for await (const [key, before, item] of pairs(saved, source.items())) {
+  for await (const [key, before, item] of withSavedReread(pairs(saved, source.items()), source)) {
     if (item && 'gap' in item && !hides(blind.now, key)) blind.now = { key, unread: item.prefix ? 'prefix' : 'key' };
     if (isUnread(before)) {
       if (before.unread === 'rest') return;
@@ -26,9 +27,9 @@ export async function* differences(
       if (!hides(blind.before, key)) blind.before = before;
       continue;
     }
-    if (before === undefined && hides(blind.before, key)) continue;
+    if (before === undefined && (hides(blind.before, key) || hides(blind.now, key))) continue;
 
-    const unseen: Entry | undefined = hides(blind.now, key) ? { key, unread: 'key' } : undefined;
+    const unseen: Entry | undefined = item !== null && hides(blind.now, key) ? { key, unread: 'key' } : undefined;
     const after = item ? (await source.entry(item)).entry : unseen;
     if (isUnread(after)) {
       if (before) yield { key, before, after };
@@ -36,6 +37,35 @@ export async function* differences(
       if (before || !after?.incidental) yield { key, before, after };
     }
   }
+}
+
+/** `null` is an item that was looked for by name, and is not there. */
+type Pair = [key: string, before: Entry | undefined, item: Item | Unread | null | undefined];
+
+/** Reads by name each saved item that now counts as rebuildable, as a patched file does once it is installed again. */
+async function* withSavedReread(all: AsyncIterable<Pair>, source: Source): AsyncIterable<Pair> {
+  const { driver, scope, door, stamps } = source;
+  let range: string | undefined;
+  let waiting: Entry[] = [];
+  async function* reread(): AsyncIterable<Pair> {
+    const keys = waiting.map(({ key }) => key);
+    const named = new Source(driver, driver.narrow?.(scope, keys), door, stamps);
+    for await (const [key, before, item] of pairs(waiting, named.items()))
+      if (before) yield [key, before, item ?? null];
+    waiting = [];
+  }
+  for await (const pair of all) {
+    const [key, before, item] = pair;
+    const leftOut = item && 'gap' in item && item.gap.code === 'rebuildable';
+    if (leftOut && item.prefix && !(range && key.startsWith(range))) range = key;
+    if (before && !isUnread(before) && driver.narrow && (leftOut || (!item && range && key.startsWith(range)))) {
+      waiting.push(before);
+      continue;
+    }
+    if (waiting.length > 0) yield* reread();
+    yield pair;
+  }
+  if (waiting.length > 0) yield* reread();
 }
 
 /** Joins two streams that are in key order. */

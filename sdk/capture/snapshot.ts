@@ -28,7 +28,7 @@ export async function snapshotScope(job: StepCapture & { budget: number }): Prom
 /** Whether a scope is known to be as it was when this tree was made of it. */
 export async function isStill(items: Hash, source: Source): Promise<boolean> {
   const last = source.stamps.snapshots.get(source.name);
-  return last?.capture.items === items && isUnchanged(last, source);
+  return last?.capture.items === items && isUnchanged(last, source, true);
 }
 
 async function repeat({ source, draft, gaps, budget }: StepCapture, last?: Snapshot): Promise<Capture | undefined> {
@@ -39,9 +39,9 @@ async function repeat({ source, draft, gaps, budget }: StepCapture, last?: Snaps
 }
 
 /** It is for a whole read to say what is wrong, or that time has run out. */
-async function isUnchanged({ unchanged }: Snapshot, { door: { signal } }: Source): Promise<boolean> {
+async function isUnchanged({ unchanged }: Snapshot, { door: { signal } }: Source, comparing = false): Promise<boolean> {
   try {
-    return await within(signal, unchanged(signal));
+    return await within(signal, unchanged(signal, comparing));
   } catch {
     return false;
   }

@@ -101,8 +101,11 @@ export interface HandOver {
   settles?: string;
 }
 
-/** Whether reading a scope again would give the same items. It costs much less than a read. In doubt, it says no or throws. */
-export type Unchanged = (signal: AbortSignal) => Promise<boolean>;
+/**
+ * Whether reading a scope again would give the same items. It costs much less than a read. In doubt, it says no or throws.
+ * With `comparing`, nothing new is to be saved, so what has become of rebuildable state does not count.
+ */
+export type Unchanged = (signal: AbortSignal, comparing?: boolean) => Promise<boolean>;
 
 export interface Restoring<Meta, Scope> {
   scope: Scope;
@@ -148,6 +151,8 @@ export interface Driver<Target = unknown, Scope = unknown, Meta = Json> {
   handOver?(scope: Scope): HandOver | undefined;
   /** Files in which this state lives. Where a snapshot cannot put one back for later work in it, this driver's items do. */
   livesIn?(scope: Scope): string[];
+  /** Folders in which `apply` may replace any file. Files that the same undo restored there are written again after it. */
+  overwrites?(scope: Scope): string[];
   /** A command that `apply` would run and that no code of ours wrote. It runs only once a person agrees to it. */
   script?(scope: Scope): string | undefined;
   /** Whether the call can have done this to an item. If not, it was somebody else at the same time, and stays. */

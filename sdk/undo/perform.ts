@@ -6,7 +6,8 @@ import { Calls, keyOf } from '../capture/calls.ts';
 import type { Context } from '../guard/context.ts';
 import type { Part } from './part.ts';
 import type { UndoItem } from './report.ts';
-import { type Consent, revert } from './revert.ts';
+import type { Consent } from './revert.ts';
+import { revertInOrder } from './sequence.ts';
 
 /** An item that cannot be reached or read is not written either, so those gaps put nothing at risk. */
 const HARMLESS_GAPS = ['unreachable', 'unreadable', 'unsupported', 'excluded', 'rebuildable'];
@@ -46,8 +47,7 @@ export async function perform(context: Context, job: Job): Promise<{ items: Undo
     backup.discard();
   }
 
-  const items = [...failed];
-  for (const part of parts) for (const item of await revert(part, consent)) items.push(item);
+  const items = failed.concat(await revertInOrder(parts, consent));
   // A command that nobody agreed to can still be run by a later undo.
   const waits = (kind: string): boolean =>
     parts.some(({ driver, capture }) => driver.kind === kind && driver.script?.(capture.scope));

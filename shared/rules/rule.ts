@@ -106,7 +106,7 @@ export interface Invocation {
   script(text: Arg | undefined, nested?: NestedScript): void;
 }
 
-export interface Change extends Pick<FilePath, 'recursive' | 'follow' | 'metadata'> {
+export interface Change extends Pick<FilePath, 'recursive' | 'follow' | 'metadata' | 'moved'> {
   /** It surely removes or overwrites what is there, so a path with no known bound is a blocking gap. */
   destroys?: boolean;
   /** What later commands of the call find there. Left out, they know nothing about it. */

@@ -74,7 +74,7 @@ function save(path: Arg, effect: Effect, door: readonly Hop[], context: Context)
   } else {
     const entry: FilePath = { path: spellTarget(spelled.includes(FRESH) ? plain : spelled) };
     if (!isLiteral(path)) entry.glob = true;
-    for (const flag of ['recursive', 'follow', 'metadata'] as const) if (effect[flag]) entry[flag] = true;
+    for (const flag of ['recursive', 'follow', 'metadata', 'moved'] as const) if (effect[flag]) entry[flag] = true;
     findings.file(door, entry, effect.cause);
   }
 }

@@ -14,6 +14,8 @@ export interface FileMeta {
   /** For a file with several names: `device:inode`, and how many it had. */
   inode?: string;
   links?: number;
+  /** For a folder of which only some files were saved: how the rest comes back. */
+  rebuild?: string;
   /**
    * It is one of a repository's own files, whose time means nothing. `essence` is all that counts of its bytes.
    * A `packed` ref is a line of `packed-refs`, and no file.

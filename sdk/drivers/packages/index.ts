@@ -29,6 +29,10 @@ export const packages: Driver<unknown, Scope, PackageMeta> = {
   kind: 'packages',
   same: (a, b) => samePackage(a.meta, b.meta),
   covers: (scope, key) => environmentOf(key, scope) !== undefined,
+  overwrites: ({ environments }) =>
+    environments.flatMap(({ manager, folder }) =>
+      manager === 'npm' ? `${folder}/node_modules` : manager === 'pip' || manager === 'uv' ? folder : [],
+    ),
 
   describe(key, scope) {
     const environment = environmentOf(key, scope);

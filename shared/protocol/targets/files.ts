@@ -14,6 +14,10 @@ export const FilePath = z.object({
   follow: z.boolean().optional(),
   /** The call changes only mode, owner or times, so content is not copied. */
   metadata: z.boolean().optional(),
+  /** The call moves something from or to here, so rebuildable folders are saved too: undo must move them back. */
+  moved: z.boolean().optional(),
+  /** Why it is in the standing set. A precaution saves credentials only where a person has had them `protected`. */
+  standing: z.enum(['workspace', 'protected']).optional(),
 });
 export type FilePath = z.infer<typeof FilePath>;
 

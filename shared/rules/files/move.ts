@@ -23,11 +23,15 @@ export const mv: Rule = {
       // That is not worth saving every neighbour of a target whose name could be anything.
       const named = isLiteral(target) || patternOf(baseName(target)) !== '*';
       const recursive = named && (certain || (!endsInSlash(target) && run.kindOf(source) !== 'file'));
-      run.change(target, { recursive, ...leaving(placement, moves ? { movedFrom: source } : undefined) });
+      run.change(target, {
+        recursive,
+        moved: recursive,
+        ...leaving(placement, moves ? { movedFrom: source } : undefined),
+      });
       changeBackups(run, options, target);
     }
     for (const source of new Set(placed.map(({ source }) => source))) {
-      run.change(source, { recursive: true, destroys: true, leaves: moves ? 'nothing' : undefined });
+      run.change(source, { recursive: true, moved: true, destroys: true, leaves: moves ? 'nothing' : undefined });
     }
   },
 };

@@ -47,11 +47,12 @@ export const mv: Subcommand = (repository, args) => {
   const destination = paths.pop();
   if (destination === undefined) return;
   const kind = run.kindOf(destination);
+  const moved = { recursive: true, moved: true };
   for (const source of paths) {
-    run.change(source, { recursive: true, destroys: true });
-    if (kind !== 'file' && kind !== null) run.change(join(destination, '/', baseName(source)), { recursive: true });
+    run.change(source, { ...moved, destroys: true });
+    if (kind !== 'file' && kind !== null) run.change(join(destination, '/', baseName(source)), moved);
   }
-  if (kind !== 'folder') run.change(destination, { recursive: true, destroys: true });
+  if (kind !== 'folder') run.change(destination, { ...moved, destroys: true });
   repository.save({ index: true }, 'renames index entries');
   repository.mark('index');
 };

@@ -10,6 +10,7 @@ const LONGEST = 1 << 16;
 const MOST_ROUNDS = 2000;
 const WRITE: Change = { follow: true };
 const TREE: Change = { recursive: true };
+const MOVED: Change = { ...TREE, moved: true };
 const METADATA: Change = { metadata: true, follow: true };
 
 /** What a function does to each of its arguments, by the end of its name. `null` only reads. */
@@ -18,7 +19,7 @@ const OPERATIONS: Record<Language, readonly [name: RegExp, ...changes: (Change |
     [/(?:^|\.)rmtree$/, TREE],
     [/^(?:(?:os|Path)\.)?(?:unlink|rmdir|mkdir|makedirs|removedirs)$|^(?:os\.)?remove$/, {}],
     [/^Path\.(?:write_text|write_bytes|touch)$|^os\.truncate$/, WRITE],
-    [/^(?:(?:os|Path)\.)?renames?$|^os\.replace$/, TREE, TREE],
+    [/^(?:(?:os|Path)\.)?renames?$|^os\.replace$/, MOVED, MOVED],
     [/^(?:os|Path|shutil)\.(?:chmod|chown|utime)$/, METADATA],
     [/^(?:shutil\.)?copytree$/, null, { ...TREE, ...WRITE }],
     [/^(?:shutil\.)?copyfile$/, null, WRITE],
@@ -29,7 +30,7 @@ const OPERATIONS: Record<Language, readonly [name: RegExp, ...changes: (Change |
     [/(?:^|\.)(?:rm|rmdir|emptyDir)(?:Sync)?$|(?:^|\.)removeSync$|^fse?\.remove$/, TREE],
     [/(?:^|\.)(?:unlink|mkdir)(?:Sync)?$/, {}],
     [/(?:^|\.)(?:writeFile|appendFile|truncate|createWriteStream|outputFile|writeJson)(?:Sync)?$|^Bun\.write$/, WRITE],
-    [/(?:^|\.)rename(?:Sync)?$/, TREE, TREE],
+    [/(?:^|\.)rename(?:Sync)?$/, MOVED, MOVED],
     [/(?:^|\.)(?:chmod|chown|utimes)(?:Sync)?$/, METADATA],
     [/(?:^|\.)copyFile(?:Sync)?$/, null, WRITE],
     [/(?:^|\.)cp(?:Sync)?$/, null, { ...TREE, ...WRITE }],
