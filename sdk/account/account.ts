@@ -5,8 +5,9 @@ import { hashOf } from '../vault/primitives.ts';
 import { Vault } from '../vault/vault.ts';
 import { makePrivateFolder } from './disk.ts';
 import { KnownGuidance } from './guidance.ts';
-import { ownFolder } from './home.ts';
+import { ownFolder, userHome } from './home.ts';
 import { KnownPolicy } from './policy.ts';
+import { proxiesOf } from './proxy.ts';
 import { type Address, addressOf, openService, type Service } from './service.ts';
 import type { Settings } from './settings.ts';
 
@@ -23,20 +24,29 @@ export interface Account {
   failedAt?: number;
 }
 
-async function openAccount(own: string, address: Address): Promise<Account> {
-  const service = await openService(address);
+async function openAccount(own: string, address: Address, env: Env): Promise<Account> {
+  const service = await openService(address, env);
   const { org, member, writeOnly, client } = service;
   // A write-only token has a vault of its own, for it could not commit what a reading one left in the spool.
   const folder = path.join(own, 'accounts', `${org}-${hashOf(member).slice(0, 12)}${writeOnly ? '-writer' : ''}`);
   makePrivateFolder(folder);
   // One for all members, because it is the service that says which member someone signs in as.
   const orgKeyFile = path.join(own, `org-${org}.json`);
-  const vault = new Vault({ ownFolder: own, accountFolder: folder, orgKeyFile, client, writeOnly });
+  const policy = new KnownPolicy(folder);
+  const vault = new Vault({
+    ownFolder: own,
+    accountFolder: folder,
+    orgKeyFile,
+    client,
+    writeOnly,
+    policy,
+    home: userHome(env),
+  });
   return {
     ownFolder: own,
     folder,
     service,
-    policy: new KnownPolicy(folder),
+    policy,
     guidance: new KnownGuidance(folder),
     vault,
   };
@@ -48,8 +58,8 @@ export class Accounts {
 
   async get(env: Env, settings: Settings): Promise<Account> {
     const [own, address] = [ownFolder(env), addressOf(env, settings)];
-    const key = JSON.stringify([own, address]);
-    const opening = this.#open.get(key) ?? openAccount(own, address);
+    const key = JSON.stringify([own, address, proxiesOf(env)]);
+    const opening = this.#open.get(key) ?? openAccount(own, address, env);
     this.#open.set(key, opening);
     const account = await opening.catch((error) => {
       this.#open.delete(key);

@@ -1,18 +1,27 @@
 import path from 'node:path';
-import { DEFAULT_POLICY, Policy } from '../../shared/protocol/policy.ts';
+import { DEFAULT_POLICY, Policy, Privacy } from '../../shared/protocol/policy.ts';
+import { nextMoment } from '../capture/moment.ts';
 import { readDisposable, writeWhole } from './disk.ts';
 import type { Additions } from './settings.ts';
 
 export const FRESH_MILLISECONDS = 60_000;
 const STRICTER_LAST = { planning: ['full', 'redacted', 'local'], onGap: ['warn', 'ask', 'deny'] } as const;
 
+type Patterns = Privacy['neverCapture'];
+const LISTS = ['paths', 'tables', 'hosts'] as const;
+/** Sorts after every backup's id. */
+const LATER_THAN_ALL = '~';
+
 /** The organisation's policy as last seen. It lies beside the keys, so that deleting the cache loosens nothing. */
 export class KnownPolicy {
   readonly #file: string;
+  /** For each `neverCapture` pattern, as `LIST PATTERN`: an id that sorts after all backups made without knowing it. */
+  readonly #learnedFile: string;
   #seenAt = 0;
 
-  constructor(folder: string) {
+  constructor(private readonly folder: string) {
     this.#file = path.join(folder, 'policy.json');
+    this.#learnedFile = path.join(folder, 'patterns-learned.json');
   }
 
   get current(): Policy {
@@ -30,8 +39,38 @@ export class KnownPolicy {
   update(policy: unknown): void {
     // Only some replies tell of a pending change, and no client acts on one.
     const text = JSON.stringify({ ...(policy as object), pending: undefined });
-    if (text !== JSON.stringify(readDisposable(this.#file))) writeWhole(this.#file, text);
+    if (text !== JSON.stringify(readDisposable(this.#file))) this.#replace(text);
     this.#seenAt = Date.now();
+  }
+
+  /** The `neverCapture` patterns that this machine did not know when it made this backup, if there are any. */
+  forbiddenSince(backup: string): Patterns | undefined {
+    const learned = readDisposable<Record<string, string>>(this.#learnedFile) ?? {};
+    const never = this.current.privacy.neverCapture;
+    const [paths = [], tables = [], hosts = []] = LISTS.map((list) =>
+      never[list].filter((pattern) => (learned[`${list} ${pattern}`] ?? '') > backup),
+    );
+    return paths.length + tables.length + hosts.length > 0 ? { paths, tables, hosts } : undefined;
+  }
+
+  #replace(text: string): void {
+    const namesIn = ({ privacy }: Policy): string[] =>
+      LISTS.flatMap((list) => privacy.neverCapture[list].map((pattern) => `${list} ${pattern}`));
+    const known = new Set(namesIn(this.current));
+    const added = namesIn(lenient(JSON.parse(text))).filter((name) => !known.has(name));
+    const note = (id: () => string): void => {
+      if (added.length === 0) return;
+      const at = id();
+      const learned = {
+        ...readDisposable<object>(this.#learnedFile),
+        ...Object.fromEntries(added.map((name) => [name, at])),
+      };
+      writeWhole(this.#learnedFile, JSON.stringify(learned));
+    };
+    // Noted before too, so that a crash in between leaves the patterns counting for every backup, not for none.
+    note(() => LATER_THAN_ALL);
+    writeWhole(this.#file, text);
+    note(() => nextMoment(this.folder).id);
   }
 }
 
@@ -45,7 +84,10 @@ function lenient(stored: unknown): Policy {
     for (const key of issue.keys) Reflect.deleteProperty(holder, key);
   }
   if (unknown.length > 0) return lenient(stored);
-  return { ...DEFAULT_POLICY, privacy: { ...DEFAULT_POLICY.privacy, planning: 'local' } };
+  const { data: neverCapture = DEFAULT_POLICY.privacy.neverCapture } = Privacy.shape.neverCapture.safeParse(
+    (stored as Partial<Policy>).privacy?.neverCapture,
+  );
+  return { ...DEFAULT_POLICY, privacy: { ...DEFAULT_POLICY.privacy, planning: 'local', neverCapture } };
 }
 
 /** What a user or a project can restrict. */

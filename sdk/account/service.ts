@@ -8,6 +8,8 @@ import { readSaved, signInFile } from '../sign-in/saved.ts';
 import { makePrivateFolder } from './disk.ts';
 import { ownFolder } from './home.ts';
 import { identityOf } from './identity.ts';
+import { OutageCheck } from './outage.ts';
+import { fetchFor } from './proxy.ts';
 import { ServiceUrl, type Settings } from './settings.ts';
 
 export class NotSetUp extends Error {
@@ -36,6 +38,8 @@ export interface Service {
   tokenId: string;
   /** The token can store backups, and read nothing back. */
   writeOnly: boolean;
+  /** Not in local mode. */
+  outage?: OutageCheck;
   /** Only in local mode, where nothing else would delete what has expired. */
   sweep?(): Promise<void>;
   close(): Promise<void>;
@@ -73,15 +77,26 @@ function addressAt(url: string, env: Env, savedToken: string | undefined): Addre
 }
 
 /** Makes no request but a job's first sign-in, so it works while the service or the OIDC provider is down. */
-export async function openService(address: Address): Promise<Service> {
-  if ('signIn' in address) {
-    const renewal = new Renewal(address.url, address.signIn);
-    const client = new Client({ url: address.url, token: renewal.token });
-    return { address, client, ...identityOf(await renewal.last()), close: () => renewal.close() };
+export async function openService(address: Address, env: Env): Promise<Service> {
+  if ('folder' in address) return openLocalService(address);
+  const { url } = address;
+  const outage = new OutageCheck(url, fetchFor(env), path.join(ownFolder(env), 'latency.json'));
+  const { fetch } = outage;
+  if ('token' in address) {
+    return {
+      address,
+      outage,
+      client: new Client({ ...address, fetch }),
+      ...identityOf(address.token),
+      close: async () => {},
+    };
   }
-  if ('url' in address) {
-    return { address, client: new Client(address), ...identityOf(address.token), close: async () => {} };
-  }
+  const renewal = new Renewal(url, address.signIn, env, fetch);
+  const client = new Client({ url, token: renewal.token, fetch });
+  return { address, outage, client, ...identityOf(await renewal.last()), close: () => renewal.close() };
+}
+
+async function openLocalService(address: { folder: string }): Promise<Service> {
   makePrivateFolder(address.folder);
   const { openLocal } = await import('../../functions/node.ts');
   const local = await openLocal(address.folder);

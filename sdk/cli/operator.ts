@@ -1,3 +1,4 @@
+import { fetchFor } from '../account/proxy.ts';
 import { Client, ServiceError } from '../client/index.ts';
 import type { Env } from '../doors/door.ts';
 import { UsageError } from './command.ts';
@@ -7,7 +8,7 @@ export async function asOperator<T>(env: Env, url: string, act: (client: Client)
   const token = env.UNREGRET_OPERATOR_SECRET?.trim() || env.UNREGRET_TOKEN?.trim();
   if (!token) throw new UsageError("Set UNREGRET_OPERATOR_SECRET to the service's own value of it.");
   try {
-    return await act(new Client({ url, token }));
+    return await act(new Client({ url, token, fetch: fetchFor(env) }));
   } catch (error) {
     if (!(error instanceof ServiceError) || error.code !== 'unauthenticated') throw error;
     const message = "That is not the service's UNREGRET_OPERATOR_SECRET, or the service was started without one.";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Account } from '../account/account.ts';
 import { flushAccount, uploadWarning } from '../guard/background.ts';
-import type { Context } from '../guard/context.ts';
+import type { Caller, Context } from '../guard/context.ts';
 import { Engine } from '../guard/engine.ts';
 import { askOrStart } from '../resident/connect.ts';
 import { isUpkeepOverdue } from '../retention/upkeep.ts';
@@ -10,9 +10,19 @@ import type { Invocation } from './invocation.ts';
 /** A small upload is done before the command ends. A longer one is left to the resident process. */
 const UPLOAD_MILLISECONDS = 2000;
 
+/** A command that reads backups can work from what is on the machine, so it does not wait for a service that is down. */
+class CommandEngine extends Engine {
+  override async context(caller: Caller): Promise<Context> {
+    const context = await super.context(caller);
+    const { outage } = context.account.service;
+    if (outage && caller.recovering) outage.enabled = true;
+    return context;
+  }
+}
+
 /** A command's own use of the guard, without the resident process. */
 export class Session {
-  readonly engine = new Engine();
+  readonly engine: Engine = new CommandEngine();
 
   constructor(private readonly invocation: Invocation) {}
 

@@ -91,7 +91,9 @@ export class Background {
 
   /** Uploads soon, and keeps trying. Only the first attempt keeps a process from ending; the spool outlasts it. */
   upload(account: Account, failures = 0): void {
-    if (this.#stopped || (failures > 0 && this.#timers.has(account))) return;
+    // A first attempt that is due is never put off, or a steady stream of calls would keep it from starting.
+    const due = this.#timers.get(account);
+    if (this.#stopped || (due && (failures > 0 || due.hasRef()))) return;
     if (!this.#upkeep.has(account)) this.#keepUp(account, UPKEEP_MILLISECONDS.first);
     const backoff = Math.min(RETRY_MILLISECONDS.first * 2 ** (failures - 1), RETRY_MILLISECONDS.longest);
     const attempt = (): void => {
@@ -99,7 +101,7 @@ export class Background {
       const uploaded = flushAccount(account).catch(() => account.vault.intact && this.upload(account, failures + 1));
       this.#track(uploaded.then(() => (this.#stopped ? undefined : reportPresence(account))));
     };
-    clearTimeout(this.#timers.get(account));
+    clearTimeout(due);
     const timer = setTimeout(attempt, failures === 0 ? GATHER_MILLISECONDS : backoff);
     this.#timers.set(account, failures === 0 ? timer : timer.unref());
   }

@@ -1,6 +1,7 @@
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { ErrorCode, type JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf } from '../account/disk.ts';
+import { fetchFor } from '../account/proxy.ts';
 import type { Env } from '../doors/door.ts';
 import { withLongNumbers } from '../drivers/json.ts';
 import type { Link, LinkOptions } from './link.ts';
@@ -12,7 +13,7 @@ export async function openHttpLink(
   { env, hear }: LinkOptions,
 ): Promise<Link> {
   const requestInit = { headers: headers.map((header) => headerOf(header, env)) };
-  const transport = new StreamableHTTPClientTransport(new URL(url), { requestInit, fetch: fetchToTheDigit });
+  const transport = new StreamableHTTPClientTransport(new URL(url), { requestInit, fetch: toTheDigit(fetchFor(env)) });
   transport.onmessage = (message) => {
     const { protocolVersion, serverInfo } = (message as Message).result ?? {};
     if (protocolVersion && serverInfo) transport.setProtocolVersion(protocolVersion);
@@ -50,8 +51,9 @@ export async function openHttpLink(
   };
 }
 
-function fetchToTheDigit(url: string | URL, init?: RequestInit): Promise<Response> {
-  return fetch(url, typeof init?.body === 'string' ? { ...init, body: withLongNumbers(init.body) } : init);
+function toTheDigit(send: typeof fetch): typeof fetch {
+  return (url, init) =>
+    send(url, typeof init?.body === 'string' ? { ...init, body: withLongNumbers(init.body) } : init);
 }
 
 function headerOf(header: string, env: Env): [name: string, value: string] {

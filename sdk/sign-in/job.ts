@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { RandomId } from '../../shared/protocol/ids.ts';
 import { InvalidInput, parse } from '../../shared/protocol/parse.ts';
 import { messageOf } from '../account/disk.ts';
+import { fetchFor } from '../account/proxy.ts';
 import { readUserText } from '../account/user-file.ts';
 import { ServiceError } from '../client/index.ts';
 import type { Env } from '../doors/door.ts';
@@ -33,13 +34,13 @@ export function chosenOrg(env: Env): string | undefined {
 }
 
 /** Unless the job names another audience, a token is asked for that is good at this service alone. */
-export async function idTokenOf(job: Job, serviceUrl: string): Promise<string> {
+export async function idTokenOf(job: Job, serviceUrl: string, env: Env): Promise<string> {
   if ('idToken' in job) return job.idToken;
   try {
     const url = new URL(job.requestUrl);
     url.searchParams.set('audience', job.audience ?? serviceUrl);
     const headers = { authorization: `Bearer ${job.bearer}` };
-    const response = await fetch(url, { headers, signal: AbortSignal.timeout(TIMEOUT_MILLISECONDS) });
+    const response = await fetchFor(env)(url, { headers, signal: AbortSignal.timeout(TIMEOUT_MILLISECONDS) });
     if (!response.ok) throw new Error(`it answered ${response.status}`);
     return parse(z.object({ value: z.string() }), await response.json(), 'its answer').value;
   } catch (cause) {

@@ -2,7 +2,9 @@ import * as oidc from 'openid-client';
 import type { Provider } from '../../shared/protocol/login.ts';
 import { isSecureUrl } from '../../shared/protocol/trust.ts';
 import { errorCode, messageOf } from '../account/disk.ts';
+import { fetchFor } from '../account/proxy.ts';
 import { ServiceError } from '../client/index.ts';
+import type { Env } from '../doors/door.ts';
 
 const TIMEOUT_SECONDS = 10;
 
@@ -18,9 +20,13 @@ interface Invitation {
 }
 
 /** The device flow (RFC 8628). It resolves once the person has agreed in a browser, on any machine. */
-export async function askPerson(provider: Provider, invite: (invitation: Invitation) => void): Promise<Grant> {
+export async function askPerson(
+  provider: Provider,
+  invite: (invitation: Invitation) => void,
+  env: Env,
+): Promise<Grant> {
   try {
-    const configuration = await discover(provider);
+    const configuration = await discover(provider, env);
     const started = await oidc.initiateDeviceAuthorization(configuration, { scope: provider.scope });
     invite({ url: started.verification_uri_complete ?? started.verification_uri, code: started.user_code });
     return grantIn(await oidc.pollDeviceAuthorizationGrant(configuration, started));
@@ -31,9 +37,9 @@ export async function askPerson(provider: Provider, invite: (invitation: Invitat
 }
 
 /** The refresh token may be good only once. The caller holds the lock, and saves its successor before all else. */
-export async function refresh(provider: Provider, refreshToken: string): Promise<Grant> {
+export async function refresh(provider: Provider, refreshToken: string, env: Env): Promise<Grant> {
   try {
-    return grantIn(await oidc.refreshTokenGrant(await discover(provider), refreshToken));
+    return grantIn(await oidc.refreshTokenGrant(await discover(provider, env), refreshToken));
   } catch (cause) {
     if (cause instanceof oidc.ResponseBodyError && cause.error === 'invalid_grant') return {};
     const message = `The sign-in could not be renewed at ${provider.issuer}: ${reasonOf(cause)}.`;
@@ -41,9 +47,13 @@ export async function refresh(provider: Provider, refreshToken: string): Promise
   }
 }
 
-function discover({ issuer, clientId }: Provider): Promise<oidc.Configuration> {
+function discover({ issuer, clientId }: Provider, env: Env): Promise<oidc.Configuration> {
   const execute = issuer.startsWith('http:') && isSecureUrl(issuer) ? [oidc.allowInsecureRequests] : [];
-  return oidc.discovery(new URL(issuer), clientId, undefined, oidc.None(), { execute, timeout: TIMEOUT_SECONDS });
+  return oidc.discovery(new URL(issuer), clientId, undefined, oidc.None(), {
+    execute,
+    timeout: TIMEOUT_SECONDS,
+    [oidc.customFetch]: fetchFor(env),
+  });
 }
 
 function grantIn(tokens: oidc.TokenEndpointResponse): Grant {
@@ -53,7 +63,7 @@ function grantIn(tokens: oidc.TokenEndpointResponse): Grant {
 function reasonOf(error: unknown): string {
   if (error instanceof oidc.ResponseBodyError) return error.error_description ?? error.error;
   if (error instanceof Error && error.cause instanceof Response) {
-    return `${error.cause.url} answered ${error.cause.status}`;
+    return `${error.cause.url || 'it'} answered ${error.cause.status}`;
   }
   const code = error instanceof TypeError ? errorCode(error.cause) : undefined;
   return code ?? messageOf(error);

@@ -3,7 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Login } from '../../shared/protocol/login.ts';
 import { makePrivateFolder } from '../account/disk.ts';
 import { identityOf } from '../account/identity.ts';
+import { fetchFor } from '../account/proxy.ts';
 import { Client, ServiceError } from '../client/index.ts';
+import type { Fetch } from '../client/transport.ts';
+import type { Env } from '../doors/door.ts';
 import { withLock } from '../vault/lock.ts';
 import { idTokenOf, type Job } from './job.ts';
 import { forgetOldJobs, fromLogin, plainUrl, readSaved, type Saved, save } from './saved.ts';
@@ -26,6 +29,9 @@ export class Renewal {
   constructor(
     private readonly url: string,
     private readonly signIn: SignIn,
+    private readonly env: Env,
+    /** Carries the requests to the service itself. */
+    private readonly fetch: Fetch = fetchFor(env),
   ) {}
 
   /** The last token, good or not, which says whose the account is. Only a job's first needs the network. */
@@ -67,33 +73,40 @@ export class Renewal {
   }
 
   async #replace(seen: Saved | undefined): Promise<Saved> {
-    const { signIn, url } = this;
+    const { signIn, url, env, fetch } = this;
     const saved = this.#read();
     if (saved && saved.receivedAt !== seen?.receivedAt) return saved;
     if ('job' in signIn) {
       forgetOldJobs(path.dirname(signIn.file));
       return save(
         signIn.file,
-        fromLogin(within(saved?.org ?? signIn.job.org, await signInJob(url, signIn.job, saved?.id))),
+        fromLogin(
+          within(saved?.org ?? signIn.job.org, await signInJob(url, signIn.job, env, { renews: saved?.id, fetch })),
+        ),
       );
     }
     if (!saved?.person?.refreshToken) throw ended(url);
     const { provider, refreshToken: spent } = saved.person;
-    const { idToken, refreshToken = spent } = await (await import('./provider.ts')).refresh(provider, spent);
+    const { idToken, refreshToken = spent } = await (await import('./provider.ts')).refresh(provider, spent, env);
     const { person } = save(signIn.file, { ...saved, person: { provider, refreshToken } });
     if (!idToken) throw ended(url);
-    const login = await strangerAt(url).login.exchange({ org: saved.org, idToken, renews: saved.id }, EXCHANGE);
+    const login = await strangerAt(url, fetch).login.exchange({ org: saved.org, idToken, renews: saved.id }, EXCHANGE);
     return save(signIn.file, fromLogin(within(saved.org, login), person));
   }
 }
 
-export async function signInJob(url: string, job: Job, renews?: string): Promise<Login> {
-  const idToken = await idTokenOf(job, plainUrl(url));
-  return strangerAt(url).login.exchange({ org: job.org, idToken, renews }, EXCHANGE);
+export async function signInJob(
+  url: string,
+  job: Job,
+  env: Env,
+  { renews, fetch = fetchFor(env) }: { renews?: string; fetch?: Fetch } = {},
+): Promise<Login> {
+  const idToken = await idTokenOf(job, plainUrl(url), env);
+  return strangerAt(url, fetch).login.exchange({ org: job.org, idToken, renews }, EXCHANGE);
 }
 
-export function strangerAt(url: string): Client {
-  return new Client({ url, token: null });
+export function strangerAt(url: string, fetch: Fetch): Client {
+  return new Client({ url, token: null, fetch });
 }
 
 /** Whoever writes or removes a sign-in's file holds this. */

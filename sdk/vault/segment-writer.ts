@@ -32,6 +32,16 @@ export class SegmentWriter {
     return this.#size;
   }
 
+  /** Makes the temporary file now, by which other processes see that a capture is under way. */
+  announce(): this {
+    try {
+      this.#open();
+    } catch {
+      // The first write meets the same error, and makes a gap of it.
+    }
+    return this;
+  }
+
   has(hash: Hash): boolean {
     return this.#lengths.has(hash);
   }

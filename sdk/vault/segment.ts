@@ -42,12 +42,12 @@ export function* readSpans(file: string, spans: Span[]): Iterable<[Hash, Uint8Ar
 export class Segment {
   readonly #spans = new Map<Hash, Span>();
   readonly #checked = new Set<Hash>();
-  readonly #modified: number;
+  readonly modified: number;
   readonly size: number;
 
   /** Throws `Damaged` if its index does not read. */
   constructor(readonly file: string) {
-    ({ size: this.size, mtimeMs: this.#modified } = fs.statSync(file));
+    ({ size: this.size, mtimeMs: this.modified } = fs.statSync(file));
     let offset = 0;
     for (const [hash, length] of this.#index().chunks) {
       this.#spans.set(hash, { hash, offset, length });
@@ -73,7 +73,7 @@ export class Segment {
 
   /** A segment that has waited long, as for a service that is down, has each chunk read once before it is trusted. */
   isWhole(hash: Hash): boolean {
-    if (this.#checked.has(hash) || Date.now() - this.#modified < TRUSTED_MILLISECONDS) return true;
+    if (this.#checked.has(hash) || Date.now() - this.modified < TRUSTED_MILLISECONDS) return true;
     if (this.readIfWhole(hash)) this.#checked.add(hash);
     return this.#checked.has(hash);
   }

@@ -46,7 +46,14 @@ export class Spool {
 
   newSegment(): SegmentWriter {
     makePrivateFolder(this.folder);
-    return new SegmentWriter(path.join(this.folder, `${Date.now()}-${randomId(8)}${SEGMENT}`));
+    return new SegmentWriter(path.join(this.folder, `${Date.now()}-${randomId(8)}${SEGMENT}`)).announce();
+  }
+
+  /** Whether a capture is under way, which may be relying on any chunk here. */
+  get capturing(): boolean {
+    return listFolder(this.folder).some(
+      (name) => name.endsWith(TEMPORARY) && !isAbandoned(path.join(this.folder, name)),
+    );
   }
 
   /** Looks at the folder again, for `has`, `read` and `size`. */

@@ -16,22 +16,34 @@ import type { Vault } from './vault.ts';
 const SPARSE_BYTES = 128 << 10;
 const MOST_SPARSE_PACKS = 100;
 const LOOK_UPS_AT_ONCE = 500;
+/** Chunks that are held back wait this long for a record, as those of a snapshot built in the background do. */
+const UNCLAIMED_MILLISECONDS = 3_600_000;
 
 /**
  * Moves the spool to the service: packs first, then records, and only then is anything removed. Every step can be
  * repeated, so after a crash the next pass simply starts again. The caller holds the upload lock.
  */
 export async function upload(vault: Vault): Promise<void> {
-  // In this order, every record that is seen has its segments seen too.
-  const records = vault.spool.pending();
-  vault.refresh();
-  const segments = vault.spool.segments();
-  if (records.length + segments.length === 0) return;
-
+  const {
+    spool,
+    client,
+    options: { policy },
+  } = vault;
+  if (spool.pending().length + spool.segments().length === 0) return;
   await vault.keys.register();
+  // Nothing leaves under a policy that was never seen, or that has changed while the backups waited.
+  policy.update(await client.policy.get());
   const packs = new PackReader(vault, vault.id, vault.keys.cipher);
   if (!vault.writeOnly) await packs.learnAll();
-  const pass = new Pass(vault, packs, segments);
+
+  const isRestricted = Object.values(policy.current.privacy.neverCapture).flat().length > 0;
+  const { cleared, tookOut } = isRestricted ? await screenAll(vault, packs) : {};
+  // In this order, every record that is seen has its segments seen too.
+  const records = spool.pending().filter((record) => cleared?.has(nameOf(record)) ?? true);
+  vault.refresh();
+  const segments = spool.segments();
+  const pass = new Pass(vault, packs, segments, isRestricted ? new Set() : undefined);
+  for (const record of isRestricted ? records : []) await pass.allow(record);
   await pass.send();
   const failures = new Map<string, unknown>();
   for (const record of records) {
@@ -44,8 +56,34 @@ export async function upload(vault: Vault): Promise<void> {
     }
   }
   if (failures.size > 0) throw failures.values().next().value;
+  const isDrained = spool.pending().length === 0;
   // A record that came meanwhile may have its structure in these, and a write-only vault has no other copy to read.
-  if (!vault.writeOnly || vault.spool.pending().length === 0) vault.spool.removeSegments(segments);
+  if (vault.writeOnly && !isDrained) return;
+  const isIdle = isRestricted && isDrained && !spool.capturing;
+  const isSpent = (segment: Segment): boolean =>
+    pass.sentAll(segment) || (isIdle && (tookOut || Date.now() - segment.modified > UNCLAIMED_MILLISECONDS));
+  spool.removeSegments(segments.filter(isSpent));
+}
+
+const nameOf = ({ id, part }: Pending): string => `${id}.${part}`;
+
+/** Returns the records that were screened, and whether anything was taken out of one. */
+async function screenAll(vault: Vault, packs: PackReader): Promise<{ cleared?: Set<string>; tookOut?: boolean }> {
+  const { screen } = await import('./screening.ts');
+  const waiting = vault.spool.pending();
+  vault.refresh();
+  let tookOut = false;
+  // An after record goes first, while its backup still has the scopes that tell what its keys are.
+  for (const record of waiting.toReversed()) {
+    if (await screen(vault, record, waiting, (hash) => readChunk(vault, packs, hash))) tookOut = true;
+  }
+  return { cleared: new Set(waiting.map(nameOf)), tookOut };
+}
+
+async function readChunk(vault: Vault, packs: PackReader | undefined, hash: Hash): Promise<Uint8Array> {
+  const chunk = vault.spool.read(hash) ?? (vault.writeOnly ? undefined : await packs?.read(hash));
+  if (chunk === undefined) throw new Damaged('a chunk is in neither the spool nor a pack');
+  return chunk;
 }
 
 /** What a record takes from each pack. Hashes are kept only while the pack counts as sparse. */
@@ -53,17 +91,33 @@ type Uses = Map<string, { bytes: number; hashes: Set<Hash> }>;
 
 class Pass {
   readonly #leases: Leases;
+  readonly #heldBack = new Set<Segment>();
 
   constructor(
     private readonly vault: Vault,
     private readonly packs: PackReader,
     private readonly segments: Segment[],
+    /** Under `neverCapture`, only the chunks of screened records may leave. */
+    private readonly allowed: Set<Hash> | undefined,
   ) {
     this.#leases = new Leases(vault);
   }
 
+  /** Lets a record's chunks leave. Without `packs`, it passes over what lies below nodes that have left already. */
+  async allow({ part, id, fields }: Pending, packs?: PackReader): Promise<void> {
+    const header = await openSealed(this.vault.keys.cipher, part, id, fields.sealed).catch(ignoreDamage);
+    if (header === undefined) return;
+    for await (const needed of paced(neededBy(header, (hash) => readChunk(this.vault, packs, hash)))) {
+      for (const { hash } of needed) this.allowed?.add(hash);
+    }
+  }
+
+  sentAll(segment: Segment): boolean {
+    return !this.#heldBack.has(segment);
+  }
+
   /**
-   * All of each segment goes, for a capture that is still running may be relying on any of it. Of a chunk in
+   * All of each segment goes that may, for a capture that is still running may be relying on any of it. Of a chunk in
    * several segments the first copy goes, and if that was damaged, `everyCopy` sends the others.
    */
   send({ everyCopy = false } = {}): Promise<void> {
@@ -72,7 +126,10 @@ class Pass {
         for await (const spans of paced(inBatches([...segment.spans()], LOOK_UPS_AT_ONCE))) {
           const stored = await this.#leases.locate(spans.map(({ hash }) => hash));
           const unsent = spans.filter(({ hash }, at) => !stored[at] && (everyCopy || !packer.has(hash)));
-          for (const span of unsent) await packer.addSpooled(segment.file, span);
+          for (const span of unsent) {
+            if (this.allowed?.has(span.hash) === false) this.#heldBack.add(segment);
+            else await packer.addSpooled(segment.file, span);
+          }
         }
       }
     });
@@ -82,7 +139,7 @@ class Pass {
     const { part, id, fields } = pending;
     const header = await openSealed(this.vault.keys.cipher, part, id, fields.sealed).catch(ignoreDamage);
     if (header === undefined) return this.vault.spool.setRecordAside(pending);
-    let { uses, whole } = await this.#surveyThoroughly(header);
+    let { uses, whole } = await this.#surveyThoroughly(pending, header);
     if (await this.#gatherSparse(uses)) ({ uses, whole } = await this.#survey(header));
     try {
       await this.#post(pending, [...uses.keys()], whole);
@@ -90,7 +147,7 @@ class Pass {
       if (!(error instanceof ServiceError && error.code.startsWith('lease-'))) throw error;
       // This machine's clock is far off, or the service has changed its secret.
       await this.#leases.hold([...uses.keys()]);
-      ({ uses, whole } = await this.#surveyThoroughly(header));
+      ({ uses, whole } = await this.#surveyThoroughly(pending, header));
       await this.#post(pending, [...uses.keys()], whole);
     }
     this.vault.spool.removeRecord(pending);
@@ -115,10 +172,11 @@ class Pass {
   }
 
   /** A cache that is damaged, or was deleted during this pass, makes chunks look lost. Committing would lose them. */
-  async #surveyThoroughly(header: Header | AfterHeader): Promise<{ uses: Uses; whole: boolean }> {
+  async #surveyThoroughly(pending: Pending, header: Header | AfterHeader): Promise<{ uses: Uses; whole: boolean }> {
     const first = await this.#survey(header);
     if (first.whole) return first;
     if (!this.vault.writeOnly) await this.packs.learnAll({ again: true });
+    if (this.allowed) await this.allow(pending, this.packs);
     await this.send({ everyCopy: true });
     return this.#survey(header);
   }
@@ -154,9 +212,7 @@ class Pass {
     return true;
   }
 
-  async #read(hash: Hash): Promise<Uint8Array> {
-    const chunk = this.vault.spool.read(hash) ?? (this.vault.writeOnly ? undefined : await this.packs.read(hash));
-    if (chunk === undefined) throw new Damaged('a chunk is in neither the spool nor a pack');
-    return chunk;
+  #read(hash: Hash): Promise<Uint8Array> {
+    return readChunk(this.vault, this.packs, hash);
   }
 }

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Hash } from '../../shared/format/cipher.ts';
+import type { KnownPolicy } from '../account/policy.ts';
 import type { Client } from '../client/index.ts';
 import { Cache } from './cache.ts';
 import { Keys } from './keys.ts';
@@ -21,6 +22,10 @@ export interface VaultOptions {
   orgKeyFile: string;
   client: Client;
   writeOnly?: boolean;
+  /** Says what may leave. */
+  policy: KnownPolicy;
+  /** What `~` is in the policy's patterns. */
+  home: string;
 }
 
 /** Which chunks a capture may skip: those in the spool, and those under a live lease. */

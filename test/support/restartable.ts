@@ -6,9 +6,9 @@ import { Client } from '../../sdk/client/index.ts';
 import { scratch } from './scratch.ts';
 
 /** The service on a loopback port, in this process. It can go down and come back on the same stores and port. */
-export async function restartableService() {
+export async function restartableService(env: Record<string, string> = {}) {
   const folder = path.join(scratch().root, 'server');
-  const start = (port: number) => serve({ folder, host: '127.0.0.1', port, env: {}, log: () => {} });
+  const start = (port: number) => serve({ folder, host: '127.0.0.1', port, env, log: () => {} });
   let running: RunningService | undefined = await start(0);
   const { url, adminToken } = running;
   const stop = async () => {

@@ -29,7 +29,7 @@ export default command({
     const { env, flags, output } = run;
     const address = chooseAddress(env, flags);
     // Nothing is saved until the service has accepted the token.
-    const service = await openService(address);
+    const service = await openService(address, env);
     const org = await service.client.orgs.self({ retries: 1 }).finally(() => service.close());
     const unset = { local: undefined, url: undefined, token: undefined };
     const where = 'url' in address ? { url: address.url } : { local: true };

@@ -1,4 +1,5 @@
 import { ownFolder } from '../../account/home.ts';
+import { fetchFor } from '../../account/proxy.ts';
 import { changeSettings } from '../../account/settings.ts';
 import type { Login } from '../../client/index.ts';
 import type { Env } from '../../doors/door.ts';
@@ -35,17 +36,22 @@ export default command({
 
 function asJob(url: string, env: Env): Promise<Login> {
   const job = givenJob(env) ?? actionsJob(env);
-  if (job) return signInJob(url, job);
+  if (job) return signInJob(url, job, env);
   throw new UsageError(
     'There is no OIDC token here. Set UNREGRET_OIDC_TOKEN, or on GitHub give the job `permissions: id-token: write`.',
   );
 }
 
 async function asPerson(url: string, env: Env, output: Output): Promise<Login> {
-  const service = strangerAt(url);
+  const service = strangerAt(url, fetchFor(env));
   const provider = await service.login.provider(chosenOrg(env));
-  const { idToken, refreshToken } = await askPerson(provider, (invitation) =>
-    output.warn(`Open ${invitation.url}\nand check that it shows the code ${invitation.code}. Waiting for you there.`),
+  const { idToken, refreshToken } = await askPerson(
+    provider,
+    (invitation) =>
+      output.warn(
+        `Open ${invitation.url}\nand check that it shows the code ${invitation.code}. Waiting for you there.`,
+      ),
+    env,
   );
   if (!idToken) throw new Error(`${provider.issuer} gave no ID token. The trust rule's scope must include openid.`);
   const login = await service.login.exchange({ org: provider.org, idToken });

@@ -16,7 +16,8 @@ export default command({
   async run({ env, output, context }) {
     const here = await context();
     const { account, workspace } = here;
-    const { address, member, client } = account.service;
+    const { address, member, client, outage } = account.service;
+    if (outage) outage.enabled = true;
     const problem = await client.policy.get({ retries: 0, timeout: 5000 }).then(
       (policy) => void account.policy.update(policy),
       (error) => (error instanceof ServiceError && error.status > 0 ? error.message : 'no answer'),

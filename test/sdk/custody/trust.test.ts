@@ -113,7 +113,7 @@ test('a sign-in does not follow the service into another organisation', async ()
   const fetch = vi.spyOn(globalThis, 'fetch').mockResolvedValue(Response.json(reply));
   onTestFinished(() => fetch.mockRestore());
   const file = path.join(scratch().root, 'job.json');
-  const renewal = new Renewal(endpoint.url, { file, job: { org, idToken: 'a.b.c' } });
+  const renewal = new Renewal(endpoint.url, { file, job: { org, idToken: 'a.b.c' } }, {});
   await expect(renewal.last()).rejects.toThrow(`not for organisation ${org}`);
   expect(fs.existsSync(file)).toBe(false);
 });

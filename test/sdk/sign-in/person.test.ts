@@ -37,10 +37,15 @@ async function signedIn() {
   const { url, file, org, machine } = context;
   const { login } = new Client({ url, token: null });
   const provider = await login.provider();
-  const { idToken, refreshToken } = await askPerson(provider, (invitation) => browse(invitation.url, { as: MEMBER }));
+  const { idToken, refreshToken } = await askPerson(
+    provider,
+    (invitation) => browse(invitation.url, { as: MEMBER }),
+    {},
+  );
   const { id } = save(file, fromLogin(await login.exchange({ idToken }), { provider, refreshToken }));
   machine.configure({ url });
-  const newClient = () => new Client({ url, token: new Renewal(url, { file, org, member: MEMBER }).token, retries: 0 });
+  const newClient = () =>
+    new Client({ url, token: new Renewal(url, { file, org, member: MEMBER }, {}).token, retries: 0 });
   return { ...context, id, newClient };
 }
 
