@@ -108,10 +108,12 @@ function isAboutCall(question: Question, call: ToolCall): boolean {
     case 'output':
       return text.includes(question.command);
     case 'glob':
+    case 'links':
       return text.includes(question.pattern);
     case 'mcp':
       return question.server === call.input.server;
     case 'file':
+    case 'shell':
     case 'databases':
       return false;
   }

@@ -1,4 +1,4 @@
-import { closeSync, constants, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { hasRawBytes, nameFromBytes } from '../../shared/format/names.ts';
 import { plan } from '../../shared/planner/plan.ts';
 import type { ToolCall } from '../../shared/protocol/call.ts';
@@ -12,7 +12,10 @@ import type { Env } from '../doors/door.ts';
 import { openDoor } from '../doors/open.ts';
 import { expandGlob } from '../drivers/files/glob.ts';
 import { native } from '../drivers/files/paths.ts';
+import { agentShell } from './agent-shell.ts';
 import { projectDatabases } from './databases.ts';
+import { linkedMatches } from './linked-matches.ts';
+import { readableText, textIn } from './text-files.ts';
 
 export interface FactContext {
   /** The agent's. */
@@ -54,9 +57,11 @@ eval "$0" </dev/null 2>/dev/null; exit 0`;
 
 /** Plans a call on this machine, answering the planner's questions until it is ready. */
 export async function planLocally(call: ToolCall, context: FactContext): Promise<{ plan: ReadyPlan; facts: Fact[] }> {
-  const facts: Fact[] = [];
+  const answered: Fact[] = [];
+  const shell = agentShell(call, context.env);
   // Every round adds a fact, and the planner stops asking at a fixed number of them.
   for (let round = 1; ; round++) {
+    const facts = [...shell(answered), ...answered];
     const planned = plan({ call, facts }, context.policy, context.rules);
     if (planned.status === 'ready') return { plan: planned, facts };
     const { questions } = planned;
@@ -67,7 +72,7 @@ export async function planLocally(call: ToolCall, context: FactContext): Promise
           ? answer(question, { ...context, cwd: call.cwd, harness: call.harness })
           : question,
       );
-      facts.push(...(await Promise.all(answers)));
+      answered.push(...(await Promise.all(answers)));
     }
   }
 }
@@ -104,6 +109,11 @@ async function lookUp(question: Question, context: FactContext): Promise<Answer<
       const matches = expandGlob(question.pattern);
       return matches.length <= MOST_MATCHES ? matches : undefined;
     }
+    case 'links':
+      context.signal.throwIfAborted();
+      return linkedMatches(question.pattern);
+    case 'shell':
+      return undefined;
     case 'file':
       return unlessMissing(() => textIn(question.path));
     case 'output':
@@ -117,32 +127,6 @@ function unlessMissing<Value>(read: () => Value): Value | null {
   } catch (error) {
     if (['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) return null;
     throw error;
-  }
-}
-
-export function readableText(path: string): string | undefined {
-  try {
-    return textIn(path);
-  } catch {
-    return undefined;
-  }
-}
-
-function textIn(path: string): string | undefined {
-  // Merely opening a device or a pipe can change it, or wait.
-  if (!statSync(native(path)).isFile()) return undefined;
-  const file = openSync(native(path), constants.O_RDONLY | constants.O_NONBLOCK);
-  try {
-    const { size } = fstatSync(file);
-    if (size > LIMITS.text) return undefined;
-    // One byte more shows a file that is longer than it says, as those in /proc are.
-    const bytes = Buffer.alloc(size + 1);
-    const length = readSync(file, bytes, 0, bytes.length, 0);
-    return length > size || bytes.subarray(0, length).includes(0)
-      ? undefined
-      : nameFromBytes(bytes.subarray(0, length));
-  } finally {
-    closeSync(file);
   }
 }
 

@@ -10,6 +10,7 @@ import { quote } from '../../shared/shell/quote.ts';
 import { ifPresent, isDiskFull, listFolder, makePrivateFolder, readDisposable, writeWhole } from '../account/disk.ts';
 import { ownFolder } from '../account/home.ts';
 import type { Env } from '../doors/door.ts';
+import { rememberDefinitions } from '../guard/agent-shell.ts';
 import { answer } from '../guard/facts.ts';
 import { hashOf } from '../vault/primitives.ts';
 import type { CallEvent } from './harness.ts';
@@ -38,6 +39,7 @@ export async function inItsFolder({ type, call, shell }: CallEvent, env: Env): P
   const [cwd = call.cwd, ...others] = folders;
   if (call.tool !== 'shell') return { ...call, id, cwd };
   const command = String(call.input.command);
+  rememberDefinitions({ ...call, cwd }, env);
   const ends = await Promise.all(folders.map((folder) => foldersAfter(command, folder, env)));
   remember(file, [...new Set([...folders, ...ends.flat()])].slice(-MOST_FOLDERS));
   if (others.length === 0 || classify(command) === 'read-only') return { ...call, id, cwd };

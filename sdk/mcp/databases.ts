@@ -9,7 +9,7 @@ import { connectionOfUrl, PASSWORD_VARIABLES, POSTGRES_SETTINGS } from '../../sh
 import { readDotenv } from '../../shared/sql/dotenv.ts';
 import { namedIn } from '../../shared/sql/project.ts';
 import { expandHome } from '../account/home.ts';
-import { readableText } from '../guard/facts.ts';
+import { readableText } from '../guard/text-files.ts';
 import { parseToml } from '../harnesses/settings/toml.ts';
 
 /** Beyond these, a host's name and a file's path may mean something else than here. */

@@ -1,9 +1,13 @@
 import type { Verdict } from '../protocol/plan.ts';
 import { analyseAlone } from '../shell/analyse.ts';
 
-/** What can be told of a shell command from its text alone. It needs no facts and runs nothing. */
+/**
+ * What can be told of a shell command from its text alone. It needs no facts and runs nothing. The agent's shell is not
+ * known here, so a command is read-only only if it is so in both bash and zsh.
+ */
 export function classify(command: string): Verdict {
-  return analyseAlone(command).verdict;
+  const { verdict } = analyseAlone(command, 'bash');
+  return verdict === 'read-only' ? analyseAlone(command, 'zsh').verdict : verdict;
 }
 
 /** Whether a part of the command may still be running when the shell reports that it is done. */

@@ -4,6 +4,7 @@ import type { Hop } from '../protocol/step.ts';
 import type { FilePath } from '../protocol/targets/files.ts';
 import type { ProjectDatabase } from '../protocol/targets/sql.ts';
 import type { Arg } from '../shell/arg.ts';
+import type { Dialect } from '../shell/dialect.ts';
 
 /**
  * What some programs change. A rule is asked only about commands that the read-only table does not clear, and one that
@@ -151,6 +152,8 @@ export interface Nested {
 }
 
 export interface NestedScript extends Nested {
+  /** The shell that runs it, `sh` unless given. `login` is a user's own, which may be bash or zsh. */
+  dialect?: Dialect | 'login';
   /** `$0`, `$1` and so on. */
   args?: readonly Arg[];
   /** Turned on from the start, by their names for `set -o` and `shopt`. */

@@ -1,4 +1,5 @@
 import type { Hop } from '../protocol/step.ts';
+import { type Dialect, Reading } from './dialect.ts';
 import { Disk } from './disk.ts';
 import { Findings, type Suspect } from './findings.ts';
 import type { Inquiry } from './inquiry.ts';
@@ -10,6 +11,8 @@ export interface Context {
   readonly disk: Disk;
   readonly findings: Findings;
   readonly budget: Budget;
+  readonly reading: Reading;
+  readonly dialect: Dialect;
   readonly door: readonly Hop[];
   /** How many functions, scripts and wrappers it is inside. */
   readonly calls: number;
@@ -23,6 +26,8 @@ export interface Context {
   readonly origin: 'call' | 'script' | 'branch of a script';
   /** A pipe, a substitution or a file takes its output. */
   readonly captured: boolean;
+  /** The stage of a zsh pipeline, by its redirections, which add to the pipes before and after it. */
+  readonly stage?: { redirects: unknown; fed: boolean; feeds: boolean };
   /** Its failure is looked at, so `set -e` does not apply. */
   readonly tested: boolean;
 }
@@ -53,6 +58,8 @@ export function newContext(inquiry: Inquiry, size: number): Context {
     disk: new Disk(inquiry),
     findings: new Findings(),
     budget: new Budget(size),
+    reading: new Reading(),
+    dialect: 'bash',
     door: [],
     calls: 0,
     loops: 0,

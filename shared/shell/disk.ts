@@ -85,6 +85,11 @@ export class Disk {
     this.#links.set(key, [...(this.#links.get(key) ?? []), target].slice(-MOST_ALIASES));
   }
 
+  /** Where the links lead that the call made or moved into a folder. */
+  linksBelow(folder: string): Arg[] {
+    return [...this.#links].flatMap(([path, targets]) => (isWithin(path, folder) ? targets : []));
+  }
+
   /** The other paths that `path` may stand for, through links that the call made or moved. */
   aliases(path: Arg, follow: boolean): Arg[] {
     if (this.#links.size === 0) return [];

@@ -40,6 +40,8 @@ export class Findings {
   readonly runs: Suspect[] = [];
   /** Why the call is opaque. */
   readonly doubts = new Set<string>();
+  /** What was taken for granted. These make a call opaque only if it changes something. */
+  readonly guesses = new Set<string>();
   /** What the doubts are about. `undefined` stands for those that are about no one program. */
   readonly suspects = new Set<Suspect | undefined>();
   /** Something changes, even if there is nothing to save. */
@@ -71,13 +73,36 @@ export class Findings {
     this.surelyOpaque ||= final;
   }
 
+  /** Adds what another reading of the same call found. That reading may be the wrong one, so it stops no call on a doubt. */
+  include(other: Findings): void {
+    for (const { door, paths, causes } of other.files.values()) {
+      const effects = this.#effectsBehind(door);
+      for (const [key, path] of paths) effects.paths.set(key, { ...effects.paths.get(key), ...path });
+      for (const cause of causes) effects.causes.add(cause);
+    }
+    for (const step of other.steps.values()) this.step(step);
+    for (const gap of other.gaps.values()) this.gap({ ...gap, blocking: gap.blocking && gap.code !== 'unresolved' });
+    for (const mention of other.mentions.values()) this.mention(mention);
+    for (const why of other.doubts) this.doubts.add(why);
+    const keyOf = (run?: Suspect): string => JSON.stringify([run?.program, run?.args, run?.cwd, run?.door]);
+    const known = new Set([...this.suspects].map(keyOf));
+    for (const suspect of other.suspects) if (!known.has(keyOf(suspect))) this.suspects.add(suspect);
+    for (const flag of ['writes', 'reachesOut', 'leavesJobs', 'guessed', 'surelyOpaque'] as const)
+      this[flag] ||= other[flag];
+  }
+
+  #effectsBehind(door: readonly Hop[]): FileEffects {
+    const key = JSON.stringify(door);
+    const effects = this.files.get(key) ?? { door, paths: new Map(), causes: new Set() };
+    this.files.set(key, effects);
+    return effects;
+  }
+
   file(door: readonly Hop[], path: FilePath, cause: string): void {
-    const doorKey = JSON.stringify(door);
-    const effects = this.files.get(doorKey) ?? { door, paths: new Map(), causes: new Set() };
+    const effects = this.#effectsBehind(door);
     const key = `${path.glob ? 'glob' : 'path'} ${path.metadata ? 'metadata' : 'content'} ${path.path}`;
     effects.paths.set(key, { ...effects.paths.get(key), ...path });
     effects.causes.add(cause);
-    this.files.set(doorKey, effects);
   }
 
   step(step: Step): void {

@@ -1,4 +1,4 @@
-import type { Answer, Fact, Question } from '../protocol/fact.ts';
+import type { AgentShell, Answer, Fact, Question } from '../protocol/fact.ts';
 import { LIMITS } from './limits.ts';
 
 const LONGEST_NAME = 256;
@@ -10,9 +10,12 @@ export class Inquiry {
   #outputs: number;
   /** Nobody will answer, so a question is not worth preparing. */
   readonly mute: boolean;
+  /** Absent if the call runs in bash, with just the environment that the facts tell of. */
+  readonly shell: AgentShell | undefined;
 
   constructor(facts?: readonly Fact[]) {
     this.mute = facts === undefined;
+    this.shell = facts?.find((fact) => fact.kind === 'shell')?.value ?? undefined;
     for (const fact of facts ?? []) this.#facts.set(keyOf(fact), fact);
     this.#outputs = facts?.filter(({ kind }) => kind === 'output').length ?? 0;
   }
@@ -60,6 +63,7 @@ function subjectOf(question: Question): string {
     case 'file':
       return question.path;
     case 'glob':
+    case 'links':
       return question.pattern;
     case 'output':
       return `${question.cwd}\0${question.command}`;
@@ -67,6 +71,7 @@ function subjectOf(question: Question): string {
       return question.server;
     case 'databases':
       return question.folder;
+    case 'shell':
     case 'workspace':
       return '';
   }

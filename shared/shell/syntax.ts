@@ -1,4 +1,4 @@
-import { forEachChild, type ParsedScript, parse, type SyntaxNode } from 'unbash';
+import { forEachChild, type ParsedScript, parse, type SyntaxNode, type Word } from 'unbash';
 import { LIMITS } from './limits.ts';
 
 /** The nodes that count as one level of nesting each. */
@@ -41,6 +41,14 @@ export function parseScript(text: string): Parsed {
     if (error instanceof RangeError) return tooDeep;
     throw error;
   }
+}
+
+/** Text as one word of a command, if it is that. With `first`, anything may follow the word. */
+export function parseWord(text: string, first = false): Word | undefined {
+  const { script, problem } = parseScript(`: ${text}`);
+  const command = script?.commands[0]?.command;
+  const word = command?.type === 'Command' ? command.args[0] : undefined;
+  return word?.type === 'Word' && (first || (problem === undefined && word.text === text)) ? word : undefined;
 }
 
 /**

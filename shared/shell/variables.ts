@@ -2,6 +2,7 @@ import { unknown } from './arg.ts';
 import { type Context, doubt } from './context.ts';
 import { LIMITS } from './limits.ts';
 import { ANYWHERE } from './paths.ts';
+import { inAgentsShell } from './profile.ts';
 import { NUMBER, type State, type Variable } from './state.ts';
 import type { Value } from './stream.ts';
 
@@ -12,6 +13,10 @@ export const DEFAULT_IFS = ' \t\n';
 const COUNTERS = /^(?:S?RANDOM|SECONDS|LINENO|BASHPID|PPID|E?UID|EPOCHSECONDS|SHLVL|OPTIND|PIPESTATUS)$/;
 const SHELLS_OWN =
   /^(?:_|BASH\w*|ZSH\w*|FUNCNAME|OLDPWD|REPLY|OPTARG|DIRSTACK|GROUPS|HOSTNAME|\w+TYPE|EPOCHREALTIME|SHELLOPTS)$/;
+
+/** zsh ties these to its own state, so that to assign one may change what any later command does. */
+const ZSHS_OWN =
+  /^(?:argv|(?:cd|f|man|module_)?path|options|[gs]?aliases|functions|commands|dirstack|nameddirs|\w+_functions|(?:READ)?NULLCMD|ARGC|ARGV0|USERNAME)$/;
 
 export function isList(value: Variable['value']): value is readonly Value[] {
   return Array.isArray(value);
@@ -51,6 +56,8 @@ export function assign(name: string, value: Variable['value'], state: State, con
 
 /** Replaces a variable with its attributes. `undefined` makes it the agent's again. */
 export function define(name: string, entry: Variable | undefined, state: State, context: Context): void {
+  if (context.dialect === 'zsh' && entry && ZSHS_OWN.test(name))
+    doubt(context, `the call sets ${name}, which is special in zsh`);
   const variables = new Map(state.variables);
   context.budget.spend(variables.size / 16);
   if (entry === undefined) variables.delete(name);
@@ -72,14 +79,20 @@ function someFolder(source: string, { inquiry }: Context): Value {
   return unknown(source, { prefix: '/', single: true, within: inquiry.mute ? [`${ANYWHERE}/`] : undefined });
 }
 
-function lookUp(name: string, state: State, context: Context): Variable['value'] {
+/** A variable's text or elements, or `null` if it is unset. */
+export function lookUp(name: string, state: State, context: Context): Variable['value'] {
   const own = state.variables.get(name);
+  if (context.dialect === 'zsh' && ZSHS_OWN.test(name))
+    return name === 'argv' ? state.parameters.slice(1) : [unknown(`$${name}`)];
   if (own) return own.foreign ? exported(name, state, context) : own.value;
   if (name === 'PWD') return workingFolder(state, context);
   if (name === 'BASH_SOURCE') return state.parameters.slice(0, 1);
   if (name === 'IFS') return DEFAULT_IFS;
   if (COUNTERS.test(name)) return NUMBER;
-  return SHELLS_OWN.test(name) ? unknown(`$${name}`) : inherited(name, state, context);
+  if (context.dialect === 'zsh' && /^(?:(?:pipe)?status|match|MATCH|reply)$/.test(name)) return [unknown(`$${name}`)];
+  if (SHELLS_OWN.test(name)) return unknown(`$${name}`);
+  const value = inherited(name, state, context);
+  return state.inherit === 'all' || state.inherit === 'more' ? inAgentsShell(name, value, context) : value;
 }
 
 function inherited(name: string, { inherit }: State, context: Context): Value | null {

@@ -1,5 +1,5 @@
 import { plan } from '../../shared/planner/plan.ts';
-import type { Fact, Question } from '../../shared/protocol/fact.ts';
+import type { AgentShell, Fact, Question } from '../../shared/protocol/fact.ts';
 import type { ReadyPlan } from '../../shared/protocol/plan.ts';
 import { DEFAULT_POLICY, type Policy } from '../../shared/protocol/policy.ts';
 import type { FilePath } from '../../shared/protocol/targets/files.ts';
@@ -22,6 +22,7 @@ export interface Machine {
   protect?: string[];
   databases?: ProjectDatabase[];
   policy?: Policy;
+  shell?: AgentShell;
 }
 
 /** Plans a shell command, answering every question from `machine`. */
@@ -29,7 +30,8 @@ export function planOn(command: string, machine: Machine = {}) {
   const call = { tool: 'shell', input: { command }, cwd: machine.cwd ?? CWD };
   const asked: Question[] = [];
   for (let rounds = 1; ; rounds++) {
-    const request = { call, facts: asked.map((question) => factOf(question, machine)) };
+    const told: Fact[] = machine.shell ? [{ kind: 'shell', value: machine.shell }] : [];
+    const request = { call, facts: [...told, ...asked.map((question) => factOf(question, machine))] };
     const planned = plan(request, machine.policy ?? DEFAULT_POLICY);
     if (planned.status === 'ready') return { ...planned, asked, rounds, request };
     asked.push(...planned.questions);
@@ -91,6 +93,9 @@ function factOf(
     }
     case 'output':
       return { ...question, value: outputs[question.command] };
+    case 'links':
+      return { ...question, value: [] };
+    case 'shell':
     case 'mcp':
       return { ...question, value: null };
     case 'databases':

@@ -4,7 +4,7 @@ import { ownFolder } from '../../account/home.ts';
 import { flushAccount } from '../../guard/background.ts';
 import { type Context, settingsFaults } from '../../guard/context.ts';
 import { projectDatabases } from '../../guard/databases.ts';
-import { readableText } from '../../guard/facts.ts';
+import { readableText } from '../../guard/text-files.ts';
 import type { Harness } from '../../harnesses/harness.ts';
 import { HARNESSES } from '../../harnesses/registry.ts';
 import { heartbeats } from '../../resident/heartbeat.ts';

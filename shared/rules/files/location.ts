@@ -20,6 +20,11 @@ export function endsInSlash(path: Arg): boolean {
   return patternOf(path)?.endsWith('/') ?? false;
 }
 
+/** Whether a path surely ends in `.` or `..`, which can be neither removed nor renamed. */
+export function isDotName(path: Arg): boolean {
+  return /(?:^|\/)\.\.?$/.test(patternOf(path) ?? '') && (isLiteral(path) || path.kind === 'glob');
+}
+
 export function kindAt(run: Invocation, { path, hops }: Location): ReturnType<Invocation['kindOf']> {
   if (isLiteral(path) && /^(\/+|(\.\.?\/*)+|\/tmp\/*)$/.test(path)) return 'folder';
   return hops ? undefined : run.kindOf(path);

@@ -1,7 +1,7 @@
 import { baseName, isLiteral, patternOf } from '../../shell/arg.ts';
 import { optionsOf } from '../arguments.ts';
 import type { Rule } from '../rule.ts';
-import { endsInSlash } from './location.ts';
+import { endsInSlash, isDotName } from './location.ts';
 import { changeBackups, leaving, PLACEMENT, placements } from './placement.ts';
 
 const MV = {
@@ -16,7 +16,9 @@ export const mv: Rule = {
   apply(run) {
     const options = optionsOf(run, MV);
     const moves = !options.has('mayKeep');
-    const placed = placements(run, options, { replacesLinks: options.has('replacesLinks') });
+    const all = placements(run, options, { replacesLinks: options.has('replacesLinks') });
+    const placed = all.filter(({ source }) => !isDotName(source));
+    if (placed.length < all.length) run.change('');
     for (const placement of placed) {
       const { source, target, certain } = placement;
       // mv never replaces a folder that has content, so `recursive` only serves to take back a folder that it moved.

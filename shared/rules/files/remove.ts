@@ -1,6 +1,7 @@
 import { isLiteral } from '../../shell/arg.ts';
 import { optionsOf, wordsOf } from '../arguments.ts';
 import type { Rule } from '../rule.ts';
+import { isDotName } from './location.ts';
 
 const RM = {
   recursive: '-r -R --recursive',
@@ -15,7 +16,8 @@ const rm: Rule = {
     const recursive = options.has('recursive') || options.uncertain || options.unknown.length > 0;
     // Without -r, a folder stays.
     const leaves = options.has('recursive') && !options.has('asks') ? 'nothing' : undefined;
-    for (const path of options.operands) run.change(path, { recursive, destroys: true, leaves });
+    // rm refuses `.` and `..`, so there is nothing to save for them.
+    for (const path of options.operands) run.change(isDotName(path) ? '' : path, { recursive, destroys: true, leaves });
   },
 };
 

@@ -1,22 +1,30 @@
 import { type Arg, baseName, show } from '../../shell/arg.ts';
 import { readSettings } from '../../shell/builtins/settings.ts';
+import { dialectOf } from '../../shell/dialect.ts';
 import type { Invocation, NestedScript, Rule } from '../rule.ts';
 import { expectInstaller } from './installers.ts';
 
-const SHELLS = ['sh', 'bash', 'dash', 'ash', 'ksh', 'zsh'];
+const SHELLS = ['sh', 'bash', 'dash', 'ash', 'ksh', 'mksh', 'zsh'];
 const PLAIN_LONG = /^--(?:login|noprofile|norc|posix|noediting|verbose)$/;
 
 export const shells: Rule = {
   programs: SHELLS,
   apply(run) {
-    const { on, rest } = readSettings(run.args);
+    const dialect = dialectOf(run.program);
+    if (!dialect) run.opaque(`${run.program} is read as bash, from which it differs`);
+    const { on, off, rest } = readSettings(run.args, dialect);
     const odd = on.find(
       (name) => (name.startsWith('--') && !PLAIN_LONG.test(name)) || name === 'keyword' || name === 'i',
     );
-    if (odd) run.opaque(`${run.program} is started in a way that is not followed`);
+    if (odd || (dialect === 'zsh' && off.length > 0))
+      run.opaque(`${run.program} is started in a way that is not followed`);
     if (on.includes('n') && !odd) return;
     const [first, ...others] = rest;
-    const nested = { options: on, transparent: true };
+    const nested = {
+      dialect: dialect ?? 'bash',
+      options: on.filter((name) => !/^(?:[clsi]|--.*)$/.test(name)),
+      transparent: true,
+    };
     const fromInput = !on.includes('c') && (first === undefined || on.includes('s'));
     expectInstaller(run, fromInput ? run.input() : first);
     if (on.includes('c')) run.script(first, { ...nested, args: others.length > 0 ? others : [run.spelled] });

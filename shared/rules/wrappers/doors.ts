@@ -74,7 +74,7 @@ function ssh(run: Invocation): void {
   const words = later.operands.flatMap((word) => run.expand(word) ?? [undefined]);
   const text = words.length === 0 ? run.input() : words.includes(undefined) ? undefined : words.join(' ');
   const noInput = words.length === 0 || given.some(({ name }) => name === 'noInput');
-  run.script(text, { hop: { via: 'ssh', host, options }, ...(noInput && { stdin: '' }) });
+  run.script(text, { dialect: 'login', hop: { via: 'ssh', host, options }, ...(noInput && { stdin: '' }) });
 }
 
 /** The options of a hop, from those that another program hands to ssh. `undefined` if a capture cannot go that way. */

@@ -107,6 +107,7 @@ function flock(run: Invocation): void {
   const [lock, ...command] = operands;
   if (!understood(run, unknown) || lock === undefined || command.length === 0) return;
   run.change(lock, { follow: true });
-  if (command[0] === '-c' || command[0] === '--command') run.script(command[1], { transparent: true });
+  if (command[0] === '-c' || command[0] === '--command')
+    run.script(command[1], { dialect: 'login', transparent: true });
   else run.exec(command, { transparent: true });
 }

@@ -12,7 +12,7 @@ import { evaluateArguments } from '../run/tests.ts';
 import { print, type State } from '../state.ts';
 import { unknownStream, type Value } from '../stream.ts';
 import { define } from '../variables.ts';
-import type { Builtin, Builtins } from './index.ts';
+import { type Builtin, type Builtins, builtin } from './index.ts';
 
 const COMMAND = { describe: '-v -V', standard: '-p' };
 const EXEC = { other: '-c -l -a=' };
@@ -21,7 +21,7 @@ const MOST_TRAPS = 16;
 const succeed: Builtin = (_, state) => Outcome.of(state, true);
 
 /** Tells about the shell, or changes only what no file depends on. */
-const inert: Builtin = (_, state, context) => {
+export const inert: Builtin = (_, state, context) => {
   print(state, context, unknownStream('what the shell says of itself'));
   return Outcome.of(state);
 };
@@ -34,13 +34,21 @@ export const CONTROL: Builtins = {
   '[': (args, state, context) =>
     Outcome.of(state, args.at(-1) === ']' ? evaluateArguments(args.slice(0, -1), context) : undefined),
   exit: (args, state) => jump('exit', args, state),
-  return: (args, state, context) => (context.returns ? jump('return', args, state) : Outcome.of(state, false)),
+  return: (args, state, context) =>
+    context.returns
+      ? jump('return', args, state)
+      : Outcome.of(state, false).absorb(context.dialect === 'bash' ? new Outcome() : jump('exit', args, state)),
   break: (args, state, context) => leaveLoop('break', args, state, context),
   continue: (args, state, context) => leaveLoop('continue', args, state, context),
   builtin: (args, state, context) => invokeDeeper(args, state, context),
   command(args, state, context) {
     const options = parseOptions(args, COMMAND, { stopAtOperand: true });
-    return options.has('describe') ? inert(args, state, context) : invokeDeeper(options.operands, state, context);
+    const [name] = options.operands;
+    // zsh looks only for a program, and one cannot change the shell.
+    const own = context.dialect === 'zsh' && isLiteral(name) && builtin(name, context);
+    if (options.has('describe') || (own && !/^(?:echo|printf|pwd|test|\[|true|false)$/.test(name)))
+      return inert(args, state, context);
+    return invokeDeeper(options.operands, state, context);
   },
   exec(args, state, context) {
     const { operands } = parseOptions(args, EXEC, { stopAtOperand: true });
@@ -52,7 +60,7 @@ export const CONTROL: Builtins = {
     const words = args[0] === '--' ? args.slice(1) : args;
     const inner = words.every(isLiteral) ? deeper(context, 'eval') : undefined;
     return inner
-      ? runText(words.join(' '), state, inner)
+      ? survived(runText(words.join(' '), state, inner), context)
       : unread('eval runs text that is not known', args, state, context);
   },
   source,
@@ -61,7 +69,9 @@ export const CONTROL: Builtins = {
     const [handler, ...signals] = args[0] === '--' ? args.slice(1) : args;
     if (signals.length === 0 || handler === '' || textOf(handler)?.startsWith('-')) return inert(args, state, context);
     // A handler is followed once, at the end of its shell. These run it after single commands too.
-    if (signals.some((signal) => !isLiteral(signal) || /^(?:DEBUG|ERR|RETURN)$/i.test(signal))) {
+    const between = signals.some((signal) => !isLiteral(signal) || /^(?:DEBUG|Z?ERR|RETURN)$/i.test(signal));
+    // In zsh, a function's own trap runs as the function returns.
+    if (between || (context.dialect === 'zsh' && context.returns)) {
       doubt(context, 'a trap runs between commands');
     }
     if (!isLiteral(handler) || state.traps.length >= MOST_TRAPS) doubt(context, 'a trap runs text that is not known');
@@ -70,7 +80,7 @@ export const CONTROL: Builtins = {
   },
   ...Object.fromEntries(['type', 'times', 'umask', 'ulimit', 'disown', 'unalias', 'help'].map((name) => [name, inert])),
   alias: unless((arg) => !isLiteral(arg) || arg.includes('='), 'an alias changes what a name runs'),
-  hash: unless((arg) => !isLiteral(arg) || /^-.*p/.test(arg), 'hash -p changes what a name runs'),
+  hash: unless((arg) => !isLiteral(arg) || /^-.*p|=/.test(arg), 'hash changes what a name runs'),
   wait(args, state, context) {
     if (args.length === 0) context.findings.leavesJobs = false;
     return unless((arg) => isLiteral(arg) && /^-.*p/.test(arg), 'wait -p sets a variable')(args, state, context);
@@ -123,11 +133,18 @@ function source([file, ...args]: readonly Arg[], state: State, context: Context)
   const outer = state.variables.get('BASH_SOURCE');
   define('BASH_SOURCE', { value: [file] }, state, context);
   if (args.length > 0) state.parameters = [parameters[0] as Value, ...toList(args, state, context)];
+  if (context.dialect === 'zsh') state.parameters = state.parameters.with(0, file);
   const origin = inner.origin === 'call' ? 'script' : inner.origin;
-  return returned(runText(text, state, { ...inner, origin, returns: true })).edited((end) => {
+  return survived(returned(runText(text, state, { ...inner, origin, returns: true })), context).edited((end) => {
     define('BASH_SOURCE', outer, end, context);
-    if (args.length > 0) end.parameters = parameters;
+    end.parameters = args.length > 0 ? parameters : end.parameters.with(0, parameters[0] as Value);
   });
+}
+
+/** In zsh, an error ends only the `eval` or the sourced file that it is in. */
+function survived(outcome: Outcome, { dialect }: Context): Outcome {
+  const ended = dialect === 'zsh' ? outcome.take('exit failed') : [];
+  return outcome.add('exit failed', ended).add('failed', ended);
 }
 
 /** Code that runs in this shell and was not read may have set variables that the agent's environment lacks. */

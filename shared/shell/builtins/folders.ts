@@ -23,7 +23,15 @@ export const FOLDERS: Builtins = {
     const target = named ? variable(named, state, context) : operand;
     if (target === null || target === undefined) return Outcome.of(state, false);
     if (operand === '-') print(state, context, unknownStream('cd -'));
-    return enter(more.length > 0 ? SOMEWHERE : target, { ...state }, state, context, options.has('physical'));
+    // In zsh, `cd +2` and `cd -2` go to a folder of the stack.
+    const stacked = context.dialect === 'zsh' && args.some((arg) => /^[-+]\d+$/.test(prefixOf(arg)));
+    return enter(
+      more.length > 0 || stacked ? SOMEWHERE : target,
+      { ...state },
+      state,
+      context,
+      options.has('physical'),
+    );
   },
   pushd(args, state, context) {
     const [target, ...more] = args[0] === '--' ? args.slice(1) : args;
@@ -55,9 +63,30 @@ export const FOLDERS: Builtins = {
 /** Both ways on: in the folder, and, unless it is known to exist, still where the shell was. */
 function enter(target: Arg, moved: State, stayed: State, context: Context, physical = false): Outcome {
   if (target === '') return Outcome.of(stayed);
-  const searched = stayed.variables.has('CDPATH') && isLiteral(target) && !/^\.{0,2}(?:\/|$)/.test(target);
+  const outcome = new Outcome();
+  for (const each of onCdPath(target, stayed, context))
+    outcome.absorb(enterOne(each, { ...moved }, stayed, context, physical));
+  return outcome;
+}
+
+/** The folders that `cd` may take a name for: those on `CDPATH` that exist, and the one where the shell is. */
+function onCdPath(target: Arg, state: State, context: Context): Arg[] {
+  const { inquiry, disk, door } = context;
+  if (!isLiteral(target) || /^\.{0,2}(?:\/|$)/.test(target)) return [target];
+  // A client that has CDPATH in its environment or a profile says so unasked.
+  const own = state.variables.has('CDPATH') || (inquiry.shell?.variables?.CDPATH !== undefined && door.length === 0);
+  const list = own ? variable('CDPATH', state, context) : null;
+  if (list === null) return [target];
+  if (!isLiteral(list)) return inquiry.shell && !state.variables.has('CDPATH') ? [target] : [SOMEWHERE];
+  context.findings.guessed = true;
+  const candidates = list.split(':').map((folder) => folderAt(`${folder || '.'}/${target}`, state.cwd));
+  const exists = (path: Value): boolean => !isLiteral(path) || !isLocal(door) || disk.kindOf(path) !== null;
+  return [...candidates.filter(exists), target];
+}
+
+function enterOne(target: Arg, moved: State, stayed: State, context: Context, physical: boolean): Outcome {
   const matches = wordsOf(target, stayed, context);
-  const folder = searched ? SOMEWHERE : folderAt(matches?.length === 1 ? (matches[0] as string) : target, stayed.cwd);
+  const folder = folderAt(matches?.length === 1 ? (matches[0] as string) : target, stayed.cwd);
   // `cd` drops `..` with the name before it, except where that name is a place we cannot see.
   const keepsDots =
     !isLiteral(folder) || physical || (isWithin(folder, REMOTE_HOME) && !isWithin(collapse(folder), REMOTE_HOME));

@@ -11,13 +11,15 @@ import type { Builtins } from './index.ts';
 import { isName } from './variables.ts';
 
 const READ = { raw: '-r', array: '-a=', delimiter: '-d=', other: '-p= -s -e -i=', inexact: '-n= -N= -t=', from: '-u=' };
+const ZSH_READ = { raw: '-r', array: '-A', delimiter: '-d=', other: '-s', inexact: '-k -q -t', from: '-u= -p' };
 const MAPFILE = { trim: '-t', delimiter: '-d=', inexact: '-n= -O= -s= -u=' };
 
 export const INPUT: Builtins = { read, mapfile, readarray: mapfile };
 
 function read(args: readonly Arg[], state: State, context: Context): Outcome {
-  const options = parseOptions(args, READ, { stopAtOperand: true });
-  const array = options.value('array');
+  const zsh = context.dialect === 'zsh';
+  const options = parseOptions(args, zsh ? ZSH_READ : READ, { stopAtOperand: true });
+  const array = zsh && options.has('array') ? (options.operands[0] ?? 'reply') : options.value('array');
   const names = (array === undefined ? options.operands : [array]).filter((name) => isName(name, context));
   const ifs = names.length === 0 ? '' : textOf(variable('IFS', state, context) ?? DEFAULT_IFS);
   const targets = names.length === 0 ? ['REPLY'] : names;

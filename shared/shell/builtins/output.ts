@@ -1,5 +1,6 @@
 import { type Arg, isLiteral, prefixOf, textOf, unknown } from '../arg.ts';
 import { type Context, doubt } from '../context.ts';
+import { isDash } from '../dialect.ts';
 import { wordsOf } from '../expand/globs.ts';
 import { LIMITS } from '../limits.ts';
 import { Outcome } from '../run/outcome.ts';
@@ -13,11 +14,22 @@ const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', r: '\r', '
 
 export const OUTPUT: Builtins = {
   echo(args, state, context) {
-    const count = args.findIndex((arg) => !/^-[neE]+$/.test(textOf(arg) ?? ''));
+    const zsh = context.dialect === 'zsh';
+    // dash takes only one -n for an option.
+    const dash = context.captured && /^-/.test(textOf(args[0]) ?? '') && isDash(context);
+    const count = args.findIndex((arg, at) => (dash ? at > 0 || arg !== '-n' : !/^-[neE]+$/.test(textOf(arg) ?? '')));
     const flags = args.slice(0, count < 0 ? undefined : count).join('');
-    const operands = count < 0 ? [] : args.slice(count);
+    const operands = count < 0 ? [] : args.slice(count + Number(zsh && args[count] === '-'));
+    const { options } = state;
+    const unasked = zsh ? !options.has('bsdecho') : context.dialect !== 'bash' || options.has('xpg_echo');
+    const escapes = /[eE](?=[^eE]*$)/.exec(flags)?.[0] ?? (unasked ? 'e' : 'E');
     const stream = formatted(operands, state, context, (words) => {
-      const text = flags.includes('e') ? unescaped(words.join(' ')) : words.join(' ');
+      const line = words.join(' ');
+      // Where `sh` is bash, the system decides what its echo does with a backslash.
+      const plain =
+        escapes === 'E' ||
+        (context.dialect === 'sh' && !flags.includes('e') && line.includes('\\') && !isDash(context));
+      const text = plain ? line : unescaped(line);
       return text === undefined || flags.includes('n') ? text : `${text}\n`;
     });
     print(state, context, stream);
@@ -46,7 +58,7 @@ export const OUTPUT: Builtins = {
 };
 
 /** `lists` says that the words come out as they are, so that what bounds them bounds the output. */
-function formatted(
+export function formatted(
   args: readonly Arg[],
   state: State,
   context: Context,
@@ -89,7 +101,7 @@ function convert(directive: string, word: string): string | undefined {
 }
 
 /** Text with its backslash escapes made, or `undefined` if it has one that shells disagree on. */
-function unescaped(text: string): string | undefined {
+export function unescaped(text: string): string | undefined {
   const escapes = text.match(/\\(?:0\d|.|$)/gs) ?? [];
   if (escapes.some((each) => ESCAPES[each.slice(1)] === undefined)) return undefined;
   return text.replace(/\\(.)/gs, (_, letter: string) => ESCAPES[letter] as string);

@@ -1,9 +1,11 @@
 import { type Arg, isLiteral, prefixOf } from '../arg.ts';
 import { doubt } from '../context.ts';
+import type { Dialect } from '../dialect.ts';
 import { toList } from '../expand/globs.ts';
 import { Outcome } from '../run/outcome.ts';
 import { print, type State } from '../state.ts';
 import { unknownStream, type Value } from '../stream.ts';
+import { setOptions } from '../zsh/builtins.ts';
 import type { Builtins } from './index.ts';
 
 const LETTERS: Readonly<Record<string, string>> = {
@@ -15,12 +17,25 @@ const LETTERS: Readonly<Record<string, string>> = {
   u: 'nounset',
 };
 
+const ZSH_LETTERS: Readonly<Record<string, string>> = {
+  a: 'allexport',
+  C: 'noclobber',
+  e: 'errexit',
+  f: 'norcs',
+  F: 'noglob',
+  G: 'nullglob',
+  m: 'monitor',
+  u: 'nounset',
+  v: 'verbose',
+  x: 'xtrace',
+};
+
 /** These change what later commands mean, in ways that are not followed. */
 const UNFOLLOWED = new Set(['keyword', 'physical', 'lastpipe', 'cdable_vars', 'autocd', 'history', 'localvar_inherit']);
 
 export const SETTINGS: Builtins = {
   set(args, state, context) {
-    const { on, off, rest, dashes } = readSettings(args);
+    const { on, off, rest, dashes } = readSettings(args, context.dialect);
     if (args.length === 0) print(state, context, unknownStream('set'));
     const [first] = rest;
     if (
@@ -29,7 +44,8 @@ export const SETTINGS: Builtins = {
     ) {
       doubt(context, 'set changes how the shell reads commands');
     }
-    turn(on, off, state);
+    if (context.dialect !== 'zsh') turn(on, off, state);
+    else if (on.length + off.length > 0) setOptions(on, off, state, context);
     if (dashes || rest.length > 0) state.parameters = [state.parameters[0] as Value, ...toList(rest, state, context)];
     return Outcome.of(state, true);
   },
@@ -41,6 +57,7 @@ export const SETTINGS: Builtins = {
     }
     if (!/[su]/.test(flags)) print(state, context, unknownStream('shopt'));
     turn(flags.includes('s') ? names : [], flags.includes('u') ? names : [], state);
+    if (flags.includes('u') && names.includes('globskipdots')) turn(['noglobskipdots'], [], state);
     return Outcome.of(state, /[su]/.test(flags) || undefined);
   },
 };
@@ -54,7 +71,8 @@ export interface Settings {
 }
 
 /** Reads the options of `set`, which are also those of a shell's command line. */
-export function readSettings(args: readonly Arg[]): Settings {
+export function readSettings(args: readonly Arg[], dialect: Dialect = 'bash'): Settings {
+  const letters = dialect === 'zsh' ? ZSH_LETTERS : LETTERS;
   const settings: Settings = { on: [], off: [], rest: [], dashes: false };
   let at = 0;
   for (let word = args[at]; isLiteral(word) && /^[-+]/.test(word) && !settings.dashes; word = args[at]) {
@@ -64,12 +82,12 @@ export function readSettings(args: readonly Arg[]): Settings {
     else if (word.startsWith('--')) names.push(word);
     else
       for (const letter of word.slice(1))
-        names.push(/o/i.test(letter) ? prefixOf(args[at++] ?? '') : (LETTERS[letter] ?? letter));
+        names.push(/o/i.test(letter) ? prefixOf(args[at++] ?? '') : (letters[letter] ?? letter));
   }
   return { ...settings, rest: args.slice(at) };
 }
 
-function turn(on: readonly string[], off: readonly string[], state: State): void {
+export function turn(on: readonly string[], off: readonly string[], state: State): void {
   if (on.length + off.length > 0)
     state.options = new Set([...state.options, ...on].filter((name) => !off.includes(name)));
 }

@@ -29,7 +29,9 @@ export const VARIABLES: Builtins = {
     }
     return Outcome.of(state);
   },
-  shift([count = '1'], state) {
+  shift([count = '1', ...arrays], state, context) {
+    if (context.dialect === 'zsh' && (arrays.length > 0 || /^[A-Za-z_-]/.test(prefixOf(count))))
+      doubt(context, 'shift changes an array');
     const [name, ...rest] = state.parameters as [Value, ...Value[]];
     const by = isLiteral(count) && /^\d+$/.test(count) ? Number(count) : undefined;
     if (by !== undefined && isCounted(rest.slice(0, by))) {
@@ -65,7 +67,7 @@ export function declare(
   const isFlag = (operand: Arg | Declared): operand is string => typeof operand === 'string' && /^[-+]/.test(operand);
   const flags = operands.filter(isFlag).join('');
   const named = operands.filter((operand) => !isFlag(operand));
-  if (named.length === 0 || /[pfF]/.test(flags)) {
+  if (named.length === 0 || (context.dialect === 'zsh' ? /[pf]/ : /[pfF]/).test(flags)) {
     if (flags.includes('f') && (builtin === 'export' || flags.includes('x')))
       doubt(context, 'the call exports a function');
     print(state, context, unknownStream(builtin));
@@ -75,7 +77,9 @@ export function declare(
   const local = builtin === 'local' || (builtin !== 'export' && builtin !== 'readonly' && !flags.includes('g'));
   const unexports = builtin === 'export' ? flags.includes('n') : /\+\w*x/.test(flags);
   const exports = (builtin === 'export' || flags.includes('x')) && !unexports;
-  const transforms = builtin !== 'export' && /[Ailnu]/.test(flags);
+  const transforms = builtin !== 'export' && /[AEFilLnRTuUZ]/.test(flags);
+  const zsh = context.dialect === 'zsh';
+  const empty = flags.includes('a') ? [] : '';
   for (const operand of named) {
     const declared = typeof operand === 'object' && 'name' in operand ? operand : readDeclared(operand, context);
     if (!declared) continue;
@@ -86,7 +90,14 @@ export function declare(
     if (transforms && flags.includes('i') && value && !isList(value)) evaluateText(value, state, context);
     const kept = (): Declared['value'] =>
       isList(own?.value ?? null) ? elementsOf(name, state, context) : variable(name, state, context);
-    const stored = value === undefined ? (builtin === 'local' ? null : kept()) : value;
+    const stored =
+      value === undefined
+        ? builtin === 'local' || (zsh && local && context.returns)
+          ? zsh
+            ? empty
+            : null
+          : kept()
+        : value;
     const opaque = transforms || (own?.special && !local && value !== undefined);
     define(
       name,

@@ -4,7 +4,7 @@ import { type Context, deeper, doubt } from '../context.ts';
 import { substitute } from '../run/shells.ts';
 import { NUMBER, type State } from '../state.ts';
 import type { Value } from '../stream.ts';
-import { parseScript } from '../syntax.ts';
+import { parseScript, parseWord } from '../syntax.ts';
 import { assign, IDENTIFIER, variable } from '../variables.ts';
 import { atomsOfParts } from './atoms.ts';
 import { toValue } from './fields.ts';
@@ -117,9 +117,8 @@ function wordValue({ value, parts }: ArithmeticWord, state: State, context: Cont
   if (parts) return toValue(expandAtoms(atomsOfParts(parts, true), state, context));
   if (!/[$`]/.test(value)) return value;
   // The parser leaves a plain $name whole, so it is read again as a quoted word.
-  const command = parseScript(`: "${value}"`).script?.commands[0]?.command;
-  const word = command?.type === 'Command' ? command.args[0] : undefined;
-  return word?.type === 'Word' ? expandValue(word, state, context) : value;
+  const word = parseWord(`"${value}"`, true);
+  return word ? expandValue(word, state, context) : value;
 }
 
 function store(target: ArithmeticExpression, result: Integer, state: State, context: Context): void {

@@ -1,4 +1,5 @@
 import type { Word, WordPart } from 'unbash';
+import type { Piece } from './fields.ts';
 
 /** Text of a word. Unless it is quoted, its wildcards, braces and tildes are live. */
 export interface Chunk {
@@ -13,7 +14,10 @@ type Expansion = Extract<
 >;
 
 /** A word with its quoting taken apart: text, and expansions that are still to be made. */
-export type Atom = Chunk | { readonly type: 'Expansion'; readonly part: Expansion; readonly quoted: boolean };
+export type Atom =
+  | Chunk
+  | { readonly type: 'Expansion'; readonly part: Expansion; readonly quoted: boolean }
+  | { readonly type: 'Piece'; readonly piece: Piece };
 
 export function chunk(text: string, quoted: boolean): Chunk {
   return { type: 'Chunk', text, quoted };

@@ -96,7 +96,8 @@ function rejoin(word: Atom[]): Atom[] {
     else if (previous?.type === 'Expansion' && !previous.quoted && /^\$[a-z_]/i.test(previous.part.text)) {
       const name = /^\w*/.exec(atom.text)?.[0] ?? '';
       const part = { type: 'SimpleExpansion', pos: 0, end: 0, text: previous.part.text + name } as const;
-      joined.splice(-1, 1, { ...previous, part }, chunk(atom.text.slice(name.length), false));
+      const rest = atom.text.slice(name.length);
+      joined.splice(-1, 1, { ...previous, part }, ...(rest === '' ? [] : [chunk(rest, false)]));
     } else joined.push(atom);
   }
   return joined;

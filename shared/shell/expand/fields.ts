@@ -1,35 +1,49 @@
 import { type Arg, glob, isLiteral, join, prefixOf, show, unknown } from '../arg.ts';
-import { absolute, folderOf } from '../paths.ts';
+import type { Context } from '../context.ts';
 import { escapePattern, literalOf } from '../pattern.ts';
 import type { State } from '../state.ts';
 import type { Value } from '../stream.ts';
+import { DEFAULT_IFS, variable } from '../variables.ts';
+import { wideGlob, withDotNames } from './wide-globs.ts';
 
-/** An expanded part of a word. `bare` text may hold wildcards; `split` text is also cut into fields. */
-export type Piece = { readonly value: Value; readonly mode: 'quoted' | 'bare' | 'split' } | 'break' | 'extglob';
+/**
+ * An expanded part of a word. `bare` text may hold wildcards, `words` is cut into fields, and `split` is both. An
+ * `extglob` is a group of alternatives. A zsh qualifier leaves some of its pattern's matches, or of a `wide` one's.
+ */
+export type Piece =
+  | { readonly value: Value; readonly mode: 'quoted' | 'bare' | 'words' | 'split' }
+  | 'break'
+  | 'extglob'
+  | 'qualified'
+  | 'wide';
 
 /** Under these, a pattern matches more than the client's plain glob would. */
-const WIDENING = ['dotglob', 'nocaseglob', 'extendedglob', 'globdots'];
+const WIDENING = ['dotglob', 'nocaseglob'];
 
 /** Cuts pieces into arguments, at `IFS` and between the elements of `"$@"`. */
-export function toFields(pieces: readonly Piece[], separators: () => Value, state: State): Arg[] {
-  const fields: Arg[] = [];
+export function toFields(pieces: readonly Piece[], state: State, context: Context): Arg[] {
+  return splitFields(pieces, state, context).flatMap((field) => toArgs(field, state, context));
+}
+
+export function splitFields(pieces: readonly Piece[], state: State, context: Context): Piece[][] {
+  const fields: Piece[][] = [];
   let field: Piece[] = [];
   const close = (evenIfEmpty: boolean): void => {
-    if (field.length > 0 || evenIfEmpty) fields.push(toArg(field, state));
+    if (field.length > 0 || evenIfEmpty) fields.push(field);
     field = [];
   };
   for (const piece of pieces) {
     if (piece === 'break') close(false);
-    else if (piece === 'extglob' || piece.mode === 'quoted' || !isLiteral(piece.value)) field.push(piece);
+    else if (typeof piece === 'string' || piece.mode === 'quoted' || !isLiteral(piece.value)) field.push(piece);
     else if (piece.value === '') continue;
     else if (piece.mode === 'bare') field.push(piece);
     else {
-      const ifs = separators();
+      const ifs = variable('IFS', state, context) ?? DEFAULT_IFS;
       if (!isLiteral(ifs)) field.push({ value: unknown(piece.value), mode: 'split' });
       else {
         for (const [at, token] of piece.value.split(separatorPattern(ifs)).entries()) {
           if (at % 2 === 1) close(/[^ \t\n]/.test(token));
-          else if (token !== '') field.push({ value: token, mode: 'bare' });
+          else if (token !== '') field.push({ value: token, mode: piece.mode === 'words' ? 'quoted' : 'bare' });
         }
       }
     }
@@ -48,7 +62,7 @@ export function separatorPattern(ifs: string): RegExp {
 /** Pieces as one text, as in an assignment: nothing is split, and wildcards are ordinary. */
 export function toValue(pieces: readonly Piece[]): Value {
   const values = pieces.map((piece) =>
-    piece === 'break' ? ' ' : piece === 'extglob' ? unknown('a pattern') : piece.value,
+    piece === 'break' ? ' ' : typeof piece === 'string' ? unknown('a pattern') : piece.value,
   );
   const value = join(...values) as Value;
   return isLiteral(value) || value.single ? value : { ...value, single: true };
@@ -59,33 +73,53 @@ export function toPattern(pieces: readonly Piece[]): string | undefined {
   let pattern = '';
   for (const piece of pieces) {
     if (piece === 'break') pattern += ' ';
-    else if (piece === 'extglob' || !isLiteral(piece.value)) return undefined;
-    else pattern += piece.mode === 'quoted' ? escapePattern(piece.value) : piece.value;
+    else if (typeof piece === 'string' || !isLiteral(piece.value)) return undefined;
+    else pattern += piece.mode === 'quoted' || piece.mode === 'words' ? escapePattern(piece.value) : piece.value;
   }
   return pattern;
 }
 
-function toArg(field: readonly Piece[], state: State): Arg {
+function toArgs(given: readonly Piece[], state: State, context: Context): Arg[] {
+  const field = state.options.has('extendedglob') && !state.options.has('noglob') ? given.flatMap(withExtended) : given;
   const args: Arg[] = [];
   let known: Piece[] = [];
   for (const piece of field) {
-    if (typeof piece === 'string') args.push(knownArg(known, state), glob('**'));
+    if (typeof piece === 'string') args.push(knownArg(known, state), piece === 'extglob' ? glob('*') : '');
     else if (isLiteral(piece.value)) {
       known.push(piece);
       continue;
     } else {
       const { value, mode } = piece;
-      args.push(knownArg(known, state), mode === 'split' && !value.pattern ? { ...value, single: false } : value);
+      const splits = (mode === 'split' || mode === 'words') && !value.pattern;
+      args.push(knownArg(known, state), splits ? { ...value, single: false } : value);
     }
     known = [];
   }
   const arg = join(...args, knownArg(known, state));
-  if (isLiteral(arg) || arg.pattern === undefined) return arg;
-  // zsh reads ** as any depth without being asked, and an agent's shell may be zsh.
-  const widens = WIDENING.some((option) => state.options.has(option)) || state.variables.has('GLOBIGNORE');
-  if (!widens && !/(?<!\\)\*\*/.test(arg.pattern)) return arg;
-  const folder = absolute(folderOf(prefixOf(arg)) || '.', state.cwd);
-  return unknown(show(arg), { prefix: prefixOf(arg), within: isLiteral(folder) ? [folder] : undefined });
+  const pattern = isLiteral(arg) ? undefined : arg.pattern;
+  if (isLiteral(arg) || pattern === undefined) return [arg];
+  const wide =
+    field.includes('extglob') ||
+    field.includes('wide') ||
+    WIDENING.some((option) => state.options.has(option)) ||
+    state.variables.has('GLOBIGNORE') ||
+    // A profile that was not found may have set `globstar`.
+    /(?:^|\/)\*\*\*?(?:\/|$)/.test(pattern);
+  if (wide) return [wideGlob(arg, state.cwd, context)];
+  if (field.includes('qualified')) return [unknown(show(arg), { prefix: prefixOf(arg), pattern })];
+  return arg.kind === 'glob' ? withDotNames(arg, state, context) : [arg];
+}
+
+/** A name with an operator of `extendedglob` in it may be any name. */
+function withExtended(piece: Piece): Piece[] {
+  if (typeof piece === 'string' || piece.mode !== 'bare' || !isLiteral(piece.value)) return [piece];
+  // What `~` excludes only narrows the pattern before it.
+  const [kept = '', excluded] = /[*?[]/.test(piece.value) ? piece.value.split('~', 2) : [piece.value];
+  const names = kept.split(/(?<=\/)|(?=\/)/).flatMap((name): Piece[] => {
+    const at = name.search(/.?#|\^/);
+    return at < 0 ? [{ value: name, mode: 'bare' }] : [{ value: name.slice(0, at), mode: 'bare' }, 'extglob'];
+  });
+  return excluded === undefined ? names : [...names, 'extglob'];
 }
 
 function knownArg(pieces: readonly Piece[], { options }: State): Arg {

@@ -16,7 +16,7 @@ export class ShellExit extends Error {}
 type Expansion = Pick<ParameterExpansionPart, 'text' | 'parameter'> & Partial<ParameterExpansionPart>;
 
 /** What a parameter holds. `spread` is how `$@`, `$*` and whole arrays are put into a word. */
-interface Held {
+export interface Held {
   values: readonly Value[];
   spread?: '@' | '*';
 }
@@ -29,8 +29,18 @@ export function expandParameter(
 ): Piece[] {
   const expansion: Expansion =
     part.type === 'SimpleExpansion' ? { text: part.text, parameter: part.text.slice(1) } : part;
+  return applyOperation(expansion, heldBy(expansion, state, context), quoted, state, context);
+}
+
+/** What an expansion's operator, such as `:-` or `%`, makes of the values that it holds. */
+export function applyOperation(
+  expansion: Expansion,
+  held: Held,
+  quoted: boolean,
+  state: State,
+  context: Context,
+): Piece[] {
   const { operation, prefix, text } = expansion;
-  const held = heldBy(expansion, state, context);
   const pieces = (values: readonly Value[]): Piece[] => toPieces({ ...held, values }, quoted, state, context);
   if (operation?.type === 'Default') return withDefault(expansion, operation, held, quoted, state, context);
   if (held.values.length === 0 && !held.spread && state.options.has('nounset')) throw new ShellExit();
@@ -77,7 +87,7 @@ export function isCounted(values: readonly Value[]): boolean {
   return values.every((value) => isLiteral(value) || value.single);
 }
 
-function heldBy({ parameter, index, prefix, operation, text }: Expansion, state: State, context: Context): Held {
+export function heldBy({ parameter, index, prefix, operation, text }: Expansion, state: State, context: Context): Held {
   const spread = ['@', '*'].find((mark) => mark === (index?.text ?? parameter)) as Held['spread'];
   const position = index && !spread ? integerOf(index, state, context) : 0;
   if (prefix === '!') {
@@ -113,11 +123,13 @@ function withDefault(
   state: State,
   context: Context,
 ): Piece[] {
+  const splits = context.dialect !== 'zsh' || state.options.has('shwordsplit');
   const own = (): Piece[] => toPieces(held, quoted, state, context);
   const other = (): Piece[] => [
     { value: '', mode: quoted ? 'quoted' : 'bare' },
     ...expandAtoms(atomsOf(operand, quoted), state, context).map(
-      (piece): Piece => (typeof piece !== 'string' && piece.mode === 'bare' ? { ...piece, mode: 'split' } : piece),
+      (piece): Piece =>
+        splits && typeof piece !== 'string' && piece.mode === 'bare' ? { ...piece, mode: 'split' } : piece,
     ),
   ];
   const action = operator.at(-1);
@@ -137,19 +149,23 @@ function withDefault(
   return pieces;
 }
 
-function toPieces({ values, spread }: Held, quoted: boolean, state: State, context: Context): Piece[] {
-  const mode = quoted ? 'quoted' : 'split';
+export function toPieces({ values, spread }: Held, quoted: boolean, state: State, context: Context): Piece[] {
+  const zsh = context.dialect === 'zsh';
+  const mode = quoted ? 'quoted' : zsh ? 'words' : 'split';
+  // zsh leaves a value whole, but drops an empty one.
+  const whole = zsh && !state.options.has('shwordsplit');
+  const piece = (value: Value): Piece => ({ value, mode: whole && isLiteral(value) && value !== '' ? 'quoted' : mode });
   if (!spread) {
     const [value = ''] = values;
-    return [{ value: isLiteral(value) || value.single ? value : { ...value, single: true }, mode }];
+    return [piece(isLiteral(value) || value.single ? value : { ...value, single: true })];
   }
   const ifs = spread === '*' && quoted ? (variable('IFS', state, context) ?? DEFAULT_IFS) : undefined;
   const between: Piece = ifs === undefined ? 'break' : { value: isLiteral(ifs) ? ifs.slice(0, 1) : ifs, mode };
-  const pieces = values.flatMap((value, at): Piece[] => [...(at > 0 ? [between] : []), { value, mode }]);
+  const pieces = values.flatMap((value, at): Piece[] => [...(at > 0 ? [between] : []), piece(value)]);
   return ifs === undefined ? pieces : [{ value: '', mode }, ...pieces];
 }
 
-function lengthOf({ values, spread }: Held): Value {
+export function lengthOf({ values, spread }: Held): Value {
   const [value = ''] = values;
   if (spread) return isCounted(values) ? String(values.length) : NUMBER;
   return isLiteral(value) ? String([...value].length) : NUMBER;

@@ -1,34 +1,50 @@
 import type { HereDoc, Word } from 'unbash';
 import { type Arg, isLiteral, prefixOf, unknown } from '../arg.ts';
 import { type Context, doubt } from '../context.ts';
+import { isDash } from '../dialect.ts';
 import { LIMITS } from '../limits.ts';
+import { outputBefore } from '../run/producers.ts';
 import { substitute, substituteProcess } from '../run/shells.ts';
 import type { State } from '../state.ts';
 import type { Value } from '../stream.ts';
-import { DEFAULT_IFS, variable } from '../variables.ts';
+import { variable } from '../variables.ts';
+import { expandZshParameter } from '../zsh/parameters.ts';
+import { wordsBeforeBraces } from '../zsh/words.ts';
 import { arithmeticValue } from './arithmetic.ts';
 import { type Atom, atomsOf, atomsOfParts, chunk, isBare } from './atoms.ts';
 import { expandBraces } from './braces.ts';
 import { type Piece, toFields, toPattern, toValue } from './fields.ts';
 import { expandParameter } from './parameters.ts';
 
-const PLAIN = /^[^\\~]*$/;
+const PLAIN = /^(?!=)[^\\~^#]*$/;
 const ASSIGNMENT = /^[A-Za-z_]\w*\+?=/;
 
 /** A word of a command, as the arguments that it becomes. Globs stay patterns. */
 export function expandWord(word: Word, state: State, context: Context): Arg[] {
   context.budget.spend(1);
   if (!word.parts && PLAIN.test(word.text)) return [word.text];
-  const atoms = atomsOf(word);
+  const words = context.dialect === 'zsh' ? wordsBeforeBraces(word, state, context) : [atomsOf(word)];
+  return words.flatMap((atoms) => argsOf(atoms, word, state, context));
+}
+
+function argsOf(atoms: readonly Atom[], word: Word, state: State, context: Context): Arg[] {
+  const zsh = context.dialect === 'zsh';
   const fieldsOf = (each: readonly Atom[]): Arg[] => {
-    const pieces = expandAtoms(each, state, context, ASSIGNMENT.test(word.text));
-    const fields = toFields(pieces, () => variable('IFS', state, context) ?? DEFAULT_IFS, state);
+    const pieces = expandAtoms(
+      each,
+      state,
+      context,
+      ASSIGNMENT.test(word.text) && !zsh && !(word.text.includes('~') && isDash(context)),
+    );
+    const fields = toFields(pieces, state, context);
     context.budget.spend(fields.length / 8);
     return fields;
   };
   if (!atoms.some((atom) => isBare(atom) && atom.text.includes('{'))) return fieldsOf(atoms);
   const exact = context.budget.low ? undefined : expandBraces(atoms);
-  if (exact) return exact.flatMap(fieldsOf);
+  if (exact?.length !== 1 && isDash(context)) return fieldsOf(atoms);
+  // zsh keeps a word that braces leave empty.
+  if (exact) return exact.flatMap((each) => fieldsOf(zsh && each.length === 0 ? [chunk('', true)] : each));
   // Too many to list. What they have in common still bounds them, and their substitutions still run.
   const loose = expandBraces(atoms, true)?.flatMap(fieldsOf);
   if (loose) return loose.map((arg) => (isLiteral(arg) || arg.kind === 'unknown' ? arg : many(arg, arg.pattern)));
@@ -49,7 +65,8 @@ export function expandValue(word: Word, state: State, context: Context, assignme
 }
 
 export function expandPattern(word: Word, state: State, context: Context): string | undefined {
-  return toPattern(expandAtoms(atomsOf(word), state, context));
+  const pattern = toPattern(expandAtoms(atomsOf(word), state, context));
+  return state.options.has('extendedglob') && /[#^~]/.test(pattern ?? '') ? undefined : pattern;
 }
 
 export function expandHereDoc({ body, delimiter, operator }: HereDoc, state: State, context: Context): Value {
@@ -63,6 +80,9 @@ export function expandHereDoc({ body, delimiter, operator }: HereDoc, state: Sta
 export function expandAtoms(atoms: readonly Atom[], state: State, context: Context, assignment = false): Piece[] {
   const pieces = atoms.flatMap((atom, index): Piece[] => {
     if (atom.type === 'Expansion') return expansion(atom, state, context);
+    if (atom.type === 'Piece') return [atom.piece];
+    if (context.dialect === 'zsh' && index === 0 && !atom.quoted && /^=[\w.+-]+$/.test(atom.text))
+      return [{ value: pathOfProgram(atom.text.slice(1), state, context), mode: 'quoted' }];
     if (atom.quoted || !atom.text.includes('~')) return [{ value: atom.text, mode: atom.quoted ? 'quoted' : 'bare' }];
     const start = [index === 0 ? '^' : '', assignment ? '[=:]' : ''].filter(Boolean).join('|') || '(?!)';
     const end = `/${assignment ? '|:' : ''}${index === atoms.length - 1 ? '|$' : ''}`;
@@ -81,11 +101,12 @@ export function expandAtoms(atoms: readonly Atom[], state: State, context: Conte
 }
 
 function expansion({ part, quoted }: Extract<Atom, { type: 'Expansion' }>, state: State, context: Context): Piece[] {
-  const mode = quoted ? 'quoted' : 'split';
+  const zsh = context.dialect === 'zsh';
+  const mode = quoted ? 'quoted' : zsh ? 'words' : 'split';
   switch (part.type) {
     case 'SimpleExpansion':
     case 'ParameterExpansion':
-      return expandParameter(part, quoted, state, context);
+      return (zsh ? expandZshParameter : expandParameter)(part, quoted, state, context);
     case 'CommandExpansion':
       return [{ value: substitute(part, state, context), mode }];
     case 'ArithmeticExpansion':
@@ -95,10 +116,16 @@ function expansion({ part, quoted }: Extract<Atom, { type: 'Expansion' }>, state
       return [{ value: '/dev/fd/63', mode: 'quoted' }];
     case 'ExtendedGlob':
       expandAtoms(atomsOfParts(part.parts ?? [], quoted), state, context);
-      // To zsh, `*(e:…:)` and `*(+…)` are globs that run a command.
-      if (/^[^|]*(?:e[^\w.]|\+)/.test(part.pattern)) doubt(context, `${part.text} may run a command`);
+      // Only a command's own words are read for qualifiers.
+      if (zsh && /#q|\//.test(part.pattern))
+        doubt(context, `the pattern ${part.text} is not read, and may run a command`);
       return ['extglob'];
   }
+}
+
+/** zsh's `=name`. */
+function pathOfProgram(name: string, state: State, context: Context): Value {
+  return outputBefore(['which', name], state, context)?.trim() || unknown(`=${name}`, { prefix: '/', single: true });
 }
 
 function tilde(prefix: string, state: State, context: Context): Value {

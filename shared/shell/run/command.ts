@@ -4,9 +4,10 @@ import { builtin } from '../builtins/index.ts';
 import { DECLARERS, declare } from '../builtins/variables.ts';
 import { type Context, deeper, doubt } from '../context.ts';
 import { integerOf } from '../expand/arithmetic.ts';
-import { toList } from '../expand/globs.ts';
+import { failsToMatch, toList } from '../expand/globs.ts';
 import { isCounted } from '../expand/parameters.ts';
 import { expandValue, expandWord, expandWords } from '../expand/words.ts';
+import { aliasOf } from '../profile.ts';
 import { print, type State, type Variable } from '../state.ts';
 import { unknownStream, type Value } from '../stream.ts';
 import { assign, define, elementsOf, isList, variable } from '../variables.ts';
@@ -14,6 +15,7 @@ import { runBody } from './nodes.ts';
 import { Outcome, STATUSES } from './outcome.ts';
 import { runProgram } from './programs.ts';
 import { openRedirects, withRedirects } from './redirects.ts';
+import { runText } from './shells.ts';
 
 /** A simple command: assignments, words and redirections. */
 export function runCommand(node: Command, state: State, context: Context): Outcome {
@@ -29,17 +31,31 @@ export function runCommand(node: Command, state: State, context: Context): Outco
     return withRedirects(redirects, state, context, (inner) => declare(name.value, operands, state, inner));
   }
 
-  const argv = [...(name ? [name] : []), ...args].flatMap((arg) =>
+  const zsh = context.dialect === 'zsh';
+  const words = [...(name ? [name] : []), ...args];
+  const { options } = state;
+  // zsh's precommand modifiers.
+  while (zsh && /^(?:noglob|nocorrect)$/.test(words[0]?.text ?? '')) {
+    if (words.shift()?.text === 'noglob') state.options = new Set([...options, 'noglob']);
+  }
+  const argv = words.flatMap((arg) =>
     arg.type === 'Word' ? expandWord(arg, state, context) : [asWord(arg, state, context)],
   );
+  state.options = options;
   if (argv.length === 0) {
     for (const assignment of assignments)
       assign(assignment.name, assignedBy(assignment, state, context), state, context);
     const certain = !assignments.some(({ text }) => /\$\(|`/.test(text));
     return withRedirects(redirects, state, context, (inner) => {
       // `$(< file)` is short for `$(cat file)`.
-      if (redirects[0]?.operator === '<') print(state, inner, state.input);
-      return Outcome.of(state, certain || undefined);
+      // zsh runs `cat` for any redirection without a command.
+      if (redirects[0]?.operator === '<' || (zsh && words.length + assignments.length === 0))
+        print(state, inner, state.input);
+      const outcome = Outcome.of(state, certain || undefined);
+      // In zsh, a pattern with no match ends the shell.
+      return zsh && assignments.some(({ text }) => /=\(.*[*?[]/s.test(text))
+        ? outcome.add('exit failed', [state])
+        : outcome;
     });
   }
   if (argv.length === 1 && argv[0] === 'exec') {
@@ -52,13 +68,35 @@ export function runCommand(node: Command, state: State, context: Context): Outco
     for (const each of assignments)
       define(each.name, { value: assignedBy(each, state, inner), exported: true }, state, inner);
     const during = state.variables;
-    const outcome = invoke(argv, state, inner);
+    const outcome = invokeSpelled(argv, name?.text, state, inner);
     if (assignments.length === 0) return outcome;
     return outcome.edited((end) => {
       if (end.variables === during) end.variables = variables;
       else for (const [name, entry] of outer) define(name, entry, end, inner);
     });
   });
+}
+
+/** Runs a command whose name the call spells out, so that it may be an alias. */
+function invokeSpelled(argv: readonly Arg[], spelled: string | undefined, state: State, context: Context): Outcome {
+  const [name, ...args] = argv;
+  const own = isLiteral(name) && state.functions.has(name);
+  const alias = spelled !== undefined && name === spelled && !own ? aliasOf(spelled, context) : undefined;
+  const inner = alias !== undefined && deeper({ ...context, origin: 'script' }, `the alias ${spelled}`);
+  if (inner) {
+    const { parameters } = state;
+    const start = { ...state, parameters: [parameters[0] as Value, ...toList(args, state, context)] };
+    return runText(`${alias} "$@"`, start, inner).edited((end) => Object.assign(end, { parameters }));
+  }
+  const inShell = own || (isLiteral(name) && builtin(name, context) !== undefined);
+  return unlessUnmatched(inShell ? args : [], state, context, () => invoke(argv, state, context));
+}
+
+/** zsh ends at a pattern with no match, if the words are for the shell itself. A program just fails. */
+export function unlessUnmatched(args: readonly Arg[], state: State, context: Context, run: () => Outcome): Outcome {
+  const fails = failsToMatch(args, state, context);
+  const ended = fails === false ? [] : [{ ...state }];
+  return (fails ? new Outcome() : run()).add('exit failed', ended);
 }
 
 /** An operand of `export` and its like that the parser saw to be an assignment. */
@@ -72,7 +110,7 @@ export function invoke(argv: readonly Arg[], state: State, context: Context, fun
   const [name, ...args] = argv;
   if (name === undefined) return Outcome.of(state, true);
   if (isLiteral(name) && functions && state.functions.has(name)) return callFunction(name, args, state, context);
-  const run = isLiteral(name) ? builtin(name) : undefined;
+  const run = isLiteral(name) ? builtin(name, context) : undefined;
   if (run) return run(args, state, context);
   print(state, context, runProgram(argv, state, context));
   // Scripts try one spelling of mktemp and then another, and it is all the same which one names the file.
@@ -85,7 +123,11 @@ function callFunction(name: string, args: readonly Arg[], state: State, context:
   const inner = body && deeper(context, `the function ${name}`);
   if (!inner) return Outcome.of(state);
   const { parameters, hidden } = state;
-  const start = { ...state, parameters: [parameters[0] as Value, ...toList(args, state, context)], hidden: new Map() };
+  const start = {
+    ...state,
+    parameters: [context.dialect === 'zsh' ? name : (parameters[0] as Value), ...toList(args, state, context)],
+    hidden: new Map(),
+  };
   return returned(runBody(body, start, { ...inner, loops: 0, returns: true })).edited((end) => {
     for (const [local, entry] of end.hidden) define(local, entry, end, context);
     Object.assign(end, { parameters, hidden });
@@ -104,16 +146,20 @@ function assignedBy(
   state: State,
   context: Context,
 ): Variable['value'] {
+  const zsh = context.dialect === 'zsh';
   if (value.type === 'ArrayValue') {
     const elements = toList(expandWords(value.elements, state, context), state, context);
-    if (value.elements.some((element) => /^\[.*\]\+?=/s.test(element.text))) return [unknown(text)];
+    if (index || value.elements.some((element) => /^\[.*\]\+?=/s.test(element.text))) return [unknown(text)];
     return append ? [...elementsOf(name, state, context), ...elements] : elements;
   }
   const given = expandValue(value, state, context, true);
   const own = state.variables.get(name)?.value ?? null;
+  if (zsh && !index && isList(own)) return append ? [...own, given] : given;
   if (!index && !isList(own)) return append ? (join(variable(name, state, context) ?? '', given) as Value) : given;
   const elements = isList(own) ? own : own === null ? [] : [own];
-  const at = index ? integerOf(index, state, context) : 0;
+  const position = index ? integerOf(index, state, context) : 0;
+  // zsh counts from 1, and an index into text names a character.
+  const at = zsh && position !== undefined ? (typeof own === 'string' ? undefined : position - 1) : position;
   const fits = at !== undefined && at >= 0 && at <= elements.length && isCounted(elements);
   context.budget.spend(elements.length / 16);
   return fits

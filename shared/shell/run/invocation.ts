@@ -2,6 +2,7 @@ import type { GapCode } from '../../protocol/gap.ts';
 import type { Change, Invocation, Nested, NestedScript, RuleStep } from '../../rules/rule.ts';
 import { type Arg, baseName, isLiteral, prefixOf, show, textOf, unknown } from '../arg.ts';
 import { type Context, deeper, doubt, isLocal, perhaps } from '../context.ts';
+import { loginDialect } from '../dialect.ts';
 import type { Kind } from '../disk.ts';
 import { change } from '../effects.ts';
 import { toList, wordsOf } from '../expand/globs.ts';
@@ -10,6 +11,7 @@ import { absolute, collapse, folderOf, REMOTE_HOME, spellTarget } from '../paths
 import type { State } from '../state.ts';
 import { CALLS_INPUT, type Stream } from '../stream.ts';
 import { exported } from '../variables.ts';
+import { setOptions } from '../zsh/builtins.ts';
 import { childOf, newShell } from './children.ts';
 import { outputBefore } from './producers.ts';
 import { runProgram } from './programs.ts';
@@ -178,7 +180,7 @@ export class Run implements Invocation {
       this.opaque(`${this.program} runs ${text === undefined ? 'a script' : show(text)}, whose text is not known`);
       return;
     }
-    const { args = [unknown('$0', { single: true })], options = [], stored } = nested;
+    const { args = [unknown('$0', { single: true })], options = [], stored, dialect = 'sh' } = nested;
     const words = toList(args, this.state, this.context);
     const [first] = words;
     // In `sh -c '…' {} +`, the words that stand at `$0` go on into `$1` and the rest.
@@ -187,7 +189,10 @@ export class Run implements Invocation {
     this.#follow(nested, (child, inner) => {
       const origin =
         stored && inner.origin === 'call' ? (nested.maybe ? 'branch of a script' : 'script') : inner.origin;
-      return runShell(text, newShell(child, parameters, options), { ...inner, origin });
+      const shell = { ...inner, origin, dialect: dialect === 'login' ? loginDialect(inner) : dialect };
+      const start = newShell(child, parameters, shell.dialect === 'zsh' ? [] : options);
+      if (shell.dialect === 'zsh') setOptions(options, [], start, shell);
+      return runShell(text, start, shell);
     });
   }
 

@@ -8,6 +8,7 @@ import { LIMITS } from '../limits.ts';
 import { merge, possible, type State, sameState } from '../state.ts';
 import type { Value } from '../stream.ts';
 import { assign } from '../variables.ts';
+import { unlessUnmatched } from './command.ts';
 import { runList } from './nodes.ts';
 import { Outcome } from './outcome.ts';
 
@@ -19,9 +20,13 @@ const SUMMING_ROUNDS = 6;
 type Round = (states: readonly State[], context: Context) => readonly State[];
 
 export function runFor(node: For | Select, state: State, context: Context): Outcome {
-  const listed = node.wordlist
-    ? toList(expandWords(node.wordlist, state, context), state, context, true)
-    : state.parameters.slice(1);
+  const words = node.wordlist ? expandWords(node.wordlist, state, context) : state.parameters.slice(1);
+  return unlessUnmatched(node.wordlist ? words : [], state, context, () =>
+    runRounds(node, toList(words, state, context, true), state, context),
+  );
+}
+
+function runRounds(node: For | Select, listed: readonly Value[], state: State, context: Context): Outcome {
   const items = node.type === 'Select' ? [unknown('a choice')] : listed;
   const outcome = new Outcome();
   const roundWith =

@@ -1,6 +1,7 @@
 import type { AndOr, CommandNode, Pipeline, PipelineNode, Statement } from 'unbash';
 import { show } from '../arg.ts';
-import { type Context, perhaps } from '../context.ts';
+import { type Context, doubt, perhaps } from '../context.ts';
+import { isDash } from '../dialect.ts';
 import { evaluate } from '../expand/arithmetic.ts';
 import { ShellExit } from '../expand/parameters.ts';
 import { merge, possible, print, type State } from '../state.ts';
@@ -15,6 +16,8 @@ import { evaluateTest } from './tests.ts';
 
 /** The commands whose failure ends a shell under `set -e`. The others only pass a status on. */
 const LEAVES = new Set<PipelineNode['type']>(['Command', 'Subshell', 'TestCommand', 'ArithmeticCommand']);
+
+const ZSH_HOOKS = /^(?:chpwd|zshexit|zsh_directory_name|command_not_found_handler|TRAP\w+)$/;
 
 /** Follows statements in order, from every state in which the first may be reached. */
 export function runList(
@@ -105,6 +108,8 @@ function runOne(node: CommandNode, state: State, context: Context): Outcome {
       return Outcome.of(state, succeeded);
     }
     case 'Function':
+      if (context.dialect === 'zsh' && ZSH_HOOKS.test(node.name.value))
+        doubt(context, `zsh runs the function ${node.name.value} by itself`);
       context.budget.spend(state.functions.size / 16);
       state.functions = new Map(state.functions).set(node.name.value, node.body);
       return Outcome.of(state, true);
@@ -122,8 +127,11 @@ function runOne(node: CommandNode, state: State, context: Context): Outcome {
       return runWhile(node, state, context);
     case 'Case':
       return runCase(node, state, context);
-    case 'TestCommand':
-      return Outcome.of(state, evaluateTest(node.expression, state, context));
+    case 'TestCommand': {
+      const truth = evaluateTest(node.expression, state, context);
+      // dash has no such command, so there it always fails.
+      return Outcome.of(state, truth && !isDash(context));
+    }
     case 'ArithmeticCommand': {
       const result = evaluate(node.expression, state, context);
       return Outcome.of(state, result === undefined ? undefined : result !== 0);
@@ -143,9 +151,19 @@ export function runBody(
 }
 
 function runPipeline({ commands }: Pipeline, state: State, context: Context): Outcome {
+  const zsh = context.dialect === 'zsh';
   let flowing = state.input;
   for (const [at, command] of commands.entries()) {
-    const outer = at < commands.length - 1 ? { ...context, captured: true } : context;
+    const feeds = at < commands.length - 1;
+    const stage = zsh && 'redirects' in command ? { redirects: command.redirects, fed: at > 0, feeds } : undefined;
+    const outer = { ...context, stage, captured: feeds || context.captured };
+    // zsh runs the last command in the shell itself.
+    if (zsh && !feeds) {
+      const outcome = runNode(command, [{ ...state, input: flowing }], outer);
+      const ends = outcome.edited((end) => Object.assign(end, { input: state.input }));
+      const finished = ends.take('ok', 'failed');
+      return ends.add('ok', finished).add('failed', finished);
+    }
     flowing = inSubshell({ ...state, input: flowing }, outer, (copy, inner) => runNode(command, [copy], inner)).output;
   }
   print(state, context, flowing);

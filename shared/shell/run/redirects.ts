@@ -6,7 +6,7 @@ import { change, isSink, writtenText } from '../effects.ts';
 import { expandHereDoc, expandValue, expandWord } from '../expand/words.ts';
 import { absolute } from '../paths.ts';
 import { NUMBER, print, type State } from '../state.ts';
-import { EMPTY, lazyStream, type Stream, streamOf, streamOfPrinted, unknownStream } from '../stream.ts';
+import { concatenate, EMPTY, lazyStream, type Stream, streamOf, streamOfPrinted, unknownStream } from '../stream.ts';
 import { assign } from '../variables.ts';
 import type { Outcome } from './outcome.ts';
 import { substituteProcess } from './shells.ts';
@@ -35,13 +35,19 @@ export function withRedirects(
   const ownInput = state.input !== input;
   if (diversion) state.printed = undefined;
   const outputs = new Set<State['printed']>();
-  const outcome = run(diversion ? { ...context, captured: typeof diversion === 'object' } : context).edited((end) => {
-    if (ownInput) end.input = input;
-    if (!diversion) return;
-    outputs.add(end.printed);
-    end.printed = printed;
-    if (diversion === 'unknown') print(end, context, unknownStream('output sent to another descriptor'));
-  });
+  // In zsh, a redirection adds to a pipe and does not replace it.
+  const tees = context.stage?.redirects === redirects && context.stage.feeds;
+  const outcome = run(diversion ? { ...context, captured: tees || typeof diversion === 'object' } : context).edited(
+    (end) => {
+      if (ownInput) end.input = input;
+      if (!diversion) return;
+      outputs.add(end.printed);
+      const output = end.printed;
+      end.printed = printed;
+      if (tees) print(end, context, streamOfPrinted(output));
+      if (diversion === 'unknown') print(end, context, unknownStream('output sent to another descriptor'));
+    },
+  );
   if (typeof diversion === 'object' && outputs.size === 1)
     remember(diversion, streamOfPrinted([...outputs][0]), context);
   // A file that cannot be opened fails even a command that cannot.
@@ -57,13 +63,18 @@ export function openRedirects(
   context: Context,
 ): Diversion | undefined {
   let diversion: Diversion | undefined;
+  let fed = context.stage?.redirects === redirects && context.stage.fed;
   for (const redirect of redirects) {
     const { descriptor, operator } = redirect;
     if (descriptor?.type === 'FileDescriptorVariable') assign(descriptor.name, NUMBER, state, context);
     const usual = operator.startsWith('<') ? 0 : 1;
     const number = descriptor ? (descriptor.type === 'FileDescriptor' ? descriptor.value : undefined) : usual;
     const { reads, writes } = open(redirect, state, context);
-    if (number === 0) state.input = reads ?? unknownStream('redirected input');
+    if (number === 0) {
+      state.input = concatenate([fed ? state.input : EMPTY, reads ?? unknownStream('redirected input')]);
+      // zsh reads all of a command's inputs, one after another.
+      fed = context.dialect === 'zsh';
+    }
     if (number === 1) diversion = writes ?? 'unknown';
   }
   return diversion;

@@ -5,6 +5,7 @@ import { mentionIn } from '../mentions.ts';
 import { merge, possible, type State } from '../state.ts';
 import { EMPTY, type Stream, streamOfPrinted, unknownStream, type Value } from '../stream.ts';
 import { parseScript } from '../syntax.ts';
+import { parseZsh } from '../zsh/syntax.ts';
 import { runList } from './nodes.ts';
 import { Outcome } from './outcome.ts';
 
@@ -17,7 +18,7 @@ export interface Finished {
 /** Follows text in the current shell, as `eval` and `source` do. */
 export function runText(text: string, state: State, context: Context): Outcome {
   context.budget.spend(text.length / 16);
-  const { script, problem } = parseScript(text);
+  const { script, problem } = context.dialect === 'zsh' ? parseZsh(text) : parseScript(text);
   if (problem !== undefined) doubt(context, problem);
   if (!script) return Outcome.of(state);
   // A shell runs the lines before an error, and another shell may read the rest.

@@ -40,6 +40,25 @@ const MANY = [
   '$(ls -d *.txt | head -1)',
   '"${list[@]}"',
   '~/notes/*.md',
+  '**/*.md',
+];
+const ZSH_PATHS = ['$v:r.bak', '"${v:h}/new"', './$v:t', '$list[1]', '"${list[-1]}"', '${v:t:r}.log', '${u:-c d.txt}'];
+const ZSH_MANY = [
+  '$list',
+  '$list[1,2]',
+  '**/*.txt',
+  '***/*.md',
+  '*/**/*.txt',
+  '*.txt(.)',
+  '*(N.)',
+  'd/*(D)',
+  '*.none',
+  '$=two',
+  '$~wild',
+  '${list:r}.txt',
+  '${(f)"$(ls -d *.txt)"}',
+  'd/(x|y).log',
+  '${(s:,:)csv}',
 ];
 const FOLDERS = ['d', 'd/e', 'link', 'missing', 'new', '~/notes'];
 
@@ -47,9 +66,10 @@ const FOLDERS = ['d', 'd/e', 'link', 'missing', 'new', '~/notes'];
  * Random commands of the supported grammar. None can leave the tree: no path has `..` or starts with a variable that
  * may be empty, and no file's text is ever used as a path, except that of `list`, which nothing can name or match.
  */
-export function commands({ pick, chance }: ReturnType<typeof seeded>) {
-  const path = () => pick(PATHS);
-  const paths = () => (chance(0.4) ? pick(MANY) : path());
+export function commands({ pick, chance }: ReturnType<typeof seeded>, zsh = false) {
+  const only = <Item>(...items: Item[]) => (zsh ? items : []);
+  const path = () => pick(zsh && chance(0.3) ? ZSH_PATHS : PATHS);
+  const paths = () => (chance(0.4) ? pick(zsh && chance(0.6) ? ZSH_MANY : MANY) : path());
   const finding = () =>
     `find ${pick(['.', 'd', 'link/'])} ${pick(['-name "*.txt"', '-name "*.log"', '-name e', '-name "*.md" -type f'])}`;
   const reading = () =>
@@ -68,6 +88,12 @@ export function commands({ pick, chance }: ReturnType<typeof seeded>) {
       () => `list=(${paths()} ${path()})`,
       () => `pushd ${pick(FOLDERS)}`,
       () => pick(['shopt -s nullglob', 'shopt -s dotglob', 'set -e', 'popd']),
+      ...only(
+        () => `${pick(['echo', 'print -r --', 'print -l a.txt'])} ${pick(NAMES)} | read v`,
+        () => `list${pick(['[1]', '[2]', '+'])}=${pick(NAMES)}`,
+        () => pick(['setopt null_glob', 'setopt globdots', 'unsetopt nomatch', 'setopt sh_word_split', 'set -f']),
+        () => `command cd ${pick(FOLDERS)}`,
+      ),
     ])();
   const writing = () =>
     pick([
@@ -84,6 +110,15 @@ export function commands({ pick, chance }: ReturnType<typeof seeded>) {
       () => `echo x | tee ${path()}`,
       () => `grep -rl txt d | xargs -I% cp % ${path()}`,
       () => `t=$(mktemp -p ~) && cat ${path()} > "$t" && mv "$t" ${path()}`,
+      ...only(
+        () => `echo x ${pick(['>!', '>|', '>>!', '>>|', '&>!', '>&!'])} ${path()}`,
+        () => `echo x > ${path()} > ${paths()}`,
+        () => `echo ${pick(NAMES)} > new | xargs rm -f`,
+        () => 'echo b.txt | xargs rm -f < ~/work/app/list',
+        () => String.raw`rm -f $(echo 'b.txt\nd/x.log')`,
+        () => `noglob touch ${paths()}`,
+        () => `for v ${pick([`in ${paths()};`, `(${paths()})`])} rm -f $v`,
+      ),
     ])();
   const simple = () => pick([reading, setting, writing, writing])();
   const any = (depth: number): string => {
@@ -105,7 +140,14 @@ export function commands({ pick, chance }: ReturnType<typeof seeded>) {
       () => `: "$(${inner()})"`,
       () => `(trap ${quote(simple())} EXIT; ${inner()})`,
       () => `for ((i${depth} = 0; i${depth} < 2; i${depth}++)); do ${inner()}; done`,
+      ...only(
+        () => `{ ${inner()} }`,
+        () => `env v="$v" zsh -c ${quote(inner())}`,
+      ),
     ])();
   };
-  return () => `v=a.txt; ${any(2)}`;
+  const start = zsh
+    ? `list=(b.txt 'c d.txt'); two='a.txt b.txt'; wild='d/*.log'; csv=b.txt,d/x.log; u=; `
+    : 'list=(); u=; ';
+  return () => `v=a.txt; ${start}${any(2)}`;
 }

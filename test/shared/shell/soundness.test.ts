@@ -6,6 +6,7 @@ import { planLocally } from '../../../sdk/guard/facts.ts';
 import { classify } from '../../../shared/planner/classify.ts';
 import { DEFAULT_POLICY } from '../../../shared/protocol/policy.ts';
 import type { FilePath } from '../../../shared/protocol/targets/files.ts';
+import { quote } from '../../../shared/shell/quote.ts';
 import { filePaths } from '../../support/planner.ts';
 import { seeded } from '../../support/random.ts';
 import { scratch } from '../../support/scratch.ts';
@@ -40,29 +41,32 @@ function places(target: FilePath[]) {
   );
 }
 
-test('whatever a generated command changes lies within its plan', async () => {
+test.each(['bash', 'zsh'])('whatever a generated command changes in %s lies within its plan', async (shell) => {
   const box = scratch();
   box.sh(TREE);
   const copy = { recursive: true, verbatimSymlinks: true };
   cpSync(box.home, `${box.root}/clean`, copy);
   const context = {
-    env: box.env,
+    env: { ...box.env, SHELL: shell },
     policy: DEFAULT_POLICY,
     workspace: { root: box.cwd, protect: [] },
     signal: new AbortController().signal,
   };
-  const next = commands(seeded(SEED));
+  const next = commands(seeded(SEED), shell === 'zsh');
   const missed: string[] = [];
   const counts = { 'read-only': 0, known: 0, opaque: 0, changing: 0 };
 
   for (let run = 0; run < RUNS; run++) {
     const command = next();
-    const { plan } = await planLocally({ tool: 'shell', input: { command }, cwd: box.cwd }, context);
+    const { plan } = await planLocally(
+      { tool: 'shell', input: { command }, cwd: box.cwd, harness: 'claude-code' },
+      context,
+    );
     counts[plan.verdict]++;
     if (plan.verdict === 'opaque') continue;
     const before = snapshot(box.home);
     const captured = places(filePaths(plan));
-    box.try(command);
+    box.try(`exec ${shell} -c ${quote(command)}`);
     const after = snapshot(box.home);
     const changed = [...new Set([...before.keys(), ...after.keys()])].filter(
       (path) => JSON.stringify(before.get(path)) !== JSON.stringify(after.get(path)),

@@ -84,9 +84,10 @@ function runRecipe(
   const env = Object.fromEntries(
     [...macros.exported].map((each) => [each, macros.expand(`$(${each})`) ?? unknown(`$${each}`)]),
   );
+  const dialect = macros.defines('SHELL') && /\bbash\b/.test(macros.expand('$(SHELL)') ?? '') ? 'bash' : 'sh';
   for (const line of recipe) {
     const command = macros.expand(line, automatic)?.replace(/^[\s@+-]+/, '');
-    if (command !== undefined) run.script(command, { cwd, env, stored: true });
+    if (command !== undefined) run.script(command, { cwd, env, stored: true, dialect });
     else {
       run.opaque(`a line in the recipe of ${name} could not be worked out`);
       run.mentionIn(line);

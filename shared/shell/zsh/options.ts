@@ -1,0 +1,43 @@
+/** zsh's options that the interpreter follows, with its own name for each. All are off at first. */
+const FOLLOWED = new Map(
+  Object.entries({
+    allexport: 'allexport',
+    bsdecho: 'bsdecho',
+    cshnullglob: 'nullglob',
+    dotglob: 'dotglob',
+    errexit: 'errexit',
+    extendedglob: 'extendedglob',
+    globdots: 'dotglob',
+    nocaseglob: 'nocaseglob',
+    noglob: 'noglob',
+    nonomatch: 'nonomatch',
+    nounset: 'nounset',
+    nullglob: 'nullglob',
+    shwordsplit: 'shwordsplit',
+  }),
+);
+
+/** On or off, these change no path that a command reaches. */
+const INERT =
+  /^(?:no)?(?:pipefail|rcs|xtrace|verbose|clobber|monitor|notify|hup|bgnice|beep|rmstar\w+|interactivecomments|banghist|warn\w+|hist(?!subst)\w+|\w+history|prompt\w+|correct\w*|pushdsilent|cdsilent)$/;
+
+/** Of the options that a profile may set, those that change what a command's words mean. */
+const CHANGE_MEANING =
+  /^(?:ksh(?:arrays|glob|zerosubscript)|sh(?:glob|fileexpansion|nullcmd)|glob(?:subst|assign|starshort)|rc(?:expandparam|quotes)|magicequalsubst|braceccl|ignorebraces|chase(?:links|dots)|cdablevars|markdirs|nomultios|noequals|nobareglobqual|emulate\w*)$/;
+
+export interface ZshOption {
+  name: string;
+  on: boolean;
+  followed: boolean;
+  changesMeaning?: true;
+}
+
+/** An option as `setopt` takes it: in any case, with any underscores, and with `no` in front for its opposite. */
+export function zshOption(spelled: string, on = true): ZshOption {
+  const plain = spelled.toLowerCase().replaceAll('_', '');
+  const opposite = plain.startsWith('no') && !/^no(?:match|tify)$/.test(plain) ? plain.slice(2) : `no${plain}`;
+  const [set, unset] = on ? [plain, opposite] : [opposite, plain];
+  const name = FOLLOWED.get(set) ?? FOLLOWED.get(unset);
+  if (name) return { name, on: FOLLOWED.has(set), followed: true };
+  return { name: set, on: false, followed: INERT.test(set), ...(CHANGE_MEANING.test(set) && { changesMeaning: true }) };
+}
