@@ -3,13 +3,14 @@ import path from 'node:path';
 import { expandHome } from '../account/home.ts';
 import type { ProjectSettings, Settings } from '../account/settings.ts';
 import type { Env } from '../doors/door.ts';
-import { physical } from '../drivers/files/paths.ts';
+import { isWithin, physical } from '../drivers/files/paths.ts';
+import { commonDirOf, gitDirOf, isGitDir, textAt } from '../drivers/files/repositories/layout.ts';
 
 export interface Workspace {
   root: string;
   /** Its name in `.unregret.json`, or its normalised remote. The service sees it, so it is never a path. */
   project?: string;
-  /** The rest of the standing set. */
+  /** The rest of the standing set: what is listed under `protect`, and the repository if it lies elsewhere. */
   protect: string[];
   /** The variables whose databases are a part of it, wherever those are. */
   listed?: string[];
@@ -27,10 +28,12 @@ export function workspaceRoot(folder: string): string {
 export function describeWorkspace(root: string, user: Settings, project: ProjectSettings, env: Env): Workspace {
   const protect = [...user.protect, ...project.protect].map((entry) => path.resolve(root, expandHome(entry, env)));
   const listed = [...user.databases, ...project.databases];
+  const gitDirs = [gitDirOf(root), env.GIT_DIR && physical(path.resolve(root, env.GIT_DIR))];
+  const repositories = gitDirs.flatMap((gitDir) => (gitDir && isGitDir(gitDir) ? commonDirOf(gitDir) : []));
   return {
     root,
-    project: project.project ?? remoteOf(root),
-    protect: [...new Set(protect)],
+    project: project.project ?? remoteOf(repositories[0] ?? `${root}/.git`),
+    protect: [...new Set([...protect, ...repositories.filter((folder) => !isWithin(folder, root))])],
     ...(listed.length > 0 && { listed }),
   };
 }
@@ -45,23 +48,9 @@ export function normaliseRemote(url: string): string | undefined {
 }
 
 /** Read from the file, because starting git would cost more than the rest of a hook. */
-function remoteOf(root: string): string | undefined {
-  const config = readText(path.join(commonGitFolder(root), 'config')) ?? '';
+function remoteOf(commonDir: string): string | undefined {
+  const config = Buffer.from(textAt(`${commonDir}/config`), 'latin1').toString();
   const remotes = [...config.matchAll(/^\s*\[remote "(.*)"\][^[]*?^\s*url\s*=\s*"?([^"\s]+)/gim)];
   const [, , url] = remotes.find(([, name]) => name === 'origin') ?? remotes[0] ?? [];
   return url && normaliseRemote(url);
-}
-
-function commonGitFolder(root: string): string {
-  const [, linked = '.git'] = /^gitdir: (.+)/.exec(readText(path.join(root, '.git')) ?? '') ?? [];
-  const folder = path.resolve(root, linked);
-  return path.resolve(folder, readText(path.join(folder, 'commondir'))?.trim() ?? '.');
-}
-
-function readText(file: string): string | undefined {
-  try {
-    return fs.readFileSync(file, 'utf8');
-  } catch {
-    return undefined;
-  }
 }

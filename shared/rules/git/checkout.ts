@@ -5,7 +5,7 @@ import { awayFrom, differing, type Listing, tracked, uncommitted, union, unstage
 import { type Repository, refsNamed, revisions, type Subcommand } from './repository.ts';
 import { against, fewer, rewrite } from './work-tree.ts';
 
-const SHARED = '-q -p --quiet --patch --progress --conflict= --ignore-skip-worktree-bits';
+const SHARED = '-q -p --quiet --patch --progress --conflict= --ignore-skip-worktree-bits --recurse-submodules[=]';
 const SWITCHING = '-l --guess --overwrite-ignore --ignore-other-worktrees';
 
 const CHECKOUT = {
@@ -123,7 +123,7 @@ const RESET = {
   soft: '--soft',
   hard: '--hard',
   careful: '--merge --keep',
-  other: '-q -p -N --quiet --patch --mixed --refresh --intent-to-add',
+  other: '-q -p -N --quiet --patch --mixed --refresh --intent-to-add --recurse-submodules[=]',
 };
 
 export const reset: Subcommand = (repository, args) => {

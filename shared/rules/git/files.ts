@@ -1,4 +1,4 @@
-import { baseName, isLiteral, join } from '../../shell/arg.ts';
+import { type Arg, baseName, isLiteral, join, prefixOf } from '../../shell/arg.ts';
 import { type Listing, tracked, union, unstaged, untracked } from './listings.ts';
 import type { Repository, Subcommand } from './repository.ts';
 import { changeFiles, fewer, rewrite } from './work-tree.ts';
@@ -92,9 +92,33 @@ export const clean: Subcommand = (repository, args) => {
     repository,
     listed.filter((path) => takesFolders || !path.endsWith('/') || holdsCwd(path)),
   );
+  if (options.has('ignoredOnly')) changeFiles(repository, ignoredFolders(repository, pathspec, excludes));
   // A file that was tracked before the call may no longer be.
   if (repository.changed('index')) rewrite(repository, () => undefined, { discards: true });
 };
+
+/**
+ * With `-X`, git removes an ignored folder whole if a pathspec may match something in it. So a folder is at stake if a
+ * pathspec leads into it, or has a wildcard or magic before it does.
+ */
+function ignoredFolders(repository: Repository, pathspec: readonly Arg[], excludes: readonly string[]): string[] {
+  const filters = ['--ignored', '--exclude-standard', ...excludes.map((pattern) => `--exclude=${pattern}`)];
+  const listed = untracked(repository, ignoresHold(repository) ? filters : []);
+  if (listed === undefined) repository.changeEverything();
+  const prefix = repository.ask('rev-parse', '--show-prefix')?.replace(/\n$/, '');
+  const starts = pathspec.map((word) => {
+    const start = prefixOf(word).replace(/[*?[\\].*/s, '');
+    if (prefix === undefined || start.startsWith(':') || /^\/|\.\./.test(start)) return { start: '', open: true };
+    return { start: (prefix + start).replace(/(?<=^|\/)\.?\//g, '').toLowerCase(), open: start !== word };
+  });
+  return (listed ?? []).filter((path) => {
+    const folder = path.toLowerCase();
+    return (
+      folder.endsWith('/') &&
+      starts.some(({ start, open }) => start.startsWith(folder) || (open && folder.startsWith(start)))
+    );
+  });
+}
 
 /** Whether what was ignored before the call still is. An earlier command may have removed a `.gitignore`. */
 function ignoresHold(repository: Repository): boolean {

@@ -41,6 +41,9 @@ const GLOBALS = {
 const INERT_SETTING =
   /^(?:(?:user|author|committer|color|advice|init|gc|pack|protocol)\.|(?:commit|tag)\.gpgsign$|pull\.(?:rebase|ff)$|core\.(?:editor|pager|quotepath|autocrlf|hookspath)$|merge\.conflictstyle$)/;
 
+/** In the agent's environment these lead git to other state than the driver reads. The call's own make it opaque anyway. */
+const REDIRECTING_VARIABLES = ['GIT_INDEX_FILE', 'GIT_NAMESPACE', 'GIT_OBJECT_DIRECTORY'];
+
 export const git: Rule = {
   programs: ['git', 'git-filter-repo'],
   apply(run) {
@@ -65,6 +68,8 @@ export const git: Rule = {
     const repository = new Repository(run, `git ${name}`, folder, place, passed, new Map(settings));
     const [steering] = settings.find(([key]) => !INERT_SETTING.test(key)) ?? [];
     if (steering !== undefined) repository.unsure(`the setting ${steering} may change what git does`);
+    const variable = REDIRECTING_VARIABLES.find((each) => run.env(each));
+    if (variable) repository.unsure(`the variable ${variable} may change what git does`);
     (SUBCOMMANDS.get(name) ?? alias(name, passed))(repository, rest);
   },
 };

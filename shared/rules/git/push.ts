@@ -3,6 +3,7 @@ import { type Arg, isLiteral, prefixOf, textOf } from '../../shell/arg.ts';
 import type { Options } from '../options.ts';
 import { TRANSFER } from './remotes.ts';
 import { type Repository, refsMatching, refsNamed, type Subcommand } from './repository.ts';
+import { recurses, submodulesOf } from './submodules.ts';
 
 const PUSH = {
   force: '-f --force --force-with-lease[=]',
@@ -27,14 +28,21 @@ export const push: Subcommand = (repository, args) => {
   if (options.has('upstream')) repository.save({ config: ['branch'] }, 'sets an upstream');
   const [remote = options.value('remote'), ...given] = options.operands;
   // Settings can give a bare push refspecs, or make it a mirror.
-  const settings = repository.ask('config', '--get-regexp', String.raw`^remote\..*\.(push|mirror)$`) ?? '';
-  const own = settings.split('\n').filter((line) => !isLiteral(remote) || line.startsWith(`remote.${remote}.`));
+  const settings = repository.settings(String.raw`^remote\..*\.(push|mirror)$`);
+  if (repository.changed('settings')) repository.unsure('the call has changed settings that may steer git push');
+  const own = settings.filter((line) => !isLiteral(remote) || line.startsWith(`remote.${remote}.`));
   const mirror = options.has('mirror') || own.some((line) => /\.mirror( (true|yes|on|1))?$/.test(line));
-  const refspecs = given.length > 0 ? given : own.flatMap((line) => /\.push (.+)/.exec(line)?.[1] ?? []);
-  const refs = mirror ? ['refs/'] : overwritten(repository, options, refspecs);
+  const configured = own.flatMap((line) => /\.push (.+)/.exec(line)?.[1] ?? []);
+  const refspecs = given.length > 0 ? given : configured;
+  const mapped = options.has('remove') ? [] : given.flatMap((refspec) => mappings(repository, refspec, configured));
+  const refs = mirror ? ['refs/'] : overwritten(repository, options, [...refspecs, ...mapped]);
   if (refs.length === 0) {
     run.gap('unsupported', 'git push only adds to the remote, and undo leaves that there', false);
     return;
+  }
+  const pushesSubmodules = recurses(repository) || repository.isOn('push.recursesubmodules');
+  if (repository.layout && pushesSubmodules && submodulesOf(repository)?.length !== 0) {
+    run.gap('unsupported', "git push may push the submodules too, and their remotes' refs are not saved", false);
   }
   const address = remote === undefined ? undefined : addressOf(repository, remote);
   if (remote !== undefined && address === undefined) {
@@ -51,6 +59,17 @@ export const push: Subcommand = (repository, args) => {
   if (tracking.length > 0)
     repository.save({ refs: tracking, drops: tracking, keeps }, 'moves remote-tracking refs', true);
 };
+
+/** Where settings may send a branch that is pushed with no destination. */
+function mappings(repository: Repository, refspec: Arg, configured: string[]): string[] {
+  const [, force, name] = /^(\+?)([^:\s]+)$/.exec(textOf(refspec) ?? '') ?? [];
+  if (name === undefined) return [];
+  const follows = /^(?:upstream|tracking)$/.test(repository.setting('push.default')?.at(-1) ?? '');
+  const upstreams = follows ? repository.setting(`branch.${name.replace(/^(?:refs\/)?heads\//, '')}.merge`) : [];
+  return [...configured, ...(upstreams ?? []).map((ref) => `${name}:${ref}`)].map((one) =>
+    force ? one.replace(/^\+?/, '+') : one,
+  );
+}
 
 /** The copies of these refs of a remote. Left as pushed, they would tell `git status` that the undo never happened. */
 function trackingRefs(repository: Repository, remote: string | undefined, refs: readonly string[]): string[] {

@@ -25,6 +25,9 @@ export const branch: Subcommand = (repository, args) => {
   const keeps = several ? [] : revisions(repository, operands[1] ?? 'HEAD');
   const config = sections(options.has('rename') ? [] : names);
   repository.save({ refs, drops, keeps, config }, options.has('remove') ? 'deletes branches' : 'changes branches');
+  // A ref's reflog goes with it.
+  const logged = options.has('remove') ? refs.filter((ref) => !ref.endsWith('/')) : [];
+  repository.changeOwn(...logged.map((ref) => `logs/${ref}`));
   if (options.has('rename')) repository.mark('branch');
   if (!options.has('remove')) repository.mark(drops.length > 0 || options.has('settings') ? 'commits' : 'names');
 };

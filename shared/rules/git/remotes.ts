@@ -1,4 +1,4 @@
-import { isLiteral, textOf } from '../../shell/arg.ts';
+import { type Arg, isLiteral, textOf } from '../../shell/arg.ts';
 import { type Repository, refsMatching, refsNamed, type Subcommand } from './repository.ts';
 
 /** The options that fetch and push share. */
@@ -16,21 +16,29 @@ const FETCH = {
 export const fetch: Subcommand = (repository, args) => {
   const options = repository.options(args, FETCH);
   if (options.has('dryRun')) return;
-  const destinations = options.operands.slice(1).flatMap((refspec) => {
-    const [, name] = textOf(refspec)?.split(':') ?? [];
-    if (!name) return [];
-    return name.startsWith('refs/') ? [refsMatching(name)] : refsNamed('refs/heads/', [name]);
-  });
-  // A mirror fetches straight into its branches.
-  const bare = repository.layout && !repository.layout.top;
-  const drops = [...(bare ? ['refs/'] : destinations), ...(options.has('tags') ? ['refs/tags/'] : [])];
-  const config = options.has('upstream') ? ['branch'] : [];
-  if (drops.length + config.length > 0)
-    repository.save({ refs: drops, drops, config }, 'overwrites refs', bare === true);
-  saveTracking(repository, options.has('prune'));
+  saveFetched(repository, options.operands.slice(1), { prunes: options.has('prune'), tags: options.has('tags') });
+  if (options.has('upstream')) repository.save({ config: ['branch'] }, 'sets an upstream');
   if (options.has('shallow')) repository.changeOwn('shallow');
   repository.mark('commits');
 };
+
+/** Settings can prune, prune tags, and fetch into any ref. */
+function saveFetched(repository: Repository, refspecs: readonly Arg[], how: { prunes: boolean; tags?: boolean }): void {
+  const configured = repository.settings(String.raw`^remote\..*\.fetch$`).map((line) => line.replace(/^\S+ /, ''));
+  const destinations = [...refspecs, ...configured.filter((one) => !one.includes(':refs/remotes/'))].flatMap(
+    (refspec) => {
+      const [, name] = textOf(refspec)?.split(':') ?? [];
+      if (!name) return [];
+      return name.startsWith('refs/') ? [refsMatching(name)] : refsNamed('refs/heads/', [name]);
+    },
+  );
+  const tags = how.tags || repository.isOn('fetch.prunetags', 'remote..*.prunetags');
+  // A mirror fetches straight into its branches.
+  const bare = Boolean(repository.layout && !repository.layout.top);
+  const drops = [...(bare ? ['refs/'] : destinations), ...(tags ? ['refs/tags/'] : [])];
+  if (drops.length > 0) repository.save({ refs: drops, drops }, 'overwrites refs', bare);
+  saveTracking(repository, how.prunes || repository.isOn('fetch.prune', 'remote..*.prune'));
+}
 
 /** Remote-tracking refs are copies. Only one that is pruned may have been the last. */
 function saveTracking(repository: Repository, prunes: boolean): void {
@@ -56,6 +64,7 @@ export const remote: Subcommand = (repository, args) => {
     if (layout && isLiteral(name)) run.change(`${layout.commonDir}/remotes/${name}`, { covered: true, leaves });
   }
   if (verb === 'set-url' || (verb === 'add' && !args.includes('-f'))) return;
-  saveTracking(repository, verb !== 'add' && verb !== 'rename');
+  if (verb === 'update' || verb === 'prune') saveFetched(repository, [], { prunes: true });
+  else saveTracking(repository, verb !== 'add' && verb !== 'rename');
   repository.mark('commits');
 };

@@ -20,7 +20,14 @@ export interface Layout {
  * What a command can make untrue of the facts, and the path at which later commands of the call look for that.
  * `commits` is for a revision that now names another, and `names` for a new one. `index` is for a change to the index alone, by which files become tracked or untracked without being named.
  */
-const MARKS = { branch: 'HEAD', commits: 'refs/heads', names: 'refs/tags', index: 'index', stashes: 'logs/refs/stash' };
+const MARKS = {
+  branch: 'HEAD',
+  commits: 'refs/heads',
+  names: 'refs/tags',
+  index: 'index',
+  stashes: 'logs/refs/stash',
+  settings: 'config',
+};
 type Mark = keyof typeof MARKS;
 
 /** What git keeps of an operation that it has not finished. */
@@ -68,6 +75,9 @@ export class Repository {
   /** Makes the command opaque, with the whole work tree as a precaution. */
   unsure(why: string): void {
     this.run.opaque(why);
+    const { commonDir, top } = this.layout ?? {};
+    // A linked worktree's refs lie elsewhere.
+    if (commonDir && top && !commonDir.startsWith(`${top}/`)) this.run.mention(commonDir);
     this.run.mention(this.layout?.top ?? this.layout?.gitDir ?? pathFrom(this.folder, this.place.workTree ?? '.'));
   }
 
@@ -128,6 +138,27 @@ export class Repository {
     return own === undefined ? this.list('config', '-z', '--get-all', name) : [own];
   }
 
+  /** The lines `name value` of the settings whose lower-case names match. */
+  settings(pattern: string): string[] {
+    const overridden = [...this.overrides].filter(([name]) => new RegExp(pattern).test(name));
+    const stored = this.ask('config', '--get-regexp', pattern)?.split('\n').filter(Boolean) ?? [];
+    return [...stored, ...overridden.map((pair) => pair.join(' '))];
+  }
+
+  /** Whether a setting that widens the command may be on. An earlier command of the call may have written any. */
+  isOn(...patterns: string[]): boolean {
+    const lines = this.settings(`^(${patterns.join('|').replaceAll(/\.(?!\*)/g, '\\.')})$`);
+    const last = new Map(lines.map((line) => [line.split(' ', 1)[0], line]));
+    return this.changed('settings') || [...last.values()].some((line) => !/ (?:false|no|off|0|)$/i.test(line));
+  }
+
+  /** The repository of a submodule, by its path from the top. `undefined` if it is not checked out. */
+  submodule(path: string): Repository | undefined {
+    const cwd = `${this.layout?.top}/${path}`;
+    const inner = new Repository(this.run, this.command, cwd, { cwd }, ['-C', cwd], this.overrides);
+    return inner.layout?.top === cwd ? inner : undefined;
+  }
+
   changed(mark: Mark): boolean {
     return this.layout ? this.run.changed(`${this.layout.commonDir}/${MARKS[mark]}`) : this.run.afterChanges;
   }
@@ -141,6 +172,7 @@ export class Repository {
   save(stake: Stake, what: string, precaution = false): void {
     // Not worth stopping: a command that will find no repository, or that loses nothing beyond a door that may not open.
     const harmless = this.layout === null || (this.run.door.length > 0 && !stake.drops?.length && !stake.stashes);
+    if (this.layout) this.runsHooks('reference-transaction', ...(stake.index ? ['post-index-change'] : []));
     this.run.step({
       kind: 'git',
       target: { repository: this.target, ...stake } satisfies GitTarget,

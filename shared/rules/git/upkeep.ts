@@ -8,7 +8,7 @@ export function expiring(isEager: (args: readonly Arg[]) => boolean): Subcommand
   return (repository, args) => {
     if (args.includes('-n') || args.includes('--dry-run')) return;
     if (repository.layout === undefined) repository.unsure('the repository is known only when it runs');
-    const eager = isEager(args) || repository.overrides.size > 0;
+    const eager = isEager(args) || repository.overrides.size > 0 || repository.isOn('gc..*expire.*');
     repository.save({ unreachable: true, stashes: true }, 'removes objects that no ref reaches', !eager);
     if (eager) repository.changeOwn('logs');
     repository.mark('stashes');
@@ -36,6 +36,7 @@ export const config: Subcommand = (repository, args) => {
         : ownFiles(repository);
   if (!files) repository.unsure('the file that git config writes is known only when it runs');
   for (const file of files ?? []) run.change(file, { follow: true });
+  repository.mark('settings');
   const steers = options.operands.some((word) => !isLiteral(word) || /^(?:core\.hookspath$|include)/i.test(word));
   if (steers && repository.layout) run.change(`${repository.layout.commonDir}/hooks`, { covered: true });
 };

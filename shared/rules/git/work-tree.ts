@@ -2,9 +2,14 @@ import type { Arg } from '../../shell/arg.ts';
 import { MOST_PATHS } from '../arguments.ts';
 import { type Listing, uncommitted, union, untracked } from './listings.ts';
 import type { Repository } from './repository.ts';
+import { recurses, submodulesOf } from './submodules.ts';
 
 /** In every form of these, git can tell beforehand which files change. */
 const ALWAYS_LISTED = /^git (?:reset|checkout|switch|restore|rm|stash)$/;
+
+const MAY_RECURSE = /^git (?:reset|checkout|switch|restore|read-tree|pull)$/;
+/** To abandon an operation, these reset. */
+const RESETS = /^git (?:merge|cherry-pick|revert|rebase|am)$/;
 
 export interface Rewrite {
   /** It throws uncommitted work away, where other commands refuse to. */
@@ -24,6 +29,8 @@ export function rewrite(repository: Repository, listing: () => Listing, how: Rew
   if (layout === null || (layout && !layout.top)) return [];
   const stale = repository.changed('commits') || repository.changed('index');
   const paths = layout && !stale ? listing() : undefined;
+  const mayRecurse = MAY_RECURSE.test(command) || (how.discards && RESETS.test(command));
+  if (layout && mayRecurse && recurses(repository)) rewriteSubmodules(repository, how);
   if (paths) return changeFiles(repository, paths);
 
   const why = `the files that ${command} changes are known only when it runs`;
@@ -35,6 +42,24 @@ export function rewrite(repository: Repository, listing: () => Listing, how: Rew
   if (work) changeFiles(repository, work);
   else repository.changeEverything();
   return true;
+}
+
+/**
+ * Each submodule is reset to the commit that is recorded for it, with its HEAD detached. If that is another commit than
+ * it is on, the outer listing has its whole folder.
+ */
+function rewriteSubmodules(repository: Repository, { pathspec }: Rewrite): void {
+  const paths = submodulesOf(repository, pathspec);
+  if (paths === undefined) repository.untold('the submodules are known only when it runs');
+  for (const path of paths ?? []) {
+    const inner = repository.submodule(path);
+    if (inner === undefined) continue;
+    const work = uncommitted(inner);
+    if (work) changeFiles(inner, work);
+    else inner.changeEverything();
+    inner.save({ refs: ['HEAD'], drops: ['HEAD'], index: true }, 'resets submodules');
+    rewriteSubmodules(inner, {});
+  }
 }
 
 /** Names paths from the top of the work tree, and the folders above them, which git makes and removes as it goes. */

@@ -2,6 +2,7 @@ import type { GitTarget } from '../../protocol/targets/git.ts';
 import { type Arg, baseName, isLiteral } from '../../shell/arg.ts';
 import { collapse } from '../../shell/paths.ts';
 import { type Repository, refsNamed, type Subcommand } from './repository.ts';
+import { submodulesOf } from './submodules.ts';
 import { changeFiles } from './work-tree.ts';
 
 const WORKTREE = {
@@ -24,10 +25,10 @@ export const worktree: Subcommand = (repository, args) => {
     repository.save({ refs, drops: args.includes('-B') ? refs : [], config: ['branch'] }, 'may make a branch');
   } else if (verb === 'remove' || verb === 'move') {
     for (const folder of foldersOf(repository, first)) {
-      run.change(folder, { recursive: true, destroys: true });
+      run.change(folder, { recursive: true, destroys: true, moved: verb === 'move' });
       if (verb === 'remove' && isLiteral(folder)) saveObjects(repository, folder);
     }
-    if (second !== undefined) run.change(repository.path(second), { recursive: true });
+    if (second !== undefined) run.change(repository.path(second), { recursive: true, moved: true });
   }
 };
 
@@ -60,9 +61,7 @@ export const submodule: Subcommand = (repository, args) => {
   const forced = rest.includes('-f') || rest.includes('--force');
   if (verb !== 'deinit' && !(verb === 'update' && forced)) return;
   const pathspec = rest.filter((arg) => !isLiteral(arg) || !arg.startsWith('-'));
-  const query = ['ls-files', '-z', '--stage', '--full-name', '--', ...(pathspec.length > 0 ? pathspec : [':/'])];
-  const links = repository.layout?.top ? repository.pick('^160000 ', ...query) : undefined;
-  const folders = links?.map((line) => line.slice(line.indexOf('\t') + 1));
+  const folders = submodulesOf(repository, pathspec);
   if (folders) changeFiles(repository, folders);
   else repository.unsure('the submodules are known only when it runs');
   repository.save({ config: ['submodule'] }, 'forgets submodules');

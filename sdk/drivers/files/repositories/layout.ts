@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { native } from '../paths.ts';
+import { child, native, physical } from '../paths.ts';
 
 /**
  * What a path is to the repository that holds it. `housekeeping` is what git rewrites by the way, and loses nothing
@@ -54,10 +54,22 @@ export function textAt(path: string): string {
   }
 }
 
+/** The git folder of the work tree whose top this is. In a linked worktree or a submodule, a file names it. */
+export function gitDirOf(top: string): string | undefined {
+  const own = child(top, '.git');
+  if (!fs.existsSync(native(own))) return undefined;
+  const gitDir = pathIn(own, top, 'gitdir: ') ?? own;
+  return isGitDir(gitDir) ? physical(gitDir) : undefined;
+}
+
 /** The folder with the objects. A linked worktree names it in a file. */
 export function commonDirOf(gitDir: string): string {
-  const named = Buffer.from(textAt(`${gitDir}/commondir`), 'latin1')
-    .toString()
-    .trim();
-  return named === '' ? gitDir : fs.realpathSync(named.startsWith('/') ? named : `${gitDir}/${named}`);
+  const named = pathIn(`${gitDir}/commondir`, gitDir);
+  return named === undefined ? gitDir : physical(named);
+}
+
+function pathIn(file: string, from: string, label = ''): string | undefined {
+  const text = Buffer.from(textAt(file), 'latin1').toString().trim();
+  const named = text.startsWith(label) ? text.slice(label.length) : '';
+  return named === '' ? undefined : named.startsWith('/') ? named : `${from}/${named}`;
 }
