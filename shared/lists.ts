@@ -20,3 +20,12 @@ export async function collected<T>(source: AsyncIterable<T>): Promise<T[]> {
   for await (const member of source) all.push(member);
   return all;
 }
+
+const MOST_BULLETS = 5;
+
+/** A message that lists the first few of `total` things. */
+export function bulleted(intro: string, lines: readonly string[], total = lines.length): string {
+  const shown = lines.slice(0, MOST_BULLETS);
+  const more = total > shown.length ? [`and ${total - shown.length} more`] : [];
+  return [intro, ...[...shown, ...more].map((line) => `- ${line}`)].join('\n');
+}

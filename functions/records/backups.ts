@@ -4,9 +4,10 @@ import {
   Backup,
   BackupFields,
   type BackupWithPacks,
-  changedNothing,
   type NewAfter,
   type NewBackup,
+  outcomeOf,
+  showsNoChange,
 } from '../../shared/protocol/backup.ts';
 import { backupIdPrefix } from '../../shared/protocol/ids.ts';
 import type { Page, PageQuery } from '../../shared/protocol/paging.ts';
@@ -152,8 +153,9 @@ function indexesOf(org: string, member: string, tags: Pick<BackupFilter, 'sessio
 }
 
 function matches(backup: Backup, filter: BackupFilter): boolean {
-  if (filter.changed && changedNothing(backup)) return false;
-  if (filter.only && !(filter.only === 'gaps' ? backup.coverage !== 'full' : backup[filter.only])) return false;
+  if (filter.changed && showsNoChange(backup)) return false;
+  const marks = { gaps: backup.coverage !== 'full', stopped: outcomeOf(backup).stopped, pinned: backup.pinned };
+  if (filter.only && !marks[filter.only]) return false;
   if (filter.kind && !backup.kinds.includes(filter.kind)) return false;
   if (filter.tier && !backup.tiers.some((tier) => tier === filter.tier)) return false;
   const names = ['member', 'session', 'project', 'coverage'] as const;

@@ -1,7 +1,7 @@
 import { decodeDocument } from '../../shared/format/json.ts';
 import { concat } from '../../shared/format/primitives.ts';
 import type { ChangeEntry, Entry, Manifest, StepAfter } from '../../shared/format/record.ts';
-import { shownItems } from '../../shared/format/shown.ts';
+import { describeLoss, shownItems } from '../../shared/format/shown.ts';
 import { type ReadChunk, readTree } from '../../shared/format/tree.ts';
 import { Redactor } from '../../shared/privacy/redact.ts';
 import { Contents, type OpenedBackup, type ShownItem, type ShownStep } from '../../shared/protocol/timeline.ts';
@@ -59,7 +59,8 @@ async function contentsOf({ header, after }: Unsealed, read: ReadChunk): Promise
     });
   }
   const gaps = manifest.gaps.map((gap) => ({ ...gap, message: redactor.mask(gap.message) }));
-  return { cwd: manifest.call.cwd, plain, steps, gaps };
+  const lost = (after?.lost ?? []).map((loss) => redactor.mask(describeLoss(loss)));
+  return { cwd: manifest.call.cwd, plain, steps, gaps, lost };
 }
 
 async function firstItems(saved: string, after: StepAfter | undefined, read: ReadChunk): Promise<ShownItem[]> {

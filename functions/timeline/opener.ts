@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { VaultCipher } from '../../shared/format/cipher.ts';
 import { decodeDocument } from '../../shared/format/json.ts';
 import type { AfterHeader, Header } from '../../shared/format/record.ts';
-import type { Backup } from '../../shared/protocol/backup.ts';
+import { type Backup, outcomeOf } from '../../shared/protocol/backup.ts';
 import type { Lock, TimelineEntry } from '../../shared/protocol/timeline.ts';
 import { open } from '../plain/vault.ts';
 import { readPolicy } from '../records/policy.ts';
@@ -82,7 +82,8 @@ function lockFor(error: unknown): Lock {
   throw error;
 }
 
-export function entryOf({ version: _, sealed: __, after, ...clear }: Backup, opened: Unsealed | Lock): TimelineEntry {
+export function entryOf(backup: Backup, opened: Unsealed | Lock): TimelineEntry {
+  const { version: _, sealed: __, after: ___, ...clear } = backup;
   const seen = typeof opened === 'string' ? { locked: opened } : { title: opened.header.title.slice(0, LONGEST_TITLE) };
-  return { ...clear, changed: after?.changed, ...seen };
+  return { ...clear, ...outcomeOf(backup), ...seen };
 }

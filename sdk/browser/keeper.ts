@@ -6,7 +6,7 @@ import { Calls, keyOf } from '../capture/calls.ts';
 import { pageDriver } from '../drivers/page/index.ts';
 import type { Caller } from '../guard/context.ts';
 import type { Engine } from '../guard/engine.ts';
-import { guarded, Stopped, type Supervision } from '../guard/run.ts';
+import { guarded, type Listeners, Stopped } from '../guard/run.ts';
 import type { Held, Send } from './hold.ts';
 
 /** A server may still act on a request that the browser gave up. */
@@ -14,7 +14,7 @@ const ABANDONED_MILLISECONDS = 1000;
 /** Some requests are never answered, such as a long poll, so nothing waits on one that has been out for longer. */
 const UNANSWERED_MILLISECONDS = 5000;
 
-export interface KeeperOptions extends Pick<Supervision, 'confirm' | 'onProtected'> {
+export interface KeeperOptions extends Listeners {
   session: string | undefined;
   harness?: string;
 }

@@ -6,81 +6,125 @@ import {
   type ChangeEntry,
   type Entry,
   isUnread,
+  type Loss,
+  type Overlap,
   type StepAfter,
+  type UnreadEntry,
 } from '../../shared/format/record.ts';
 import { readTree, TreeWriter } from '../../shared/format/tree.ts';
+import type { AfterFields } from '../../shared/protocol/backup.ts';
 import type { Step } from '../../shared/protocol/step.ts';
-import type { AnyDriver } from '../drivers/registry.ts';
+import type { Authorship, Item, Unread } from '../drivers/driver.ts';
 import { type Context, doorFor, driverFor } from '../guard/context.ts';
+import type { Segment } from '../vault/segment.ts';
 import { Calls, type OpenCall } from './calls.ts';
 import { differences } from './compare.ts';
 import { withDeadline } from './deadline.ts';
 import { Draft } from './draft.ts';
+import { fateOf } from './losses.ts';
+import { Rivals } from './overlap.ts';
 import { isStill } from './snapshot.ts';
-import { namespaceOf, Source } from './source.ts';
+import { namespaceOf, Source, savedItem } from './source.ts';
 
+/** The sealed part of a record has a bounded size. */
 const SAMPLE_CHARACTERS = 2000;
+const LOSS_CHARACTERS = 6000;
+const LONGEST_LABEL = 1000;
+const MOST_RIVALS = 200;
 
 export interface AfterOptions {
-  /** Told how many items of each step differ. */
-  counted?(changed: number[]): void;
   deadline?: number;
-  /** The call is an undo that left nothing behind. */
-  complete?: boolean;
-  /** The call's own report never came, so only "nothing changed" can be trusted. */
-  late?: boolean;
+  /** When the call itself began, if it may have waited for permission. */
+  began?: number;
+  /** For an undo: the backups of which it left nothing behind, and whether those are all. */
+  undo?: Pick<AfterHeader, 'complete' | 'undone'>;
+  /** The call's own report never came. */
+  unreported?: boolean;
+  /** The call goes on in the background. */
+  ongoing?: boolean;
   /** The call was over in an instant, so no other can have had a hand in its changes. */
   alone?: boolean;
 }
 
-/** Reads a call's scopes again and records what differs. Returns how many items do, if any step could be read. */
-export async function recordAfter(
-  context: Context,
-  call: OpenCall,
-  options: AfterOptions,
-): Promise<number | undefined> {
-  const { vault } = context.account;
-  const reading = new Reading(context, call, options.alone ?? false);
-  try {
-    const steps = await withDeadline(options.deadline ?? Number.POSITIVE_INFINITY, (signal) => reading.steps(signal));
-    options.counted?.(steps.map((step) => step?.changed ?? 0));
-    // What was destroyed without being saved counts too. Hidden, the call would make way for an older one's undo.
-    const lost = reading.lost || Number(call.warned === true && !options.late);
-    const changed = steps.reduce((sum, step) => sum + (step?.changed ?? 0), lost);
-    // A backup that shows no change is hidden, so that is only ever said of all its steps.
-    const unread = steps.includes(null);
-    if ((changed === 0 && unread && !options.complete) || (changed > 0 && options.late)) return undefined;
+export interface After {
+  header: AfterHeader;
+  fields: AfterFields;
+}
 
-    const header: AfterHeader = { steps, sample: reading.sample, complete: options.complete || undefined };
-    const box = await vault.keys.cipher.sealRecord('after', call.backup, encodeDocument(header));
-    const [capturedAt, sealed] = [new Date().toISOString(), Buffer.from(box).toString('base64')];
-    await reading.draft.publish();
-    vault.spool.put({
-      part: 'after',
-      id: call.backup,
-      fields: { version: FORMAT_VERSION, capturedAt, changed, sealed },
-    });
-    return changed;
+/** Reads a call's scopes again, and records what differs. */
+export async function recordAfter(context: Context, call: OpenCall, options: AfterOptions): Promise<After> {
+  const { vault } = context.account;
+  try {
+    const after = await readAfter(context, call, options);
+    vault.spool.put({ part: 'after', id: call.backup, fields: after.fields });
+    return after;
   } finally {
-    reading.draft.discard();
-    reading.calls.tidy(call.backup);
+    new Calls(vault).tidy(call.backup);
   }
 }
 
+/** An after record that is not in the spool yet. The chunks that it needs are. */
+export async function readAfter(context: Context, call: OpenCall, options: AfterOptions): Promise<After> {
+  const { deadline = Number.POSITIVE_INFINITY, unreported, ongoing } = options;
+  const reading = new Reading(context, call, options);
+  try {
+    const steps = await withDeadline(deadline, (signal) => reading.steps(signal));
+    if (!unreported) for (const label of call.unsaved ?? []) reading.lose({ kind: 'unsaved', label, event: 'unsaved' });
+    const { sample, losses, lost, rebuildable, rivals } = reading;
+    const header: AfterHeader = {
+      steps,
+      sample,
+      ...options.undo,
+      lost: lost > 0 ? losses : undefined,
+      rivals: rivals.size > 0 && rivals.size <= MOST_RIVALS ? [...rivals] : undefined,
+      unreported: unreported || undefined,
+      ongoing: ongoing || undefined,
+    };
+    // What is gone for good counts too. Hidden, the call would make way for an older one's undo.
+    const beyondUndo = lost + rebuildable || Number(Boolean(call.irreversible) && !unreported);
+    const fields = await sealAfter(context, call, header, {
+      changed: steps.reduce((sum, step) => sum + (step?.changed ?? 0), beyondUndo),
+      lost: lost || undefined,
+      partial: ongoing || steps.includes(null) || undefined,
+      ranAnyway: (call.stopped && !unreported) || undefined,
+    });
+    await reading.draft.publish();
+    return { header, fields };
+  } finally {
+    reading.draft.discard();
+  }
+}
+
+export async function sealAfter(
+  { account }: Context,
+  { backup }: OpenCall,
+  header: AfterHeader,
+  clear: Omit<AfterFields, 'version' | 'capturedAt' | 'sealed'>,
+): Promise<AfterFields> {
+  const box = await account.vault.keys.cipher.sealRecord('after', backup, encodeDocument(header));
+  const sealed = Buffer.from(box).toString('base64');
+  return { version: FORMAT_VERSION, capturedAt: new Date().toISOString(), ...clear, sealed };
+}
+
 class Reading {
-  readonly calls: Calls;
   readonly draft: Draft;
   readonly sample: string[] = [];
-  /** How many items are gone that the backup left out. */
+  readonly losses: Loss[] = [];
+  readonly rivals = new Set<string>();
   lost = 0;
-  #sampled = 0;
+  /** How many folders are gone that a tool can make again. */
+  rebuildable = 0;
+  readonly #calls: Calls;
+  readonly #characters = { sample: 0, losses: 0 };
+  readonly #lostLabels = new Set<string>();
+  #nodes: Segment | undefined;
 
   constructor(
     private readonly context: Context,
     private readonly call: OpenCall,
-    private readonly alone: boolean,
+    private readonly options: AfterOptions,
   ) {
-    this.calls = new Calls(context.account.vault);
+    this.#calls = new Calls(context.account.vault);
     this.draft = new Draft(context.account.vault);
   }
 
@@ -92,42 +136,77 @@ class Reading {
     return steps;
   }
 
-  async #step(step: Step, { scope, items }: Capture, signal: AbortSignal): Promise<StepAfter> {
-    const { context } = this;
+  /** Two steps may miss the same item, and a folder is left out as itself and as its contents. */
+  lose(loss: Loss): void {
+    const label = loss.label.replace(/(?<=.)\/$/, '').slice(0, LONGEST_LABEL);
+    if (this.#lostLabels.has(label)) return;
+    this.#lostLabels.add(label);
+    this.lost++;
+    this.#characters.losses += Buffer.byteLength(JSON.stringify({ ...loss, label }));
+    if (this.#characters.losses <= LOSS_CHARACTERS) this.losses.push({ ...loss, label });
+  }
+
+  async #step(step: Step, capture: Capture, signal: AbortSignal): Promise<StepAfter> {
+    const { context, call } = this;
     const driver = await driverFor(context, step.kind);
-    const source = new Source(driver, scope, doorFor(context, step, signal), context.account.vault.stamps);
-    if (await isStill(items, source)) return { changed: 0 };
-    const nodes = this.calls.nodes(this.call.backup);
-    const before = readTree<Entry>(items, async (hash) => nodes.read(hash));
+    const source = new Source(driver, capture.scope, doorFor(context, step, signal), context.account.vault.stamps);
+    if (await isStill(capture.items, source)) return { changed: 0 };
+    const { alone, began, undo } = this.options;
+    const others = alone ? [] : this.#calls.concurrentWith(call);
+    const rivals = new Rivals(step, capture, driver, others, this.rivals);
+    const authorship = undo
+      ? undefined
+      : driver.authorship?.(source.door, { saved: call.saved, began }, !step.precaution);
+    const unsaved = async (before: UnreadEntry, now: Item | Unread | undefined): Promise<void> => {
+      const event = undo ? undefined : fateOf(before, now);
+      if (event === undefined || rivals.overlapAt(before.key) === 'theirs') return;
+      if (before.gap === 'rebuildable') this.rebuildable += Number(event === 'removed');
+      else if (!(await this.#savedBeside(step, before)))
+        this.lose({ kind: step.kind, label: source.label(before.key), event });
+    };
+
     const tree = new TreeWriter<ChangeEntry>((node) => this.draft.addNode(node));
-    let overlapAt: OverlapAt | undefined;
     let changed = 0;
-    for await (const change of differences(before, source, () => this.lost++)) {
-      overlapAt ??= overlaps(step, scope, driver, this.alone ? [] : this.calls.concurrentWith(this.call));
-      const event = change.before && change.after ? 'modified' : change.before ? 'removed' : 'created';
-      const possible = isUnread(change.after) || (driver.mayCause?.(scope, change.key, event) ?? true);
-      tree.add({ ...change, overlap: possible ? overlapAt(change.key) : 'theirs' });
-      this.#sampled += JSON.stringify(change.key).length;
-      if (this.#sampled <= SAMPLE_CHARACTERS) this.sample.push(change.key);
+    for await (const change of differences(this.#saved(capture), source, unsaved)) {
+      tree.add({ ...change, overlap: overlapOf(change, source, rivals, authorship) });
+      this.#characters.sample += JSON.stringify(change.key).length;
+      if (this.#characters.sample <= SAMPLE_CHARACTERS) this.sample.push(change.key);
       changed++;
     }
     return changed > 0 ? { changed, changes: tree.finish() } : { changed };
   }
+
+  #saved({ items }: Capture, from?: string): AsyncIterable<Entry> {
+    this.#nodes ??= this.#calls.nodes(this.call.backup);
+    const nodes = this.#nodes;
+    return readTree<Entry>(items, async (hash) => nodes.read(hash), from);
+  }
+
+  /** Whether another step of the call saved what this one left out, as a rule does a file past a snapshot's limit. */
+  async #savedBeside(own: Step, { key, unread }: UnreadEntry): Promise<boolean> {
+    for (const { step, capture } of this.call.steps) {
+      if (!capture || step === own || namespaceOf(step.kind, step.door) !== namespaceOf(own.kind, own.door)) continue;
+      for await (const entry of this.#saved(capture, key)) {
+        if (!isUnread(entry) && (unread === 'key' ? entry.key === key : entry.key.startsWith(key))) return true;
+        break;
+      }
+    }
+    return false;
+  }
 }
 
-type OverlapAt = (key: string) => ChangeEntry['overlap'];
-
-/** A call that named an item has a better claim to its change than one that only took a snapshot around it. */
-function overlaps(step: Step, scope: unknown, driver: AnyDriver, others: OpenCall[]): OverlapAt {
-  const rivals = others
-    .flatMap((other) => other.steps)
-    .filter((other) => namespaceOf(other.step.kind, other.step.door) === namespaceOf(step.kind, step.door))
-    .filter((other) => step.precaution || !other.step.precaution)
-    .flatMap(({ step, capture }) => (capture ? [{ named: !step.precaution, scope: capture.scope }] : []))
-    .filter((rival) => driver.covers || JSON.stringify(rival.scope) === JSON.stringify(scope));
-  return (key) => {
-    const covering = rivals.filter((rival) => driver.covers?.(rival.scope, key) ?? true);
-    if (covering.length === 0) return undefined;
-    return step.precaution && covering.some((rival) => rival.named) ? 'theirs' : 'shared';
-  };
+function overlapOf(
+  { key, before, after }: ChangeEntry,
+  { driver, scope }: Source,
+  rivals: Rivals,
+  authorship: Authorship<unknown> | undefined,
+): Overlap | undefined {
+  if (isUnread(after)) return rivals.overlapAt(key);
+  const event = before && after ? 'modified' : before ? 'removed' : 'created';
+  if (driver.mayCause?.(scope, key, event) === false) return 'outside';
+  const [overlap, shown] = [
+    rivals.overlapAt(key),
+    after && authorship?.(savedItem(after), before && savedItem(before)),
+  ];
+  return overlap === 'theirs' ? overlap : (shown ?? overlap);
 }

@@ -1,6 +1,6 @@
 import { encodeDocument } from '../../shared/format/json.ts';
 import { FORMAT_VERSION } from '../../shared/format/primitives.ts';
-import type { Header, Manifest, SavedStep } from '../../shared/format/record.ts';
+import type { Entry, Header, Manifest, SavedStep } from '../../shared/format/record.ts';
 import type { ToolCall } from '../../shared/protocol/call.ts';
 import type { Coverage, Gap } from '../../shared/protocol/gap.ts';
 import type { ModelUse } from '../../shared/protocol/model.ts';
@@ -12,7 +12,9 @@ import { maskGaps } from '../guard/title.ts';
 import { Calls, keyOf, type OpenCall } from './calls.ts';
 import { withDeadline, within } from './deadline.ts';
 import { Draft } from './draft.ts';
+import { folderId } from './folder-id.ts';
 import { Gaps, gapOf } from './gaps.ts';
+import { isForetoldLoss } from './losses.ts';
 import { type Moment, nextMoment } from './moment.ts';
 import { snapshotScope } from './snapshot.ts';
 import { Source } from './source.ts';
@@ -22,6 +24,8 @@ import { captureScope } from './step.ts';
 export interface Wanted {
   step: Step;
   scope?: unknown;
+  /** Whether it matters that an entry was left out. For an undo it does only if the undo writes there. */
+  concerns?(entry: Entry): boolean;
 }
 
 export interface Captured {
@@ -35,8 +39,6 @@ export interface Labels extends Pick<OpenCall, 'skipped' | 'lesson'> {
   model?: ModelUse;
   title: string;
   stopped?: boolean;
-  warned?: boolean;
-  serial?: boolean;
 }
 
 /** One backup, from the first read to its durable record in the spool. */
@@ -113,14 +115,14 @@ export class Capturing {
   }
 
   /** Once this resolves, the backup survives a crash. */
-  async record({ title, stopped, warned, serial, model, skipped, lesson }: Labels): Promise<void> {
+  async record({ title, stopped, model, skipped, lesson }: Labels): Promise<void> {
     const { call, id, steps, started } = this;
     const gaps = maskGaps(this.gaps, call, this.context.env);
     const { account, workspace } = this.context;
     const { vault } = account;
     const undoes = this.#undoes;
     const manifest = this.#draft.addDocument({ call, steps, gaps } satisfies Manifest);
-    const header: Header = { title, workspace: workspace.root, undoes, manifest };
+    const header: Header = { title, workspace: workspace.root, folder: folderId(workspace.root), undoes, manifest };
     const sealed = await vault.keys.cipher.sealRecord('backup', id, encodeDocument(header));
     const total = (field: 'count' | 'bytes'): number =>
       steps.reduce((sum, one) => sum + (one.capture?.[field] ?? 0), 0);
@@ -156,8 +158,10 @@ export class Capturing {
       session,
       agent,
       background,
-      serial,
-      warned,
+      saved: Date.now(),
+      stopped,
+      unsaved: undoes ? undefined : gaps.filter(isForetoldLoss).map(({ message }) => message),
+      irreversible: gaps.some(({ code }) => code === 'irreversible'),
       pid: undoes && process.pid,
       steps,
       skipped,
@@ -173,7 +177,7 @@ export class Capturing {
 
 export function captureStep(context: Context, draft: Draft, wanted: Wanted, deadline: number): Promise<Captured> {
   let { step } = wanted;
-  const gaps = new Gaps(step.precaution === true);
+  const gaps = new Gaps(step.precaution === true, wanted.concerns);
   const budget = step.precaution ? context.settings.snapshot.megabytes * MEGABYTE : undefined;
   return withDeadline(deadline, async (signal) => {
     try {

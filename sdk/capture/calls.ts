@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { SavedStep } from '../../shared/format/record.ts';
+import type { AfterFields } from '../../shared/protocol/backup.ts';
 import type { ToolCall } from '../../shared/protocol/call.ts';
 import { hasEnded, ifPresent, listFolder, makePrivateFolder, readDisposable, writeWhole } from '../account/disk.ts';
 import { hashOf } from '../vault/primitives.ts';
@@ -18,15 +19,19 @@ export interface OpenCall {
   backup: string;
   key: string;
   started: number;
+  /** When its backup was complete. */
+  saved: number;
   session?: string;
   agent?: string;
   background?: boolean;
-  /** The harness runs this agent's calls one at a time. */
-  serial?: boolean;
-  /** It goes ahead although it is known to destroy state that could not be saved, or cannot be undone. */
-  warned?: boolean;
-  /** The user has spoken since, so it is probably not running. It may still report back. */
-  abandoned?: boolean;
+  /** The hook asked about it, or denied it. */
+  stopped?: boolean;
+  /** What it is known to destroy that could not be saved, and whose loss would not show. */
+  unsaved?: string[];
+  /** It does something that no backup can take back. */
+  irreversible?: boolean;
+  /** The state was read when it seemed to be over. That stands in for an after record, unless it still reports back. */
+  presumed?: AfterFields;
   /** The process that makes the call, if that is one of ours: an undo's. */
   pid?: number;
   steps: SavedStep[];
@@ -87,30 +92,43 @@ export class Calls {
     });
   }
 
-  /** The other calls that ran at some time since this one started. */
-  concurrentWith(call: OpenCall): OpenCall[] {
-    const since = ({ started, ended = started + PRESUMED_RUNNING_MILLISECONDS }: Listed): boolean =>
-      ended > call.started;
-    return this.#list()
-      .filter((listed) => listed.key !== call.key && since(listed))
-      .flatMap((listed) => {
-        const other = readDisposable<OpenCall>(listed.file);
-        return other && (listed.ended !== undefined || !wasDenied(other, call)) ? [other] : [];
-      });
+  /** A call that has been taken goes on in the background. For a while, what it named may still change. */
+  linger(call: OpenCall): void {
+    const until = String(Date.now() + PRESUMED_RUNNING_MILLISECONDS);
+    writeWhole(this.#file(call, until), JSON.stringify({ ...call, background: true }), { durable: false });
   }
 
-  abandon(session: string): void {
-    for (const { file, ended } of this.#list()) {
-      const call = ended === undefined ? readDisposable<OpenCall>(file) : undefined;
-      if (call?.session === session && !call.abandoned) this.open({ ...call, abandoned: true });
-    }
+  /** The calls that have not reported back, oldest first. */
+  unanswered(): OpenCall[] {
+    return this.#list().flatMap(({ file, ended }) => (ended === undefined && readDisposable<OpenCall>(file)) || []);
+  }
+
+  /** Does nothing if the call has reported back meanwhile. */
+  presumeOver(call: OpenCall, presumed: AfterFields): void {
+    if (fs.existsSync(this.#file(call, 'open'))) this.open({ ...call, presumed });
+  }
+
+  /** Ends a call as of the time when it was presumed to be over. Returns whether it was still open. */
+  confirmOver(call: OpenCall): boolean {
+    const ended = this.#file(call, String(endOf(call)));
+    return ifPresent(() => fs.renameSync(this.#file(call, 'open'), ended) ?? true) ?? false;
+  }
+
+  /** The other calls that ran at some time since this one started. */
+  concurrentWith(call: OpenCall): OpenCall[] {
+    return this.#list()
+      .filter(({ backup, ended }) => backup !== call.backup && (ended === undefined || ended > call.started))
+      .flatMap(({ file, ended }) => {
+        const other = readDisposable<OpenCall>(file);
+        return other && (ended ?? endOf(other)) > call.started ? [other] : [];
+      });
   }
 
   /** Drops a finished call's nodes, and every record that no open call can have overlapped. */
   tidy(finished: string): void {
     const all = this.#list();
     const waiting = all.filter(({ backup }) => backup !== finished && fs.existsSync(this.#nodesFile(backup)));
-    const oldest = Math.max(Date.now() - FORGOTTEN_MILLISECONDS, waiting[0]?.started ?? Number.POSITIVE_INFINITY);
+    const oldest = Math.max(Date.now() - FORGOTTEN_MILLISECONDS, waiting[0]?.started ?? Date.now());
     fs.rmSync(this.#nodesFile(finished), { force: true });
     for (const { file, ended } of all) if (ended !== undefined && ended <= oldest) fs.rmSync(file, { force: true });
     for (const name of listFolder(this.#folder)) {
@@ -143,10 +161,8 @@ export class Calls {
   }
 }
 
-/** Harnesses say nothing of a call that the user refused. What its agent did next gives it away. */
-function wasDenied(unanswered: OpenCall, later: OpenCall): boolean {
-  if (unanswered.background || unanswered.started > later.started) return false;
-  if (unanswered.pid !== undefined) return hasEnded(unanswered.pid);
-  const sameAgent = unanswered.session === later.session && unanswered.agent === later.agent;
-  return unanswered.abandoned === true || (unanswered.serial === true && sameAgent);
+/** When a call that has not reported back is taken to have ended. */
+function endOf({ started, presumed, pid }: OpenCall): number {
+  if (presumed) return Date.parse(presumed.capturedAt);
+  return pid !== undefined && hasEnded(pid) ? started : started + PRESUMED_RUNNING_MILLISECONDS;
 }

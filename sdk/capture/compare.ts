@@ -10,20 +10,20 @@ export function hides(unread: UnreadEntry | undefined, key: string): boolean {
 
 /**
  * The items in which saved entries and the present state differ. Where nothing was saved, nothing can be said to have
- * changed, but `lost` hears of each such item that is gone. Where the present cannot be read, the change says so in
+ * changed, but `unsaved` hears of each such entry, with what has its key now. Where the present cannot be read, the change says so in
  * place of its `after`.
  */
 export async function* differences(
   saved: AsyncIterable<Entry>,
   source: Source,
-  lost?: () => void,
+  unsaved?: (before: UnreadEntry, now: Item | Unread | undefined) => Promise<void>,
 ): AsyncIterable<ChangeEntry> {
   const blind: { before?: UnreadEntry; now?: UnreadEntry } = {};
   for await (const [key, before, item] of withSavedReread(pairs(saved, source.items()), source)) {
     if (item && 'gap' in item && !hides(blind.now, key)) blind.now = { key, unread: item.prefix ? 'prefix' : 'key' };
     if (isUnread(before)) {
       if (before.unread === 'rest') return;
-      if (before.unread === 'key' && item === undefined && !hides(blind.now, key)) lost?.();
+      if (item || !hides(blind.now, key)) await unsaved?.(before, item ?? undefined);
       if (!hides(blind.before, key)) blind.before = before;
       continue;
     }

@@ -1,3 +1,4 @@
+import { type Entry, isUnread } from '../../shared/format/record.ts';
 import type { Gap } from '../../shared/protocol/gap.ts';
 import { isDiskFull, messageOf } from '../account/disk.ts';
 import { GapError } from '../drivers/driver.ts';
@@ -10,15 +11,21 @@ export class Gaps {
   readonly #counts = new Map<string, { like: Gap; count: number }>();
   #last: Gap | undefined;
 
-  /** A precaution's gaps never stop a call. */
-  constructor(private readonly precaution: boolean) {}
+  constructor(
+    /** A precaution's gaps never stop a call. */
+    private readonly precaution: boolean,
+    /** Gaps are kept only for the entries that this accepts. */
+    private readonly concerns: (entry: Entry) => boolean = () => true,
+  ) {}
 
-  add(found: Gap): void {
+  add(found: Gap, entry?: Entry): void {
+    if (entry && !this.concerns(entry)) return;
     // A folder that is left out is two ranges of keys, its own and its contents', with one gap.
     if (found === this.#last) return;
     this.#last = found;
-    const gap = { ...found, blocking: found.blocking && !this.precaution };
-    const key = `${gap.code} ${gap.blocking}`;
+    const gap: Gap = { ...found, blocking: found.blocking && !this.precaution };
+    if (isUnread(entry) && entry.stamp !== undefined) gap.stamped = true;
+    const key = `${gap.code} ${gap.blocking} ${gap.stamped}`;
     const count = (this.#counts.get(key)?.count ?? 0) + 1;
     this.#counts.set(key, { like: gap, count });
     if (count <= MOST_NAMED) this.#named.push(gap);

@@ -10,6 +10,7 @@ import { hashOf } from '../vault/primitives.ts';
 import type { Expecting, Stamps } from '../vault/stamps.ts';
 import { paced } from './deadline.ts';
 import { gapOf } from './gaps.ts';
+import { stampOf } from './losses.ts';
 
 /** Where a capture puts content. */
 export interface Keeper extends Expecting {
@@ -64,9 +65,7 @@ export class Source {
   /** Measures an item's content, and keeps it if there is a keeper. Only the deadline makes it throw. */
   async entry(item: Item | Unread, keeper?: Keeper): Promise<{ entry: Entry; gap?: Gap }> {
     const { key } = item;
-    if ('gap' in item) {
-      return { entry: { key, unread: item.prefix ? 'prefix' : 'key', stamp: item.stamp }, gap: item.gap };
-    }
+    if ('gap' in item) return leftOut(item);
     const entry: ItemEntry = { key, meta: item.meta };
     if (item.incidental) entry.incidental = true;
     if (item.content === undefined) return { entry };
@@ -85,7 +84,7 @@ export class Source {
       return { entry };
     } catch (error) {
       this.door.signal.throwIfAborted();
-      return { entry: { key, unread: 'key' }, gap: gapOf(error, this.label(key), 'unreadable') };
+      return leftOut({ key, stamp: stampOf(item), gap: gapOf(error, this.label(key), 'unreadable') });
     }
   }
 
@@ -117,6 +116,10 @@ export class Source {
     take(chunker.end());
     return { content, unstable };
   }
+}
+
+function leftOut({ key, prefix, stamp, gap }: Unread): { entry: Entry; gap: Gap } {
+  return { entry: { key, unread: prefix ? 'prefix' : 'key', stamp, gap: gap.code }, gap };
 }
 
 /** Equal keys in one namespace are the same item, whichever backup they are in. */

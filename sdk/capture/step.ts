@@ -5,6 +5,7 @@ import { MEGABYTE } from '../account/settings.ts';
 import type { Item, Unchanged, Unread } from '../drivers/driver.ts';
 import type { Draft } from './draft.ts';
 import { type Gaps, gapOf } from './gaps.ts';
+import { stampOf } from './losses.ts';
 import type { Source } from './source.ts';
 
 /** Large items may take only this share of a budget, so that they cannot crowd out a project's source files. */
@@ -63,20 +64,22 @@ async function* entries(job: StepCapture, saved: { bytes: number }): AsyncIterab
     for await (const item of source.items(trace?.vouch)) {
       const sizeBefore = draft.size;
       const { entry, gap } = await source.entry(withinBudget(item, saved.bytes, budget, source), draft);
-      if (gap) gaps.add(gap);
+      if (gap) gaps.add(gap, entry);
       if (gap?.code === 'disk-full') draft.shrinkTo(sizeBefore);
       last = entry.key;
       yield entry;
     }
   } catch (error) {
-    gaps.add(gapOf(error, last === undefined ? what : `what comes after ${source.label(last)}`, 'unreachable'));
-    yield { key: last === undefined ? '' : `${last}\0`, unread: 'rest' };
+    const rest: Entry = { key: last === undefined ? '' : `${last}\0`, unread: 'rest' };
+    gaps.add(gapOf(error, last === undefined ? what : `what comes after ${source.label(last)}`, 'unreachable'), rest);
+    yield rest;
   }
 }
 
 export function withinBudget(item: Item | Unread, used: number, budget: number, source: Source): Item | Unread {
-  const size = 'gap' in item ? 0 : (item.content?.size ?? 0);
+  if ('gap' in item) return item;
+  const size = item.content?.size ?? 0;
   if (size === 0 || used + size <= (size > LARGE_ITEM_BYTES ? budget * LARGE_ITEMS_SHARE : budget)) return item;
   const message = `${source.label(item.key)} (${size} bytes) is past the setting snapshot.megabytes`;
-  return { key: item.key, gap: { code: 'too-large', message, blocking: true } };
+  return { key: item.key, stamp: stampOf(item), gap: { code: 'too-large', message, blocking: true } };
 }

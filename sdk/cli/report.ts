@@ -3,7 +3,7 @@ import type { Gap } from '../../shared/protocol/gap.ts';
 import { type ModelUse, type Spend, TIER_4 } from '../../shared/protocol/model.ts';
 import type { Step } from '../../shared/protocol/step.ts';
 import { FilesTarget } from '../../shared/protocol/targets/files.ts';
-import type { BackupSummary, UndoItem, UndoReport } from '../undo/report.ts';
+import { type BackupSummary, passedOverLines, type UndoItem, type UndoReport } from '../undo/report.ts';
 import { EXIT } from './command.ts';
 import { count, table, when } from './output.ts';
 
@@ -42,33 +42,35 @@ export function gapLines(gaps: Gap[]): string[] {
   return ['Not in the backup:', ...capped(gaps, ({ code, message }) => [code, message])];
 }
 
-export function previewLines({ backups, items, gaps }: UndoReport): string[] {
+export function previewLines({ backups, items, gaps, passedOver }: UndoReport): string[] {
   const pending = items.filter(({ status }) => status !== 'done');
-  const lines = pending.length > 0 ? itemLines(pending) : ['  Nothing differs from what was saved.'];
-  return [...backups.map((backup) => `Undo ${headline(backup)}`), ...lines, ...gapLines(gaps)];
+  const lines = pending.length > 0 ? itemLines(pending) : ['  Nothing that was saved differs now.'];
+  const heads = backups.map((backup) => `Undo ${headline(backup)}`);
+  return [...passedOverLines(passedOver), ...heads, ...lines, ...gapLines(gaps)];
 }
 
-export function resultLines({ items, undo, earlier = [], backups }: UndoReport): string[] {
+export function resultLines({ items, undo, earlier = [] }: UndoReport): string[] {
   const notable = items.filter(({ status, note }) => status !== 'exact' || note !== undefined);
-  const conflicts = items.some(({ status }) => status === 'conflict');
-  return [
-    tally(items),
-    ...itemLines(notable),
-    ...(conflicts
-      ? [
-          `Conflicts were left as they are. \`unregret diff ${backups[0]?.id}\` shows them, and --force overwrites them.`,
-        ]
-      : []),
-    ...(undo && items.length > 0
-      ? [`To take this back: ${[undo, ...earlier].map((id) => `unregret undo ${id}`).join('; ')}`]
-      : []),
-  ];
+  const conflict = items.find(({ status }) => status === 'conflict');
+  const wrote = items.some(({ status }) => !['conflict', 'kept', 'lost'].includes(status));
+  const lines = [tally(items), ...itemLines(notable)];
+  if (conflict) {
+    lines.push(
+      `Conflicts were left as they are. \`unregret diff ${conflict.backup}\` shows them, and --force overwrites them.`,
+    );
+  }
+  if (items.some(({ status }) => status === 'lost')) {
+    lines.push('What is marked "lost" did not come back. For a file, `unregret log PATH` finds any older version.');
+  }
+  if (undo && wrote)
+    lines.push(`To take this back: ${[undo, ...earlier].map((id) => `unregret undo ${id}`).join('; ')}`);
+  return lines;
 }
 
 export function tally(items: UndoItem[]): string {
   const statuses = [...new Set(items.map(({ status }) => status))];
   const parts = statuses.map((status) => `${items.filter((item) => item.status === status).length} ${status}`);
-  return items.length === 0 ? 'Nothing had to change.' : `${count(items.length, 'item')}: ${parts.join(', ')}.`;
+  return items.length === 0 ? 'Nothing was put back.' : `${count(items.length, 'item')}: ${parts.join(', ')}.`;
 }
 
 export function itemLines(items: UndoItem[]): string[] {
@@ -78,7 +80,7 @@ export function itemLines(items: UndoItem[]): string[] {
   return words.flatMap((word) =>
     capped(
       items.filter((item) => wordOf(item) === word),
-      ({ label, note }) => [word.padEnd(9), note ? `${label}  (${note})` : label],
+      ({ label, via, note }) => [word.padEnd(9), `${via ? `${via}: ` : ''}${label}${note ? `  (${note})` : ''}`],
     ),
   );
 }

@@ -24,24 +24,27 @@ export function machineOf(open: () => Promise<Context>): Machine {
   return {
     preview: (id, { force }) =>
       inTurn(async (context) => {
-        const seen = await preview(context, [await new History(context.account).find(id)], { force });
+        const history = new History(context.account);
+        const seen = await preview(context, history, [await history.find(id)], { force });
         const { items } = reportOf(seen);
         const shown = firstOf(items);
         const keys = new Set(shown.map(({ key }) => key));
         for (const part of seen.parts) part.changes = part.changes.filter(({ key }) => keys.has(key));
         const diffOf = await diffLookup(seen.parts);
         const withDiffs = shown.map((item) => ({ ...item, diff: shortened(diffOf(item)) }));
-        return { items: withDiffs, counts: countsOf(items), digest: digestOf(items) };
+        return {
+          items: withDiffs,
+          counts: countsOf(items),
+          digest: digestOf(items, 'ready') + digestOf(items, 'unsure'),
+        };
       }),
 
     undo: (id, { force, unsure, digest }) =>
       inTurn(async (context) => {
         const agreed = unsure ? 'all' : 'sure';
-        const report = await undo(context, {
-          id,
-          force,
-          confirm: async ({ items }) => (digestOf(items) === digest ? agreed : 'no'),
-        });
+        const holds = (items: UndoItem[]): boolean =>
+          digest.startsWith(digestOf(items, 'ready') + (unsure ? digestOf(items, 'unsure') : ''));
+        const report = await undo(context, { id, force, confirm: async ({ items }) => (holds(items) ? agreed : 'no') });
         if (!report.applied) return undefined;
         // So that the timeline has the undo's own backup. The spool keeps it if this fails.
         await flushAccount(context.account).catch(() => {});
@@ -62,8 +65,10 @@ function countsOf(items: UndoItem[]): MachineItems['counts'] {
   return counts;
 }
 
-function digestOf(items: UndoItem[]): string {
-  return hashOf(JSON.stringify(items.map(({ kind, key, action, status }) => [kind, key, action, status])));
+/** Covers the items that would be written, and what they hold now. A busy file that undo leaves alone plays no part. */
+function digestOf(items: UndoItem[], wanted: UndoItem['status']): string {
+  const written = items.filter(({ status }) => status === wanted);
+  return hashOf(JSON.stringify(written.map(({ kind, key, action, found }) => [kind, key, action, found]))).slice(0, 32);
 }
 
 function shortened(diff: string): string {

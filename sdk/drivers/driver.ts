@@ -1,3 +1,4 @@
+import type { Overlap } from '../../shared/format/record.ts';
 import type { Gap } from '../../shared/protocol/gap.ts';
 import type { Step } from '../../shared/protocol/step.ts';
 import type { Door } from '../doors/door.ts';
@@ -107,6 +108,18 @@ export interface HandOver {
  */
 export type Unchanged = (signal: AbortSignal, comparing?: boolean) => Promise<boolean>;
 
+/** In milliseconds since 1970: when a call's backup was complete, and when the call began, if its harness tells. */
+export interface CallTimes {
+  saved: number;
+  began?: number;
+}
+
+/** What the state itself shows of who made a change, if it was not simply the call. */
+export type Authorship<Meta = Json> = (
+  after: SavedItem<Meta>,
+  before: SavedItem<Meta> | undefined,
+) => Extract<Overlap, 'outside' | 'early' | 'moved'> | undefined;
+
 export interface Restoring<Meta, Scope> {
   scope: Scope;
   /** What `Driver.payload` gave when the backup was made. */
@@ -157,6 +170,8 @@ export interface Driver<Target = unknown, Scope = unknown, Meta = Json> {
   script?(scope: Scope): string | undefined;
   /** Whether the call can have done this to an item. If not, it was somebody else at the same time, and stays. */
   mayCause?(scope: Scope, key: string, event: ItemEvent): boolean;
+  /** Asked once after a call. `named` says that the call is known to change this scope. */
+  authorship?(door: Door, times: CallTimes, named: boolean): Authorship<Meta>;
   /** For `export`: a backup as one file in the state's own language. `items` starts again each time it is called. */
   dump?: { name: string; write(scope: Scope, items: () => AsyncIterable<StoredItem<Meta>>): AsyncIterable<string> };
   /** For `export`: a relative path for an item's content, which no other key gives. */

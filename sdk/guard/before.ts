@@ -1,24 +1,24 @@
 import path from 'node:path';
 import type { SavedStep } from '../../shared/format/record.ts';
+import { bulleted } from '../../shared/lists.ts';
 import { classify } from '../../shared/planner/classify.ts';
 import type { ToolCall } from '../../shared/protocol/call.ts';
 import type { Coverage, Gap } from '../../shared/protocol/gap.ts';
 import type { ReadyPlan, Verdict } from '../../shared/protocol/plan.ts';
 import type { Policy } from '../../shared/protocol/policy.ts';
-import { recordAfter } from '../capture/after.ts';
 import { Capturing } from '../capture/backup.ts';
-import { Calls, keyOf } from '../capture/calls.ts';
 import { withDeadline, within } from '../capture/deadline.ts';
 import { gapOf } from '../capture/gaps.ts';
+import { closeEarlierTry } from '../capture/unanswered.ts';
 import type { Env } from '../doors/door.ts';
 import { endangers, type FilesScope } from '../drivers/files/scope.ts';
 import { flushAccount, uploadWarning } from './background.ts';
+import { blindSpots } from './blind-spots.ts';
 import { type Context, policyOf } from './context.ts';
 import { type Planned, planCall } from './planning.ts';
+import { Session } from './session.ts';
 import { secondTry } from './tier4.ts';
 import { titleOf } from './title.ts';
-
-const MOST_GAPS_SHOWN = 5;
 
 /** What was saved before a call, and whether the call should go ahead. */
 export interface Protection {
@@ -41,8 +41,6 @@ export function isProvablyReadOnly({ tool, input }: ToolCall): boolean {
 }
 
 export interface BeforeOptions {
-  /** The harness runs this agent's calls one at a time. */
-  serial?: boolean;
   /** For a tool whose developer says what it changes, in place of the planner's. */
   plan?: ReadyPlan;
   /** What the user last asked for, for the mode `beyond-request`. */
@@ -64,10 +62,7 @@ export async function protect(context: Context, call: ToolCall, options: BeforeO
   const policy = policyOf(context);
   let backup: Capturing | undefined;
   try {
-    // A doubled event, or a call that is tried again after a refusal.
-    const earlier = new Calls(context.account.vault).take(keyOf(call));
-    if (earlier && !earlier.skipped) await recordAfter(context, earlier, { deadline, late: true });
-
+    await closeEarlierTry(context, call);
     backup = new Capturing(context, call, { gaps: plan.gaps });
     await backup.capture(
       plan.steps.map((step) => ({ step })),
@@ -76,18 +71,8 @@ export async function protect(context: Context, call: ToolCall, options: BeforeO
     const { model, lesson } = await secondTry(backup, planned, deadline);
     const skipped = plan.gaps.some(({ code }) => code === 'skipped') ? { claims } : undefined;
     backup.gaps.push(...storeAtRisk(context, backup.steps));
-    const unsaved = backup.gaps.some((gap) => gap.blocking);
-    const stopped = unsaved && policy.onGap !== 'warn';
-    const warned = !stopped && (unsaved || backup.gaps.some(({ code }) => code === 'irreversible'));
-    await backup.record({
-      title: titleOf(call, context.env),
-      stopped,
-      warned,
-      serial: options.serial,
-      model,
-      lesson,
-      skipped,
-    });
+    const stopped = backup.gaps.some((gap) => gap.blocking) && policy.onGap !== 'warn';
+    await backup.record({ title: titleOf(call, context.env), stopped, model, lesson, skipped });
   } catch (error) {
     return unprotected(plan, gapOf(error, 'the backup could not be written', 'unreachable'), policy);
   } finally {
@@ -101,7 +86,9 @@ export async function protect(context: Context, call: ToolCall, options: BeforeO
   const gaps = [...backup.gaps, ...late];
   const coverage = late.length > 0 && backup.coverage === 'full' ? 'partial' : backup.coverage;
   const decision = decide(gaps, policy);
-  const message = decision.action === 'pass' ? uploadWarning(context.account) : undefined;
+  const session = new Session(context, call.session).noteBackup(id);
+  const notices = decision.action === 'pass' ? [uploadWarning(context.account), blindSpots(gaps, session)] : [];
+  const message = notices.filter(Boolean).join('\n');
   return { ...(message ? { action: 'warn', message } : decision), verdict, id, coverage, gaps };
 }
 
@@ -115,10 +102,14 @@ export function unprotected(plan: ReadyPlan, cause: Gap, policy: Pick<Policy, 'o
 function decide(gaps: Gap[], { onGap }: Pick<Policy, 'onGap'>): Pick<Protection, 'action' | 'message'> {
   const blocking = gaps.filter((gap) => gap.blocking);
   if (blocking.length === 0) return { action: 'pass' };
-  const lines = blocking.slice(0, MOST_GAPS_SHOWN).map((gap) => `- ${gap.message}`);
-  if (blocking.length > lines.length) lines.push(`- and ${blocking.length - lines.length} more`);
   const intro = 'unregret could not back up all that this call would change, so it could not be fully undone:';
-  return { action: onGap, message: [intro, ...lines].join('\n') };
+  return {
+    action: onGap,
+    message: bulleted(
+      intro,
+      blocking.map((gap) => gap.message),
+    ),
+  };
 }
 
 function destroys(steps: SavedStep[], folder: string): boolean {

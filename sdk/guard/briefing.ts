@@ -1,11 +1,7 @@
-import path from 'node:path';
 import { MARKER } from '../../shared/planner/subjects.ts';
-import { readDisposable, writeWhole } from '../account/disk.ts';
-import { hashOf } from '../vault/primitives.ts';
 import { type Context, policyOf } from './context.ts';
 import { refreshGuidance } from './planning.ts';
-
-const MOST_SESSIONS = 200;
+import { Session } from './session.ts';
 
 const BRIEFING = `unregret backs up state before your tool calls change it. If a shell command will delete or overwrite data through an uncommon tool or a remote API, end it with the comment \`# ${MARKER}\`, so that it gets a closer look first. Other calls need nothing.`;
 
@@ -15,9 +11,5 @@ export async function briefingFor(context: Context, session: string): Promise<st
   if (!account.guidance.current) await refreshGuidance(account);
   const { planning, model } = policyOf(context).privacy;
   if (!account.guidance.current?.model || !model.calls || planning === 'local') return undefined;
-  const file = path.join(account.folder, 'briefed.json');
-  const [briefed, mark] = [readDisposable<string[]>(file) ?? [], hashOf(session).slice(0, 16)];
-  if (briefed.includes(mark)) return undefined;
-  writeWhole(file, JSON.stringify([...briefed, mark].slice(-MOST_SESSIONS)), { durable: false });
-  return BRIEFING;
+  return new Session(context, session).untold([MARKER]).length > 0 ? BRIEFING : undefined;
 }

@@ -1,4 +1,5 @@
 import { leavesJobs } from '../../shared/planner/classify.ts';
+import { outcomeOf } from '../../shared/protocol/backup.ts';
 import { ToolCall } from '../../shared/protocol/call.ts';
 import { parse } from '../../shared/protocol/parse.ts';
 import { LONGEST_PROMPT } from '../../shared/protocol/plan.ts';
@@ -8,8 +9,10 @@ import { tighten } from '../account/policy.ts';
 import { NotSetUp } from '../account/service.ts';
 import { readSettings } from '../account/settings.ts';
 import { recordAfter } from '../capture/after.ts';
-import { Calls, keyOf } from '../capture/calls.ts';
+import { Calls, keyOf, type OpenCall } from '../capture/calls.ts';
 import { gapOf } from '../capture/gaps.ts';
+import { lossNotice } from '../capture/losses.ts';
+import { closeRefused, closeUnanswered } from '../capture/unanswered.ts';
 import { Authored } from './authored.ts';
 import { Background, flushAccount } from './background.ts';
 import { type BeforeOptions, isProvablyReadOnly, type Protection, protect, READ_ONLY, unprotected } from './before.ts';
@@ -21,7 +24,18 @@ import { maskFor, maskGaps } from './title.ts';
 const MOST_PROMPTS = 256;
 const LAST_RESORT_MILLISECONDS = 10_000;
 
-export type CallOptions = Omit<BeforeOptions, 'unfinished' | 'prompt'>;
+export interface CallOptions extends Pick<BeforeOptions, 'plan'> {
+  /** The harness runs this agent's calls one at a time, so its earlier ones are over. */
+  serial?: boolean;
+}
+
+/** What reading the state after a call showed. */
+export interface Aftermath {
+  /** How many items the call changed, if it had a backup and that could be told. */
+  changed?: number;
+  /** Names what the call destroyed and the backup does not hold. The person should see it. */
+  message?: string;
+}
 
 /** Guards the calls of any number of callers in one process: the resident one, a command, or a user's program. */
 export class Engine {
@@ -46,7 +60,7 @@ export class Engine {
     return this.#accounts.all();
   }
 
-  async before(caller: Caller, given: ToolCall, options: CallOptions = {}): Promise<Protection> {
+  async before(caller: Caller, given: ToolCall, { serial, plan }: CallOptions = {}): Promise<Protection> {
     const call = parse(ToolCall, given, 'The call');
     if (isProvablyReadOnly(call)) return { ...READ_ONLY, gaps: [] };
     const protection = await this.#inTurn(call, async () => {
@@ -58,47 +72,60 @@ export class Engine {
         return withoutContext(caller, call, error, await this.#onGapFor(caller));
       }
       const unfinished = this.options.resident ? this.#background.warm.bind(this.#background, context) : undefined;
-      return protect(context, call, { ...options, unfinished, prompt: this.#prompts.get(call.session) }).finally(() =>
-        this.uploadSoon(context),
-      );
+      const isOver = ({ session, agent, key }: OpenCall): boolean =>
+        session === call.session && agent === call.agent && key !== keyOf(call);
+      const lost = serial ? await closeUnanswered(context, isOver) : undefined;
+      const options = { plan, unfinished, prompt: this.#prompts.get(call.session) };
+      return alsoSaying(lost, await protect(context, call, options).finally(() => this.uploadSoon(context)));
     });
     const { message, gaps } = protection;
     const masked = message === undefined ? {} : { message: maskFor(call, caller.env)(message) };
     return { ...protection, ...masked, gaps: maskGaps(gaps, call, caller.env) };
   }
 
-  /** How many items the call changed, if it had a backup and its state could be read again. */
-  async after(caller: Caller, given: ToolCall): Promise<number | undefined> {
+  /** `lasted` is how long the call itself ran, in milliseconds, if the harness tells. */
+  async after(caller: Caller, given: ToolCall, lasted?: number): Promise<Aftermath> {
+    const began = lasted === undefined ? undefined : Date.now() - lasted;
     const call = parse(ToolCall, given, 'The call');
-    if (isProvablyReadOnly(call)) return undefined;
+    if (isProvablyReadOnly(call)) return {};
     return this.#inTurn(call, async () => {
       const context = await this.context({ ...caller, recovering: true });
       const calls = new Calls(context.account.vault);
-      const open = call.background ? undefined : calls.take(keyOf(call));
-      if (open === undefined) return undefined;
-      if (open.skipped?.claims) new Authored(context.account).claim(open.skipped.claims);
-      if (open.skipped || (call.tool === 'shell' && leavesJobs(String(call.input.command)))) {
-        // The state was not read or may not have changed yet, and a call that seems to have changed nothing is hidden from undo.
+      const open = calls.take(keyOf(call));
+      if (open === undefined) return {};
+      if (open.skipped) {
+        // Nothing was saved to compare with, and a call that shows no change would be hidden.
+        if (open.skipped.claims) new Authored(context.account).claim(open.skipped.claims);
         calls.tidy(open.backup);
-        return undefined;
+        return {};
       }
+      const ongoing =
+        call.background || open.background || (call.tool === 'shell' && leavesJobs(String(call.input.command)));
+      if (ongoing) calls.linger(open);
       const deadline = Date.now() + context.settings.deadlineSeconds * 1000;
-      const counted = (changed: number[]): void => {
-        if (open.lesson?.steps.some((at) => changed[at])) this.#background.learn(context, open.lesson.continuation);
-      };
-      return recordAfter(context, open, { deadline, counted }).finally(() => this.uploadSoon(context));
+      const read = recordAfter(context, open, { deadline, began, ongoing });
+      const { header, fields } = await read.finally(() => this.uploadSoon(context));
+      if (open.lesson?.steps.some((at) => header.steps[at]?.changed))
+        this.#background.learn(context, open.lesson.continuation);
+      const message = lossNotice(header, fields);
+      return { changed: outcomeOf({ after: fields }).changed, message: message && maskFor(call, caller.env)(message) };
     });
   }
 
-  /** The user spoke, so the session's unanswered calls are over. Resolves to what the agent should be told. */
-  async prompted(caller: Caller, session: string, text: string): Promise<string | undefined> {
+  /** The call was stopped, and will not be made. */
+  refused(caller: Caller, call: ToolCall): Promise<void> {
+    return this.#inTurn(call, async () => closeRefused(await this.context({ ...caller, recovering: true }), call));
+  }
+
+  /** The user spoke, so the session's unanswered calls are over. `briefing` is for the agent, and `message` for the user. */
+  async prompted(caller: Caller, session: string, text: string): Promise<{ briefing?: string; message?: string }> {
     this.#prompts.delete(session);
     this.#prompts.set(session, text.slice(0, LONGEST_PROMPT + 1));
     if (this.#prompts.size > MOST_PROMPTS) this.#prompts.delete(this.#prompts.keys().next().value);
     const context = await this.context(caller);
-    new Calls(context.account.vault).abandon(session);
+    const message = await closeUnanswered(context, (open) => open.session === session);
     this.uploadSoon(context);
-    return briefingFor(context, session);
+    return message ? { message } : { briefing: await briefingFor(context, session) };
   }
 
   uploadSoon({ account }: Context): void {
@@ -134,6 +161,12 @@ export class Engine {
     this.#turns.set(key, turn);
     return result;
   }
+}
+
+function alsoSaying(notice: string | undefined, protection: Protection): Protection {
+  if (notice === undefined) return protection;
+  const { action, message } = protection;
+  return { ...protection, action: action === 'pass' ? 'warn' : action, message: [message, notice].join('\n').trim() };
 }
 
 /** Broken settings or a full disk must not turn protection off unnoticed, so the call is still understood. */

@@ -15,8 +15,8 @@ import type { UndoReport } from '../undo/report.ts';
 import { type UndoOptions, undo } from '../undo/undo.ts';
 import type { Protection } from './before.ts';
 import type { Caller } from './context.ts';
-import { Engine } from './engine.ts';
-import { type Command, guarded, type RunOptions, type RunResult, runCommand, type Supervision } from './run.ts';
+import { type Aftermath, Engine } from './engine.ts';
+import { type Command, guarded, type Listeners, type RunOptions, type RunResult, runCommand } from './run.ts';
 
 /** State that a tool may change: a path with all below it, or a target for a driver. */
 export type Target = string | { kind: string; target: Record<string, unknown> };
@@ -27,7 +27,7 @@ export type ToolEffect = 'read-only' | { command: string; cwd?: string } | reado
 // biome-ignore lint/suspicious/noExplicitAny: each tool has its own type of input
 export type Tools = Record<string, 'read-only' | ((input: any) => ToolEffect)>;
 
-export interface GuardOptions extends Pick<Supervision, 'confirm' | 'onProtected'> {
+export interface GuardOptions extends Listeners {
   /** Selects the service and unregret's own folder, and is the environment of commands. */
   env?: Env;
   /** Short for `UNREGRET_URL` and `UNREGRET_TOKEN` in `env`. */
@@ -66,38 +66,41 @@ export class Guard {
   }
 
   /** Call it when the call has ended, well or badly. It lets undo tell the call's changes from later work. */
-  async after(given: Call): Promise<{ changed: number | undefined }> {
+  async after(given: Call): Promise<Aftermath> {
     const { call } = this.#understand(given);
-    return { changed: await this.#engine.after({ ...this.#caller, cwd: call.cwd }, call) };
+    return this.#engine.after({ ...this.#caller, cwd: call.cwd }, call);
   }
 
   /** Call it with each request of the user's, for the mode `beyond-request`. Resolves to text for the agent, if any. */
   prompted(text: string, session = this.#options.session): Promise<string | undefined> {
     if (session === undefined) throw new TypeError('A prompt belongs to a session: createGuard({ session }).');
-    return this.#engine.prompted(this.#caller, session, text);
+    return this.#engine.prompted(this.#caller, session, text).then(({ briefing, message }) => {
+      if (message) (this.#options.onLost ?? process.emitWarning)(message);
+      return briefing;
+    });
   }
 
   /** Protects and runs a command. Throws `Stopped` if what it would destroy could not be saved. */
   run(command: Command, { cwd = '.', ...options }: RunOptions & { cwd?: string } = {}): Promise<RunResult> {
-    const { session, confirm, onProtected } = this.#options;
+    const { session, confirm, onProtected, onLost } = this.#options;
     const caller = { ...this.#caller, cwd: path.resolve(this.#caller.cwd, cwd) };
-    return runCommand(this.#engine, caller, command, { session, confirm, onProtected, ...options });
+    return runCommand(this.#engine, caller, command, { session, confirm, onProtected, onLost, ...options });
   }
 
   /** A tool function, protected. Its first argument is the call's input. It throws `Stopped` as `run` does. */
   wrap<Args extends unknown[], Result>(
     name: string,
     tool: (...args: Args) => Result,
-    options: Pick<Supervision, 'confirm' | 'onProtected'> = {},
+    options: Listeners = {},
   ): (...args: Args) => Promise<Awaited<Result>> {
-    const { confirm, onProtected } = { ...this.#options, ...options };
+    const { confirm, onProtected, onLost } = { ...this.#options, ...options };
     return async (...args): Promise<Awaited<Result>> => {
       const [first] = args;
       const input =
         typeof first === 'object' && first !== null && !Array.isArray(first) ? { ...first } : { input: first };
       const { call, plan } = this.#understand({ tool: name, input, id: randomId() }, first);
       const caller = { ...this.#caller, cwd: call.cwd };
-      return await guarded(this.#engine, caller, call, { plan, confirm, onProtected }, () => tool(...args));
+      return await guarded(this.#engine, caller, call, { plan, confirm, onProtected, onLost }, () => tool(...args));
     };
   }
 
@@ -109,7 +112,7 @@ export class Guard {
    * const context = await browser.newContext();
    * await guard.watch(context);
    */
-  async watch(context: WatchedContext, options: Pick<Supervision, 'confirm' | 'onProtected'> = {}): Promise<void> {
+  async watch(context: WatchedContext, options: Listeners = {}): Promise<void> {
     if (typeof context?.route !== 'function' || typeof context.pages !== 'function') {
       throw new TypeError("guard.watch takes a Playwright browser context, such as a page's context().");
     }
@@ -120,9 +123,9 @@ export class Guard {
       import('../browser/hold.ts'),
     ]);
     this.#keeper ??= new Keeper(this.#engine, this.#caller);
-    const [keeper, { session, confirm, onProtected }] = [this.#keeper, { ...this.#options, ...options }];
+    const [keeper, { session, confirm, onProtected, onLost }] = [this.#keeper, { ...this.#options, ...options }];
     if (!this.#watches.has(context)) {
-      const keep: Keep = (held, send) => keeper.keep(held, send, { session, confirm, onProtected });
+      const keep: Keep = (held, send) => keeper.keep(held, send, { session, confirm, onProtected, onLost });
       this.#watches.set(
         context,
         holdRequests(context, keep, (message) => process.emitWarning(message)),

@@ -20,11 +20,16 @@ export class Stopped extends Error {
   }
 }
 
-export interface Supervision extends CallOptions {
+export type Supervision = CallOptions & Listeners;
+
+/** How a program that makes calls itself hears from the guard. */
+export interface Listeners {
   /** Decides when policy says `ask`. Without it, the call is stopped. */
   confirm?(protection: Protection): boolean | Promise<boolean>;
   /** Told what was saved, just before the call is made. */
   onProtected?(protection: Protection): void;
+  /** Told what the call destroyed that was not saved. Without it, that is a process warning. */
+  onLost?(message: string): void;
 }
 
 /** Backs up, makes the call, and reads the state again however the call ends. */
@@ -32,22 +37,26 @@ export async function guarded<Result>(
   engine: Engine,
   caller: Caller,
   call: ToolCall,
-  { confirm, onProtected, ...options }: Supervision,
+  { confirm, onProtected, onLost = process.emitWarning, ...options }: Supervision,
   make: (protection: Protection) => Promise<Result> | Result,
 ): Promise<Result> {
   const protection = await engine.before(caller, call, options);
+  let made = false;
   try {
     const { action } = protection;
     if (action === 'deny' || (action === 'ask' && !(await confirm?.(protection)))) throw new Stopped(protection);
     onProtected?.(protection);
+    made = true;
     return await make(protection);
   } finally {
     // The call's own result matters more, and a backup without an after record is still undone safely.
-    if (protection.id) await engine.after(caller, call).catch(() => {});
+    const lost = protection.id && made ? (await engine.after(caller, call).catch(() => undefined))?.message : undefined;
+    if (protection.id && !made) await engine.refused(caller, call).catch(() => {});
+    if (lost) onLost(lost);
   }
 }
 
-export interface RunOptions extends Pick<Supervision, 'confirm' | 'onProtected'> {
+export interface RunOptions extends Listeners {
   session?: string;
   /** `pipe`, the default, collects the output. `stderr` is `inherit` with standard output sent to standard error. */
   stdio?: 'pipe' | 'inherit' | 'stderr';

@@ -6,7 +6,12 @@ export type HookEvent =
   /** `root` is the folder in which the agent started, where the harness tells. */
   | { type: 'before'; call: ToolCall; root?: string; shell?: PersistentShell }
   /** Its `cwd` may be where the call ended, and it is `background` if the harness only then left it running. */
-  | { type: 'after'; call: ToolCall; shell?: PersistentShell }
+  | {
+      type: 'after';
+      call: ToolCall;
+      shell?: PersistentShell /** In milliseconds, less any wait for permission. */;
+      lasted?: number;
+    }
   /** The user spoke, so every call of this session that has not reported back never will. */
   | { type: 'prompt'; session: string; text: string; cwd?: string }
   | { type: 'other' };

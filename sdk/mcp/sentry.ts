@@ -65,10 +65,14 @@ export class Sentry {
       const { action, message = '', id, verdict, coverage } = await engine.before(caller, call);
       if (sighting && verdict === 'known' && coverage === 'full')
         await supersede(await engine.context(caller), sighting);
-      const after = (): Promise<unknown> => engine.after(caller, call).catch(() => {});
+      const after = (): Promise<unknown> =>
+        engine.after(caller, call).then(
+          ({ message }) => message && warn(message),
+          () => {},
+        );
       if (action === 'warn') warn(message);
       if (action === 'pass' || action === 'warn') return id ? { after } : {};
-      await after();
+      await engine.refused(caller, call).catch(() => {});
       return { stopped: `${message}\nThe call was not made. Ask the user how to go on.` };
     } catch (error) {
       warn(`unregret saved nothing before this call: ${messageOf(error)}`);
@@ -80,7 +84,7 @@ export class Sentry {
   async #hookCovered(call: ToolCall, { key }: Sighting): Promise<boolean> {
     const context = await this.options.engine.context(this.options.caller);
     const hooked = new Calls(context.account.vault).find(key);
-    if (hooked === undefined || hooked.abandoned) return false;
+    if (hooked === undefined || hooked.presumed) return false;
     const { env, workspace, settings } = context;
     const signal = AbortSignal.timeout(settings.deadlineSeconds * 1000);
     const { plan } = await planLocally(call, { env, policy: policyOf(context), workspace, signal });

@@ -5,7 +5,7 @@ import * as z from 'zod';
 import type { Caller, Context } from '../guard/context.ts';
 import type { Engine } from '../guard/engine.ts';
 import { History, NotFound, UndoneBy } from '../undo/history.ts';
-import type { UndoReport } from '../undo/report.ts';
+import { summarise, type UndoReport } from '../undo/report.ts';
 import type { StoredBackup } from '../undo/stored.ts';
 import { undo } from '../undo/undo.ts';
 import { build } from '../version.ts';
@@ -122,14 +122,14 @@ async function takeBack(context: Context, session: string, { id, all }: Which, d
   if (chosen) return describeUndo(await undo(context, { id: chosen.backup.id, dryRun }));
   throw new NotFound(
     id === undefined
-      ? 'This session has no change to undo.'
+      ? 'No backup of this session shows a change that is not undone.'
       : `This session has no change ${id}. Only the user can undo another session's, with \`unregret undo\`.`,
   );
 }
 
-function describeChange({ backup: { id, header, record }, undone }: Change): object {
-  const { capturedAt, coverage, after, stopped } = record;
-  return { id, call: header.title, capturedAt, coverage, changed: after?.changed, stopped, undone };
+function describeChange({ backup, undone }: Change): object {
+  const { id, title, capturedAt, coverage, changed, losses, stopped } = summarise(backup);
+  return { id, call: title, capturedAt, coverage, changed, lost: losses, stopped, undone };
 }
 
 function describeUndo({ backups, items, gaps, applied, ok }: UndoReport): object {

@@ -45,7 +45,7 @@ export class Hooks {
       const harness = await loadHarness(named.sender?.(payload) ?? name);
       const event = harness.parse(payload, env);
       const decision = await this.#decide(harness, event, payload, env, cwd).catch(
-        // Only the event before a call has anything to warn of.
+        // A fault of our own matters to the person only before a call, which it leaves unprotected.
         (error): Decision => (event.type === 'before' ? { action: 'warn', message: messageOf(error) } : PASS),
       );
       if (this.self) beat(ownFolder(env), harness.name);
@@ -68,20 +68,25 @@ export class Hooks {
       if (command) return { action: 'rewrite', command };
       const { action, message = '' } = await this.engine.before(caller, call, { serial: harness.serial });
       if (call.tool === 'mcp' && action !== 'deny') new Sightings(env).note(call);
-      return action === 'pass' ? PASS : { action: action === 'ask' && !harness.canAsk ? 'deny' : action, message };
+      const denied = action === 'deny' || (action === 'ask' && !harness.canAsk);
+      if (denied) await this.engine.refused(caller, call).catch(() => {});
+      return action === 'pass' ? PASS : { action: denied ? 'deny' : action, message };
     }
     // The call may have just deleted unregret's folder, and the record of itself with it.
     if (!fs.existsSync(ownFolder(env))) return PASS;
     if (event.type === 'after') {
       if (event.call.tool === 'mcp') new Sightings(env).forget(event.call);
       if (provesRun(harness.name, payload)) await noteRun(event.call, env).catch(() => {});
-      await this.engine.after({ env, cwd: event.call.cwd }, event.shell ? await inItsFolder(event, env) : event.call);
+      const call = event.shell ? await inItsFolder(event, env) : event.call;
+      const { message } = await this.engine.after({ env, cwd: event.call.cwd }, call, event.lasted);
+      if (message) return { action: 'warn', message };
     }
     if (event.type === 'prompt') {
       // A session's first call may name another folder to work in, but its first prompt cannot.
       if (event.cwd) this.#rootOf({ harness: harness.name, session: event.session, cwd: event.cwd });
-      const message = await this.engine.prompted({ env, cwd }, event.session, event.text);
-      if (message) return { action: 'brief', message };
+      const { briefing, message } = await this.engine.prompted({ env, cwd }, event.session, event.text);
+      if (message) return { action: 'warn', message };
+      if (briefing) return { action: 'brief', message: briefing };
     }
     return PASS;
   }

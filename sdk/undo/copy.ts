@@ -12,7 +12,7 @@ import type { StoredBackup } from './stored.ts';
 /** Writes saved files into another folder, each under the relative name that `rename` gives. It replaces nothing. */
 export async function copyFiles(
   backup: StoredBackup,
-  entries: AsyncIterable<Entry>,
+  entries: AsyncIterable<Entry> | Entry[],
   folder: string,
   rename: (key: string) => string,
 ): Promise<UndoItem[]> {

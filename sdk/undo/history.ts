@@ -1,7 +1,8 @@
 import type { VaultCipher } from '../../shared/format/cipher.ts';
-import { changedNothing } from '../../shared/protocol/backup.ts';
+import { showsNoChange } from '../../shared/protocol/backup.ts';
 import { BackupId } from '../../shared/protocol/ids.ts';
 import type { Account } from '../account/account.ts';
+import { Calls } from '../capture/calls.ts';
 import { type BackupQuery, ServiceError } from '../client/index.ts';
 import type { Kit } from '../custody/kit.ts';
 import { settle } from '../guard/background.ts';
@@ -30,6 +31,8 @@ export interface Reading {
 export class History {
   readonly #ciphers = new Map<string, Promise<VaultCipher>>();
   readonly #packs = new Map<string, PackReader>();
+  /** Why `available` came to an early end, if it did. */
+  outage: ServiceError | undefined;
 
   constructor(
     private readonly account: Account,
@@ -41,7 +44,7 @@ export class History {
     const { service } = this.account;
     const { waiting, withAfter } = await this.#spooled();
     const wanted = (record: BackupRecord): boolean =>
-      (query.session === undefined || record.session === query.session) && !(query.changed && changedNothing(record));
+      (query.session === undefined || record.session === query.session) && !(query.changed && showsNoChange(record));
     const { member = service.member } = this.reading;
     const spooled = member === service.member ? waiting.filter(wanted) : [];
     try {
@@ -62,6 +65,16 @@ export class History {
     for await (const record of this.records(query)) {
       const backup = (await this.isLocked(record)) ? undefined : await this.openIfWhole(record);
       if (backup) yield backup;
+    }
+  }
+
+  /** Like `list`, but with the service down it ends after what is on this machine. */
+  async *available(query?: Parameters<History['records']>[0]): AsyncIterable<StoredBackup> {
+    try {
+      yield* this.list(query);
+    } catch (error) {
+      if (!isOutage(error)) throw error;
+      this.outage = error;
     }
   }
 
@@ -121,10 +134,14 @@ export class History {
 
   async #partial(part: string): Promise<BackupRecord | undefined> {
     let found: BackupRecord | undefined;
-    for await (const record of part.length >= SHORTEST_ID ? this.records() : []) {
-      if (!record.id.startsWith(part) && !record.id.endsWith(part)) continue;
-      if (found) throw new NotFound(`${part} could be ${found.id} or ${record.id}. Give more of the id.`);
-      found = record;
+    try {
+      for await (const record of part.length >= SHORTEST_ID ? this.records() : []) {
+        if (!record.id.startsWith(part) && !record.id.endsWith(part)) continue;
+        if (found) throw new NotFound(`${part} could be ${found.id} or ${record.id}. Give more of the id.`);
+        found = record;
+      }
+    } catch (error) {
+      if (!found || !isOutage(error)) throw error;
     }
     return found;
   }
@@ -133,9 +150,10 @@ export class History {
   async #spooled(): Promise<{ waiting: BackupRecord[]; withAfter(record: BackupRecord): BackupRecord }> {
     await settle(this.account);
     const { vault } = this.account;
+    const presumed = new Calls(vault).unanswered().map(({ backup, presumed }) => [backup, presumed] as const);
     const pending = vault.spool.pending();
     vault.refresh();
-    const afters = new Map(pending.filter(isAfter).map(({ id, fields }) => [id, fields]));
+    const afters = new Map([...presumed, ...pending.filter(isAfter).map(({ id, fields }) => [id, fields] as const)]);
     const withAfter = (record: BackupRecord): BackupRecord => ({
       ...record,
       after: record.after ?? afters.get(record.id),
@@ -145,20 +163,35 @@ export class History {
   }
 }
 
+export function isOutage(error: unknown): error is ServiceError {
+  return error instanceof ServiceError && (error.status === 0 || error.status >= 500);
+}
+
 function isAfter(pending: Pending): pending is Pending & { part: 'after' } {
   return pending.part === 'after';
 }
 
 /** Tells which backups are undone, when it is shown each one from the newest back. */
 export class UndoneBy {
-  readonly #undoByBackup = new Map<string, string>();
+  readonly #finished = new Map<string, StoredBackup[]>();
+  readonly #begun = new Set<string>();
 
   /** The undo that took this backup's call back and still stands, if there is one. None takes a plain one back. */
-  see({ id, header, after }: StoredBackup): string | undefined {
-    const undo = header.plain ? undefined : this.#undoByBackup.get(id);
-    if (undo === undefined && after?.complete) {
-      for (const undone of header.undoes ?? []) this.#undoByBackup.set(undone, id);
+  see(backup: StoredBackup): string | undefined {
+    const { id, header, after } = backup;
+    // An undo on another machine wrote to that machine's disk.
+    const counts = (undo: StoredBackup): boolean => undo.isOwn || !backup.isOwn;
+    const undo = header.plain ? undefined : this.#finished.get(id)?.findLast(counts);
+    if (undo) return undo.id;
+    for (const begun of header.undoes ?? []) this.#begun.add(begun);
+    for (const undone of (after?.complete ? header.undoes : after?.undone) ?? []) {
+      this.#finished.set(undone, [...(this.#finished.get(undone) ?? []), backup]);
     }
-    return undo;
+    return undefined;
+  }
+
+  /** Whether an undo that still stands took this backup's call back, wholly or in part. */
+  hasBegun({ id }: StoredBackup): boolean {
+    return this.#begun.has(id);
   }
 }

@@ -1,4 +1,4 @@
-import { type ChangeEntry, type Entry, type ItemEntry, isUnread } from '../../shared/format/record.ts';
+import { type ChangeEntry, type Entry, type ItemEntry, isUnread, type Overlap } from '../../shared/format/record.ts';
 import { savedItem } from '../capture/source.ts';
 import type { AnyDriver } from '../drivers/registry.ts';
 
@@ -13,36 +13,47 @@ export interface Judgement {
   note?: string;
 }
 
-export interface Case {
-  change: ChangeEntry;
-  /** Whether the state was read when the call ended. If not, `change.after` says nothing about the call. */
-  hasAfter: boolean;
-  now: Entry | undefined;
-  force: boolean;
+/**
+ * Why a change may not be the call's. Beside an `Overlap`, it is `unreported` if nobody read the state when the call
+ * ended, and `ongoing` if only the snapshot around a background call shows it.
+ */
+export type Doubt = Overlap | 'unreported' | 'ongoing';
+
+/** One item that an undo is about. Its `after` is unread where nothing tells how the call left it. */
+export interface Claim extends Omit<ChangeEntry, 'overlap'> {
+  doubt?: Doubt;
 }
 
+const DOUBTS: Record<Doubt, string> = {
+  shared: 'another call ran at the same time, and may have changed it',
+  theirs: 'another call changed it at the same time',
+  outside: 'something else changed it while the call ran',
+  early: 'it changed while the call waited for permission',
+  moved: 'the call moved it here from a place that was not saved',
+  unreported: 'the end of the call was not seen, so it may be later work',
+  ongoing: 'the call ran in the background, so it may be later work',
+};
+
 /** The one place where *before*, *after* and *now* meet. */
-export function judge(driver: AnyDriver, { change, hasAfter, now, force }: Case): Judgement {
-  const { before: to, overlap } = change;
+export function judge(driver: AnyDriver, claim: Claim, now: Entry | undefined, force: boolean): Judgement {
+  const { before: to, after } = claim;
   const same = (a: ItemEntry | undefined, b: ItemEntry | undefined): boolean => sameEntry(driver, a, b);
+  const doubt = claim.doubt ?? (isUnread(after) ? 'unreported' : undefined);
+  const why = doubt && DOUBTS[doubt];
 
   if (isUnread(now)) return { state: 'unreadable', to, note: 'it cannot be read' };
   if (same(now, to)) return { state: 'done', to };
   if (to && now && driver.unfinished?.(savedItem(now))) return { state: 'ready', to };
-  if (!hasAfter || isUnread(change.after)) {
-    if (to === undefined) return { state: 'kept', note: 'it is new, and may be later work' };
-    if (now === undefined || now.incidental || force) return { state: 'ready', to };
-    return { state: 'unsure', to, note: 'it may hold later work' };
-  }
-  if (force) return { state: 'ready', to };
-  if (overlap === 'theirs') return { state: 'kept', to, note: 'another call changed it at the same time' };
-  if (overlap && to === undefined) return { state: 'kept', note: 'another call may have made it' };
+  if (doubt === 'theirs' || doubt === 'outside' || (doubt && to === undefined)) return { state: 'kept', to, note: why };
 
-  const state = overlap && now ? 'unsure' : 'ready';
-  const note = state === 'unsure' ? 'another call may have changed it' : undefined;
-  if (same(now, change.after) || now?.incidental) return { state, to, note };
-  const merged = to && change.after && now && merge(driver, to, change.after, now);
-  if (merged) return same(merged, now) ? { state: 'done', to: now } : { state, to: merged, note };
+  // Bringing back what is missing overwrites nothing. But a background call may last for hours, while people delete things.
+  const harmless = now?.incidental || (now === undefined && doubt !== 'ongoing');
+  const verdict: Judgement = doubt && !harmless ? { state: 'unsure', to, note: why } : { state: 'ready', to };
+  const forced: Judgement = { state: 'ready', to, note: 'this overwrites what may be later work' };
+  if (isUnread(after) || same(now, after) || now?.incidental) return force && verdict.note ? forced : verdict;
+  if (force) return forced;
+  const merged = to && after && now && merge(driver, to, after, now);
+  if (merged) return same(merged, now) ? { state: 'done', to: now } : { ...verdict, to: merged };
   return { state: 'conflict', to, note: now ? 'it was changed after the call' : 'it was removed after the call' };
 }
 

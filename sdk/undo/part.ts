@@ -1,17 +1,35 @@
-import { type Capture, type ChangeEntry, type Entry, isUnread, type UnreadEntry } from '../../shared/format/record.ts';
+import { Damaged } from '../../shared/format/primitives.ts';
+import {
+  type Capture,
+  type ChangeEntry,
+  type Entry,
+  type ItemEntry,
+  isUnread,
+  type UnreadEntry,
+} from '../../shared/format/record.ts';
 import type { Step } from '../../shared/protocol/step.ts';
 import { differences, hides, pairs } from '../capture/compare.ts';
 import { namespaceOf, Source } from '../capture/source.ts';
 import type { AnyDriver } from '../drivers/registry.ts';
 import { type Context, doorFor, driverFor } from '../guard/context.ts';
+import { ignoreDamage } from '../vault/chunks.ts';
+import type { Claim } from './judge.ts';
 import type { StoredBackup } from './stored.ts';
+
+/** A claim, with what the preview showed of it and what the person answered. */
+export interface Change extends Claim {
+  /** The preview would write it. */
+  planned?: boolean;
+  /** What the preview found in its place, where that was not `after`. */
+  shown?: { now: Entry | undefined };
+  /** The answer about an item that was `unsure`. */
+  agreed?: boolean;
+}
 
 /** One step of one backup, and the items of it that an undo is about. */
 export class Part {
-  changes: ChangeEntry[] = [];
+  changes: Change[] = [];
   readonly namespace: string;
-  /** Whether `changes` are known to be the call's. */
-  hasAfter: boolean;
   /** Files of a snapshot that hold the state of another step, by that step's kind. */
   readonly shared = new Map<string, string>();
   #narrowed: { keys: string[]; scope: unknown } | undefined;
@@ -25,7 +43,6 @@ export class Part {
     readonly driver: AnyDriver,
   ) {
     this.namespace = namespaceOf(step.kind, step.door);
-    this.hasAfter = backup.changes(index) !== undefined;
   }
 
   /** The steps that saved something, in the order in which they are undone: files first, for the rest lives in them. */
@@ -43,6 +60,11 @@ export class Part {
         for (const { shared } of snapshots) shared.set(file, step.kind);
     }
     return parts.sort((a, b) => Number(b.step.kind === 'files') - Number(a.step.kind === 'files'));
+  }
+
+  /** Whether the state was read again after the call. */
+  get hasAfter(): boolean {
+    return this.backup.changes(this.index) !== undefined;
   }
 
   /** The smallest scope that holds these changes. An undo usually asks four times about the same ones. */
@@ -63,19 +85,35 @@ export class Part {
     return this.driver.describe?.(key, this.capture.scope) ?? key;
   }
 
-  /** With no after record, all that differs now is in question, and so is what a newer undo is about to change. */
-  async findDifferences(alsoChanging: (key: string) => boolean): Promise<ChangeEntry[]> {
-    const found = new Map<string, ChangeEntry>();
-    const saved = (): AsyncIterable<Entry> => this.backup.entries(this.capture.items);
-    for await (const { key, before } of differences(saved(), this.source())) found.set(key, { key, before });
-    for await (const before of saved()) {
-      if (!isUnread(before) && alsoChanging(before.key)) found.set(before.key, { key: before.key, before });
+  /** The changes in the after record. `undefined` if there is none, or it is damaged. */
+  async recorded(): Promise<ChangeEntry[] | undefined> {
+    const changes: ChangeEntry[] = [];
+    try {
+      for await (const change of this.backup.changes(this.index) ?? []) {
+        const last = changes.at(-1);
+        if (last && change.key <= last.key) throw new Damaged('the changes of a call are out of order');
+        // All of these stay in memory, where one copy of a key will do.
+        for (const side of [change.before, change.after]) if (side?.key === change.key) side.key = change.key;
+        changes.push(change);
+      }
+    } catch (error) {
+      return ignoreDamage(error);
     }
-    return [...found.values()].sort((a, b) => (a.key < b.key ? -1 : 1));
+    return this.hasAfter ? changes : undefined;
+  }
+
+  /** The saved state of each item that differs now, or that a newer undo is about to change. */
+  async differing(alsoChanging: (key: string) => boolean): Promise<Map<string, ItemEntry | undefined>> {
+    const found = new Map<string, ItemEntry | undefined>();
+    const saved = (): AsyncIterable<Entry> => this.backup.entries(this.capture.items);
+    for await (const { key, before } of differences(saved(), this.source())) found.set(key, before);
+    for await (const before of saved())
+      if (!isUnread(before) && alsoChanging(before.key)) found.set(before.key, before);
+    return found;
   }
 
   /** Each of these changes with its item's present state, which is `undefined` if it does not exist. */
-  async *present(changes = this.changes): AsyncIterable<[ChangeEntry, Entry | undefined]> {
+  async *present(changes = this.changes): AsyncIterable<[Change, Entry | undefined]> {
     if (changes.length === 0) return;
     const source = this.source(this.scope(changes));
     let blind: UnreadEntry | undefined;

@@ -1,38 +1,76 @@
+import { type Entry, isUnread } from '../../shared/format/record.ts';
 import { randomId } from '../../shared/protocol/ids.ts';
 import { isDiskFull } from '../account/disk.ts';
 import { recordAfter } from '../capture/after.ts';
 import { Capturing } from '../capture/backup.ts';
 import { Calls, keyOf } from '../capture/calls.ts';
+import { hides } from '../capture/compare.ts';
 import type { Context } from '../guard/context.ts';
 import type { Part } from './part.ts';
-import type { UndoItem } from './report.ts';
+import { type UndoItem, type UndoReport, withoutSuperseded } from './report.ts';
 import type { Consent } from './revert.ts';
 import { revertInOrder } from './sequence.ts';
 
-/** An item that cannot be reached or read is not written either, so those gaps put nothing at risk. */
-const HARMLESS_GAPS = ['unreachable', 'unreadable', 'unsupported', 'excluded', 'rebuildable'];
+/** An item that cannot be reached or read is not written either, and one that is still changing is a conflict. */
+const HARMLESS_GAPS = ['unreachable', 'unreadable', 'unsupported', 'excluded', 'rebuildable', 'unstable'];
+const MOST_STEPS_AN_UNDO = 200;
 
 export interface Job {
   title: string;
   parts: Part[];
   consent: Consent;
-  /** The backups that count as undone if all goes well. */
-  undoes: string[];
+  /** The backups that the parts are of, in their order. */
+  backups: { id: string }[];
+  /** Whether those count as undone if all goes well. */
+  whole: boolean;
   /** Items that had already failed in the preview. */
   failed?: UndoItem[];
 }
 
 /** Backs up what is about to be replaced, as for any other call, and then writes. */
-export async function perform(context: Context, job: Job): Promise<{ items: UndoItem[]; undo?: string }> {
-  const { title, consent, undoes, failed = [] } = job;
-  const parts = job.parts.filter((part) => part.changes.length > 0);
+export async function perform(context: Context, job: Job): Promise<Pick<UndoReport, 'items' | 'undo' | 'earlier'>> {
+  let items: UndoItem[] = [];
+  const undos: string[] = [];
+  for (const ids of inBatches(job.backups, job.parts)) {
+    const done = await performBatch(context, job, ids);
+    items = items.concat(done.items);
+    if (done.undo) undos.unshift(done.undo);
+  }
+  const [undo, ...earlier] = undos;
+  return { items: withoutSuperseded(items), undo, ...(earlier.length > 0 && { earlier }) };
+}
+
+/** A record has a bounded size, so a long session is taken back by several undos, each with a backup of its own. */
+export function inBatches(backups: { id: string }[], parts: { backup: { id: string } }[]): string[][] {
+  const steps = new Map<string, number>();
+  for (const { backup } of parts) steps.set(backup.id, (steps.get(backup.id) ?? 0) + 1);
+  const batches: string[][] = [];
+  let room = 0;
+  for (const { id } of backups) {
+    const size = steps.get(id) ?? 1;
+    if (size > room) {
+      batches.push([]);
+      room = MOST_STEPS_AN_UNDO;
+    }
+    batches.at(-1)?.push(id);
+    room -= size;
+  }
+  return batches;
+}
+
+async function performBatch(context: Context, job: Job, ids: string[]): Promise<Pick<UndoReport, 'items' | 'undo'>> {
+  const { title, consent } = job;
+  const undoes = job.whole ? ids : [];
+  const failed = job.failed?.filter(({ backup }) => ids.includes(backup)) ?? [];
+  const parts = job.parts.filter(({ backup, changes }) => ids.includes(backup.id) && changes.length > 0);
   const call = { tool: 'undo', input: { title }, cwd: context.cwd, id: randomId() };
   const backup = new Capturing(context, call, { undoes });
   let undo: string | undefined;
   try {
     const wanted = parts.map((part) => {
       const { kind, target, door } = part.step;
-      return { step: { kind, target, door, tier: 2 as const, reason: 'what the undo replaces' }, scope: part.scope() };
+      const step = { kind, target, door, tier: 2 as const, reason: 'what the undo replaces' };
+      return { step, scope: part.scope(), concerns: (entry: Entry) => writesAt(part, entry) };
     });
     await backup.capture(wanted, Number.POSITIVE_INFINITY);
     const risk = backup.gaps.find(({ code }) => !HARMLESS_GAPS.includes(code));
@@ -51,13 +89,26 @@ export async function perform(context: Context, job: Job): Promise<{ items: Undo
   // A command that nobody agreed to can still be run by a later undo.
   const waits = (kind: string): boolean =>
     parts.some(({ driver, capture }) => driver.kind === kind && driver.script?.(capture.scope));
-  const complete = !items.some(
-    ({ kind, status }) => status === 'conflict' || status === 'failed' || (status === 'manual' && waits(kind)),
+  const unfinished = new Set(
+    withoutSuperseded(items)
+      .filter(
+        ({ kind, status }) => status === 'conflict' || status === 'failed' || (status === 'manual' && waits(kind)),
+      )
+      .map(({ backup }) => backup),
   );
+  const outcome =
+    unfinished.size === 0 ? { complete: true as const } : { undone: undoes.filter((id) => !unfinished.has(id)) };
   const open = new Calls(context.account.vault).take(keyOf(call));
   // The items are written by now, and that must be reported. Unmarked, the call is merely offered for undo again.
-  if (open) await recordAfter(context, open, { complete }).catch(() => {});
+  if (open) await recordAfter(context, open, { undo: outcome }).catch(() => {});
   return { items, undo };
+}
+
+/** Whether the undo is going to write an item that this entry stands for. */
+function writesAt({ changes }: Part, entry: Entry): boolean {
+  const covers = (key: string): boolean =>
+    isUnread(entry) ? key >= entry.key && hides(entry, key) : key === entry.key;
+  return changes.some(({ key, planned }) => planned && covers(key));
 }
 
 function notBackedUp(cause: string): Error {

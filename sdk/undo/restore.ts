@@ -1,17 +1,18 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { type ChangeEntry, isUnread } from '../../shared/format/record.ts';
 import { ifPresent } from '../account/disk.ts';
 import type { FileMeta } from '../drivers/files/meta.ts';
 import { child, native, parent, physical, physicalEntry } from '../drivers/files/paths.ts';
 import { Depth, depthAt, type FilesScope } from '../drivers/files/scope.ts';
 import type { Context } from '../guard/context.ts';
+import { folderAsOf, type Piece, savedUnder } from './as-of.ts';
 import { copyFiles } from './copy.ts';
 import { NotFound } from './history.ts';
+import type { Change } from './part.ts';
 import { perform } from './perform.ts';
-import { allWell, summarise, type UndoReport } from './report.ts';
+import { allWell, distinct, summarise, type UndoItem, type UndoReport } from './report.ts';
 import { describe, judgeAll } from './revert.ts';
-import { under, type Version, versionsOf } from './versions.ts';
+import { type Version, versionsOf } from './versions.ts';
 
 export interface RestoreOptions {
   /** The version that it had at this time. */
@@ -25,28 +26,40 @@ export interface RestoreOptions {
 /** Brings back the saved version of one file or folder. What it replaces is backed up first; it removes nothing. */
 export async function restore(context: Context, given: string, options: RestoreOptions): Promise<UndoReport> {
   const { version, target } = await chooseVersion(context, path.resolve(context.cwd, given), options);
-  const { backup, part } = version;
-  const entries = under(target, (key) => backup.entries(part.capture.items, key));
-  const report = { backups: [summarise(backup)], gaps: (await backup.manifest()).gaps, applied: true };
+  const oneFile = version.entry !== undefined && (version.entry.meta as FileMeta).type !== 'folder';
+  const pieces = options.at && !oneFile ? await folderAsOf(context, target, options.at) : [];
+  if (pieces.length === 0) pieces.push({ part: version.part, entries: await savedUnder(version.part, target) });
+  const backups = [...new Set(pieces.map(({ part }) => part.backup))];
+  const gaps = await Promise.all(backups.map(async (backup) => (await backup.manifest()).gaps));
+  const report = { backups: backups.map(summarise), gaps: distinct(gaps.flat()), applied: true };
   if (options.to !== undefined) {
-    const to = path.resolve(context.cwd, options.to);
-    const items = await copyFiles(backup, entries, to, (key) => key.slice(parent(target).length));
+    const [to, rename] = [path.resolve(context.cwd, options.to), (key: string) => key.slice(parent(target).length)];
+    let items: UndoItem[] = [];
+    for (const { part, entries } of pieces) items = items.concat(await copyFiles(part.backup, entries, to, rename));
     return { ...report, items, ok: allWell(items) };
   }
 
-  const changes: ChangeEntry[] = [];
-  for await (const before of entries) if (!isUnread(before)) changes.push({ key: before.key, before });
-  part.hasAfter = false;
-  const judged = await judgeAll(part, changes, false);
-  part.changes = judged.filter(({ state }) => state !== 'done').map(({ change }) => change);
-  if (part.changes.length === 0) {
-    return { ...report, items: judged.map((one) => ({ ...describe(part, one), status: 'exact' })), ok: true };
-  }
-  // Naming one file is consent to replace it. A folder may hold later work that the person has forgotten.
-  const oneFile = version.entry !== undefined && (version.entry.meta as FileMeta).type !== 'folder';
-  const consent = { force: options.force ?? false, unsure: oneFile };
-  const done = await perform(context, { title: `restore ${target}`, parts: [part], undoes: [], consent });
+  let already: UndoItem[] = [];
+  for (const piece of pieces) already = already.concat(await findDiffering(piece, oneFile));
+  const parts = pieces.map(({ part }) => part).filter(({ changes }) => changes.length > 0);
+  if (parts.length === 0) return { ...report, items: already, ok: true };
+  const consent = { force: options.force ?? false };
+  const done = await perform(context, { title: `restore ${target}`, parts, backups, whole: false, consent });
   return { ...report, ...done, ok: allWell(done.items) };
+}
+
+/** Gives the piece's part the changes that are to be written, and returns the items that need none. */
+async function findDiffering({ part, entries, onlyIfMissing }: Piece, oneFile: boolean): Promise<UndoItem[]> {
+  // Naming one file is consent to replace it. A folder may hold later work that the person has forgotten.
+  const changes = entries.map((before): Change => {
+    const { key } = before;
+    return { key, before, after: { key, unread: 'key' }, planned: true, agreed: oneFile || undefined };
+  });
+  const judged = await judgeAll(part, changes, { force: false });
+  part.changes = judged
+    .filter(({ state, now }) => state !== 'done' && !(onlyIfMissing && now))
+    .map(({ change }) => change);
+  return judged.filter(({ state }) => state === 'done').map((one) => ({ ...describe(part, one), status: 'exact' }));
 }
 
 /** A symbolic link has versions of its own only if a call replaced it; otherwise it stands for what it leads to. */

@@ -1,22 +1,23 @@
-import { type ChangeEntry, type Entry, type ItemEntry, isUnread } from '../../shared/format/record.ts';
+import { destinationOf } from '../../shared/commands/hops.ts';
+import { type Entry, type ItemEntry, isUnread } from '../../shared/format/record.ts';
 import { messageOf } from '../account/disk.ts';
 import { savedItem } from '../capture/source.ts';
-import type { Change, Outcome } from '../drivers/driver.ts';
+import type { Outcome, Change as Write } from '../drivers/driver.ts';
 import { type Judgement, judge, sameEntry } from './judge.ts';
-import type { Part } from './part.ts';
+import type { Change, Part } from './part.ts';
 import type { Result, UndoItem } from './report.ts';
 
 export interface Consent {
   /** Overwrite later work. */
   force: boolean;
-  /** Revert items whose difference may be later work. */
-  unsure: boolean;
+  /** A person saw the preview, so `force` and their answers hold only for items that are still as it showed them. */
+  previewed?: boolean;
   /** Shows a person a command that a model or a rule wrote, and asks whether to run it. */
   approve?(command: string): boolean | Promise<boolean>;
 }
 
 export interface Judged extends Judgement {
-  change: ChangeEntry;
+  change: Change;
   now: Entry | undefined;
 }
 
@@ -28,31 +29,48 @@ interface Ending {
 const EXACT: Ending = { status: 'exact' };
 const EXACT_WITHOUT_NOTE: Ending = { status: 'exact', note: undefined };
 
-export function judgeIn(part: Part, change: ChangeEntry, now: Entry | undefined, force: boolean): Judged {
-  const { state, to, note } = judge(part.driver, { change, hasAfter: part.hasAfter, now, force });
+export function judgeIn(part: Part, change: Change, now: Entry | undefined, force: boolean): Judged {
+  const { state, to, note } = judge(part.driver, change, now, force);
   const other = state === 'conflict' ? part.shared.get(change.key) : undefined;
   if (other === undefined) return { change, now, state, to, note };
   const why = `it holds later work, so only what the ${other} step saved of it is taken back`;
   return { change, now, state: 'kept', to, note: why };
 }
 
-export async function judgeAll(part: Part, changes: ChangeEntry[], force: boolean): Promise<Judged[]> {
+export async function judgeAll(part: Part, changes: Change[], { force, previewed }: Consent): Promise<Judged[]> {
   const judged: Judged[] = [];
-  for await (const [change, now] of part.present(changes)) judged.push(judgeIn(part, change, now, force));
+  for await (const [change, now] of part.present(changes)) {
+    const asked = force || change.agreed !== undefined;
+    const stale = asked && previewed && !isAsShown(part, change, now);
+    const one = judgeIn(part, change, now, force && !stale);
+    if (stale && (one.state === 'unsure' || one.state === 'conflict')) {
+      Object.assign(one, { state: 'conflict', note: 'it was changed after the preview' });
+    } else if (one.state === 'unsure' && change.agreed !== undefined) {
+      Object.assign(one, change.agreed ? { state: 'ready', note: undefined } : { state: 'kept', note: 'as you chose' });
+    }
+    judged.push(one);
+  }
   return judged;
+}
+
+function isAsShown({ driver }: Part, { shown, after }: Change, now: Entry | undefined): boolean {
+  const then = shown ? shown.now : after;
+  return !isUnread(now) && !isUnread(then) && sameEntry(driver, now, then);
 }
 
 export function describe(part: Part, { change, now, to, state, note }: Judged): UndoItem {
   const { key, before } = change;
-  const missing = state === 'done' ? change.after === undefined : now === undefined;
+  const missing = state === 'done' ? change.after === undefined || isUnread(change.after) : now === undefined;
   const action = before === undefined ? 'remove' : missing ? 'restore' : 'revert';
   // A snapshot sees a person's edits too.
-  const seen = part.step.precaution && part.hasAfter && state === 'ready' ? 'changed during the call' : undefined;
+  const seen = part.step.precaution && !change.doubt && state === 'ready' ? 'changed during the call' : undefined;
   const torn = to?.torn ? 'it was being written while it was saved' : undefined;
   const script = to && state === 'ready' ? part.driver.script?.(part.capture.scope) : undefined;
   const runs = script && `if a person agrees, by running \`${script}\``;
   const [backup, kind, label] = [part.backup.id, part.step.kind, part.label(key)];
-  return { backup, kind, key, label, action, status: state, note: note ?? torn ?? runs ?? seen };
+  const item: UndoItem = { backup, kind, key, label, action, status: state, note: note ?? torn ?? runs ?? seen };
+  if (part.step.door?.length) item.via = part.step.door.map((hop) => destinationOf(hop) ?? hop.via).join(' ');
+  return item;
 }
 
 export function failure(part: Part, error: unknown, changes = part.changes): UndoItem[] {
@@ -67,8 +85,8 @@ export async function revert(part: Part, consent: Consent): Promise<UndoItem[]> 
   const items: UndoItem[] = [];
   for (let changes = part.changes; changes.length > 0; ) {
     try {
-      const judged = await judgeAll(part, changes, consent.force);
-      const writing = judged.filter(({ state }) => state === 'ready' || (state === 'unsure' && consent.unsure));
+      const judged = await judgeAll(part, changes, consent);
+      const writing = judged.filter(({ state }) => state === 'ready');
       const results = (await withheld(part, writing, consent)) ?? (await write(part, writing));
       // Restoring a folder's mode may have made what is in it readable.
       const again = (one: Judged): boolean => one.state === 'unreadable' && writing.length > 0;
@@ -101,9 +119,9 @@ function untouched({ state }: Judged): Ending {
 async function write(part: Part, writing: Judged[]): Promise<Map<string, Ending>> {
   if (writing.length === 0) return new Map();
   const { backup, capture, driver } = part;
-  async function* changes(): AsyncIterable<Change<never>> {
+  async function* changes(): AsyncIterable<Write<never>> {
     for (const { change, now, to } of writing) {
-      const from = now && (savedItem(now as ItemEntry) as Change<never>['from']);
+      const from = now && (savedItem(now as ItemEntry) as Write<never>['from']);
       yield { key: change.key, from, to: to && backup.item(to) };
     }
   }

@@ -24,7 +24,7 @@ async function writeAgain(part: Part, items: UndoItem[], folders: string[]): Pro
   );
   const all = part.changes;
   part.changes = all.filter(({ key, before }) => before && restored.has(key));
-  for (const { key, status, note } of await revert(part, { force: true, unsure: true })) {
+  for (const { key, status, note } of await revert(part, { force: true })) {
     if (status !== 'exact') Object.assign(restored.get(key) ?? {}, { status, note });
   }
   part.changes = all;

@@ -43,6 +43,24 @@ export class StoredBackup {
     return this.record.id;
   }
 
+  /** Whether this installation made it. */
+  get isOwn(): boolean {
+    return this.record.vault === this.vault.id;
+  }
+
+  /** Whether its call is known to have run, and the state was read when it ended or went to the background. */
+  get isReported(): boolean {
+    return this.after !== undefined && !this.after.unreported;
+  }
+
+  /** Whether the after record lists all the keys that its call changed, and none of them passes this test. */
+  surelyLeftAlone(test: (key: string) => boolean): boolean {
+    const { after } = this;
+    if (after === undefined || after.ongoing || after.steps.includes(null)) return false;
+    const changed = after.steps.reduce((sum, step) => sum + (step?.changed ?? 0), 0);
+    return after.sample.length === changed && !after.sample.some(test);
+  }
+
   readonly read = async (hash: Hash): Promise<Uint8Array> => {
     const chunk =
       this.vault.spool.read(hash) ??

@@ -23,7 +23,11 @@ export async function* versionsOf(
   query: { changedOnly: boolean },
 ): AsyncIterable<Version> {
   for await (const backup of new History(context.account, context.reading).list({ changed: query.changedOnly })) {
-    if (!backup.record.kinds.includes('files') || (query.changedOnly && surelyLeftAlone(backup, path))) continue;
+    if (
+      !backup.record.kinds.includes('files') ||
+      (query.changedOnly && backup.surelyLeftAlone((key) => isWithin(key, path)))
+    )
+      continue;
     const version = await versionIn(context, backup, path).catch(ignoreDamage);
     if (version && !(query.changedOnly && version.event === 'unchanged')) yield version;
   }
@@ -44,15 +48,14 @@ export async function* under<Entry extends { key: string }>(
   }
 }
 
-function surelyLeftAlone({ after, record }: StoredBackup, path: string): boolean {
-  const listsAll = after !== undefined && !after.steps.includes(null) && after.sample.length === record.after?.changed;
-  return listsAll && !after.sample.some((key) => isWithin(key, path));
+export async function localFileParts(context: Context, backup: StoredBackup): Promise<Part[]> {
+  const parts = backup.record.kinds.includes('files') ? await Part.of(context, backup, 'files') : [];
+  return parts.filter(({ step }) => !step.door?.some((hop) => hop.via !== 'sudo'));
 }
 
 async function versionIn(context: Context, backup: StoredBackup, path: string): Promise<Version | undefined> {
   let unchanged: Version | undefined;
-  for (const part of await Part.of(context, backup, 'files')) {
-    if (part.step.door?.some((hop) => hop.via !== 'sudo')) continue;
+  for (const part of await localFileParts(context, backup)) {
     const saved = await first(
       under(path, (key) => backup.entries(part.capture.items, key)),
       (one) => !isUnread(one),
@@ -60,7 +63,8 @@ async function versionIn(context: Context, backup: StoredBackup, path: string): 
     const entry = saved?.key === path ? (saved as ItemEntry) : undefined;
     const change = await first(under(path, (key) => backup.changes(part.index, key) ?? []));
     if (change) return { backup, part, entry, event: eventOf(change, path) };
-    if (saved) unchanged ??= { backup, part, entry, event: part.hasAfter ? 'unchanged' : 'saved' };
+    if (saved)
+      unchanged ??= { backup, part, entry, event: part.hasAfter && !backup.after?.ongoing ? 'unchanged' : 'saved' };
   }
   return unchanged;
 }
@@ -69,7 +73,7 @@ function eventOf({ key, before, after }: ChangeEntry, path: string): Version['ev
   return key !== path || (before && after) ? 'modified' : before ? 'removed' : 'created';
 }
 
-async function first<T>(items: AsyncIterable<T>, wanted = (_: T): boolean => true): Promise<T | undefined> {
+export async function first<T>(items: AsyncIterable<T>, wanted = (_: T): boolean => true): Promise<T | undefined> {
   for await (const item of items) if (wanted(item)) return item;
   return undefined;
 }

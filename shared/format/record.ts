@@ -1,5 +1,5 @@
 import type { ToolCall } from '../protocol/call.ts';
-import type { Gap } from '../protocol/gap.ts';
+import type { Gap, GapCode } from '../protocol/gap.ts';
 import type { Step } from '../protocol/step.ts';
 import type { Hash } from './cipher.ts';
 
@@ -26,6 +26,8 @@ export interface UnreadEntry {
   unread: 'key' | 'prefix' | 'rest';
   /** The driver's sign of that state, which differs once it has changed. */
   stamp?: string;
+  /** Why it was not read. */
+  gap?: GapCode;
 }
 
 export type Entry = ItemEntry | UnreadEntry;
@@ -35,15 +37,27 @@ export interface ChangeEntry {
   key: string;
   before?: ItemEntry;
   after?: Entry;
-  /** Another call overlapped. `shared`: either may have made the change. `theirs`: only the other one named this key. */
-  overlap?: 'shared' | 'theirs';
+  overlap?: Overlap;
 }
+
+/**
+ * Why a change may not be the call's alone.
+ *
+ * | `shared`  | Another call ran at the same time, and either may have made it                    |
+ * | `theirs`  | Another call ran at the same time, and only that one named the item               |
+ * | `outside` | The call cannot have made it                                                      |
+ * | `early`   | It was made while the call waited for permission                                  |
+ * | `moved`   | The item is older than the call, which brought it here from a place not yet known |
+ */
+export type Overlap = 'shared' | 'theirs' | 'outside' | 'early' | 'moved';
 
 /** The sealed part of a backup's record: enough to list it, and the root of all the rest. */
 export interface Header {
   /** The call in a line, without its secrets. */
   title: string;
   workspace: string;
+  /** Tells the workspace's folder from another at the same path, as on a second machine. */
+  folder?: string;
   /** The backups that it took back, if it is an undo's own. */
   undoes?: string[];
   /** On a plain backup: the pack with its manifest and trees, for the service, which has no index of chunks. */
@@ -82,6 +96,24 @@ export interface AfterHeader {
   sample: string[];
   /** On an undo's own backup: it left nothing behind, so what it names is undone. */
   complete?: true;
+  /** On an undo's own backup that is not `complete`: the backups of which it left nothing behind. */
+  undone?: string[];
+  /** The first few things that the call destroyed and the backup does not hold. */
+  lost?: Loss[];
+  /** The backups of the calls that gave a change the `overlap` `shared` or `theirs`, unless there were very many. */
+  rivals?: string[];
+  /** The call never reported back, so it may not have run. The state was read once it was known to be over. */
+  unreported?: true;
+  /** The call went on in the background, so it may have changed more. */
+  ongoing?: true;
+}
+
+export interface Loss {
+  kind: string;
+  /** The item as a person reads it. For `unsaved`, the gap's message. */
+  label: string;
+  /** `unsaved`: the call went ahead although it was known to destroy this. */
+  event: 'removed' | 'modified' | 'unsaved';
 }
 
 export interface StepAfter {

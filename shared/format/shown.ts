@@ -1,5 +1,5 @@
 import type { ShownItem } from '../protocol/timeline.ts';
-import { type ChangeEntry, type Entry, isUnread } from './record.ts';
+import { type ChangeEntry, type Entry, isUnread, type Loss } from './record.ts';
 
 /** What a person is shown of a step: the items that its call changed or, if that is not known, those that are saved. */
 export async function* shownItems(
@@ -12,4 +12,8 @@ export async function* shownItems(
   for await (const entry of changes ? [] : saved()) {
     if (!isUnread(entry)) yield { key: entry.key, event: 'saved', size: entry.content?.size };
   }
+}
+
+export function describeLoss({ label, event }: Loss): string {
+  return label + { removed: ' is gone', modified: ' was changed', unsaved: '' }[event];
 }

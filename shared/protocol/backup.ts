@@ -39,13 +39,34 @@ export const AfterFields = z.object({
   version: z.literal(1),
   capturedAt: Time,
   changed: Count.meta({ description: 'How many items differ from before.' }),
+  lost: Count.optional().meta({ description: 'How many of them were not saved.' }),
+  partial: z.boolean().optional().meta({ description: 'More may differ: the call went on, or not all was read.' }),
+  ranAnyway: z.boolean().optional().meta({ description: 'The call was `stopped`, and a person let it run.' }),
   sealed: Sealed,
 });
 export type AfterFields = z.infer<typeof AfterFields>;
 
-/** Whether lists leave it out. A capture that was cut short may have missed what its call changed. */
-export function changedNothing({ after, stopped, undo, gaps }: BackupFields & { after?: AfterFields }): boolean {
-  return after?.changed === 0 && !stopped && !undo && !gaps.some((gap) => gap === 'deadline' || gap === 'disk-full');
+type Recorded = BackupFields & { after?: AfterFields };
+
+/** Whether lists leave it out, because all that it saved was read again and none of that differs. */
+export function showsNoChange(backup: Recorded): boolean {
+  const { after, stopped, undo } = backup;
+  return after?.changed === 0 && !after.partial && !stopped && !undo && !wasCutShort(backup);
+}
+
+/** A capture that was cut short may have missed what its call changed. */
+export function wasCutShort({ gaps }: Pick<BackupFields, 'gaps'>): boolean {
+  return gaps.some((gap) => gap === 'deadline' || gap === 'disk-full');
+}
+
+/** What is shown of how a call ended. A call that ran after a stop is not `stopped`. */
+export function outcomeOf({ after, stopped }: Pick<Recorded, 'after' | 'stopped'>): {
+  changed?: number;
+  lost?: number;
+  stopped?: boolean;
+} {
+  const changed = after?.partial && after.changed === 0 ? undefined : after?.changed;
+  return { changed, lost: after?.lost, stopped: after?.ranAnyway ? undefined : stopped };
 }
 
 // A retry may carry renewed leases: it is the same write when every other field is the same.

@@ -31,6 +31,7 @@ export const Gap = z
     code: GapCode.meta({ examples: Object.keys(GAP_CODES) }),
     message: z.string().meta({ description: 'What was not saved, and why, for a person.' }),
     blocking: z.boolean().meta({ description: 'The call is known to destroy this state, so policy `onGap` applies.' }),
+    stamped: z.boolean().optional().meta({ description: 'A change to this state will show after the call.' }),
   })
   .meta({ id: 'Gap' });
 export type Gap = z.infer<typeof Gap>;

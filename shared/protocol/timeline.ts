@@ -23,7 +23,7 @@ export const BackupFilter = z
   .partial();
 export type BackupFilter = z.infer<typeof BackupFilter> & { changed?: boolean };
 
-export const CHANGED = '`true` hides a backup whose call changed nothing, unless it is `stopped` or an `undo`.';
+export const CHANGED = '`true` hides a backup that shows no change, unless it is `stopped` or an `undo`.';
 
 /** A body and not a query, so that the words of a search reach no proxy's log. */
 export const TimelineQuery = z
@@ -46,6 +46,7 @@ export type Lock = z.infer<typeof Lock>;
 export const TimelineEntry = Backup.omit({ version: true, sealed: true, after: true })
   .extend({
     changed: Count.optional().meta({ description: 'Absent if the state was not read after the call.' }),
+    lost: Count.optional().meta({ description: 'How many of the changed items were not saved.' }),
     title: z.string().optional().meta({ description: 'The call in a line, without its secrets.' }),
     locked: Lock.optional(),
   })
@@ -77,6 +78,9 @@ export const Contents = z.object({
   plain: z.boolean().meta({ description: 'It holds the output of commands, which undo does not write back.' }),
   steps: z.array(ShownStep),
   gaps: z.array(Gap),
+  lost: z
+    .array(z.string())
+    .meta({ description: 'The first few things that the call destroyed, and that were not saved.' }),
 });
 export type Contents = z.infer<typeof Contents>;
 

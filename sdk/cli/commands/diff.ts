@@ -16,7 +16,8 @@ export default command({
     const [id = ''] = run.args;
     const { flags, output } = run;
     const here = await readingContext(run);
-    const seen = await preview(here, [await new History(here.account, here.reading).find(id)], flags);
+    const history = new History(here.account, here.reading);
+    const seen = await preview(here, history, [await history.find(id)], flags);
     const diffOf = await diffLookup(seen.parts);
     const report = reportOf(seen);
     const items = report.items
@@ -25,7 +26,7 @@ export default command({
     output.result({ ...report, items }, () => [
       ...report.backups.map(headline),
       ...items.flatMap((item) => [itemLines([item]).join().trim(), ...(item.diff ? [item.diff] : [])]),
-      ...(items.length === 0 ? ['Nothing differs from what was saved.'] : []),
+      ...(items.length === 0 ? ['Nothing that was saved differs now.'] : []),
       ...gapLines(report.gaps),
     ]);
   },

@@ -5,14 +5,18 @@ import { command, EXIT, wholeNumber } from '../command.ts';
 import { table, when } from '../output.ts';
 import { READING, READING_USAGE, readingContext } from '../reading.ts';
 
-type Listed = ClearSummary & { title?: string; undoneBy?: string; locked?: true };
+type Listed = ClearSummary & { title?: string; losses?: string[]; undoneBy?: string; locked?: true };
+
+const MOST_LOSSES = 3;
+const NO_CHANGE =
+  'No backup shows a change. `unregret list --all` has the other calls, whose effects may not have been seen.';
 
 export default command({
   usage: `list [--session S] [--limit N] [--all]
-    The calls that changed something, newest first.
+    The calls that were seen to change something, newest first.
     --session S  only this session's
     --limit N    at most so many; 50 by default
-    --all        also calls that turned out to change nothing${READING_USAGE}`,
+    --all        also calls that changed nothing of what was saved before them${READING_USAGE}`,
   options: { ...READING, session: { type: 'string' }, limit: { type: 'string' }, all: { type: 'boolean' } },
   async run(run) {
     const { flags, output } = run;
@@ -42,7 +46,11 @@ export default command({
     const heading = ['ID', 'WHEN', 'CHANGED', 'COVERAGE', 'SESSION', 'CALL'];
     output.result(
       listed,
-      listed.length > 0 ? table([heading, ...listed.map(row)]) : 'No call has changed anything yet.',
+      listed.length > 0
+        ? table([heading, ...listed.flatMap(rows)])
+        : flags.all
+          ? 'Nothing has been backed up yet.'
+          : NO_CHANGE,
     );
     if (failure) output.warn(`These are only the backups that wait on this machine. ${failure.message}`);
     else if (listed.length === limit) output.text(`These are the newest ${limit}. --limit shows more.`);
@@ -50,23 +58,19 @@ export default command({
   },
 });
 
-function row({
-  id,
-  capturedAt,
-  changed,
-  coverage,
-  gaps,
-  session,
-  title = '[locked]',
-  undoneBy,
-  stopped,
-  uploaded,
-}: Listed): string[] {
+function rows(listed: Listed): string[][] {
+  const { id, capturedAt, changed, lost, losses = [], coverage, gaps, session = '', title = '[locked]' } = listed;
   const marks = [
-    undoneBy && '[undone]',
-    stopped && '[stopped]',
+    listed.undoneBy && '[undone]',
+    listed.stopped && '[stopped]',
+    lost && `[${lost} lost]`,
     gaps.includes('skipped') && '[skipped]',
-    !uploaded && '[not uploaded]',
+    !listed.uploaded && '[not uploaded]',
   ].filter(Boolean);
-  return [id, when(capturedAt), String(changed ?? '?'), coverage, session ?? '', [...marks, title].join(' ')];
+  // A backup with gaps cannot show that nothing changed.
+  const seen = changed === 0 && coverage !== 'full' ? 'none seen' : String(changed ?? '?');
+  return [
+    [id, when(capturedAt), seen, coverage, session, [...marks, title].join(' ')],
+    ...losses.slice(0, MOST_LOSSES).map((loss) => ['', '', '', '', '', `  not saved: ${loss}`]),
+  ];
 }

@@ -26,6 +26,7 @@ export default command({
       stdio: output.json ? 'stderr' : 'inherit',
       confirm,
       onProtected,
+      onLost: (message: string) => output.warn(message),
     } as const;
     try {
       const line = args.length === 1 ? (args[0] as string) : args;

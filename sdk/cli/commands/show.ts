@@ -43,6 +43,7 @@ export default command({
         `${step.kind}, tier ${step.tier}: ${step.reason}. ${count(step.count, 'item')}, ${size(step.bytes)}.`,
         ...capped(step.items, ({ event, key }) => [event, key]),
       ]),
+      ...(summary.losses ? ['', 'Lost, because it was not saved:', ...capped(summary.losses, (loss) => [loss])] : []),
       ...(gaps.length > 0 ? ['', ...gapLines(gaps)] : []),
     ]);
   },

@@ -1,18 +1,22 @@
-import type { UndoReport } from '../../undo/report.ts';
-import { undo } from '../../undo/undo.ts';
+import { printable } from '../../../shared/privacy/printable.ts';
+import type { UndoItem, UndoReport } from '../../undo/report.ts';
+import { type Answer, undo } from '../../undo/undo.ts';
 import { command, EXIT, UsageError } from '../command.ts';
 import { count, type Output } from '../output.ts';
 import { READING, READING_USAGE, readingContext } from '../reading.ts';
 import { exitCodeOf, previewLines, resultLines } from '../report.ts';
 
+/** With more doubtful items than this, the person is first asked whether to go through them. */
+const ASKED_AT_ONCE = 3;
+
 export default command({
   usage: `undo [ID] [--session S] [--only PATH] [--dry-run] [--force] [--yes]
-    Takes back what a call did, and keeps later work. Without an ID: the newest change that is not undone.
+    Takes back what a call did, and keeps later work. Without an ID: the newest change here that is not undone.
     --session S  every call of a session, newest first
     --only PATH  only this path and what is below it; may be repeated
     --dry-run    show the preview, and change nothing
-    --force      also overwrite items that were changed after the call
-    --yes        agree to all but conflicts and model-written commands, without asking${READING_USAGE}`,
+    --force      also overwrite items that were changed after the call, or may have been
+    --yes        go ahead without asking, and leave alone whatever may be later work${READING_USAGE}`,
   options: {
     ...READING,
     session: { type: 'string' },
@@ -28,18 +32,26 @@ export default command({
       flags,
       output,
     } = run;
-    const { session, only, force, 'dry-run': dryRun } = flags;
+    const { session, only, force, yes, 'dry-run': dryRun } = flags;
     if (id !== undefined && session !== undefined) throw new UsageError('Give an ID or --session, not both.');
-    const confirm = (preview: UndoReport): Promise<'no' | 'sure' | 'all'> => {
-      output.text(previewLines(preview));
-      return flags.yes ? Promise.resolve('all') : ask(preview, output);
-    };
+    const onPreview = (preview: UndoReport): void => output.text(previewLines(preview));
+    const confirm = (preview: UndoReport): Promise<Answer> => ask(preview, output);
     const approve = (script: string): boolean | Promise<boolean> => {
       if (!output.interactive) return false;
       output.warn(`A model or a rule wrote this command. It gets the saved content, and runs as you:\n  ${script}`);
       return output.confirm('Run it?');
     };
-    const report = await undo(await readingContext(run), { id, session, only, force, dryRun, confirm, approve });
+    const report = await undo(await readingContext(run), {
+      id,
+      session,
+      only,
+      force,
+      yes,
+      dryRun,
+      onPreview,
+      confirm,
+      approve,
+    });
     output.result(report, () => (report.applied ? resultLines(report) : dryRun ? previewLines(report) : []));
     if (report.applied || dryRun) return report.applied ? exitCodeOf(report) : EXIT.done;
     output.warn(
@@ -49,9 +61,15 @@ export default command({
   },
 });
 
-async function ask({ items }: UndoReport, output: Output): Promise<'no' | 'sure' | 'all'> {
+async function ask({ items }: UndoReport, output: Output): Promise<Answer> {
   if (!output.interactive || !(await output.confirm('Go ahead?'))) return 'no';
-  const unsure = items.filter(({ status }) => status === 'unsure').length;
-  const question = `Also revert the ${count(unsure, 'item')} marked "?", which may hold later work?`;
-  return unsure > 0 && (await output.confirm(question)) ? 'all' : 'sure';
+  const unsure = items.filter(({ status }) => status === 'unsure');
+  const many = `${count(unsure.length, 'item')} marked "?" may hold later work. Decide about each? Otherwise all are kept.`;
+  if (unsure.length > ASKED_AT_ONCE && !(await output.confirm(many))) return [];
+  const chosen: UndoItem[] = [];
+  for (const item of unsure) {
+    const verb = item.action === 'restore' ? 'Bring back' : 'Overwrite';
+    if (await output.confirm(printable(`${verb} ${item.label}, although ${item.note}?`))) chosen.push(item);
+  }
+  return chosen;
 }

@@ -1,5 +1,6 @@
 import { FilesTarget } from '../../../shared/protocol/targets/files.ts';
 import type { Change, Driver } from '../driver.ts';
+import { fileAuthorship } from './authorship.ts';
 import { type FileMeta, isUnfinished, mergeFile, sameFile } from './meta.ts';
 import { applyWithRepositories, narrowWithRepositories } from './repositories/apply.ts';
 import { namesPartOfRepository, withRepositories } from './repositories/read.ts';
@@ -17,6 +18,7 @@ export const files: Driver<unknown, FilesScope, FileMeta> = {
   merge: mergeFile,
   unfinished: isUnfinished,
   narrow: narrowWithRepositories,
+  authorship: fileAuthorship,
   covers: (scope, key) => depthAt(scope, key) !== Depth.none,
 
   async resolve(target, door, limits) {

@@ -17,6 +17,7 @@ const ToolEvent = z.object({
   session_id: z.string().nullish(),
   agent_id: z.string().nullish(),
   tool_response: z.unknown().optional(),
+  duration_ms: z.number().min(0).optional().catch(undefined),
 });
 
 /** The end of a background command arrives as a prompt, but the user has said nothing. */
@@ -50,7 +51,8 @@ export function parseEvent(payload: unknown, env: Env, dialect: Dialect): HookEv
   const use = { harness, env, name: event.tool_name, input: event.tool_input, cwd: event.cwd, ...ids };
   const call = toCall(use, dialect.tools, dialect.otherwise);
   if (dialect.stillRunning?.safeParse(event.tool_response).success) call.background = true;
-  return type === 'before' && root?.startsWith('/') ? { type, call, root } : { type, call };
+  if (type === 'after') return { type, call, lasted: event.duration_ms };
+  return root?.startsWith('/') ? { type, call, root } : { type, call };
 }
 
 /** The event as an object, for an adapter that has to rename or add fields first. */

@@ -105,7 +105,7 @@ describe('the standing set', () => {
     onTestFinished(() => engine.close());
     const call = { ...OPAQUE, cwd: here.cwd };
     expect(codes(await engine.before(here, call))).toEqual(['opaque', 'deadline']);
-    expect(await engine.after(here, call)).toBe(0);
+    expect(await engine.after(here, call)).toEqual({ changed: 0 });
 
     await expect.poll(() => engine.idle, { timeout: 60_000 }).toBe(true);
     here.configure({ 'snapshot.seconds': 100, spoolMegabytes: 0.5 });

@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { inBatches } from '../../../sdk/undo/undo.ts';
+import { inBatches } from '../../../sdk/undo/perform.ts';
 import { SegmentWriter } from '../../../sdk/vault/segment-writer.ts';
 import { restartableService } from '../../support/restartable.ts';
 import { world } from '../../support/world.ts';

@@ -87,6 +87,8 @@ describe('undo', () => {
     expect(endings(await here.guard.undo())).toEqual({ a: 'exact', b: 'conflict', d: 'kept' });
     expect(here.sh('cat a b d')).toBe('a\nagent\nnew\n');
     await here.guard.undo({ yes: true });
+    expect(here.sh('cat a b d')).toBe('a\nagent\nnew\n');
+    await here.guard.undo({ confirm: async ({ items }) => items.filter(({ status }) => status === 'unsure') });
     expect(here.sh('cat a b d')).toBe('a\nb\nnew\n');
   });
 

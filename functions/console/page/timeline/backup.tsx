@@ -74,6 +74,11 @@ function Opened({ backup }: { backup: OpenedBackup }): JSX.Element {
           The hook denied this call, or asked a person about it, because not all that it destroys could be saved.
         </Notice>
       )}
+      {Boolean(contents?.lost.length) && (
+        <Notice tone="bad">
+          Not saved, so undo cannot bring it back: {printable(contents?.lost.join('; ') ?? '')}.
+        </Notice>
+      )}
       {locked && <Notice tone={locked === 'damaged' ? 'bad' : 'plain'}>{LOCKS[locked]}</Notice>}
       <Gaps backup={backup} />
       {backup.kinds.length > 0 && (

@@ -50,7 +50,7 @@ function Row({ entry }: { entry: TimelineEntry }): JSX.Element {
   return (
     <tr
       class={
-        entry.stopped || coverage === 'none'
+        entry.stopped || entry.lost || coverage === 'none'
           ? 'flag bad mark-bad'
           : coverage === 'partial'
             ? 'flag mark-warn'
@@ -70,7 +70,7 @@ function Row({ entry }: { entry: TimelineEntry }): JSX.Element {
       </td>
       <td class="tight">{entry.kinds.join(', ') || '–'}</td>
       <td class="tight">{entry.tiers.map((tier) => TIERS[tier]).join(', ') || '–'}</td>
-      <td class="right">{entry.changed === undefined ? '–' : number(entry.changed)}</td>
+      <td class="right">{changedOf(entry)}</td>
       <td class="right">{size(entry.bytes)}</td>
       <td>
         <Badges entry={entry} />
@@ -80,12 +80,19 @@ function Row({ entry }: { entry: TimelineEntry }): JSX.Element {
   );
 }
 
+/** A backup with gaps cannot show that nothing changed. */
+function changedOf({ changed, coverage }: TimelineEntry): string {
+  if (changed === undefined) return '–';
+  return changed === 0 && coverage !== 'full' ? 'None seen' : number(changed);
+}
+
 export function Badges({ entry }: { entry: TimelineEntry }): JSX.Element {
   const [tone, name] = COVERAGE[entry.coverage];
   return (
     <span class="badges">
       <Badge tone={tone}>{name}</Badge>
       {entry.stopped && <span class="badge stop">Stopped</span>}
+      {Boolean(entry.lost) && <Badge tone="bad">{number(entry.lost ?? 0)} lost</Badge>}
       {entry.undo && <Badge>Undo</Badge>}
       {entry.pinned && <Badge>Pinned</Badge>}
       {entry.held && <Badge>Held</Badge>}

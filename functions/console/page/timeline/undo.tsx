@@ -18,6 +18,7 @@ const TONES: Record<string, Tone> = {
   manual: 'warn',
   conflict: 'bad',
   failed: 'bad',
+  lost: 'bad',
   unreadable: 'bad',
 };
 const OPEN_DIFFS = 5;
@@ -63,7 +64,7 @@ function Preview({ id, onDone }: { id: string; onDone(result: UndoResult): void 
           preview.items.length > 0 ? (
             <Items {...preview} />
           ) : (
-            <Notice tone="good">Nothing differs from what was saved.</Notice>
+            <Notice tone="plain">Nothing that was saved differs now.</Notice>
           )
         }
       </Loaded>
