@@ -113,6 +113,7 @@ function isAboutCall(question: Question, call: ToolCall): boolean {
     case 'mcp':
       return question.server === call.input.server;
     case 'file':
+    case 'real':
     case 'shell':
     case 'databases':
       return false;

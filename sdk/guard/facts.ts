@@ -11,7 +11,7 @@ import { LIMITS } from '../../shared/shell/limits.ts';
 import type { Env } from '../doors/door.ts';
 import { openDoor } from '../doors/open.ts';
 import { expandGlob } from '../drivers/files/glob.ts';
-import { native } from '../drivers/files/paths.ts';
+import { native, physical } from '../drivers/files/paths.ts';
 import { agentShell } from './agent-shell.ts';
 import { projectDatabases } from './databases.ts';
 import { linkedMatches } from './linked-matches.ts';
@@ -109,6 +109,8 @@ async function lookUp(question: Question, context: FactContext): Promise<Answer<
       const matches = expandGlob(question.pattern);
       return matches.length <= MOST_MATCHES ? matches : undefined;
     }
+    case 'real':
+      return physical(question.path);
     case 'links':
       context.signal.throwIfAborted();
       return linkedMatches(question.pattern);

@@ -7,6 +7,7 @@ const env = z.object({ kind: z.literal('env'), name: z.string().max(256) });
 const path = z.object({ kind: z.literal('path'), path: AbsolutePath });
 const glob = z.object({ kind: z.literal('glob'), pattern: AbsolutePath });
 const links = z.object({ kind: z.literal('links'), pattern: AbsolutePath });
+const real = z.object({ kind: z.literal('real'), path: AbsolutePath });
 const shell = z.object({ kind: z.literal('shell') });
 const file = z.object({ kind: z.literal('file'), path: AbsolutePath });
 const output = z.object({ kind: z.literal('output'), command: z.string(), cwd: AbsolutePath });
@@ -27,7 +28,7 @@ export type AgentShell = z.infer<typeof AgentShell>;
 
 /** Something about the client's machine that the planner needs to know. */
 export const Question = z
-  .discriminatedUnion('kind', [env, path, glob, links, shell, file, output, mcp, workspace, databases])
+  .discriminatedUnion('kind', [env, path, real, glob, links, shell, file, output, mcp, workspace, databases])
   .meta({ id: 'Question' });
 export type Question = z.infer<typeof Question>;
 
@@ -40,6 +41,8 @@ export const Fact = z
     env.extend({ value: z.string().nullish() }),
     // What is there, after following symbolic links.
     path.extend({ value: z.enum(['file', 'folder', 'other']).nullish() }),
+    // The same place with no symbolic link in its path. It need not exist.
+    real.extend({ value: AbsolutePath.nullish() }),
     // The absolute paths that match, sorted.
     glob.extend({ value: z.array(z.string()).nullish() }),
     // The matches that a symbolic link puts outside the folder where the pattern starts. Hidden names and letter case

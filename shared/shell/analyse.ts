@@ -48,7 +48,9 @@ function read(command: string, state: State, context: Context): void {
     // What was not reached may still name paths. They get a budget of their own.
     mentionIn(command, state, { ...context, budget: new Budget(command.length) });
   }
-  const { guesses, writes } = context.findings;
+  const { guesses, writes, doubts } = context.findings;
+  if (doubts.size === 0 && !context.inquiry.mute && context.disk.mayBeStale())
+    guesses.add('the call reads what it changed under another name, through a link');
   // `find . $FLAGS` only reads if the guess is right, and `echo $NAME` does in any case.
   if (guesses.size > 0 && (writes || analyseAlone(command, context.dialect).writes))
     for (const why of guesses) doubt(context, why);

@@ -27,6 +27,7 @@ interface Sweep {
 type NameTest = (name: string) => boolean;
 
 const MOST_SWEEPS = 64;
+const MOST_RESOLVED = 100;
 const MOST_ALIASES = 16;
 const UNSURE = { kind: undefined } satisfies Left;
 
@@ -44,6 +45,8 @@ export class Disk {
   readonly #stirredBelow = new Set<string>();
   readonly #sweeps: Sweep[] = [];
   readonly #links = new Map<string, Arg[]>();
+  /** When the facts about a path were last relied on, after a change to another. */
+  readonly #consulted = new Map<string, number>();
   #time = 0;
   #freshNames = 0;
 
@@ -108,6 +111,40 @@ export class Disk {
     return ancestorsOf(key).some((folder) => this.#stirredBelow.has(folder));
   }
 
+  /** Notes that what is at or below a path is about to be taken from the facts, if the call has left it alone. */
+  consulted(path: string, time = this.#time): string {
+    const key = collapse(path);
+    if (time > (this.#consulted.get(key) ?? 0) && !this.isFresh(key)) this.#consulted.set(key, time);
+    return path;
+  }
+
+  /** Whether a consulted path may have been changed before, by another name that a link from before the call gives it. */
+  mayBeStale(): boolean {
+    const latest = [...this.#consulted.values()].reduce((a, b) => Math.max(a, b), 0);
+    const earlier = [...this.#left, ...this.#sweeps.map((sweep) => [sweep.folder, sweep] as const)].filter(
+      ([path, { time }]) => time <= latest && !this.isFresh(path),
+    );
+    if (earlier.length === 0) return false;
+    // Of very many paths, only the folders are resolved.
+    const many = earlier.length + this.#consulted.size > MOST_RESOLVED;
+    const real = (path: string): string | undefined => {
+      const asked = many ? collapse(folderOf(path)) : path;
+      const found = this.inquiry.ask({ kind: 'real', path: asked });
+      return found ? collapse(`${found}/${path.slice(asked.length)}`) : undefined;
+    };
+    const overlap = (a: string, b: string): boolean => isWithin(a, b) || isWithin(b, a);
+    const changed = earlier.map(([path, { time }]) => ({ path, time, place: real(path) }));
+    const consulted = [...this.#consulted].map(([path, time]) => ({ path, time, place: real(path) }));
+    const linked = changed.filter(({ path, place }) => place !== path);
+    if (linked.length * consulted.length > MOST_RESOLVED ** 3) return true;
+    return consulted.some((read) =>
+      (read.place === read.path ? linked : changed).some(
+        ({ path, time, place }) =>
+          time <= read.time && !overlap(path, read.path) && (!place || !read.place || overlap(place, read.place)),
+      ),
+    );
+  }
+
   kindOf(path: string): Kind {
     const left = this.leftAt(path);
     if (left) return left.kind === 'nothing' ? undefined : left.kind;
@@ -119,13 +156,15 @@ export class Disk {
     const left = this.leftAt(path);
     if (left) return left.text ?? (() => undefined);
     const asked = this.#askable(path);
-    return () => (typeof asked === 'string' ? this.inquiry.ask({ kind: 'file', path: asked }) : asked);
+    const time = this.#time;
+    return () =>
+      typeof asked === 'string' ? this.inquiry.ask({ kind: 'file', path: this.consulted(asked, time) }) : asked;
   }
 
   /** What a pattern matched before the call, and what the call may have added to that. */
   matches(pattern: string): string[] | undefined {
     const spelledFolder = folderOf(prefixOf(glob(pattern)));
-    const folder = collapse(spelledFolder);
+    const folder = this.consulted(collapse(spelledFolder));
     const before = (): string[] | undefined => {
       const found = this.isFresh(pattern) ? null : this.inquiry.ask({ kind: 'glob', pattern });
       return found === null ? [] : found;

@@ -1,7 +1,7 @@
 import type { Hop } from '../protocol/step.ts';
 import type { FilePath } from '../protocol/targets/files.ts';
 import type { Change, Leaves } from '../rules/rule.ts';
-import { type Arg, glob, isLiteral, prefixOf, show, type Unknown } from './arg.ts';
+import { type Arg, glob, isLiteral, patternOf, prefixOf, show, type Unknown } from './arg.ts';
 import { type Context, doubt, isLocal } from './context.ts';
 import type { Left, Text } from './disk.ts';
 import { absolute, collapse, FRESH, folderOf, REMOTE_HOME, spellTarget, tidy } from './paths.ts';
@@ -16,6 +16,8 @@ export interface Effect extends Change {
   /** The program, for the step's reason. */
   cause: string;
   cwd: Arg;
+  /** The path is a pattern for names that the command may make up. */
+  creates?: boolean;
 }
 
 export function isSink(path: Arg): boolean {
@@ -74,9 +76,21 @@ function save(path: Arg, effect: Effect, door: readonly Hop[], context: Context)
   } else {
     const entry: FilePath = { path: spellTarget(spelled.includes(FRESH) ? plain : spelled) };
     if (!isLiteral(path)) entry.glob = true;
+    if (effect.creates) entry.creates = true;
     for (const flag of ['recursive', 'follow', 'metadata', 'moved'] as const) if (effect[flag]) entry[flag] = true;
     findings.file(door, entry, effect.cause);
+    if (effect.throughLinks && effect.recursive) saveLinked(patternOf(path) as string, effect, door, context);
   }
+}
+
+/** Saves the files outside a folder that links inside it lead to. */
+function saveLinked(folder: string, effect: Effect, door: readonly Hop[], context: Context): void {
+  const { inquiry, findings } = context;
+  if (inquiry.mute) return;
+  const pattern = `${tidy(folder).replace(/\/$/, '')}/**`;
+  const links = isLocal(door) ? inquiry.ask({ kind: 'links', pattern }) : undefined;
+  if (links === undefined) findings.guesses.add(`${effect.cause} may write through a link inside a folder`);
+  for (const link of links ?? []) save(link, { ...effect, recursive: false, follow: true }, door, context);
 }
 
 /** Saves the least that surely holds a path whose name is not known. */
@@ -85,11 +99,13 @@ function widen(path: Unknown, effect: Effect, door: readonly Hop[], context: Con
   const { cause, destroys = false } = effect;
   findings.guessed = true;
   if (path.pattern !== undefined) {
-    for (const pattern of withHidden(path.pattern)) save(glob(pattern), effect, door, context);
+    const creates = !effect.metadata && effect.leaves !== 'nothing';
+    for (const pattern of withHidden(path.pattern)) save(glob(pattern), { ...effect, creates }, door, context);
     return;
   }
   if (path.within?.every((root) => !root.startsWith('/') || collapse(root) !== '/')) {
-    for (const root of path.within) save(absolute(root, REMOTE_HOME), { ...effect, recursive: true }, door, context);
+    const whole = { ...effect, recursive: true, throughLinks: effect.follow };
+    for (const root of path.within) save(absolute(root, REMOTE_HOME), whole, door, context);
     return;
   }
   // Where nobody is asked, it is enough that an answer would name it.

@@ -60,6 +60,7 @@ function subjectOf(question: Question): string {
     case 'env':
       return question.name;
     case 'path':
+    case 'real':
     case 'file':
       return question.path;
     case 'glob':

@@ -93,6 +93,8 @@ function factOf(
     }
     case 'output':
       return { ...question, value: outputs[question.command] };
+    case 'real':
+      return { ...question, value: collapse(question.path) };
     case 'links':
       return { ...question, value: [] };
     case 'shell':

@@ -2,35 +2,41 @@ import { FilesTarget } from '../../../shared/protocol/targets/files.ts';
 import type { Change, Driver } from '../driver.ts';
 import { fileAuthorship } from './authorship.ts';
 import { type FileMeta, isUnfinished, mergeFile, sameFile } from './meta.ts';
+import { type GrowingScope, grownOnDisk, grownTo, withNewNames } from './new-names.ts';
 import { applyWithRepositories, narrowWithRepositories } from './repositories/apply.ts';
 import { namesPartOfRepository, withRepositories } from './repositories/read.ts';
-import { Depth, depthAt, type FilesScope, resolveFiles } from './scope.ts';
+import { Depth, depthAt, resolveFiles } from './scope.ts';
 import { walk } from './walk.ts';
 import { Witness } from './witness.ts';
 
 const remote = (): Promise<typeof import('./remote/index.ts')> => import('./remote/index.ts');
 
 /** Files, folders, symbolic links and FIFOs, by path. */
-export const files: Driver<unknown, FilesScope, FileMeta> = {
+export const files: Driver<unknown, GrowingScope, FileMeta> = {
   kind: 'files',
   ordered: true,
   same: sameFile,
   merge: mergeFile,
   unfinished: isUnfinished,
-  narrow: narrowWithRepositories,
   authorship: fileAuthorship,
-  covers: (scope, key) => depthAt(scope, key) !== Depth.none,
+  narrow: (scope, keys) => narrowWithRepositories(grownTo(scope, keys), keys),
+  covers: (scope, key) =>
+    depthAt(scope, key) !== Depth.none ||
+    depthAt({ roots: grownTo({ ...scope, roots: [] }, [key]).roots }, key) !== Depth.none,
 
   async resolve(target, door, limits) {
     const paths = FilesTarget.parse(target);
-    return door.hops.length === 0 ? resolveFiles(paths, limits) : (await remote()).resolve(paths, door, limits);
+    return door.hops.length === 0
+      ? withNewNames(resolveFiles(paths, limits), paths)
+      : (await remote()).resolve(paths, door, limits);
   },
 
   async *read(scope, door, vouch) {
     if (door.hops.length > 0) return yield* (await remote()).read(scope, door);
     // How a part of a repository reads depends on its other parts.
-    const witness = vouch && !namesPartOfRepository(scope) ? new Witness() : undefined;
-    yield* withRepositories(walk(scope, door, witness), scope);
+    const witness = vouch && !scope.newNames && !namesPartOfRepository(scope) ? new Witness() : undefined;
+    const grown = grownOnDisk(scope);
+    yield* withRepositories(walk(grown, door, witness), grown);
     if (witness?.certain) vouch?.(witness.unchanged);
   },
 
@@ -38,7 +44,13 @@ export const files: Driver<unknown, FilesScope, FileMeta> = {
     const batch: Change<FileMeta>[] = [];
     for await (const change of changes) batch.push(change);
     yield* await (door.hops.length === 0
-      ? applyWithRepositories(batch, door, from)
+      ? applyWithRepositories(batch, door, {
+          ...from,
+          scope: grownTo(
+            from.scope,
+            batch.map(({ key }) => key),
+          ),
+        })
       : (await remote()).apply(batch, door, from));
   },
 };

@@ -8,6 +8,8 @@ export const FilePath = z.object({
   path: z.string().min(1),
   /** `path` is a shell pattern, in which a backslash makes the next character literal. */
   glob: z.boolean().optional(),
+  /** The call may make new names that match the pattern. */
+  creates: z.boolean().optional(),
   /** Everything below it too. Otherwise a folder is only its own mode and owner. */
   recursive: z.boolean().optional(),
   /** The call writes through a symbolic link at `path`, so what the link leads to is at stake as well. */

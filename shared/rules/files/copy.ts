@@ -30,12 +30,13 @@ const cp: Rule = {
     const isPlain = !options.has('mayKeep') && !options.has('links');
     for (const placement of recursive ? placed.flatMap((one) => withBsdReading(run, one)) : placed) {
       const { source, target } = placement;
-      const how = { follow: true, destroys: true, ...leaving(placement, isPlain ? { copyOf: source } : undefined) };
+      const writes = { follow: true, destroys: true, throughLinks: true };
+      const how = { ...writes, ...leaving(placement, isPlain ? { copyOf: source } : undefined) };
       if (recursive && !backsUp && placed.length <= MOST_LISTINGS) {
         const dereference = options.has('dereference');
         changeCopy(run, { source: { path: source }, target: { path: target }, dereference }, how);
       } else {
-        run.change(target, recursive ? { follow: true, destroys: true, recursive } : how);
+        run.change(target, recursive ? { ...writes, recursive } : how);
       }
       changeBackups(run, options, target);
     }

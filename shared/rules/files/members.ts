@@ -42,7 +42,7 @@ export function changeCopy(run: Invocation, { source, target, dereference }: Tre
   const whole = { ...how, follow: true, recursive: true };
   const there = kindAt(run, target);
   if (there !== 'folder' && there !== undefined) {
-    change(run, target, whole);
+    change(run, target, { ...whole, throughLinks: false });
     return;
   }
   const merged = { ...how, leaves: undefined };

@@ -51,9 +51,9 @@ function skipsDotNames(state: State, context: Context): boolean {
   if (dialect === 'zsh' || inquiry.mute) return true;
   if (dialect !== 'bash' || state.options.has('noglobskipdots') || !isLocal(door)) return false;
   context.findings.guessed = true;
-  // The bash on PATH may be newer than the system's, as on a Mac, and either may run the call.
   const plain: State = { ...state, cwd: '/', variables: new Map(), inherit: 'all' };
-  return ['bash', '/bin/bash']
-    .map((bash) => outputBefore([bash, '--version'], plain, { ...context, door: [] }))
-    .every((text) => /^\D*(?:5\.(?:[2-9]|\d\d)|[6-9]\.|\d\d\.)/.test(text ?? ''));
+  const printed = (...argv: Arg[]): string | undefined => outputBefore(argv, plain, { ...context, door: [] })?.trim();
+  // The client runs the bash on PATH. A Mac also has an old one, which may be the agent's.
+  const [system, dots] = [printed('uname'), printed('echo', glob('/.[.]'))];
+  return system === 'Linux' && dots === '/.[.]';
 }

@@ -87,7 +87,9 @@ export class Run implements Invocation {
   changed(path: Arg): boolean {
     const whole = absolute(path, this.state.cwd);
     const place = isLiteral(whole) ? whole : folderOf(prefixOf(whole));
-    return place !== '' && isLocal(this.door) ? this.context.disk.touched(place) : this.afterChanges;
+    return place !== '' && isLocal(this.door)
+      ? this.context.disk.touched(this.context.disk.consulted(place))
+      : this.afterChanges;
   }
 
   resolve(path: Arg): string | undefined {

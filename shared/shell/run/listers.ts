@@ -52,6 +52,11 @@ export function listedBy(program: string, args: readonly Arg[]): readonly Arg[] 
   return program === 'tr' && prefixes(args).join(' ') === String.raw`\n \0` ? 'input' : undefined;
 }
 
+/** Whether a lister goes through symbolic links, and so beyond the folders that it is given. */
+export function followsLinks(program: string, args: readonly Arg[]): boolean {
+  return hasFlag(args, /grep$/.test(program) ? /^-[a-zA-Z]*[RS]|^--dereference/ : /^-[a-zA-Z]*L$|^--?follow$/);
+}
+
 /** Whether git prints only names that cannot lead above the folder where they are used. */
 function listsNames(args: readonly Arg[]): boolean {
   if (args[0] === 'diff')

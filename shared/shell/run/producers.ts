@@ -5,7 +5,7 @@ import { absolute, folderOf } from '../paths.ts';
 import { commandLine, quote, quotePattern } from '../quote.ts';
 import type { State } from '../state.ts';
 import { CALLS_INPUT, EMPTY, lazyStream, type Stream } from '../stream.ts';
-import { listedBy, readsInput, sourcesOf } from './listers.ts';
+import { followsLinks, listedBy, readsInput, sourcesOf } from './listers.ts';
 
 const LONGEST_COMMAND = 1 << 16;
 
@@ -21,12 +21,20 @@ export function producedBy(program: string, args: readonly Arg[], state: State, 
   const listed = listedBy(program, args);
   const roots = listed === 'input' ? input.within : listed?.map(place);
   const within = roots?.every(isLiteral) ? roots : undefined;
-  const stale = sourcesOf(program, args).some((source) => context.disk.touched(place(source) ?? '/'));
+  const stale = sourcesOf(program, args).some((source) =>
+    context.disk.touched(context.disk.consulted(place(source) ?? '/')),
+  );
   const own = stale ? undefined : standalone([program, ...args], state, context);
   const producer = (): Producer =>
     own && (input === EMPTY || input === CALLS_INPUT || !readsInput(program, args) ? own : fedBy(input, own));
   const command = own && args.every(isLiteral) ? { argv: [program, ...args], cwd: own.cwd } : undefined;
-  return lazyStream(program, () => ask(producer, context), { producer, within, command });
+  const text = (): string | undefined => {
+    const printed = ask(producer, context);
+    if (printed === undefined && within && followsLinks(program, args))
+      context.findings.guesses.add(`${program} follows links, which may lead out of its folders`);
+    return printed;
+  };
+  return lazyStream(program, text, { producer, within, command });
 }
 
 /** What a command printed before the call, whatever has happened since. */

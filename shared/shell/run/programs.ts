@@ -2,10 +2,11 @@ import { isLocalProducer, isReadOnly } from '../../rules/read-only/index.ts';
 import { rulesFor } from '../../rules/registry.ts';
 import type { Rule } from '../../rules/rule.ts';
 import { runExecutable } from '../../rules/scripts/shells.ts';
-import { type Arg, baseName, isLiteral, prefixOf, show } from '../arg.ts';
+import { type Arg, baseName, type Glob, glob, isLiteral, prefixOf, show, type Unknown } from '../arg.ts';
 import { type Context, doubt } from '../context.ts';
 import { wordsOf } from '../expand/globs.ts';
 import { mentionAll } from '../mentions.ts';
+import { matcher } from '../pattern.ts';
 import type { State } from '../state.ts';
 import { HARMLESS, HIJACKING, STEERING } from '../steering.ts';
 import { type Stream, unknownStream } from '../stream.ts';
@@ -19,7 +20,8 @@ const INSTALLED_PROGRAM = /(?:^|\/)\.?bin\/[^/]+$/;
 
 /** Follows a program that is no part of the shell, and returns what it prints. */
 export function runProgram(argv: readonly Arg[], state: State, context: Context): Stream {
-  const [spelled = '', ...args] = argv;
+  const [spelled = '', ...given] = argv;
+  const args = withDashedNames(given, state, context);
   context.budget.spend(1 + args.length / 8);
   if (!isLiteral(spelled)) {
     doubt(context, `the program ${show(spelled)} is known only when it runs`);
@@ -51,6 +53,25 @@ export function runProgram(argv: readonly Arg[], state: State, context: Context)
   if (readOnly || (printed && program === 'mktemp')) return output ?? unknownStream(program);
   if (rules.length === 0) run.opaque(`no rule knows ${describe(program, args)}`);
   return applyRules(rules, run, output);
+}
+
+/** `rm *` is `rm -rf …` in a folder that has a file named `-rf`. */
+function withDashedNames(args: readonly Arg[], state: State, context: Context): readonly Arg[] {
+  const end = args.includes('--') ? args.indexOf('--') : args.length;
+  const exposed = (arg: Arg, at: number): arg is Glob | Unknown =>
+    at < end &&
+    !isLiteral(arg) &&
+    prefixOf(arg) === '' &&
+    (arg.pattern !== undefined || (arg as Unknown).within !== undefined);
+  if (context.inquiry.mute || !args.some(exposed)) return args;
+  context.findings.guessed = true;
+  const dashed = wordsOf(glob('-*'), { ...state, options: new Set(['nullglob']) }, context) ?? [];
+  return args.flatMap((arg, at) => {
+    if (!exposed(arg, at) || !dashed.some(matcher(arg.pattern?.split('/', 1)[0] ?? '*'))) return [arg];
+    const words = wordsOf(arg, state, context);
+    if (!words) context.findings.guesses.add(`${show(arg)} may be a name that starts with a dash, and so an option`);
+    return words ?? [arg];
+  });
 }
 
 function applyRules(rules: readonly Pick<Rule, 'apply'>[], run: Run, output?: Stream): Stream {

@@ -111,8 +111,9 @@ function repair({ message, pos }: ParseError, nodes: readonly SyntaxNode[], text
     const brace = nodes.find((node) => node.type === 'Word' && node.text === '}');
     return brace ? [[brace.pos, brace.pos, ';']] : [];
   }
-  const loop = nodes.findLast((node) => node.type === 'For' && node.pos < pos && pos <= node.end);
-  if (message !== "expected 'do'" || loop?.type !== 'For') return [];
+  const loops = nodes.flatMap((node) => (node.type === 'For' && node.name.pos < pos ? node : []));
+  const loop = loops.sort((a, b) => a.name.pos - b.name.pos).at(-1);
+  if (message !== "expected 'do'" || !loop) return [];
   const list = loop.wordlist ? undefined : matchAt(/\s*\((?:[^()]|\([^()]*\))*\)[ \t]*;?/y, text, loop.name.end);
   if (list) {
     const words = list.slice(list.indexOf('(') + 1, list.lastIndexOf(')'));

@@ -13,7 +13,7 @@ const blocking = (command: string, machine = {}) =>
     .map(({ code }) => code);
 
 describe('questions', () => {
-  test.each(['rm -rf /srv/uploads', 'cd sub && rm -f *.log', 'echo "$A" $(ls) > out', 'ls $DIR | grep "$X"'])(
+  test.each(['rm -rf /srv/uploads', 'cd sub && rm -f ./*.log', 'echo "$A" $(ls) > out', 'ls $DIR | grep "$X"'])(
     '%s needs none',
     (command) => {
       expect(first('shell', { command }).status).toBe('ready');

@@ -2,6 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { physical } from '../../../sdk/drivers/files/paths.ts';
+import { linkedMatches } from '../../../sdk/guard/linked-matches.ts';
 import { classify } from '../../../shared/planner/classify.ts';
 import { plan } from '../../../shared/planner/plan.ts';
 import type { Fact, Question } from '../../../shared/protocol/fact.ts';
@@ -208,6 +210,10 @@ function answer({ cwd, env }: Scratch, question: Question) {
       return readFileSync(question.path, 'utf8');
     case 'glob':
       return bash('compgen -G "$0"', question.pattern).split('\n').filter(Boolean).sort();
+    case 'links':
+      return linkedMatches(question.pattern);
+    case 'real':
+      return physical(question.path);
     case 'output':
       return bash(question.command);
     case 'workspace':

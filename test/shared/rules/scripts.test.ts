@@ -136,6 +136,11 @@ describe('Python and Node', () => {
       ['~/d/a'],
     ],
     [node('if (x) { copyFileSync("a", "b"); execSync("rm c") }'), ['b', 'c']],
+    [node(String.raw`"a".replace(/["'\x60]/g, "").split(/\/*/); x = a / b; fs.rmSync("a"); y = c / d`), ['a/...']],
+    [node('log(`${items.map((x) => `"${x}`)}`); fs?.unlinkSync(`${"a"}\\x62`)'), ['ab']],
+    [node("@sealed class A {}\nconst p = <b>it's</b>;\nconst q: string = 'a';\nfs.unlinkSync(q)"), ['a']],
+    [python(`print(f"{x.strip("'")} {{ {y:'^9}"); os.remove("a" "\\x62")`), ['ab']],
+    [python(`s = """x\\""""; r = r"\\"'"; os.remove(rf"{'a'}\\d")`), ['a\\d']],
     ['./tools/y.js two', ['tools/two']],
   ])('%s', (command, paths) => {
     const files = {

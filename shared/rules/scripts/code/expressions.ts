@@ -1,4 +1,6 @@
-import { type Language, type Token, tokenize } from './tokens.ts';
+import { javascriptTokens } from './javascript-tokens.ts';
+import { pythonTokens } from './python-tokens.ts';
+import type { Language, Token } from './tokens.ts';
 
 /** What an expression is known to be: text, a list, a dotted name such as `os.path.join`, or a loop's variable. */
 export type Known = string | readonly Known[] | { name: string } | Choice | undefined;
@@ -45,7 +47,7 @@ export class CodeReader {
     private readonly scope: Scope,
     private depth = 0,
   ) {
-    this.#tokens = tokenize(source, language);
+    this.#tokens = language === 'node' ? javascriptTokens(source) : pythonTokens(source);
   }
 
   readAll(): void {

@@ -72,6 +72,7 @@ function runtimeSource(words: readonly Arg[]): Source | undefined {
 
 function follow(run: Invocation, language: Language, { inline, script, args }: Source): void {
   run.opaque(`${run.program} runs code, of which only plain file operations are understood`);
+  if (run.textOnly) return;
   const fromFile = script !== undefined && script !== '-';
   const text = script === undefined ? inline : fromFile ? run.read(script) : run.stdin();
   if (typeof text !== 'string') return;
