@@ -11,7 +11,7 @@ import type { FileMeta } from '../drivers/files/meta.ts';
 import { baseName, native, parent, physical, physicalEntry } from '../drivers/files/paths.ts';
 import { endangers, type FilesScope, resolveFiles } from '../drivers/files/scope.ts';
 import { Spellings } from '../drivers/files/spelling.ts';
-import { databaseOf } from '../drivers/files/sqlite.ts';
+import { databaseOf, logsOf } from '../drivers/files/sqlite.ts';
 import { walk } from '../drivers/files/walk.ts';
 import { uploadsFirst } from '../guard/before.ts';
 import { type Context, limitsFor, policyOf } from '../guard/context.ts';
@@ -118,8 +118,7 @@ async function inspect(
     const { type, inode, uid } = item.meta as FileMeta;
     // Through another name, or a log that stays behind, it could still change once it has been moved.
     if (inode !== undefined || ![0, uid].includes(process.geteuid?.() ?? -1)) return undefined;
-    if (item.content && mayBeDatabase(item.content.size ?? 0) && fs.existsSync(native(`${item.key}-wal`)))
-      return undefined;
+    if (item.content && mayBeDatabase(item.content.size ?? 0) && logsOf(item.key).length > 0) return undefined;
     if (type === 'folder' && fs.lstatSync(native(item.key)).dev !== dev) return undefined;
     if (type !== 'link')
       fs.accessSync(native(item.key), type === 'folder' ? R_OK | W_OK | X_OK : force ? R_OK : R_OK | W_OK);

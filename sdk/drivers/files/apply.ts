@@ -4,27 +4,19 @@ import { errorCode, ifPresent, messageOf } from '../../account/disk.ts';
 import type { Change, Outcome, Restoring, StoredItem } from '../driver.ts';
 import { SETTLED_MILLISECONDS } from './content.ts';
 import { mayBeDatabase } from './descriptors.ts';
-import { HardLinks } from './hard-links.ts';
+import { HardLinks, inWritingOrder, UNLINKED } from './hard-links.ts';
 import { type FileMeta, isUnfinished, sameContent, UNFINISHED_MODE } from './meta.ts';
+import { heldOpen, InTheWay, lstat, Obstacles, stillWriting } from './obstacles.ts';
 import { native, parent } from './paths.ts';
 import { Depth, depthAt, type FilesScope } from './scope.ts';
-import { removeLog } from './sqlite.ts';
+import { isDatabase, removeLogs } from './sqlite.ts';
+import { restoreOpenDatabase } from './sqlite-restore.ts';
 import { canMarkUnfinished, fill, overwrite, replace, type Shortfall, setAttributes, unlock } from './write.ts';
 
 const WORTH_A_STAMP_BYTES = 64 << 20;
 
 type FileChange = Change<FileMeta>;
 type Source = Pick<Restoring<FileMeta, Pick<FilesScope, 'roots'>>, 'scope' | 'saved'>;
-
-/** Later work is in the way. */
-class InTheWay extends Error {
-  constructor(
-    readonly status: 'conflict' | 'kept',
-    message: string,
-  ) {
-    super(message);
-  }
-}
 
 const isFolder = (item: { meta: FileMeta } | undefined): boolean => item?.meta.type === 'folder';
 
@@ -40,9 +32,7 @@ export async function applyFiles(changes: FileChange[], source: Source): Promise
   const leaving = inScope.filter(({ from, to }) => !to || (isFolder(from) && !isFolder(to)));
 
   for (const change of folders) await batch.attempt(change, () => batch.openFolder(change));
-  for (const change of [...others.filter(({ from }) => !from), ...others.filter(({ from }) => from)]) {
-    if (change.to) await batch.attempt(change, () => batch.write(change));
-  }
+  for (const change of inWritingOrder(others).flat()) await batch.attempt(change, () => batch.write(change));
   for (const change of leaving.reverse()) await batch.attempt(change, () => batch.remove(change));
   for (const change of folders.reverse()) {
     if (isFolder(change.to)) await batch.attempt(change, () => batch.closeFolder(change));
@@ -63,6 +53,9 @@ class Batch {
   readonly #finally = new Map<string, () => void>();
   readonly #lostDigests = new Set<string | undefined>();
   readonly #links = new HardLinks();
+  readonly #obstacles = new Obstacles();
+  /** Why an item that was written may read back differently. */
+  readonly #excuses = new Map<string, string>();
   readonly #namesByInode = new Map<string | undefined, number>();
 
   constructor(
@@ -85,7 +78,7 @@ class Batch {
     try {
       await this.#enter(parent(key), to !== undefined);
       const shortfall = await work();
-      if (shortfall) this.#outcomes.set(key, { key, status: 'recreated', detail: shortfall });
+      if (shortfall) this.#outcomes.set(key, { key, status: 'recreated', detail: shortfall, final: true });
     } catch (error) {
       const status = error instanceof InTheWay ? error.status : 'failed';
       this.#outcomes.set(key, { key, status, detail: messageOf(error) });
@@ -93,12 +86,14 @@ class Batch {
     }
   }
 
-  openFolder({ key, from }: FileChange): Shortfall {
+  async openFolder(change: FileChange): Promise<Shortfall> {
+    const { key, from } = change;
     if (isFolder(from)) {
       const mode = unlock(key, 0o700);
       if (mode !== undefined) this.#finally.set(key, () => ifPresent(() => fs.chmodSync(native(key), mode)));
     } else {
-      if (from) fs.unlinkSync(native(key));
+      if (from) await this.#unlink(change, 'conflict');
+      else await this.#obstacles.look(change);
       fs.mkdirSync(native(key), UNFINISHED_MODE);
       if (canMarkUnfinished(key)) this.#madeFolders.add(key);
     }
@@ -110,32 +105,63 @@ class Batch {
     return to && setAttributes(key, to.meta, { time: !from || !isFolder(from) || isUnfinished(from) });
   }
 
-  async write({ key, from, to }: FileChange): Promise<Shortfall> {
-    const item = to as StoredItem<FileMeta>;
-    const { inode, links = 1 } = item.meta;
-    const sameInode = from?.meta.inode === inode;
-    if (from && sameContent(from, item) && (sameInode || !item.content)) return setAttributes(key, item.meta);
-    if (item.meta.type === 'file' && inode === undefined && this.#madeFolders.has(parent(key))) return fill(item);
-    this.#spareOnlyCopy(from);
-
-    const linked = inode !== undefined && sameInode;
-    const twin = linked ? undefined : await this.#links.twinOf(item, (this.#namesByInode.get(inode) ?? 0) < links);
-    const shortfall = await (linked ? overwrite(item) : replace(item, twin)).catch((error) => {
-      // A file can be writable in a folder that is not, or be a mount point.
-      const files = from?.meta.type === 'file' && item.meta.type === 'file';
-      if (files && !linked && ['EACCES', 'EBUSY', 'EPERM'].includes(errorCode(error) ?? '')) return overwrite(item);
-      throw error;
-    });
+  async write(change: FileChange): Promise<Shortfall> {
+    const { key, from } = change;
+    const item = change.to as StoredItem<FileMeta>;
+    const { inode, mtime } = item.meta;
+    if (from && sameContent(from, item) && (from.meta.inode === inode || !item.content)) {
+      this.#obstacles.noteWritten(lstat(key));
+      return setAttributes(key, item.meta, { time: from.meta.mtime !== mtime });
+    }
+    const former = this.#obstacles.holders.writerOfFormer(key, from && lstat(key)?.ino);
+    const isNew = item.meta.type === 'file' && inode === undefined && this.#madeFolders.has(parent(key));
+    const shortfall = await (isNew ? fill(item) : this.#writeOver(change, item));
     this.#links.note(item);
-    if (mayBeDatabase(item.content?.size ?? 0)) removeLog(key);
-    return shortfall;
+    return former ? stillWriting(former.program) : shortfall;
   }
 
-  async remove({ key, from, to }: FileChange): Promise<Shortfall> {
+  async #writeOver(change: FileChange, item: StoredItem<FileMeta>): Promise<Shortfall> {
+    const { key, from } = change;
+    const { type, inode, links = 1 } = item.meta;
     this.#spareOnlyCopy(from);
-    if (mayBeDatabase(from?.content?.size ?? 0)) removeLog(key);
+    const { stats, database, holder, confirm } = await this.#obstacles.look(change);
+    const linked = stats !== undefined && inode !== undefined && from?.meta.inode === inode;
+    if (linked && this.#links.restoredName(item)) return undefined;
+    // Written in place, a file changes under all its names, and those that it got later are not the call's.
+    const mayOverwrite = type === 'file' && stats?.isFile() && (linked || stats.nlink === 1n);
+    if (linked) this.#obstacles.noteWritten(stats);
+
+    if (holder && mayOverwrite && database && from) {
+      this.#excuses.set(key, `it was put back through SQLite, and ${holder.program} has gone on with it`);
+      return restoreOpenDatabase(item, holder.program, () => this.#obstacles.checkDatabase(key, from));
+    }
+    if (holder && (holder.access !== 'append' || database || !mayOverwrite)) throw heldOpen('conflict', holder.program);
+    if (holder) this.#excuses.set(key, `it was put back, and ${holder.program} has added to it since`);
+
+    const ready = (staged?: string): void => {
+      confirm();
+      if (database || (staged && mayBeDatabase(item.content?.size ?? 0) && isDatabase(staged))) removeLogs(key);
+    };
+    if (linked) return overwrite(item, ready);
+    if (holder) return (await overwrite(item, ready)) ?? (inode && UNLINKED);
+    const hadOthers = inode !== undefined && (this.#namesByInode.get(inode) ?? 0) < links;
+    const twin = await this.#links.twinOf(item, hadOthers);
+    if (twin && !this.#links.restoredName(item))
+      this.#excuses.set(key, `it shares the mode, owner and attributes that ${twin} has now`);
+    const shortfall = await replace(item, ready, twin).catch((error) => {
+      // A file can be writable in a folder that is not, or be a mount point.
+      if (mayOverwrite && ['EACCES', 'EBUSY', 'EPERM'].includes(errorCode(error) ?? '')) return overwrite(item, ready);
+      throw error;
+    });
+    // Git never writes to an object, so its other names mean nothing.
+    return shortfall ?? (hadOthers && !twin && !item.meta.git ? UNLINKED : undefined);
+  }
+
+  async remove(change: FileChange): Promise<Shortfall> {
+    const { key, from, to } = change;
     try {
-      ifPresent(() => (isFolder(from) ? fs.rmdirSync : fs.unlinkSync)(native(key)));
+      if (isFolder(from)) ifPresent(() => fs.rmdirSync(native(key)));
+      else await this.#unlink(change, 'kept');
     } catch (error) {
       if (errorCode(error) !== 'ENOTEMPTY') throw error;
       throw new InTheWay(to ? 'conflict' : 'kept', 'the folder still holds other things');
@@ -147,7 +173,19 @@ class Batch {
 
   finish(): Outcome[] {
     for (const [, settle] of [...this.#finally].sort(([a], [b]) => b.length - a.length)) settle();
-    return this.changes.map(({ key }) => this.#outcomes.get(key) ?? { key, status: 'applied' });
+    return this.changes.map(({ key }) => {
+      const detail = this.#excuses.get(key);
+      return this.#outcomes.get(key) ?? (detail ? { key, status: 'recreated', detail } : { key, status: 'applied' });
+    });
+  }
+
+  async #unlink(change: FileChange, ifHeld: InTheWay['status']): Promise<void> {
+    this.#spareOnlyCopy(change.from);
+    const { stats, database, holder, confirm } = await this.#obstacles.look(change);
+    if (holder && (database || stats?.nlink === 1n)) throw heldOpen(ifHeld, holder.program);
+    confirm();
+    if (database) removeLogs(change.key);
+    if (stats) fs.unlinkSync(native(change.key));
   }
 
   #spareOnlyCopy(item: FileChange['from']): void {

@@ -1,11 +1,28 @@
 import fs from 'node:fs';
-import type { StoredItem } from '../driver.ts';
-import { inodeOf } from './descriptors.ts';
-import type { FileMeta } from './meta.ts';
-import { child, namesIn, native, parent } from './paths.ts';
+import type { Change, StoredItem } from '../driver.ts';
+import { closeFile, inodeOf, openFile } from './descriptors.ts';
+import type { FileItem, FileMeta } from './meta.ts';
+import { child, namesIn, native, parent, quietly } from './paths.ts';
 
 /** No file system can say where a file's other names are, so they are looked for, this far. */
 const MOST_ENTRIES_SEARCHED = 20_000;
+
+/** What a file lacks that comes back apart from the other names that it had. */
+export const UNLINKED = 'it is a file of its own now: no other name that it had was found with the same content';
+
+/**
+ * The changes that write something, in rounds: first what is missing, then what is replaced. But a file that is still there under
+ * one of its names is written in place, before its other names are linked to it.
+ */
+export function inWritingOrder<One extends Change<FileMeta>>(
+  changes: One[],
+  inodeOfItem = (item: FileItem | undefined): string | undefined => item?.meta.inode,
+): One[][] {
+  const stays = ({ from, to }: One): boolean => inodeOfItem(to) !== undefined && inodeOfItem(from) === inodeOfItem(to);
+  const staying = new Set(changes.filter(stays).map(({ to }) => inodeOfItem(to)));
+  const turnOf = (one: One): number => (staying.has(inodeOfItem(one.to)) && !stays(one) ? 2 : one.from ? 1 : 0);
+  return [0, 1, 2].map((turn) => changes.filter((one) => one.to && turnOf(one) === turn));
+}
 
 /** Finds, for a file that had several names, another of them to link to. */
 export class HardLinks {
@@ -18,11 +35,15 @@ export class HardLinks {
     if (meta.inode) this.#restored.set(`${meta.inode} ${content?.digest}`, key);
   }
 
+  restoredName({ meta, content }: StoredItem<FileMeta>): string | undefined {
+    return this.#restored.get(`${meta.inode} ${content?.digest}`);
+  }
+
   /** A name that was just restored, or one that was never lost and still holds the same bytes. */
   async twinOf(item: StoredItem<FileMeta>, searchSurvivors: boolean): Promise<string | undefined> {
     const { inode, mtime } = item.meta;
     if (inode === undefined) return undefined;
-    const restored = this.#restored.get(`${inode} ${item.content?.digest}`);
+    const restored = this.restoredName(item);
     if (restored || !searchSurvivors) return restored;
     const wanted = `${inode} ${mtime}`;
     for (let folder = parent(item.key); folder !== '/' && !this.#survivors.has(wanted); folder = parent(folder)) {
@@ -48,24 +69,18 @@ export class HardLinks {
 
 /** Inode numbers are used again, so only the bytes prove that it is the same file. */
 async function holdsSameBytes(path: string, { content }: StoredItem<FileMeta>): Promise<boolean> {
-  const descriptor = quietly(() => fs.openSync(native(path), 'r'));
-  if (descriptor === undefined) return false;
+  const stats = quietly(() => fs.lstatSync(native(path), { bigint: true }));
+  const descriptor = stats && Number(stats.size) === content?.size ? quietly(() => openFile(path, stats)) : undefined;
+  if (!stats || !content || descriptor === undefined) return false;
   try {
-    if (fs.fstatSync(descriptor).size !== content?.size) return false;
+    let at = 0;
     for await (const piece of content.open()) {
       const there = Buffer.allocUnsafe(piece.length);
-      if (fs.readSync(descriptor, there) !== piece.length || !there.equals(piece)) return false;
+      if (fs.readSync(descriptor, there, 0, there.length, at) !== piece.length || !there.equals(piece)) return false;
+      at += piece.length;
     }
     return true;
   } finally {
-    fs.closeSync(descriptor);
-  }
-}
-
-function quietly<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
+    closeFile(descriptor, stats);
   }
 }

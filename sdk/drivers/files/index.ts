@@ -5,6 +5,7 @@ import { type FileMeta, isUnfinished, mergeFile, sameFile } from './meta.ts';
 import { type GrowingScope, grownOnDisk, grownTo, withNewNames } from './new-names.ts';
 import { applyWithRepositories, narrowWithRepositories } from './repositories/apply.ts';
 import { namesPartOfRepository, withRepositories } from './repositories/read.ts';
+import { applyRespelled, localSpeller } from './respell.ts';
 import { Depth, depthAt, resolveFiles } from './scope.ts';
 import { walk } from './walk.ts';
 import { Witness } from './witness.ts';
@@ -43,14 +44,9 @@ export const files: Driver<unknown, GrowingScope, FileMeta> = {
   async *apply(changes, door, from) {
     const batch: Change<FileMeta>[] = [];
     for await (const change of changes) batch.push(change);
-    yield* await (door.hops.length === 0
-      ? applyWithRepositories(batch, door, {
-          ...from,
-          scope: grownTo(
-            from.scope,
-            batch.map(({ key }) => key),
-          ),
-        })
-      : (await remote()).apply(batch, door, from));
+    if (door.hops.length > 0) return yield* await (await remote()).apply(batch, door, from);
+    const keys = batch.map(({ key }) => key);
+    const source = { ...from, scope: grownTo(from.scope, keys) };
+    yield* await applyRespelled(batch, localSpeller(), (rest) => applyWithRepositories(rest, door, source));
   },
 };

@@ -54,8 +54,13 @@ export function physicalEntry(path: string): string {
 }
 
 function targetIfLink(path: string): string | undefined {
+  return quietly(() => linkTarget(path));
+}
+
+/** For a look at the disk whose failure means only that there is nothing to see. */
+export function quietly<T>(look: () => T): T | undefined {
   try {
-    return linkTarget(path);
+    return look();
   } catch {
     return undefined;
   }

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { baseName, child, namesIn, native, parent } from './paths.ts';
+import { baseName, child, namesIn, native, parent, quietly } from './paths.ts';
 
 /**
  * Many disks, such as a Mac's, take names that differ in case or in Unicode form for one name. A key is always spelled
@@ -54,7 +54,7 @@ export class Spellings {
     const probes = (this.#probes.get(folder) ?? 0) + 1;
     this.#probes.set(folder, probes);
     if (probes <= MOST_PROBES && !otherSpellings(name).some(isThere)) return name;
-    const listing = this.#listings.get(folder) ?? new Listing(listed(folder));
+    const listing = this.#listings.get(folder) ?? new Listing(quietly(() => namesIn(folder)) ?? []);
     this.#listings.set(folder, listing);
     const other = listing.insteadOf(name);
     return other !== undefined && isThere(name) ? other : name;
@@ -78,7 +78,7 @@ export class Listing {
   }
 }
 
-/** The same scope, with each root as `spell` gives it. */
+/** The same scope, with each root as the disk spells it. */
 export function asSpelled<Scope extends { roots: { path: string }[] }>(
   scope: Scope,
   spellings: Pick<Spellings, 'of'> = new Spellings(),
@@ -90,18 +90,6 @@ export function asSpelled<Scope extends { roots: { path: string }[] }>(
   return roots.every((root, at) => root === scope.roots[at]) ? scope : { ...scope, roots };
 }
 
-function listed(folder: string): string[] {
-  try {
-    return namesIn(folder);
-  } catch {
-    return [];
-  }
-}
-
 function inodeAt(path: string): bigint | undefined {
-  try {
-    return fs.lstatSync(native(path), { bigint: true, throwIfNoEntry: false })?.ino;
-  } catch {
-    return undefined;
-  }
+  return quietly(() => fs.lstatSync(native(path), { bigint: true, throwIfNoEntry: false }))?.ino;
 }

@@ -1,20 +1,24 @@
 import fs, { type BigIntStats } from 'node:fs';
 import { createRequire } from 'node:module';
 import { PassThrough } from 'node:stream';
+import { nameToBytes } from '../../../shared/format/names.ts';
 import type { Door } from '../../doors/door.ts';
 import { openDoor } from '../../doors/open.ts';
 import { type Content, GapError } from '../driver.ts';
 import { stampIfSettled, stampOf } from './content.ts';
 import { closeFile, mayBeDatabase, openFile } from './descriptors.ts';
-import { native } from './paths.ts';
+import { native, quietly } from './paths.ts';
+import { notedCounters } from './sqlite-counters.ts';
+import { isHotJournal, readJournal } from './sqlite-journal.ts';
 import { type Log, readLog } from './sqlite-log.ts';
 
 /**
  * A SQLite database is one item: its file, with what is committed in its write-ahead log laid over it. That is the file
- * as the next checkpoint will leave it. As separate items, the two could be saved or undone at different moments.
+ * as the next checkpoint will leave it. A hot journal is laid over it too. As separate items, the two could be saved or undone at different moments.
  */
 
 const MAGIC = 'SQLite format 3\0';
+const HEADER_BYTES = 100;
 const PIECE_BYTES = 1 << 20;
 /** A database that was written this recently may be written again while it is read. */
 const BUSY_MILLISECONDS = 5000;
@@ -26,16 +30,27 @@ const READER = `
   console.log('reading');
   process.stdin.resume().on('end', () => process.kill(process.pid, 'SIGKILL'));`;
 
-/** The database that this is the log of, or the log's index. */
+/** The database that this is the log, the log's index or the hot journal of. */
 export function databaseOf(path: string): string | undefined {
-  const database = /^(.+)-(?:wal|shm)$/s.exec(path)?.[1];
-  return database !== undefined && isDatabase(database) ? database : undefined;
+  const [, database, part] = /^(.+)-(wal|shm|journal)$/s.exec(path) ?? [];
+  if (database === undefined || !isDatabase(database)) return undefined;
+  return part !== 'journal' || quietly(() => isHotJournal(path)) ? database : undefined;
+}
+
+/** The files beside a database that hold a part of its state. */
+export function logsOf(database: string): string[] {
+  const logs = [`${database}-wal`, `${database}-shm`].filter((log) => fs.existsSync(native(log)));
+  return quietly(() => isHotJournal(`${database}-journal`)) ? [...logs, `${database}-journal`] : logs;
 }
 
 /** A log would corrupt any other state of its database than the one that it was written for. */
-export function removeLog(database: string): void {
-  const sidecars = [`${database}-wal`, `${database}-shm`].map(native).filter((sidecar) => fs.existsSync(sidecar));
-  if (sidecars.length > 0 && isDatabase(database)) for (const sidecar of sidecars) fs.unlinkSync(sidecar);
+export function removeLogs(database: string): void {
+  for (const log of logsOf(database)) fs.rmSync(native(log), { force: true });
+}
+
+export function addressOf(path: string, query: string): string {
+  const escaped = Array.from(nameToBytes(path), (byte) => `%${byte.toString(16).padStart(2, '0')}`);
+  return `file:${escaped.join('')}?${query}`;
 }
 
 export function isDatabase(path: string): boolean {
@@ -46,17 +61,29 @@ export function isDatabase(path: string): boolean {
 /** The content of a database that is in use, or `undefined` for any file that can simply be copied. */
 export function liveDatabase(path: string, stats: BigIntStats, door: Door): Content | undefined {
   if (!mayBeDatabase(stats.size)) return undefined;
-  const logPath = native(`${path}-wal`);
-  const log = fs.existsSync(logPath) ? fs.statSync(logPath, { bigint: true, throwIfNoEntry: false }) : undefined;
+  const logs = logsOf(path);
+  const logPath = logs.find((one) => !one.endsWith('-shm'));
+  const log = logPath ? fs.statSync(native(logPath), { bigint: true, throwIfNoEntry: false }) : undefined;
   const busy = [stats, log].some((one) => one && Date.now() - Number(one.mtimeMs) < BUSY_MILLISECONDS);
-  const header = log || busy ? headerOf(path, stats) : undefined;
+  const header = log || busy || notedCounters(path) ? headerOf(path, stats) : undefined;
   if (header === undefined) return undefined;
 
   // Opening a database in WAL mode would make the index, if no other program had.
-  const canPin = busy && (header[18] === 1 || (log !== undefined && fs.existsSync(native(`${path}-shm`))));
+  const canPin = busy && (header[18] === 1 || (logs.includes(`${path}-wal`) && logs.includes(`${path}-shm`)));
   const stamps = log ? [stampIfSettled(stats), stampIfSettled(log)] : [stampIfSettled(stats)];
   const stamp = stamps.includes(undefined) ? undefined : stamps.join();
-  return { size: Number(stats.size), stamp, open: () => image(path, stats, canPin ? door : undefined) };
+  return { size: Number(stats.size), stamp, open: () => image(path, canPin ? door : undefined) };
+}
+
+/** The content of a database to which nobody can commit at the moment. */
+export function lockedImage(path: string): Iterable<Buffer> {
+  return pieces(path, { stable: true, counters: notedCounters(path) });
+}
+
+/** The header as the next reader will see it. */
+export function committedHeader(path: string): Buffer {
+  const [first = Buffer.alloc(0)] = pieces(path, { stable: true });
+  return first.subarray(0, HEADER_BYTES);
 }
 
 function headerOf(path: string, stats: BigIntStats): Buffer | undefined {
@@ -73,35 +100,51 @@ function headerOf(path: string, stats: BigIntStats): Buffer | undefined {
   }
 }
 
-async function* image(path: string, listed: BigIntStats, door: Door | undefined): AsyncIterable<Uint8Array> {
+async function* image(path: string, door: Door | undefined): AsyncIterable<Uint8Array> {
   const release = door && (await pin(path, door));
-  let file: number | undefined;
+  try {
+    yield* pieces(path, { pinned: release !== undefined, counters: notedCounters(path) });
+  } finally {
+    release?.();
+  }
+}
+
+interface Reading {
+  /** A read transaction is open. */
+  pinned?: boolean;
+  /** The caller sees to it that no commit gets in between. */
+  stable?: boolean;
+  counters?(header: Buffer): void;
+}
+
+function* pieces(path: string, { pinned, stable, counters }: Reading): Iterable<Buffer> {
+  const stats = fs.lstatSync(native(path), { bigint: true });
+  const file = openFile(path, stats);
   let log: Log | undefined;
   try {
-    const stats = fs.lstatSync(native(path), { bigint: true });
-    file = openFile(path, stats);
-    log = readLog(`${path}-wal`);
+    // Under a reader, a journal is of a transaction that has not touched the database yet.
+    log = readLog(`${path}-wal`) ?? (pinned ? undefined : readJournal(`${path}-journal`));
     const size = log?.size ?? Number(stats.size);
     for (let start = 0; start < size; start += PIECE_BYTES) {
       const piece = Buffer.alloc(Math.min(PIECE_BYTES, size - start));
       fs.readSync(file, piece, 0, piece.length, start);
       log?.layOver(piece, start);
+      if (start === 0) counters?.(piece);
       yield piece;
     }
     // Under a reader, a checkpoint writes only pages that the log holds, and a log restarts only once it is all written.
     const moved = stampOf(fs.fstatSync(file, { bigint: true })) !== stampOf(stats);
-    if (moved && !(release && log)) throw new GapError('unstable', 'the database changed while it was read');
+    if (moved && !stable && !(pinned && log)) throw new GapError('unstable', 'the database changed while it was read');
   } finally {
     log?.close();
-    if (file !== undefined) closeFile(file, listed);
-    release?.();
+    closeFile(file, stats);
   }
 }
 
 /** Keeps the database from changing under its reader. `undefined` if it cannot be opened. */
 async function pin(path: string, door: Door): Promise<(() => void) | undefined> {
   const input = new PassThrough();
-  const address = `file:${path.replace(/[%?#]/g, encodeURIComponent)}?mode=ro`;
+  const address = addressOf(path, 'mode=ro');
   const argv = [process.execPath, '-e', READER, createRequire(import.meta.url).resolve('libsql'), address];
   const here = openDoor({ ...door, hops: [] });
   const lines = here.stream(argv, { input, env: { NODE_OPTIONS: '' } })[Symbol.asyncIterator]();

@@ -1,5 +1,5 @@
 import type { BigIntStats } from 'node:fs';
-import { endianness } from 'node:os';
+import { constants, endianness } from 'node:os';
 import { getSystemErrorName } from 'node:util';
 import koffi from 'koffi';
 import { hasRawBytes, nameFromBytes, nameToBytes } from '../../../shared/format/names.ts';
@@ -12,6 +12,7 @@ const AT_SYMLINK_NOFOLLOW = MAC ? 0x20 : 0x100;
 const AT_NO_AUTOMOUNT = 0x800;
 const UTIME_OMIT = MAC ? -2n : (1n << 30n) - 2n;
 const XATTR_NOFOLLOW = 1;
+const [F_SETSIG, F_SETLEASE, F_WRLCK, F_UNLCK] = [10, 1024, 1, 2];
 const NANOSECONDS = 1_000_000_000n;
 
 type Call = (...args: unknown[]) => number | bigint;
@@ -21,6 +22,7 @@ const BYTES = 'const void *';
 const NAME = 'const char *';
 const utimensat: Call = libc.func('utimensat', 'int', ['int', NAME, 'const int64_t *', 'int']);
 const mkfifo: Call = libc.func('mkfifo', 'int', [NAME, 'int']);
+const fcntl: Call = libc.func('fcntl', 'int', ['int', 'int', 'long']);
 
 /** Linux's `struct statx` is the same on every processor, but for the order of bytes. */
 const STATX_AT = { ino: 32, size: 40, ctime: 96, mtime: 112 };
@@ -47,8 +49,9 @@ const getxattr = xattrCall('getxattr', 'intptr_t', [NAME, NAME, 'void *', 'size_
 const setxattr = xattrCall('setxattr', 'int', [NAME, NAME, BYTES, 'size_t'], [0], [0, XATTR_NOFOLLOW]);
 const removexattr = xattrCall('removexattr', 'int', [NAME, NAME], [], [XATTR_NOFOLLOW]);
 
-/** The system sets these itself, and does not let them be put back. */
-export const SYSTEM_XATTRS = /^(security\.(selinux|ima|evm)|system\.nfs4_acl|com\.apple\.(provenance|macl))$/;
+/** The system sets these itself, and does not let them be put back. The last is our own note on a database. */
+export const SYSTEM_XATTRS =
+  /^(security\.(selinux|ima|evm)|system\.nfs4_acl|com\.apple\.(provenance|macl)|user\.unregret\.counters)$/;
 
 /** Values in base64, by name, in the order of the names. */
 export type Xattrs = Record<string, string>;
@@ -64,6 +67,13 @@ export function readXattrs(path: string): Xattrs | undefined {
   const valueFor = (name: string): string =>
     fetched((buffer, size) => getxattr(file, terminated(name), buffer, size), 'getxattr', path).toString('base64');
   return names.length > 0 ? Object.fromEntries(names.sort().map((name) => [name, valueFor(name)])) : undefined;
+}
+
+/** A short value, or `undefined` if there is none, whatever the cause. */
+export function readXattr(path: string, name: string): Buffer | undefined {
+  const value = Buffer.alloc(256);
+  const length = Number(getxattr(terminated(path), name, value, value.length));
+  return length < 0 ? undefined : value.subarray(0, length);
 }
 
 export function writeXattr(path: string, name: string, base64: string | undefined): void {
@@ -88,6 +98,19 @@ export function quickStat(path: string): Stamping | undefined {
     statxFields.getBigInt64(at, true) * NANOSECONDS + BigInt(statxFields.getUint32(at + 8, true));
   const [ino, size] = [statxFields.getBigInt64(STATX_AT.ino, true), statxFields.getBigInt64(STATX_AT.size, true)];
   return { ino, size, mtimeNs: timeAt(STATX_AT.mtime), ctimeNs: timeAt(STATX_AT.ctime) };
+}
+
+/**
+ * Whether the file has any other descriptor, in any process of any user. Linux grants a write lease only if it has none.
+ * `undefined` on other systems, for another user's file, and on disks without leases.
+ */
+export function isOpenElsewhere(descriptor: number): boolean | undefined {
+  if (process.platform !== 'linux') return undefined;
+  // A program that opens the file during the lease sends us a signal, and the default one would end this process.
+  if (fcntl(descriptor, F_SETSIG, constants.signals.SIGURG) !== 0) return undefined;
+  if (fcntl(descriptor, F_SETLEASE, F_WRLCK) !== 0) return koffi.errno() === constants.errno.EAGAIN || undefined;
+  fcntl(descriptor, F_SETLEASE, F_UNLCK);
+  return false;
 }
 
 export function makeFifo(path: string): void {

@@ -21,8 +21,12 @@ export function stagedPath(path: string): string {
   return child(parent(path), `.unregret-${hash('sha256', path).slice(0, 16)}`);
 }
 
-/** Makes the entry whole beside its place, then renames it, so that a failure leaves what was there. */
-export async function replace(item: StoredItem<FileMeta>, twin?: string): Promise<Shortfall> {
+/** Makes the entry beside its place, as another name of `twin` if there is one, for as long as `use` runs. */
+export async function withStaged<T>(
+  item: StoredItem<FileMeta>,
+  use: (staged: string) => Promise<T> | T,
+  twin?: string,
+): Promise<T> {
   const staged = stagedPath(item.key);
   const make = (): Promise<void> => create(staged, item, twin);
   try {
@@ -31,15 +35,26 @@ export async function replace(item: StoredItem<FileMeta>, twin?: string): Promis
       fs.unlinkSync(native(staged));
       return make();
     });
-    const shortfall = twin === undefined ? setAttributes(staged, item.meta) : undefined;
-    fs.renameSync(native(staged), native(item.key));
-    // Renaming one name of a file onto another does nothing.
-    if (twin !== undefined) fs.rmSync(native(staged), { force: true });
-    return shortfall;
-  } catch (error) {
+    return await use(staged);
+  } finally {
+    // Renaming one name of a file onto another does nothing, so even then it may still be there.
     fs.rmSync(native(staged), { force: true });
-    throw error;
   }
+}
+
+/** Makes the entry whole beside its place, then renames it, so that a failure leaves what was there. */
+export function replace(
+  item: StoredItem<FileMeta>,
+  ready: (staged: string) => void,
+  twin?: string,
+): Promise<Shortfall> {
+  const rename = (staged: string): Shortfall => {
+    const shortfall = twin === undefined ? setAttributes(staged, item.meta) : undefined;
+    ready(staged);
+    fs.renameSync(native(staged), native(item.key));
+    return shortfall;
+  };
+  return withStaged(item, rename, twin);
 }
 
 /** Whether a file that is made in this unfinished folder can have that mode too. macOS and some mounts drop it. */
@@ -59,11 +74,12 @@ export async function fill(item: StoredItem<FileMeta>): Promise<Shortfall> {
   }
 }
 
-/** For a file whose other names must change with it, or that cannot be replaced. */
-export async function overwrite(item: StoredItem<FileMeta>): Promise<Shortfall> {
+/** For a file whose other names must change with it, that a program appends to, or that cannot be replaced. */
+export async function overwrite(item: StoredItem<FileMeta>, ready: () => void): Promise<Shortfall> {
   for await (const _ of contentOf(item)) {
     // Damaged content must show itself before the first byte is written.
   }
+  ready();
   unlock(item.key, 0o200);
   const descriptor = fs.openSync(native(item.key), O_WRONLY | O_NOFOLLOW);
   try {

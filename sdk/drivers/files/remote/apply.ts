@@ -1,12 +1,17 @@
 import { commandLine, quote } from '../../../../shared/shell/quote.ts';
 import type { Door } from '../../../doors/door.ts';
 import type { Change, Outcome, Restoring, StoredItem } from '../../driver.ts';
+import { inWritingOrder, UNLINKED } from '../hard-links.ts';
 import { type FileMeta, sameContent } from '../meta.ts';
+import { heldOpen, stillWriting } from '../obstacles.ts';
 import { baseName, child, parent } from '../paths.ts';
+import { applyRespelled } from '../respell.ts';
 import { Depth, depthAt, type FilesScope } from '../scope.ts';
 import { stagedPath } from '../write.ts';
+import { asJudged, databasesAmong, remoteWriters } from './obstacles.ts';
 import { at, local, Status, setting } from './operations.ts';
 import type { Shell } from './shell.ts';
+import { remoteSpellings } from './spelling.ts';
 import { type Staged, stage } from './stage.ts';
 
 type FileChange = Change<FileMeta>;
@@ -28,28 +33,54 @@ const inodeOf = (item: { meta: FileMeta } | undefined): string | undefined => it
  * names, so nothing is replaced or removed before it is known what the backup can give.
  */
 export async function applyRemote(changes: FileChange[], source: Source, door: Door, shell: Shell): Promise<Outcome[]> {
-  const batch = new Batch(source, door, shell);
+  try {
+    const missing = changes.filter(({ key, from }) => !from && depthAt(source.scope, key) !== Depth.none);
+    const spellings = await remoteSpellings(
+      shell,
+      missing.map(({ key }) => key),
+    );
+    const respell = async (key: string, now: string): Promise<void> => {
+      const script = commandLine(['respell', local(now), local(`${stagedPath(key)}.respelled`), local(key)]);
+      const [said, status] = await shell.fields(at(key, script));
+      if (Number(status) !== Status.done) throw new Error(said);
+    };
+    return await applyRespelled(changes, { spellings, respell }, (rest) => applyBatch(rest, source, door, shell));
+  } finally {
+    await shell.close();
+  }
+}
+
+async function applyBatch(changes: FileChange[], source: Source, door: Door, shell: Shell): Promise<Outcome[]> {
+  const batch = new Batch(source, door, shell, await remoteWriters(shell));
   try {
     const inScope = changes.filter((change) => batch.admits(change));
     const folders = inScope.filter(({ from, to }) => isFolder(from) || isFolder(to));
     const writes = inScope.filter((change): change is Write => change.to !== undefined && !isFolder(change.to));
     const leaving = inScope.filter(({ from, to }) => !to || (isFolder(from) && !isFolder(to)));
 
+    batch.spareOpenFiles(inScope);
     await batch.openFolders(inScope, folders);
     await batch.stage(writes.filter((change) => change.to.meta.type === 'file' && !keepsContent(change)));
-    await batch.write(writes.filter(({ from }) => !from));
-    await batch.write(writes.filter(({ from }) => from && !isFolder(from)));
+    await batch.checkDatabases(inScope.filter((change) => !isFolder(change.from) && !keepsContent(change)));
+    for (const round of inWritingOrder(
+      writes.filter(({ from }) => !isFolder(from)),
+      inodeOf,
+    ))
+      await batch.write(round);
     await batch.remove(leaving.reverse());
     await batch.write(writes.filter(({ from }) => isFolder(from)));
+    await batch.checkLinks(writes);
     await batch.closeFolders(folders);
   } finally {
-    await batch.clearAway().finally(() => shell.close());
+    await batch.clearAway();
   }
   return changes.map(({ key }) => batch.outcomes.get(key) ?? { key, status: 'applied' });
 }
 
-function keepsContent({ from, to }: Write): boolean {
-  return from !== undefined && sameContent(from, to) && (inodeOf(from) === inodeOf(to) || !to.content);
+function keepsContent({ from, to }: FileChange): boolean {
+  return (
+    from !== undefined && to !== undefined && sameContent(from, to) && (inodeOf(from) === inodeOf(to) || !to.content)
+  );
 }
 
 class Batch {
@@ -60,6 +91,7 @@ class Batch {
   readonly #lostDigests = new Set<string | undefined>();
   /** The first restored name of each file that had several. */
   readonly #twins = new Map<string, string>();
+  readonly #writtenInodes = new Set<string>();
   #spareFolder: string | undefined;
   /** `uid:gid` beyond the door. */
   #identity: string | undefined;
@@ -68,6 +100,7 @@ class Batch {
     private readonly source: Source,
     private readonly door: Door,
     private readonly shell: Shell,
+    private readonly writers: Awaited<ReturnType<typeof remoteWriters>>,
   ) {}
 
   /** Whoever wrote the record, nothing is written outside the scope that it shows. */
@@ -77,9 +110,47 @@ class Batch {
     return false;
   }
 
+  /** A file that a program has open is left alone, unless it only appends and the file can be written in place. */
+  spareOpenFiles(changes: FileChange[]): void {
+    for (const change of changes.filter((one) => one.from && !keepsContent(one))) {
+      const { key, to } = change;
+      const writer = this.writers.of.get(key);
+      if (writer === undefined || (writer.access === 'append' && to?.meta.type === 'file')) continue;
+      const { status, message } = heldOpen(to ? 'conflict' : 'kept', writer.program);
+      this.outcomes.set(key, { key, status, detail: message });
+    }
+  }
+
+  async checkDatabases(changes: FileChange[]): Promise<void> {
+    const databases = await databasesAmong(changes, this.source.saved);
+    await this.#run(databases.map(({ changes: [first], script }) => ({ key: first?.key ?? '', script })));
+    for (const { changes: parts } of databases) {
+      const wrong = parts.map(({ key }) => this.outcomes.get(key)).find(Boolean);
+      for (const { key } of wrong ? parts : []) this.outcomes.set(key, { ...(wrong as Outcome), key });
+    }
+  }
+
+  /** Only names that are restored together can be linked. */
+  async checkLinks(writes: Write[]): Promise<void> {
+    const names = new Map<string | undefined, number>();
+    for (const { to } of writes) names.set(inodeOf(to), (names.get(inodeOf(to)) ?? 0) + 1);
+    const stayed = new Set(writes.filter(({ from, to }) => inodeOf(from) === inodeOf(to)).map(({ to }) => inodeOf(to)));
+    const tasks = writes
+      .filter(({ from, to }) => inodeOf(to) !== undefined && inodeOf(from) !== inodeOf(to) && to.content)
+      .map(({ key, to }): Task => {
+        const whole = stayed.has(inodeOf(to)) || (names.get(inodeOf(to)) ?? 0) >= (to.meta.links ?? 1);
+        const test = whole ? commandLine(['test', local(key), '-ef', this.#twinOf(to) ?? key]) : 'false';
+        return { key, script: `${test} || return ${Status.unlinked}` };
+      });
+    await this.#run(tasks);
+  }
+
   async openFolders(changes: FileChange[], folders: FileChange[]): Promise<void> {
     const tasks = new Map<string, Task>();
-    for (const { key } of folders) tasks.set(key, { key, script: commandLine(['open_folder', local(key)]) });
+    for (const { key, from } of folders) {
+      const script = `{ is_folder ${quote(local(key))} || ${asJudged(key, isFolder(from) ? undefined : from)}; }`;
+      tasks.set(key, { key, script: `${script} && ${commandLine(['open_folder', local(key)])}` });
+    }
     for (const change of changes.filter(({ to }) => to)) {
       for (let key = parent(change.key); key !== '/' && !tasks.has(key); key = parent(key)) {
         const saved = await this.source.saved(key);
@@ -108,8 +179,11 @@ class Batch {
     }
     for (const { key, from, to } of writes.filter(({ key }) => !this.outcomes.has(key))) {
       const folder = (readOnly.has(key) && this.#spareFolder) || parent(key);
-      // A file's other names must change with it.
-      const inPlace = readOnly.has(key) || (inodeOf(to) !== undefined && inodeOf(from) === inodeOf(to));
+      // A file's other names must change with it, and a program that appends to it must go on.
+      const inPlace =
+        readOnly.has(key) ||
+        (from !== undefined && this.writers.of.has(key)) ||
+        (inodeOf(to) !== undefined && inodeOf(from) === inodeOf(to));
       const meta = inPlace ? { ...to.meta, mode: 0o600, xattrs: undefined } : to.meta;
       this.#staged.set(key, { path: child(folder, baseName(stagedPath(key))), meta, item: to, inPlace });
     }
@@ -121,19 +195,31 @@ class Batch {
 
   async write(writes: Write[]): Promise<void> {
     const wanted = writes.filter((change) => keepsContent(change) || !this.#sparesOnlyCopy(change));
-    await this.#run(wanted.map((change) => ({ key: change.key, script: this.#writing(change) })));
+    await this.#run(
+      wanted.map((change) => ({ key: change.key, script: `${this.#guard(change)} && ${this.#writing(change)}` })),
+    );
     this.#noteLosses(writes);
+    for (const { key } of wanted.filter((change) => !keepsContent(change) && !this.outcomes.has(change.key))) {
+      const former = this.writers.ofFormer.get(key);
+      if (former)
+        this.outcomes.set(key, { key, status: 'recreated', detail: stillWriting(former.program), final: true });
+    }
   }
 
   async remove(changes: FileChange[]): Promise<void> {
     const tasks = changes
       .filter((change) => !this.#sparesOnlyCopy(change))
-      .map(({ key, from, to }): Task => {
+      .map((change): Task => {
+        const { key, from, to } = change;
         const detail = 'the folder still holds other things';
         const on = {
           [Status.notEmpty]: () => this.outcomes.set(key, { key, status: to ? 'conflict' : 'kept', detail }),
         };
-        return { key, script: commandLine([...(isFolder(from) ? ['remove_folder'] : ['rm', '-f']), local(key)]), on };
+        return {
+          key,
+          script: `${this.#guard(change)} && ${commandLine([...(isFolder(from) ? ['remove_folder'] : ['rm', '-f']), local(key)])}`,
+          on,
+        };
       });
     await this.#run(tasks);
   }
@@ -165,8 +251,17 @@ class Batch {
     if (lines.length > 0) await this.shell.fields(lines.join('\n')).catch(() => {});
   }
 
+  /** A file that this undo has written through another of its names is no longer as it was judged. */
+  #guard(change: FileChange): string {
+    const inode = inodeOf(change.from);
+    const written = inode !== undefined && this.#writtenInodes.has(inode);
+    if (inode !== undefined && inode === inodeOf(change.to)) this.#writtenInodes.add(inode);
+    return written || keepsContent(change) ? ':' : asJudged(change.key, change.from);
+  }
+
   #writing(change: Write): string {
     const { key, from, to } = change;
+    const twin = this.#twinOf(to);
     if (keepsContent(change)) return setting(key, to.meta, from?.meta);
     const [name, temporary] = [local(key), local(stagedPath(key))];
     const staged = this.#staged.get(key);
@@ -182,7 +277,6 @@ class Batch {
       const clear = commandLine(['rm', '-f', temporary]);
       return `${clear} && ${commandLine(make)} && { ${rename} || ! ${clear}; } && ${setting(key, to.meta)}`;
     }
-    const twin = this.#twinOf(to);
     const link = twin === undefined ? '' : `${commandLine(['link_to', temporary, twin])} && `;
     return `${link}${rename}${this.#owning(key, to.meta)}`;
   }
@@ -230,6 +324,7 @@ class Batch {
 
 function endingOf(status: number, said = ''): Omit<Outcome, 'key'> {
   if (status === Status.inTheWay) return { status: 'conflict', detail: said };
+  if (status === Status.unlinked) return { status: 'recreated', detail: UNLINKED, final: true };
   if (status === Status.readOnly) return { status: 'failed', detail: 'its folder cannot be written to' };
   if (status !== Status.short) return { status: 'failed', detail: said || `it ended with status ${status}` };
   return { status: 'recreated', detail: `you may not restore ${said.split('\n').join(' or ')}` };

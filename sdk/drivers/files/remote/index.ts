@@ -4,6 +4,7 @@ import type { Door } from '../../../doors/door.ts';
 import type { Change, Item, Limits, Outcome, Restoring, Unread } from '../../driver.ts';
 import { applyFiles } from '../apply.ts';
 import type { FileMeta } from '../meta.ts';
+import { applyRespelled, localSpeller } from '../respell.ts';
 import type { FilesScope } from '../scope.ts';
 import { applyRemote } from './apply.ts';
 import { OPERATIONS } from './operations.ts';
@@ -27,7 +28,7 @@ export async function apply(
   door: Door,
   from: Restoring<FileMeta, FilesScope>,
 ): Promise<Outcome[]> {
-  if (isAlreadyRoot(door)) return applyFiles(changes, from);
+  if (isAlreadyRoot(door)) return applyRespelled(changes, localSpeller(), (rest) => applyFiles(rest, from));
   const opened = await Shell.open(door, OPERATIONS).catch(messageOf);
   if (typeof opened !== 'string') return applyRemote(changes, from, door, opened);
   const detail = `nothing was written (${opened}). \`unregret export ID DIR\` gives you the saved files`;

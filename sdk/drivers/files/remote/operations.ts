@@ -5,7 +5,7 @@ import { baseName, parent } from '../paths.ts';
 /** What an undo does to single entries beyond the door. Each works by name, in a folder that it reached by no link. */
 
 /** Exit statuses that are more than a failure. */
-export const Status = { done: 0, inTheWay: 71, notEmpty: 72, short: 73, made: 74, readOnly: 75 } as const;
+export const Status = { done: 0, inTheWay: 71, notEmpty: 72, short: 73, made: 74, readOnly: 75, unlinked: 76 } as const;
 
 export const OPERATIONS = `
 export LC_ALL=C TZ=UTC0
@@ -19,6 +19,21 @@ within() {
 }
 ensure_folder() { there "$1" || { mkdir $2 "$1" && return ${Status.made}; }; }
 open_folder() { if is_folder "$1"; then chmod u+rwx "$1" 2>/dev/null || :; else rm -f "$1" && mkdir -m 700 "$1"; fi; }
+vacant() { ! there "$1" || in_the_way "\${1#./} is later work"; }
+unchanged() {
+  there "$1" || return 0
+  case $(stat -c '%s %.9Y' "$1" 2>/dev/null || stat -f '%z %Fm' "$1" 2>/dev/null) in
+    '' | "$2 $3.$4"*) ;;
+    *.*) in_the_way "\${1#./} holds later work" ;;
+    *) [ "$(stat -c '%s %Y' "$1")" = "$2 $3" ] || in_the_way "\${1#./} holds later work" ;;
+  esac
+}
+unlocked() {
+  [ -f "$1" ] && set -- $(ls -i "$1") && grep -q "POSIX.*:$1 " /proc/locks 2>/dev/null || return 0
+  in_the_way 'a program has it open. Stop that program, then undo again'
+}
+holds_state() { [ -s "$1" ] && case $1 in *-journal) od -An -N1 -tx1 "$1" | grep -q d9 ;; esac; }
+respell() { mv "$1" "$2" && mv "$2" "$3"; }
 can_stage() { [ -w . ] || return ${Status.readOnly}; ! there "$1" || rm -f "$1"; }
 rename() {
   if is_folder "$2"; then in_the_way 'a folder is in its place'; return; fi
@@ -31,7 +46,7 @@ overwrite() {
   [ -w "$2" ] || chmod u+w "$2" || return
   cat "$1" >"$2" && rm -f "$1"
 }
-link_to() { if ln "$2" "$1.link" 2>/dev/null; then mv -f "$1.link" "$1"; fi; }
+link_to() { if cmp -s "$2" "$1" && ln "$2" "$1.link" 2>/dev/null; then mv -f "$1.link" "$1"; fi; }
 remove_folder() {
   there "$1" || return 0
   rmdir "$1" || { [ -n "$(ls -A "$1" 2>/dev/null)" ] && return ${Status.notEmpty}; }

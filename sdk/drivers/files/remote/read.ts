@@ -4,12 +4,14 @@ import type { Item, Unread } from '../../driver.ts';
 import type { FileMeta } from '../meta.ts';
 import { Omissions } from '../omissions.ts';
 import type { FilesScope } from '../scope.ts';
+import { asSpelled } from '../spelling.ts';
 import { type Member, members } from './archive.ts';
 import { Bytes } from './bytes.ts';
 import { LARGE_FILE_BYTES, LIST, list } from './listing.ts';
 import { nanosecondsOf } from './pax.ts';
 import { denied, type Selected, select } from './select.ts';
 import { batches, Shell } from './shell.ts';
+import { remoteSpellings } from './spelling.ts';
 import { PACK } from './tar.ts';
 
 type Found = Item<FileMeta> | Unread;
@@ -23,10 +25,15 @@ export function openReader(door: Door): Promise<Shell> {
 }
 
 /** Everything in a scope, in key order, over one connection: `find` lists it, and `tar` sends what is wanted. */
-export async function* readRemote(scope: FilesScope, shell: Shell): AsyncIterable<Found> {
+export async function* readRemote(named: FilesScope, shell: Shell): AsyncIterable<Found> {
   try {
+    const spellings = await remoteSpellings(
+      shell,
+      named.roots.map(({ path }) => path),
+    );
+    const scope = asSpelled(named, spellings);
     const omissions = new Omissions(scope);
-    for (const batch of batches(select(scope, await list(shell, scope.roots)), ({ key }) => key)) {
+    for (const batch of batches(select(scope, await list(shell, scope.roots), spellings.folds), ({ key }) => key)) {
       for await (const found of readBatch(batch, shell)) {
         const size = 'gap' in found ? 0 : (found.content?.size ?? 0);
         const gap = omissions.tooLarge(found.key, size);

@@ -12,7 +12,11 @@ export interface Selected extends Listed {
 }
 
 /** What a scope takes of a listing and what it leaves out, in key order. What is left out never crosses the door. */
-export function select(scope: FilesScope, { entries, names }: Listing): (Selected | Unread)[] {
+export function select(
+  scope: FilesScope,
+  { entries, names }: Listing,
+  folds: (path: string) => boolean,
+): (Selected | Unread)[] {
   const omissions = new Omissions(scope);
   const found: (Selected | Unread)[] = [];
   const isTag = (path: string): boolean => entries.get(path)?.cacheTag === true;
@@ -30,7 +34,7 @@ export function select(scope: FilesScope, { entries, names }: Listing): (Selecte
   function visit(key: string, branch: Branch | undefined, inherited: number): void {
     const depth = Math.max(inherited, branch?.entry ?? Depth.none);
     const entry = entries.get(key);
-    const excluded = entry && depth !== Depth.none ? omissions.excluded(key) : undefined;
+    const excluded = entry && depth !== Depth.none ? omissions.excluded(key, folds) : undefined;
     if (entry === undefined || depth === Depth.none) visitBelow(key, branch, Depth.none);
     else if (excluded) omit(key, excluded, entry.stamp);
     else if (entry.type === 'hidden') omit(key, denied(key));

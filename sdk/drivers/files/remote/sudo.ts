@@ -10,6 +10,7 @@ import { expandGlob } from '../glob.ts';
 import type { FileMeta } from '../meta.ts';
 import { native } from '../paths.ts';
 import { type FilesScope, resolveFiles } from '../scope.ts';
+import { logsOf } from '../sqlite.ts';
 import { walk } from '../walk.ts';
 import { openReader, readRemote } from './read.ts';
 import { resolveRemote } from './resolve.ts';
@@ -65,7 +66,7 @@ async function readsAll(scope: FilesScope, door: Door): Promise<boolean> {
 
 /** Read directly, a database takes in its log. Undo through the door needs the two as they are on the disk. */
 function hasLog(found: Found): boolean {
-  return 'content' in found && mayBeDatabase(found.content?.size ?? 0) && fs.existsSync(native(`${found.key}-wal`));
+  return 'content' in found && mayBeDatabase(found.content?.size ?? 0) && logsOf(found.key).length > 0;
 }
 
 function closedPart(found: Found): Unread['gap'] | undefined {
