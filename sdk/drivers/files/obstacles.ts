@@ -8,7 +8,7 @@ import { type Holder, Holders } from './holders.ts';
 import type { FileItem, FileMeta } from './meta.ts';
 import { linkTarget, native } from './paths.ts';
 import { Spellings } from './spelling.ts';
-import { isDatabase, lockedImage } from './sqlite.ts';
+import { isDatabase, lockedImage, namedAfter } from './sqlite.ts';
 import { isOpenElsewhere } from './system.ts';
 
 /** Later work is in the way. */
@@ -57,6 +57,7 @@ export class Obstacles {
 
   /** Throws unless the key holds nothing, or what was judged. An open database is left to `checkDatabase`. */
   async look({ key, from }: Change<FileMeta>): Promise<Present> {
+    this.#spareOpenJournal(key);
     const stats = lstat(key);
     if (stats === undefined) return { confirm: () => confirmStamp(key, undefined) };
     if (from === undefined) {
@@ -82,6 +83,14 @@ export class Obstacles {
     let digest = '';
     for await (const chunk of new Chunker().cut(lockedImage(key))) digest += hashOf(chunk);
     if (from.content && digest !== from.content.digest) throw changedMeanwhile();
+  }
+
+  /** A journal that holds nothing is an item of its own, but the next transaction may be writing it. */
+  #spareOpenJournal(key: string): void {
+    const database = namedAfter(key);
+    const stats = database !== undefined && isDatabase(database) ? lstat(database) : undefined;
+    const holder = database !== undefined && stats && this.#connection(database, stats);
+    if (holder) throw new InTheWay('kept', `it belongs to a database that ${holder.program} has open`);
   }
 
   async #lookAtDatabase(key: string, from: FileItem, stats: BigIntStats): Promise<Present> {

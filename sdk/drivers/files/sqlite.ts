@@ -32,9 +32,14 @@ const READER = `
 
 /** The database that this is the log, the log's index or the hot journal of. */
 export function databaseOf(path: string): string | undefined {
-  const [, database, part] = /^(.+)-(wal|shm|journal)$/s.exec(path) ?? [];
+  const database = namedAfter(path);
   if (database === undefined || !isDatabase(database)) return undefined;
-  return part !== 'journal' || quietly(() => isHotJournal(path)) ? database : undefined;
+  return !path.endsWith('-journal') || quietly(() => isHotJournal(path)) ? database : undefined;
+}
+
+/** The path of the database that a file with this name would belong to. */
+export function namedAfter(path: string): string | undefined {
+  return /^(.+)-(?:wal|shm|journal)$/s.exec(path)?.[1];
 }
 
 /** The files beside a database that hold a part of its state. */

@@ -3,6 +3,7 @@ import type { Change, Restoring } from '../../driver.ts';
 import { mayBeDatabase } from '../descriptors.ts';
 import { descriptorsInLsof, type Holder, LSOF_OPTIONS } from '../holders.ts';
 import type { FileItem, FileMeta } from '../meta.ts';
+import { namedAfter } from '../sqlite.ts';
 import { local } from './operations.ts';
 import type { Shell } from './shell.ts';
 
@@ -63,7 +64,7 @@ export async function databasesAmong(
   const fits = (item: FileItem | undefined): boolean => mayBeDatabase(item?.content?.size ?? 0);
   const keys = new Set(changes.filter(({ from, to }) => fits(from) || fits(to)).map(({ key }) => key));
   for (const { key } of changes) {
-    const database = /^(.+)-(?:wal|shm|journal)$/s.exec(key)?.[1];
+    const database = namedAfter(key);
     if (database !== undefined && fits(await saved(database))) keys.add(database);
   }
   const databases: Database[] = [];

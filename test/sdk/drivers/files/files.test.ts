@@ -69,6 +69,29 @@ describe('what comes back', () => {
   });
 
   it.each([
+    'echo new >~/p/b; rm ~/p/a',
+    'echo new >~/p/a; rm ~/p/b ~/q/c',
+    'echo new >~/p/b; sed -i s/new/other/ ~/p/a',
+    'ln ~/p/a ~/p/d; echo new >~/p/a',
+    'chmod 600 ~/p/b; rm ~/p/a',
+    'mv ~/p/a ~/p/z; rm ~/p/b',
+    'rm -r ~/p',
+  ])('is one file with three names after `%s`', async (command) => {
+    const here = world();
+    here.sh('mkdir ~/p ~/q; echo old >~/p/a; ln ~/p/a ~/p/b; ln ~/p/a ~/q/c');
+    await roundTrip(here, command);
+  });
+
+  it('is not called exact when its other name has gone its own way', async () => {
+    const here = world();
+    here.sh('echo old >~/a; ln ~/a ~/b');
+    await here.call('rm ~/a');
+    here.sh('echo mine >~/b');
+    expect((await here.guard.undo()).items).toMatchObject([{ status: 'recreated' }]);
+    expect(here.sh('cat ~/a ~/b')).toBe('old\nmine\n');
+  });
+
+  it.each([
     'rm -r ~/notes/old && echo file >~/notes/old',
     'rm ~/notes/plan.md && mkdir -p ~/notes/plan.md/deep && touch ~/notes/plan.md/deep/x',
     'rm -r ~/notes/old && ln -s ~/work ~/notes/old',
