@@ -3,7 +3,7 @@ import type { Entry, Loss } from '../../shared/format/record.ts';
 import type { Gap } from '../../shared/protocol/gap.ts';
 import { messageOf } from '../account/disk.ts';
 import { ServiceError } from '../client/index.ts';
-import { isWithin, physical, physicalEntry } from '../drivers/files/paths.ts';
+import { isWithin } from '../drivers/files/paths.ts';
 import type { Context } from '../guard/context.ts';
 import { hashOf } from '../vault/primitives.ts';
 import { Attribution } from './attribution.ts';
@@ -12,6 +12,7 @@ import { type Change, Part } from './part.ts';
 import { manualItems } from './plain.ts';
 import type { UndoItem } from './report.ts';
 import { describe, failure, judgeIn } from './revert.ts';
+import { isAtOrBelow } from './spellings.ts';
 import type { StoredBackup } from './stored.ts';
 
 export interface Preview {
@@ -115,9 +116,8 @@ function lostItems({ id, after, record }: StoredBackup): UndoItem[] {
 
 /** `--only` takes a path, with all below it, or an item as the preview names it. */
 function selector(only: string[], cwd: string): (name: string) => boolean {
-  const paths = only.map((text) => path.resolve(cwd, text)).flatMap((full) => [physicalEntry(full), physical(full)]);
-  const wanted = [...paths, ...only];
-  return (name) => only.length === 0 || wanted.some((one) => isWithin(name, one));
+  const paths = only.map((text) => isAtOrBelow(path.resolve(cwd, text)));
+  return (name) => only.length === 0 || paths.some((holds) => holds(name)) || only.some((one) => isWithin(name, one));
 }
 
 function stepFailure(backup: StoredBackup, kind: string, label: string, error: unknown): UndoItem {

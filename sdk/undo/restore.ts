@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { ifPresent } from '../account/disk.ts';
 import type { FileMeta } from '../drivers/files/meta.ts';
-import { child, native, parent, physical, physicalEntry } from '../drivers/files/paths.ts';
+import { child, native, parent, physical } from '../drivers/files/paths.ts';
 import { Depth, depthAt, type FilesScope } from '../drivers/files/scope.ts';
 import type { Context } from '../guard/context.ts';
 import { folderAsOf, type Piece, savedUnder } from './as-of.ts';
@@ -12,6 +12,7 @@ import type { Change } from './part.ts';
 import { perform } from './perform.ts';
 import { allWell, distinct, summarise, type UndoItem, type UndoReport } from './report.ts';
 import { describe, judgeAll } from './revert.ts';
+import { spellings } from './spellings.ts';
 import { type Version, versionsOf } from './versions.ts';
 
 export interface RestoreOptions {
@@ -62,22 +63,17 @@ async function findDiffering({ part, entries, onlyIfMissing }: Piece, oneFile: b
   return judged.filter(({ state }) => state === 'done').map((one) => ({ ...describe(part, one), status: 'exact' }));
 }
 
-/** A symbolic link has versions of its own only if a call replaced it; otherwise it stands for what it leads to. */
-export function spellings(full: string): string[] {
-  return [...new Set([physicalEntry(full), physical(full)])];
-}
-
 async function chooseVersion(
   context: Context,
   full: string,
   { at }: RestoreOptions,
 ): Promise<{ version: Version; target: string }> {
-  for (const target of spellings(full)) {
+  for (const target of await spellings(context, full)) {
     const missing = ifPresent(() => fs.lstatSync(native(target))) === undefined;
     // A file that no call touched may still be in a snapshot.
     for (const changedOnly of at || missing ? [false] : [true, false]) {
       const version = await pick(versionsOf(context, target, { changedOnly }), at, missing);
-      const plainLink = version?.event === 'unchanged' && target !== physical(full);
+      const plainLink = version?.event === 'unchanged' && target !== physical(target);
       if (version && !plainLink) return { version, target };
     }
   }

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { type BackupSummary, summarise } from '../../undo/report.ts';
-import { spellings } from '../../undo/restore.ts';
+import { spellings } from '../../undo/spellings.ts';
 import { type Version, versionsOf } from '../../undo/versions.ts';
 import { command, wholeNumber } from '../command.ts';
 import { size, table, when } from '../output.ts';
@@ -19,9 +19,10 @@ export default command({
     const { flags, cwd, output } = run;
     const limit = wholeNumber('limit', flags.limit ?? '50', 1, 1_000_000);
     const here = await readingContext(run);
+    const targets = await spellings(here, path.resolve(cwd, given));
     const find = async (changedOnly: boolean, most: number): Promise<Logged[]> => {
       const found: Logged[] = [];
-      for (const target of spellings(path.resolve(cwd, given))) {
+      for (const target of targets) {
         let taken = 0;
         for await (const { backup, event, entry } of versionsOf(here, target, { changedOnly })) {
           found.push({ ...summarise(backup), path: target, event, size: entry?.content?.size });

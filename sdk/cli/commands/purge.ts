@@ -6,7 +6,7 @@ import { flushAccount } from '../../guard/background.ts';
 import { findHolders, type Holder, type Holders } from '../../retention/holders.ts';
 import { tendCache } from '../../retention/upkeep.ts';
 import { History } from '../../undo/history.ts';
-import { spellings } from '../../undo/restore.ts';
+import { presentSpellings } from '../../undo/spellings.ts';
 import { wholeBackupId } from '../backup-id.ts';
 import { command, EXIT, UsageError } from '../command.ts';
 import { CONSENT_OPTIONS, unlessAgreed } from '../consent.ts';
@@ -56,7 +56,7 @@ export default command({
     let found: Holders = { holders: backups.map((backup) => ({ backup, key: '' })), copies: [], unchecked: [] };
     if (given !== undefined) {
       const full = fileAt(run, given);
-      const here = [full, ...spellings(full)];
+      const here = [full, ...presentSpellings(full)];
       const pathsIn = (workspace: string): string[] => (eachWorkspace ? [path.resolve(workspace, given)] : here);
       found = await findHolders(new History(account, { kit: await kitAt(run, flags.kit) }), backups, pathsIn);
     }
