@@ -48,6 +48,9 @@ export function readSettingsFile<Schema extends z.ZodObject>(
     if (stored) fs.rmSync(copy, { force: true });
     return schema.parse({});
   }
+  // A write that failed leaves an empty file. To ask for no settings is `{}`.
+  if (text.trim() === '' && last && JSON.stringify(last) !== JSON.stringify(schema.parse({})))
+    return withFault(last, ['it is empty']);
   const understood = understandUserJson(schema, text);
   const { value, faults, broken, wrong } = understood;
   const settings =

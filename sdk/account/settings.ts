@@ -71,8 +71,10 @@ export function changeSettings(env: Env, changes: Record<string, unknown>): stri
   const file = settingsFile(env);
   const written = readUserText(file, false) ?? '';
   const { broken } = understandUserJson(Settings, written);
+  const inForce = readSettings(env);
   let text = written.trim() ? written : '{}\n';
-  if (broken) text = `${JSON.stringify({ ...readSettings(env), fault: undefined }, null, 2)}\n`;
+  if (broken || (!written.trim() && inForce.fault))
+    text = `${JSON.stringify({ ...inForce, fault: undefined }, null, 2)}\n`;
   const known = understandUserJson(Settings, text).faults;
   for (const [name, value] of Object.entries(changes)) {
     const alone = understandUserJson(Settings, withValue('{}', name, value)).faults;

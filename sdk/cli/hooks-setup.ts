@@ -1,4 +1,5 @@
 import type { Installation, Site } from '../harnesses/harness.ts';
+import { lasting } from '../resident/lasting.ts';
 import { throughShim } from '../resident/shim.ts';
 import { UsageError } from './command.ts';
 import type { Invocation } from './invocation.ts';
@@ -12,6 +13,11 @@ export function siteOf({ self, env, cwd }: Invocation, flags: { project?: boolea
   if (flags.project && flags.machine) throw new UsageError('Give --project or --machine, not both.');
   const scope = flags.project ? 'project' : flags.machine ? 'machine' : 'user';
   return { scope, env, cwd, command: throughShim(self), systemRoot: env.UNREGRET_SYSTEM_ROOT || undefined };
+}
+
+/** A site for installing, whose command outlasts upgrades. That may copy the package. */
+export function lastingSiteOf(invocation: Invocation, flags?: Parameters<typeof siteOf>[1]): Site {
+  return { ...siteOf(invocation, flags), command: throughShim(lasting(invocation.self, invocation.env)) };
 }
 
 export function installationLines(harness: string, { file, changed, note }: Installation): string[] {

@@ -1,6 +1,7 @@
 import { canonicalJson } from '../../shared/format/json.ts';
 import { Redactor } from '../../shared/privacy/redact.ts';
 import type { ToolCall } from '../../shared/protocol/call.ts';
+import type { Gap } from '../../shared/protocol/gap.ts';
 import { type ModelUse, NO_SPEND } from '../../shared/protocol/model.ts';
 import { type Consent, LONGEST_PROMPT, type PlanRequest, type ReadyPlan } from '../../shared/protocol/plan.ts';
 import { Guidance } from '../../shared/protocol/rule.ts';
@@ -69,7 +70,7 @@ export async function draftPlan(
   return { local, ruling, outbound: { ...outbound, guidance }, redactor };
 }
 
-/** A setting that was not read may have asked for more to be saved, so it is a gap in every backup. */
+/** The plan of a call, with the gaps that come of its circumstances and not of its text. */
 export async function planCall(
   context: Context,
   call: ToolCall,
@@ -77,10 +78,29 @@ export async function planCall(
   prompt?: string,
 ): Promise<Planned> {
   const planned = await bestPlan(context, call, signal, prompt);
-  const { plan } = planned;
+  const plan = call.cwdUncertain ? await inAnyFolder(context, call, planned.plan, signal) : planned.plan;
   if (plan.steps.length + plan.gaps.length === 0) return planned;
-  const unread = settingsFaults(context).map((message) => ({ code: 'unreadable' as const, message, blocking: false }));
-  return { ...planned, plan: { ...plan, gaps: [...plan.gaps, ...unread] } };
+  // A setting that was not read may have asked for more to be saved.
+  return { ...planned, plan: { ...plan, gaps: [...plan.gaps, ...settingsFaults(context).map(unread)] } };
+}
+
+function unread(message: string): Gap {
+  return { code: 'unreadable', message, blocking: false };
+}
+
+/** A relative path may mean anything, so the standing set is saved too, as for a tool that no rule knows. */
+async function inAnyFolder(context: Context, call: ToolCall, plan: ReadyPlan, signal: AbortSignal): Promise<ReadyPlan> {
+  if (plan.verdict === 'read-only' || plan.gaps.some(({ code }) => code === 'skipped')) return plan;
+  const { env, workspace } = context;
+  const unknown = { tool: 'unknown', input: {}, cwd: workspace.root };
+  const standing =
+    plan.verdict === 'opaque'
+      ? []
+      : (await planLocally(unknown, { env, policy: policyOf(context), workspace, signal })).plan.steps;
+  const gap = unread(
+    `${call.harness} did not tell where a command runs, so what it changes outside the project may not be saved`,
+  );
+  return { ...plan, steps: [...plan.steps, ...standing], gaps: [...plan.gaps, gap] };
 }
 
 async function bestPlan(context: Context, call: ToolCall, signal: AbortSignal, prompt?: string): Promise<Planned> {

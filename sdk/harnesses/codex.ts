@@ -3,6 +3,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import * as z from 'zod';
 import { parse } from '../../shared/protocol/parse.ts';
+import { folderOfCommand } from './codex-rollout.ts';
 import { type Events, fieldsOf, parseEvent, preToolUse } from './dialect/claude.ts';
 import { filesIn, patch } from './dialect/patch.ts';
 import { replies, shown } from './dialect/reply.ts';
@@ -37,6 +38,14 @@ export const tools: Tools = {
   ...reads('list_mcp_resources', 'list_mcp_resource_templates', 'read_mcp_resource'),
 };
 
+const Command = z.object({
+  hook_event_name: z.literal('PreToolUse'),
+  tool_name: z.literal('Bash'),
+  cwd: z.string(),
+  transcript_path: z.string().nullish(),
+  tool_use_id: z.string().nullish(),
+});
+
 export const places: Places = {
   title: 'Codex',
   program: 'codex',
@@ -57,7 +66,14 @@ export const codex: Harness = {
     const event = fieldsOf(payload);
     const isPatchOfCommand = event.tool_name === 'apply_patch' && 'workspace_cwd' in event;
     const tool_use_id = (isPatchOfCommand && event.parent_tool_use_id) || event.tool_use_id;
-    return parseEvent({ ...event, tool_use_id }, env, { harness: name, events, tools });
+    const command = Command.safeParse(event).data;
+    const cwd = command
+      ? folderOfCommand(command.transcript_path ?? '', command.tool_use_id ?? '', command.cwd)
+      : event.cwd;
+    const parsed = parseEvent({ ...event, tool_use_id, cwd: cwd ?? event.cwd }, env, { harness: name, events, tools });
+    return parsed.type === 'before' && cwd === undefined
+      ? { ...parsed, call: { ...parsed.call, cwdUncertain: true } }
+      : parsed;
   },
 
   reply: replies({

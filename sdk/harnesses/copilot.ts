@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { type Events, fieldsOf, parseEvent } from './dialect/claude.ts';
 import { patch } from './dialect/patch.ts';
-import { answer, replies } from './dialect/reply.ts';
+import { answer, replies, throughAgent } from './dialect/reply.ts';
 import { type Arguments, edit, mcp, reads, readsIf, shell, type Tool, type Tools, unknown } from './dialect/tools.ts';
 import type { Harness } from './harness.ts';
 import { commandHooks } from './settings/command-hooks.ts';
@@ -64,6 +64,10 @@ export const copilot: Harness = {
   },
 
   reply: replies({
+    warn: (message, event) =>
+      (event.hook_event_name ?? eventName(event)) === 'PostToolUse'
+        ? throughAgent('additionalContext', message)
+        : undefined,
     stop: (message, action) => answer({ permissionDecision: action, permissionDecisionReason: message }),
   }),
 
@@ -76,7 +80,7 @@ export const copilot: Harness = {
     harness: name,
     events: ['preToolUse', 'postToolUse', 'postToolUseFailure', 'userPromptSubmitted'],
     entry: (command) => ({ type: 'command', bash: command, timeoutSec: TIMEOUT_SECONDS }),
-    blocksOnFailure: true,
+    noticeField: 'additionalContext',
     version: 1,
     tolerates: [],
   }),

@@ -1,7 +1,7 @@
 import fs from 'node:fs/promises';
 import * as z from 'zod';
 import { type Events, fieldsOf, parseEvent } from './dialect/claude.ts';
-import { answer, replies } from './dialect/reply.ts';
+import { answer, replies, throughAgent } from './dialect/reply.ts';
 import { edit, mcp, reads, shell, type Tool, type Tools, unknown } from './dialect/tools.ts';
 import type { Harness } from './harness.ts';
 import { commandHooks } from './settings/command-hooks.ts';
@@ -47,10 +47,20 @@ export const cursor: Harness = {
     const event = fieldsOf(payload);
     const root = z.array(z.string()).safeParse(event.workspace_roots).data?.[0] ?? env.CURSOR_PROJECT_DIR;
     const common = { cwd: event.cwd || root, session_id: event.conversation_id ?? event.session_id };
-    return parseEvent({ ...event, ...common }, env, { harness: name, events, tools, otherwise, root });
+    const parsed = parseEvent({ ...event, ...common }, env, { harness: name, events, tools, otherwise, root });
+    if (!('call' in parsed) || parsed.call.tool !== 'shell') return parsed;
+    const { cwd, working_directory } = fieldsOf(event.tool_input);
+    const ran = event.hook_event_name === 'postToolUse' && !parsed.call.background;
+    return { ...parsed, shell: { named: Boolean(cwd || working_directory), mayReset: true, ran } };
   },
 
-  reply: replies({ stop: (message) => answer({ permission: 'deny', user_message: message, agent_message: message }) }),
+  reply: replies({
+    // Cursor blocks a call for an answer that is not JSON. One with no `permission` leaves the decision to its own rules.
+    neutral: {},
+    warn: (message, { hook_event_name }) =>
+      hook_event_name === 'postToolUse' ? throughAgent('additional_context', message) : undefined,
+    stop: (message) => answer({ permission: 'deny', user_message: message, agent_message: message }),
+  }),
 
   ...commandHooks({
     title: 'Cursor',
@@ -62,6 +72,7 @@ export const cursor: Harness = {
     harness: name,
     events: Object.keys(events),
     entry: (command) => ({ command, timeout: TIMEOUT_SECONDS }),
+    noticeField: 'additional_context',
     version: 1,
     // What it accepts is not known, so nothing is reported.
     tolerates: ['byte-order mark', 'comment', 'trailing comma'],

@@ -56,7 +56,6 @@ export const geminiCli: Harness = {
     entry: (command) => ({
       hooks: [{ name: 'unregret', type: 'command', command, timeout: TIMEOUT_SECONDS * 1000 }],
     }),
-    blocksOnFailure: true,
     tolerates: ['comment'],
     obstacles,
   }),

@@ -22,6 +22,12 @@ export type CallEvent = Extract<HookEvent, { call: ToolCall }>;
 export interface PersistentShell {
   /** Where the shell is now, if this event tells. */
   folder?: string;
+  /** This call names its own folder, which is its `cwd`. */
+  named?: boolean;
+  /** The harness may put the shell back in the call's `cwd` without a word. */
+  mayReset?: boolean;
+  /** After a call: its command is known to have run, and so to have moved the shell. */
+  ran?: boolean;
 }
 
 /** What the guard makes of an event. There is no "allow": a hook passes by saying nothing. */

@@ -2,7 +2,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import { type Events, fieldsOf, parseEvent } from './dialect/claude.ts';
 import { patch } from './dialect/patch.ts';
-import { answer, replies } from './dialect/reply.ts';
+import { answer, replies, throughAgent } from './dialect/reply.ts';
 import { edit, reads, readsIf, shell, type Tools, unknown } from './dialect/tools.ts';
 import type { Harness, Site } from './harness.ts';
 import { readText } from './settings/file.ts';
@@ -107,7 +107,11 @@ export const hermes: Harness = {
     });
   },
 
-  reply: replies({ stop: (message) => answer({ action: 'block', message }) }),
+  reply: replies({
+    warn: (message, { hook_event_name }) =>
+      hook_event_name === 'pre_llm_call' ? throughAgent('context', message) : undefined,
+    stop: (message) => answer({ action: 'block', message }),
+  }),
 
   ...plugin({
     ...places,

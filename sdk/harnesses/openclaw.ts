@@ -56,6 +56,8 @@ const places: Places = {
 };
 
 const source = `
+const sendsElsewhere = ({ tools, agents }) => /"host":"(node|sandbox)"|"mode":"(all|non-main)"/.test(JSON.stringify([tools?.exec, agents]));
+
 export default {
   id: 'unregret',
   name: 'unregret',
@@ -65,6 +67,7 @@ export default {
         hook_event_name,
         session_id: sessionId ?? sessionKey,
         cwd: api.runtime.agent.resolveAgentWorkspaceDir(api.runtime.config.current(), agentId),
+        elsewhere: sendsElsewhere(api.runtime.config.current()),
         prompt: event.prompt,
         tool_use_id: event.toolCallId,
         tool_name: event.toolName,
@@ -102,7 +105,11 @@ export const openclaw: Harness = {
 
   parse(payload, env) {
     const root = z.string().safeParse(fieldsOf(payload).cwd).data;
-    return parseEvent(payload, env, { harness: name, events, tools, otherwise, stillRunning, root });
+    const event = parseEvent(payload, env, { harness: name, events, tools, otherwise, stillRunning, root });
+    // Its settings send some commands to a sandbox or another machine, and the event does not say which.
+    if (event.type === 'before' && event.call.tool === 'shell' && fieldsOf(payload).elsewhere)
+      event.call.cwdUncertain = true;
+    return event;
   },
 
   reply: replies({

@@ -27,8 +27,11 @@ const Context = z.object({ cwd: z.string(), mcp_servers: z.array(z.string()) }).
 const source = `
 export const Unregret = async ({ client, directory }) => {
   let mcp_servers = [];
-  const report = (hook_event_name, { sessionID, callID, tool }, more) =>
-    hook(() => ({ hook_event_name, session_id: sessionID, cwd: directory, tool_use_id: callID, tool_name: tool, mcp_servers, ...more() }));
+  const report = async (hook_event_name, { sessionID, callID, tool }, more) => {
+    const { deny, warn } = await hook(() => ({ hook_event_name, session_id: sessionID, cwd: directory, tool_use_id: callID, tool_name: tool, mcp_servers, ...more() }));
+    if (deny) throw new Error(deny);
+    if (warn) client.tui?.showToast({ body: { message: warn, variant: 'warning' } }).catch(() => {});
+  };
 
   return {
     config: async (config) => {
@@ -39,9 +42,7 @@ export const Unregret = async ({ client, directory }) => {
       await report('chat.message', input, () => ({ prompt: typed().map(({ text }) => text).join('\\n') }));
     },
     'tool.execute.before': async (input, { args }) => {
-      const { deny, warn } = await report('tool.execute.before', input, () => ({ tool_input: args }));
-      if (deny) throw new Error(deny);
-      if (warn) client.tui?.showToast({ body: { message: warn, variant: 'warning' } }).catch(() => {});
+      await report('tool.execute.before', input, () => ({ tool_input: args }));
     },
     'tool.execute.after': async (input) => {
       await report('tool.execute.after', input, () => ({ tool_input: input.args }));

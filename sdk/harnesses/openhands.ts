@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { AbsolutePath } from '../../shared/protocol/call.ts';
 import { type Events, fieldsOf, parseEvent } from './dialect/claude.ts';
 import { patch } from './dialect/patch.ts';
-import { answer, replies } from './dialect/reply.ts';
+import { answer, replies, throughAgent } from './dialect/reply.ts';
 import { Arguments, edit, mcp, read, reads, readsIf, shell, type Tool, type Tools, unknown } from './dialect/tools.ts';
 import type { Harness, Site } from './harness.ts';
 import { commandHooks, ourHooks } from './settings/command-hooks.ts';
@@ -84,9 +84,21 @@ export const openhands: Harness = {
     return { ...event, shell: { folder: reported?.metadata.working_dir } };
   },
 
-  reply: replies({ stop: (reason) => answer({ decision: 'deny', reason }) }),
+  reply: replies({
+    warn: (message, { event_type }) =>
+      event_type === 'UserPromptSubmit' ? throughAgent('additionalContext', message) : undefined,
+    stop: (reason) => answer({ decision: 'deny', reason }),
+  }),
 
-  ...commandHooks({ ...places, harness: name, events: Object.keys(events), listOf, tolerates: [], obstacles }),
+  ...commandHooks({
+    ...places,
+    harness: name,
+    events: Object.keys(events),
+    listOf,
+    noticeField: 'additionalContext',
+    tolerates: [],
+    obstacles,
+  }),
 };
 
 /** The file may do without the `hooks` wrapper, and spell events either way. Mixing the forms loses the user's hooks. */

@@ -19,6 +19,11 @@ const MOST_FOLDERS = 4;
 const MOST_ROUNDS = 8;
 const FACT_MILLISECONDS = 5000;
 const FORGOTTEN_MILLISECONDS = 30 * 86_400_000;
+/** Stands for an unknown folder. It is deep, so that a relative `cd` from it ends in an unknown folder too. */
+const NOWHERE = '/?'.repeat(32);
+
+/** `null` is a folder that could not be followed. */
+type Folder = string | null;
 
 /**
  * Gives a call the folder that its session's shell is in.
@@ -30,25 +35,30 @@ export async function inItsFolder({ type, call, shell }: CallEvent, env: Env): P
   const file = path.join(ownFolder(env), 'shells', hashOf(JSON.stringify([call.harness, call.session])).slice(0, 22));
   // The command may be changed below, so it cannot pair the call's events.
   const id = call.id ?? hashOf(JSON.stringify(call.input));
+  const command = call.tool === 'shell' ? String(call.input.command) : undefined;
+  const known = shell?.folder ? [shell.folder] : (readDisposable<Folder[]>(file) ?? [call.cwd]);
+  const folders = shell?.named ? [call.cwd] : [...new Set([...(shell?.mayReset ? [call.cwd] : []), ...known])];
+  const ends = async (): Promise<Folder[]> =>
+    (await Promise.all(folders.map((folder) => foldersAfter(command ?? '', folder, env)))).flat();
   if (type === 'after') {
     if (shell?.folder) remember(file, [shell.folder]);
+    else if (shell?.ran && !shell.named) remember(file, await ends());
     return { ...call, id };
   }
 
-  const folders = shell?.folder ? [shell.folder] : (readDisposable<string[]>(file) ?? [call.cwd]);
-  const [cwd = call.cwd, ...others] = folders;
-  if (call.tool !== 'shell') return { ...call, id, cwd };
-  const command = String(call.input.command);
+  const [cwd = call.cwd, ...others] = folders.filter((folder) => folder !== null);
+  if (command === undefined) return { ...call, id, cwd };
   rememberDefinitions({ ...call, cwd }, env);
-  const ends = await Promise.all(folders.map((folder) => foldersAfter(command, folder, env)));
-  remember(file, [...new Set([...folders, ...ends.flat()])].slice(-MOST_FOLDERS));
-  if (others.length === 0 || classify(command) === 'read-only') return { ...call, id, cwd };
+  remember(file, [...known, ...(await ends())]);
+  const placed = { ...call, id, cwd, ...(folders.includes(null) && { cwdUncertain: true }) };
+  if (others.length === 0 || classify(command) === 'read-only') return placed;
   // The planner follows both ways out of a test that it cannot decide.
   const maybe = others.map((folder) => `[ -t 0 ] && cd ${quote(folder)}\n`);
-  return { ...call, id, cwd, input: { command: maybe.join('') + command } };
+  return { ...placed, input: { ...call.input, command: maybe.join('') + command } };
 }
 
-async function foldersAfter(command: string, cwd: string, env: Env): Promise<string[]> {
+async function foldersAfter(command: string, folder: Folder, env: Env): Promise<Folder[]> {
+  const cwd = folder ?? NOWHERE;
   const signal = AbortSignal.timeout(FACT_MILLISECONDS);
   const context = { env, policy: DEFAULT_POLICY, workspace: { root: cwd, protect: [] }, signal };
   const facts: Fact[] = [];
@@ -56,14 +66,18 @@ async function foldersAfter(command: string, cwd: string, env: Env): Promise<str
     const inquiry = new Inquiry(facts);
     const folders = endFolders(command, cwd, inquiry);
     // Nothing is run just to follow a `cd`.
-    const questions = inquiry.questions.filter(({ kind }) => kind === 'env' || kind === 'path');
-    if (questions.length === 0 || round === MOST_ROUNDS) return folders;
+    const questions = inquiry.questions.filter(({ kind }) => ['env', 'path', 'file'].includes(kind));
+    if (questions.length === 0 || round === MOST_ROUNDS)
+      return folders.map((end) => (end?.startsWith('/?') ? null : end));
     facts.push(...(await Promise.all(questions.map((question) => answer(question, context)))));
   }
 }
 
 /** On disk, because a session can outlive the resident process. */
-function remember(file: string, folders: string[]): void {
+function remember(file: string, all: Folder[]): void {
+  const named = [...new Set(all.toReversed())].filter((folder) => folder !== null);
+  const isLost = all.includes(null) || named.length > MOST_FOLDERS;
+  const folders = [...named.slice(0, MOST_FOLDERS).reverse(), ...(isLost ? [null] : [])];
   try {
     if (!fs.existsSync(file)) forgetOld(path.dirname(file));
     writeWhole(file, JSON.stringify(folders), { durable: false });

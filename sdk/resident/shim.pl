@@ -1,7 +1,7 @@
 # Usage: perl shim.pl NODE CLI hook HARNESS
 #
 # Hands a hook's event to the resident process in a small part of the time that Node takes to start. Whenever that does
-# not work, it runs its arguments instead, which start the resident process or protect the call without it.
+# not work, it gives its arguments to node.sh. They start the resident process or protect the call without it.
 # The other side is protocol.ts. It loads no module, for each costs about as much as Perl itself.
 
 my $BUILD = '@BUILD@';
@@ -66,7 +66,7 @@ sub json {
 }
 
 sub run_arguments {
-  open my $child, '|-', @ARGV or print STDERR "unregret: $ARGV[0] does not start: $!\n" and return 1;
+  open my $child, '|-', '/bin/sh', $0 =~ s/shim\.pl\z/node.sh/r, @ARGV or print STDERR "unregret: $!\n" and return 1;
   binmode $child;
   print $child $event;
   close $child;

@@ -6,9 +6,13 @@ import type { Self } from './connect.ts';
 const PERL = '/usr/bin/perl';
 /** Perl would otherwise complain of a locale that is not installed, and load the modules that the user's options name. */
 const PLAINLY = ['/usr/bin/env', 'PERL_BADLANG=0', 'PERL5OPT='];
+/** Runs its arguments while the file `$0` exists. Otherwise the `unregret` on the PATH gets the last, a harness's name. */
+const UNLESS_MOVED = '[ -f "$0" ] && exec "$@"; for harness do :; done; exec unregret hook "$harness"';
 
-/** What a harness is told to run: unregret behind shim.pl, or alone on a machine without Perl. */
+/** What a harness is told to run: unregret behind shim.pl, or behind node.sh on a machine without Perl. */
 export function throughShim(self: Self): readonly string[] {
-  const shim = path.join(path.dirname(self[1]), 'shim.pl');
-  return existsSync(PERL) && existsSync(shim) ? [...PLAINLY, PERL, shim, ...self] : self;
+  const [, script] = self;
+  const beside = (name: string): string => path.join(path.dirname(script), name);
+  const front = existsSync(PERL) ? [...PLAINLY, PERL, beside('shim.pl')] : ['/bin/sh', beside('node.sh')];
+  return ['/bin/sh', '-c', UNLESS_MOVED, script, ...front, ...self];
 }

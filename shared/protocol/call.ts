@@ -24,6 +24,10 @@ export const ToolCall = z
     agent: z.string().max(200).optional().meta({ description: 'The subagent that made the call, within its session.' }),
     harness: z.string().max(64).optional(),
     background: z.boolean().optional().meta({ description: 'The call goes on after the harness reports it done.' }),
+    cwdUncertain: z
+      .boolean()
+      .optional()
+      .meta({ description: 'The harness did not tell the folder, so `cwd` is a guess.' }),
   })
   .superRefine((call, context) => {
     const schema = call.tool === 'shell' ? ShellInput : call.tool === 'edit' ? EditInput : undefined;

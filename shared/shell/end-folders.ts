@@ -5,14 +5,14 @@ import { collapse } from './paths.ts';
 import { runText } from './run/shells.ts';
 import { newState, possible } from './state.ts';
 
-/** The folders in which a command may leave the shell that runs it, as far as the facts tell. */
-export function endFolders(command: string, cwd: string, inquiry: Inquiry): string[] {
+/** The folders in which a command may leave the shell that runs it, as far as the facts tell. `null` is one that they do not. */
+export function endFolders(command: string, cwd: string, inquiry: Inquiry): (string | null)[] {
   const context = newContext(inquiry, command.length);
   try {
     const outcome = runText(command, newState(collapse(cwd)), context);
-    return possible(outcome.take(...outcome.exits), context).flatMap((end) => (isLiteral(end.cwd) ? [end.cwd] : []));
+    return possible(outcome.take(...outcome.exits), context).map((end) => (isLiteral(end.cwd) ? end.cwd : null));
   } catch (error) {
-    if (error instanceof OverBudget || error instanceof RangeError) return [];
+    if (error instanceof OverBudget || error instanceof RangeError) return [null];
     throw error;
   }
 }

@@ -7,7 +7,7 @@ import { reportPresence } from '../../guard/presence.ts';
 import type { Installation } from '../../harnesses/harness.ts';
 import { HARNESSES } from '../../harnesses/registry.ts';
 import { command, EXIT, UsageError } from '../command.ts';
-import { installationLines, siteOf } from '../hooks-setup.ts';
+import { installationLines, lastingSiteOf } from '../hooks-setup.ts';
 import type { Invocation } from '../invocation.ts';
 
 type Hooked = { harness: string } & (Installation | { error: string });
@@ -85,7 +85,9 @@ async function installFound(invocation: Invocation): Promise<Hooked[]> {
   for (const [name, load] of Object.entries(HARNESSES)) {
     const harness = await load();
     if (!harness.detect(invocation.env)) continue;
-    const installation = await harness.install(siteOf(invocation)).catch((error) => ({ error: messageOf(error) }));
+    const installation = await harness
+      .install(lastingSiteOf(invocation))
+      .catch((error) => ({ error: messageOf(error) }));
     hooks.push({ harness: name, ...installation });
   }
   return hooks;

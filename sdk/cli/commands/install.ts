@@ -3,7 +3,7 @@ import { addressOf } from '../../account/service.ts';
 import { readSettings } from '../../account/settings.ts';
 import { loadHarness } from '../../resident/hooks.ts';
 import { command } from '../command.ts';
-import { installationLines, SCOPE_OPTIONS, SCOPE_USAGE, siteOf } from '../hooks-setup.ts';
+import { installationLines, lastingSiteOf, SCOPE_OPTIONS, SCOPE_USAGE } from '../hooks-setup.ts';
 
 export default command({
   usage: `install HARNESS [--project | --machine]
@@ -13,7 +13,7 @@ export default command({
   args: [1, 1],
   async run(run) {
     const harness = await loadHarness(run.args[0] ?? '');
-    const installation = await harness.install(siteOf(run, run.flags));
+    const installation = await harness.install(lastingSiteOf(run, run.flags));
     run.output.result({ harness: harness.name, ...installation }, installationLines(harness.name, installation));
     try {
       addressOf(run.env, readSettings(run.env));

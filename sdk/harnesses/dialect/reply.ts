@@ -1,31 +1,35 @@
 import type { Harness, HookReply } from '../harness.ts';
+import type { Arguments } from './tools.ts';
 
 const SILENCE: HookReply = { stdout: '', stderr: '', status: 0 };
 
 export interface Answers {
   /** A harness that cannot ask takes `ask` for `deny`. */
   stop(message: string, action: 'ask' | 'deny'): HookReply;
-  /** For the user and never the model. Without a way to address the user, it goes to the harness's log. */
-  warn?(message: string): HookReply;
+  /** For the person, in answer to any event. Without an answer, it goes to the harness's log. */
+  warn?(message: string, payload: Arguments): HookReply | undefined;
+  /** What passes, where an empty answer does not. */
+  neutral?: object;
   /** The name of its prompt event, if the answer to that can add to the agent's context. */
   briefsOn?: string;
   /** Without it the call runs as it is. */
   rewrite?(command: string, payload: unknown): HookReply;
 }
 
-export function replies({ stop, warn, rewrite, briefsOn }: Answers): Harness['reply'] {
+export function replies({ stop, warn, rewrite, briefsOn, neutral }: Answers): Harness['reply'] {
+  const pass = neutral ? answer(neutral) : SILENCE;
   return (decision, payload) => {
     switch (decision.action) {
       case 'pass':
-        return SILENCE;
+        return pass;
       case 'warn':
-        return warn?.(decision.message) ?? { ...SILENCE, stderr: `${decision.message}\n` };
+        return warn?.(decision.message, payload as Arguments) ?? { ...pass, stderr: `${decision.message}\n` };
       case 'brief':
         return briefsOn
           ? answer({ hookSpecificOutput: { hookEventName: briefsOn, additionalContext: decision.message } })
-          : SILENCE;
+          : pass;
       case 'rewrite':
-        return rewrite?.(decision.command, payload) ?? SILENCE;
+        return rewrite?.(decision.command, payload) ?? pass;
       default:
         return stop(decision.message, decision.action);
     }
@@ -39,4 +43,9 @@ export function answer(body: object): HookReply {
 
 export function shown(systemMessage: string): HookReply {
   return answer({ systemMessage });
+}
+
+/** Where the person cannot be addressed, the agent is asked to pass the warning on. It goes to the log too. */
+export function throughAgent(field: string, message: string): HookReply {
+  return { ...answer({ [field]: `Tell the user this, word for word: ${message}` }), stderr: `${message}\n` };
 }

@@ -11,8 +11,8 @@ export interface CommandHooks extends Places {
   events: readonly string[];
   /** One entry of an event's list, if it is not the usual `{ hooks: [{ type, command, timeout }] }`. */
   entry?(command: string): object;
-  /** It blocks the call when a hook fails or is missing. */
-  blocksOnFailure?: true;
+  /** The field of an answer that reaches the person, or else the agent, if it is not `systemMessage`. */
+  noticeField?: string;
   /** Where an event's list is, if not at `hooks.EVENT`. */
   listOf?(settings: Jsonc, event: string): JsonPath;
   /** The version of the format, where the file has to state one. */
@@ -58,7 +58,7 @@ export function commandHooks(spec: CommandHooks): Installer {
 
 function amendmentOf(spec: CommandHooks, site: Site): Amendment {
   const file = placeOf(spec, site);
-  const command = hookCommand(site, spec.harness, spec.blocksOnFailure);
+  const command = hookCommand(site, spec.harness, spec.noticeField ?? 'systemMessage');
   const entry = spec.entry?.(command) ?? { hooks: [{ type: 'command', command, timeout: TIMEOUT_SECONDS }] };
   return {
     file,

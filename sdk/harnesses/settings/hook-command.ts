@@ -9,12 +9,15 @@ export const TIMEOUT_SECONDS = 600;
 /** Marks the command as ours wherever unregret is installed, without a field that a harness might reject. */
 const MARK = 'UNREGRET_HOOK=1';
 
+const FAILED = 'unregret could not run, so calls are not being backed up. The user should run: unregret doctor';
+
 /**
- * A denial is in the output, never in the status. But Perl exits with 2 when its script is gone, which many harnesses
- * take for a refusal. So any failure becomes 1, or 0 for a harness that blocks on that too.
+ * A hook that cannot run says so in `field` of an answer, and exits with 0. Harnesses disagree on any other status: some
+ * take it for a refusal, and some pass over it without a word.
  */
-export function hookCommand({ command }: Site, harness: string, blocksOnFailure = false): string {
-  return `${MARK} ${commandLine([...command, 'hook', harness])} || ${blocksOnFailure ? 'true' : 'false'}`;
+export function hookCommand({ command }: Site, harness: string, field: string): string {
+  const notice = commandLine(['echo', JSON.stringify({ [field]: FAILED })]);
+  return `${MARK} ${commandLine([...command, 'hook', harness])} || ${notice}`;
 }
 
 /** Whether an install wrote this command, or a person wrote its plain form by hand. */
@@ -30,7 +33,7 @@ export function wordsOf(command: string): string[] {
   return words.map((word) => word.replace(/'([^']*)'|\\(.)/g, '$1$2'));
 }
 
-/** A hook whose Node or whose unregret has moved fails on every call, and most harnesses carry on without it. */
+/** A hook whose Node or whose unregret has moved has to find a stand-in on every call, and may find none. */
 export function missingPrograms(words: readonly string[], site: Site, harness: string): string[] {
   return [...new Set(words)]
     .filter((word) => path.isAbsolute(word) && !existsSync(word))

@@ -74,6 +74,7 @@ describe('a settings file with a fault', () => {
   it('keeps its last good settings while it is broken, and only then', () => {
     const good = '{"onGap": "deny", "planning": "local", "protect": ["data"], "neverCapture": {"tables": ["users"]}}';
     expect(project(good, '{"onG')).toMatchObject(JSON.parse(good));
+    expect(project(good, '')).toMatchObject(JSON.parse(good));
     expect(project(good, '[]')).toMatchObject(JSON.parse(good));
     expect(project(good, '{"later": 1}')).toMatchObject({ onGap: undefined, neverCapture: { tables: [] } });
   });

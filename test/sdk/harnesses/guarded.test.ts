@@ -11,6 +11,17 @@ import { Speaker } from './speaker.ts';
 
 const SILENCE = { stdout: '', stderr: '', status: 0 };
 
+/** The lines of Codex's transcript that tell its version, and the arguments of a call. */
+function rolloutOf(cli_version: string, calls: Record<string, object> = {}): string {
+  const items = Object.entries(calls).map(([call_id, given]) => ({
+    type: 'response_item',
+    payload: { type: 'function_call', name: 'exec_command', call_id, arguments: JSON.stringify(given) },
+  }));
+  return [{ type: 'session_meta', payload: { cli_version } }, ...items]
+    .map((line) => `${JSON.stringify(line)}\n`)
+    .join('');
+}
+
 function sessionOf(name: string) {
   const world = userOf();
   const { env, cwd } = world;
@@ -18,10 +29,12 @@ function sessionOf(name: string) {
   onTestFinished(() => engine.close());
   const hooks = new Hooks(engine, [process.execPath, 'unregret']);
   const speaker = new Speaker(name, world.root);
+  fs.writeFileSync(`${world.root}/transcript`, rolloutOf('0.177.3'));
   const tell = (event: object, harness = name) =>
     hooks.handle({ type: 'hook', harness, event: JSON.stringify(event), env, cwd });
   const send = async (...events: object[]) => {
-    for (const event of events) expect(await tell(event)).toEqual(SILENCE);
+    for (const event of events)
+      expect(await tell(event)).toEqual({ ...SILENCE, stdout: name === 'cursor' ? '{}\n' : '' });
   };
   return {
     world,
@@ -35,6 +48,9 @@ function sessionOf(name: string) {
       await send(after);
     },
     undo: async (options: UndoOptions = {}) => undo(await engine.context({ env, cwd }), { yes: true, ...options }),
+    async newest() {
+      for await (const record of new History((await engine.context({ env, cwd })).account).records()) return record;
+    },
     /** For each backup that `list` shows, oldest first: how many items the call changed, if that is known. */
     async changes() {
       const counts = [];
@@ -140,6 +156,66 @@ it('reads the state after a command that waits for its own jobs', async () => {
   const { run, changes } = sessionOf('codex');
   await run('rm draft.txt & rm keep.txt & wait');
   expect(await changes()).toEqual([2]);
+});
+
+describe('a Codex that leaves workdir out of its events', () => {
+  it('is followed by its transcript', async () => {
+    const { world, speaker, send, undo, newest, original } = sessionOf('codex');
+    const { before, after } = speaker.shell('rm -r photos', 'call_1');
+    const calls = { call_1: { cmd: 'rm -r photos', workdir: '../../data' }, call_2: { cmd: 'ls', workdir: '/' } };
+    fs.writeFileSync(`${world.root}/transcript`, `${rolloutOf('0.153.3', calls)}{"type":"call_1`);
+    await send(before);
+    world.sh('rm -r ~/data/photos');
+    await send(after);
+    expect((await newest()).coverage).toBe('full');
+    await undo();
+    expect(filesOf(world)).toBe(original);
+  });
+
+  it.each(['lacks the call', 'is not kept'])('has the project saved, never as full, if that %s', async (how) => {
+    const { world, speaker, tell, undo, newest } = sessionOf('codex');
+    fs.writeFileSync(`${world.root}/transcript`, rolloutOf('0.153.3'));
+    world.sh('mkdir sub; echo kept >sub/a');
+    const { before, after } = speaker.shell('rm a');
+    expect((await tell(how === 'is not kept' ? { ...before, transcript_path: null } : before)).stdout).not.toContain(
+      'deny',
+    );
+    world.sh('rm sub/a');
+    await tell(after);
+    expect((await newest()).coverage).toBe('partial');
+    await undo();
+    expect(world.sh('cat sub/a')).toBe('kept\n');
+  });
+});
+
+describe("Cursor's shell", () => {
+  it('is followed through any number of folders', async () => {
+    const { world, speaker, send, run, undo, newest, original } = sessionOf('cursor');
+    world.sh('mkdir -p ~/far/{1,2,3,4,5}; echo "A=1" >~/far/activate');
+    for (const folder of ['data', 'far/1', 'far/2', 'far/3', 'far/4', 'far/5', 'data']) await run(`cd ~/${folder}`);
+    await run('. ~/far/activate');
+    const { before, after } = speaker.shell('rm -r photos');
+    await send(before);
+    world.sh('rm -r ~/data/photos ~/far');
+    await send(after);
+    expect((await newest()).coverage).toBe('full');
+    await undo();
+    expect(filesOf(world)).toBe(original);
+  });
+
+  it('is never full after a cd that cannot be followed, until one that can', async () => {
+    const { speaker, tell, newest } = sessionOf('cursor');
+    const coverageAfter = async (move: string) => {
+      for (const command of [move, 'rm -f a'])
+        for (const event of Object.values(speaker.shell(command))) await tell(event);
+      return (await newest()).coverage;
+    };
+    expect([
+      await coverageAfter('cd "$(./where)"'),
+      await coverageAfter('cd ..'),
+      await coverageAfter('cd ~/data'),
+    ]).toEqual(['partial', 'partial', 'full']);
+  });
 });
 
 describe('a persistent shell', () => {

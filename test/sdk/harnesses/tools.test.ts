@@ -76,6 +76,7 @@ const CASES: Record<string, [string, unknown, object, object?][]> = {
     ['mcp__notes__drop_note', { id: 7 }, mcp('notes')],
   ],
   openclaw: [
+    ['exec', { command: 'rm a' }, shell('rm a', { cwdUncertain: true }), { elsewhere: true }],
     ['exec', { command: 'rm -r "$D"', env: { D: "it's $(here)" } }, shell(`export D='it'\\''s $(here)'\nrm -r "$D"`)],
     ['exec', { command: 'rm a', env: { 'A;B': '' } }, { tool: 'exec' }],
     ['exec', { command: 'rm a', host: 'node' }, { tool: 'exec' }],
@@ -120,6 +121,18 @@ const CASES: Record<string, [string, unknown, object, object?][]> = {
   ],
 };
 
+/** The field of an answer in which each harness takes a warning. Any other gets it in its log. */
+const WARNS_IN = {
+  'claude-code': { after: 'systemMessage', prompt: 'systemMessage' },
+  codex: { after: 'systemMessage', prompt: 'systemMessage' },
+  'gemini-cli': { after: 'systemMessage', prompt: 'systemMessage' },
+  opencode: { after: 'warn', prompt: 'warn' },
+  copilot: { after: 'additionalContext' },
+  cursor: { after: 'additional_context' },
+  openhands: { prompt: 'additionalContext' },
+  hermes: { prompt: 'context' },
+};
+
 describe.each(Object.keys(HARNESSES))('%s', async (name) => {
   const harness = await HARNESSES[name]();
   const speaker = new Speaker(name, '/scratch');
@@ -157,9 +170,22 @@ describe.each(Object.keys(HARNESSES))('%s', async (name) => {
     expect(ids[0] === ids[1]).toBe(!speaker.hasIds);
   });
 
+  it.each(['after', 'prompt'])('tells of a loss in answer to the %s event, and stops nothing', (type) => {
+    const event = type === 'after' ? speaker.shell('rm a').after : speaker.prompt;
+    const { stdout, stderr, status } = harness.reply({ action: 'warn', message: 'why' }, event);
+    const field = WARNS_IN[name]?.[type];
+    expect(JSON.parse(stdout || '{}')).toEqual(field ? { [field]: expect.stringMatching(/why$/) } : {});
+    if (!field) expect(stderr).toBe('why\n');
+    expect(status).toBe(0);
+  });
+
   it('passes by saying nothing, and never says "allow"', () => {
     const { before } = speaker.shell('rm a');
-    expect(harness.reply({ action: 'pass' }, before)).toEqual({ stdout: '', stderr: '', status: 0 });
+    expect(harness.reply({ action: 'pass' }, before)).toEqual({
+      stdout: name === 'cursor' ? '{}\n' : '',
+      stderr: '',
+      status: 0,
+    });
     for (const action of ['warn', 'ask', 'deny', 'rewrite']) {
       const { stdout, stderr, status } = harness.reply({ action, message: 'why', command: 'mv a b' }, before);
       expect(stdout).not.toMatch(/"(allow|approve)"|additional_?context/i);

@@ -1,0 +1,45 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { ifPresent, makePrivateFolder } from '../account/disk.ts';
+import { ownFolder } from '../account/home.ts';
+import type { Env } from '../doors/door.ts';
+import type { Self } from './connect.ts';
+
+/** npm may empty this folder of its cache at any time. It holds the package and its dependencies. */
+const NPX_FOLDER = /^.*\/_npx\/[^/]+(?=\/node_modules\/)/;
+
+/** This program by paths that outlast an upgrade of Node and npm's cache, for an installed hook. */
+export function lasting([node, script]: Self, env: Env): Self {
+  return [lastingNode(node, env), outOfCache(script, env)];
+}
+
+/** A link that the package manager moves to each new version, if there is one. */
+function lastingNode(node: string, env: Env): string {
+  const links = [
+    node.replace(/\/Cellar\/([^/]+)\/[^/]+\//, '/opt/$1/'),
+    node.replace(/\/snap\/([^/]+)\/x?\d+\//, '/snap/$1/current/'),
+    // fnm makes a folder of links for each shell, and npm one for each script.
+    ...(env.PATH ?? '')
+      .split(':')
+      .filter((folder) => path.isAbsolute(folder) && !/fnm_multishells|node_modules|\/te?mp\/yarn-/.test(folder))
+      .map((folder) => path.join(folder, 'node')),
+  ];
+  const leadsThere = (link: string): boolean => fs.existsSync(link) && fs.realpathSync(link) === node;
+  return links.find((link) => link !== node && leadsThere(link)) ?? node;
+}
+
+function outOfCache(script: string, env: Env): string {
+  const [cached] = NPX_FOLDER.exec(script) ?? [];
+  if (cached === undefined) return script;
+  const copy = path.join(ownFolder(env), 'program');
+  const copied = copy + script.slice(cached.length);
+  // The script names the other files of its build by their hashes.
+  if (ifPresent(() => fs.readFileSync(copied, 'utf8')) === fs.readFileSync(script, 'utf8')) return copied;
+  const partial = `${copy}.partial`;
+  fs.rmSync(partial, { recursive: true, force: true });
+  makePrivateFolder(partial);
+  fs.cpSync(cached, partial, { recursive: true, verbatimSymlinks: true });
+  fs.rmSync(copy, { recursive: true, force: true });
+  fs.renameSync(partial, copy);
+  return copied;
+}
