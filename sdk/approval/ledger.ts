@@ -1,7 +1,7 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { errorCode, ifPresent, listFolder, makePrivateFolder, readDisposable, writeWhole } from '../account/disk.ts';
+import { ifPresent, listFolder, makePrivateFolder, readDisposable, writeWhole } from '../account/disk.ts';
 
 /** Past this many words for a host, the oldest are forgotten. */
 const MOST_WORDS = 4096;
@@ -41,7 +41,7 @@ export class Ledger {
       const age = Date.now() - (ifPresent(() => fs.statSync(other).mtimeMs) ?? 0);
       if (age > REQUEST_MILLISECONDS) fs.rmSync(other, { force: true });
     }
-    writeWhole(file, JSON.stringify(pairs));
+    writeWhole(file, JSON.stringify(pairs), { durable: false });
   }
 
   /** The call ran, so the person allowed all that it asked for. */
@@ -67,7 +67,7 @@ export class Ledger {
       const [earlier, added] = [new Set(readDisposable<string[]>(file)), new Set(words)];
       if (words.every((word) => earlier.has(word))) continue;
       const all = [...[...earlier].filter((word) => !added.has(word)), ...added];
-      writeWhole(file, JSON.stringify(all.slice(-MOST_WORDS)));
+      writeWhole(file, JSON.stringify(all.slice(-MOST_WORDS)), { durable: false });
     }
   }
 
@@ -79,11 +79,7 @@ export class Ledger {
   #readKey(): Buffer {
     const file = path.join(this.#folder, 'key');
     makePrivateFolder(this.#folder);
-    try {
-      fs.writeFileSync(file, randomBytes(32), { flag: 'wx', mode: 0o600 });
-    } catch (error) {
-      if (errorCode(error) !== 'EEXIST') throw error;
-    }
+    if (!fs.existsSync(file)) writeWhole(file, randomBytes(32), { once: true });
     return fs.readFileSync(file);
   }
 }

@@ -86,6 +86,16 @@ export interface Limits {
   home: string;
   /** The step is a precaution, and this is the size of the largest item worth taking. */
   maxItemBytes?: number;
+  /** Absent where no call is waiting, as in an undo. */
+  approval?: Approval;
+}
+
+/** What a capture may do while the person can still refuse its call. */
+export interface Approval {
+  /** Set until the call is approved, to what the person can do about a gap. Run no program of the call's choosing then. */
+  readonly pending: string | undefined;
+  /** Throws the gap `unapproved` unless the step's credentials, and these further secrets, may go to this host. */
+  admit(host: string, ...secrets: string[]): void;
 }
 
 /** State that belongs to another driver, and is reached through the same door. */

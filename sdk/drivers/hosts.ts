@@ -1,10 +1,19 @@
 import { isLoopback, isNeverHost } from '../../shared/privacy/hosts.ts';
 import { GapError, type Limits } from './driver.ts';
 
-export type HostLimits = Pick<Limits, 'remote'> & { never: Pick<Limits['never'], 'hosts'> };
+export type HostLimits = Pick<Limits, 'remote' | 'approval'> & { never: Pick<Limits['never'], 'hosts'> };
 
-/** For a driver that reaches a server by no hop. Throws the gap `excluded` if policy keeps captures away from it. */
+/**
+ * For a driver that reaches a server by no hop. Throws the gap `excluded` if policy keeps captures away from it, and
+ * `unapproved` if the step's credentials may not go there yet.
+ */
 export function admitHost(host: string, limits: HostLimits): void {
+  admitOwnHost(host, limits);
+  limits.approval?.admit(host);
+}
+
+/** For a host that the user's own settings name together with its login, so that only policy has a say. */
+export function admitOwnHost(host: string, limits: HostLimits): void {
   admitName(host, limits);
   if (limits.remote === false && !isLoopback(host))
     throw new GapError('excluded', `policy (doors.remote) does not let a backup reach ${host}`);

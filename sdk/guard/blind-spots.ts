@@ -3,7 +3,15 @@ import type { Gap, GapCode } from '../../shared/protocol/gap.ts';
 import type { Session } from './session.ts';
 
 /** Gaps by which state that should have been saved was not. The others are on purpose, or name no state. */
-const SHORTFALLS: GapCode[] = ['too-large', 'deadline', 'disk-full', 'unreadable', 'unreachable', 'unsupported'];
+const SHORTFALLS: GapCode[] = [
+  'too-large',
+  'deadline',
+  'disk-full',
+  'unreadable',
+  'unreachable',
+  'unsupported',
+  'unapproved',
+];
 
 /** Names, once a session, the unsaved state whose loss would not show after a call. */
 export function blindSpots(gaps: Gap[], session: Session): string | undefined {

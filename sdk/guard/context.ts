@@ -8,6 +8,7 @@ import { ownFolder, userHome } from '../account/home.ts';
 import { tighten } from '../account/policy.ts';
 import { keepReserve, spendReserveIfFull } from '../account/reserve.ts';
 import { MEGABYTE, ProjectSettings, readProjectSettings, readSettings, type Settings } from '../account/settings.ts';
+import { Gate } from '../approval/gate.ts';
 import type { Door, Env } from '../doors/door.ts';
 import { openDoor } from '../doors/open.ts';
 import { GapError, type Limits } from '../drivers/driver.ts';
@@ -88,14 +89,19 @@ export function doorFor(context: Context, { door: hops = [] }: Step, signal?: Ab
   return openDoor({ hops, env: context.env, cwd: context.cwd, signal });
 }
 
-/** A step whose door leads to the same place at its undo. Throws if only a look at the client's settings closes it. */
+/** A step whose door leads to the same place at its undo. Throws if only a look at settings or approval closes it. */
 export async function withPinnedDoor(context: Context, step: Step, signal: AbortSignal): Promise<Step> {
+  gateFor(context, step)?.admitRoute();
   if (!step.door?.some(({ via }) => via === 'kubectl')) return step;
   const { pinPods } = await import('../drivers/kubernetes/connect.ts');
   return { ...step, door: await pinPods(doorFor(context, step, signal), limitsFor(context, step)) };
 }
 
-export function limitsFor(context: Context, step: Pick<Step, 'precaution'>): Limits {
+function gateFor(context: Context, { kind, target, door }: Partial<Step>): Gate | undefined {
+  return context.call && kind && target ? new Gate(context, context.call, { kind, target, door }) : undefined;
+}
+
+export function limitsFor(context: Context, step: Partial<Step>): Limits {
   return {
     never: policyOf(context).privacy.neverCapture,
     remote: policyOf(context).doors.remote,
@@ -103,5 +109,6 @@ export function limitsFor(context: Context, step: Pick<Step, 'precaution'>): Lim
     ownFolder: context.account.ownFolder,
     home: userHome(context.env),
     maxItemBytes: step.precaution ? context.settings.snapshot.fileMegabytes * MEGABYTE : undefined,
+    approval: gateFor(context, step),
   };
 }

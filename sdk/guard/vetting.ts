@@ -10,9 +10,9 @@ import { Bounds } from '../../shared/reach/bounds.ts';
 import { expand } from '../../shared/reach/words.ts';
 import { messageOf } from '../account/disk.ts';
 import { openDoor } from '../doors/open.ts';
-import { runReader } from '../drivers/command/run.ts';
+import { admitReader, runReader } from '../drivers/command/run.ts';
 import { isWithin, physical } from '../drivers/files/paths.ts';
-import { type Context, policyOf } from './context.ts';
+import { type Context, limitsFor, policyOf } from './context.ts';
 import { isNeverCaptured } from './withheld.ts';
 
 const PROBE_MILLISECONDS = 5000;
@@ -52,7 +52,7 @@ export class Vetting {
   async probe(written: readonly string[], deadline: AbortSignal): Promise<string> {
     const { context, call, redactor } = this;
     const refusal = policyOf(context).privacy.model.probes
-      ? this.#bounds.refuseProbe(written)
+      ? (this.#bounds.refuseProbe(written) ?? unapproved(context, written))
       : 'policy allows no probes';
     if (refusal) return `Refused: ${refusal}`;
     const signal = AbortSignal.any([deadline, AbortSignal.timeout(PROBE_MILLISECONDS)]);
@@ -77,6 +77,16 @@ export class Vetting {
       objectToHost: (host) => objectToHost(context, host),
     });
     return this.#made;
+  }
+}
+
+/** A probe is held to the same approval as a step that runs its command. */
+function unapproved(context: Context, command: readonly string[]): string | undefined {
+  try {
+    admitReader(expand(command, context.env), limitsFor(context, { kind: 'command', target: { command } }));
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
   }
 }
 

@@ -17,6 +17,7 @@ export const GAP_CODES = {
   'not-uploaded': 'The backup had to reach the service before the call, and did not.',
   'model-failed': 'The model gave no plan that could be used, so Tier 4 saved nothing.',
   refused: 'A step that a model or a rule wrote reaches further than the call, and was not run.',
+  unapproved: 'Saving it would send a credential to a new host, or run a program, before the call is approved.',
   skipped: 'The backup mode does not ask for a backup of this call.',
   lost: 'Captured content was lost before it reached the service.',
   irreversible: 'The call does something that no backup can take back, such as sending mail.',

@@ -181,7 +181,11 @@ describe('Terraform', () => {
       },
       async (input) =>
         sort(
-          stakesIn(await cli(input).plan({ destroy: true, cwd: '/', options: [] }), { passes: () => true } as never),
+          stakesIn(
+            await cli(input).plan({ destroy: true, cwd: '/', options: [] }),
+            { passes: () => true } as never,
+            new Map(),
+          ),
         ),
     ],
     [

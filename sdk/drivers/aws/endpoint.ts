@@ -5,7 +5,8 @@ import type { DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
 import type { S3ClientConfig } from '@aws-sdk/client-s3';
 import type { AwsConnection } from '../../../shared/protocol/targets/aws.ts';
 import type { Door } from '../../doors/door.ts';
-import { GapError } from '../driver.ts';
+import { GapError, type Limits } from '../driver.ts';
+import { admitHost, admitOwnHost } from '../hosts.ts';
 import { valuesOf } from '../references.ts';
 import type { Credentials } from './login.ts';
 import { readProfiles } from './profiles.ts';
@@ -64,6 +65,14 @@ export function plainUrl(text: string): string {
 
 export function hostOf({ url, region }: Endpoint, service: string): string {
   return url ? new URL(url).hostname : `${service}.${region}.amazonaws.com${region.startsWith('cn-') ? '.cn' : ''}`;
+}
+
+/** Throws unless a capture may reach the endpoint. AWS itself may get any AWS login. */
+export function admitEndpoint(endpoint: Endpoint, service: string, limits: Limits, bucket?: string): void {
+  const host = hostOf(endpoint, service);
+  if (bucket !== undefined && !endpoint.pathStyle) admitOwnHost(`${bucket}.${host}`, limits);
+  const isAws = !endpoint.url && /^[a-z\d-]+$/.test(endpoint.region);
+  (isAws ? admitOwnHost : admitHost)(host, limits);
 }
 
 /** These drivers send requests from this process, which is not where such a call's files and network are. */

@@ -10,7 +10,7 @@ import type { Door } from '../../doors/door.ts';
 import { hashOf } from '../../vault/primitives.ts';
 import { defineDriver, GapError } from '../driver.ts';
 import { contentOf } from '../items.ts';
-import { runReader } from './run.ts';
+import { admitReader, runReader } from './run.ts';
 
 /** The output is held in memory, because only the command's end tells whether there is any state. */
 const MOST_BYTES = 64 << 20;
@@ -26,9 +26,11 @@ interface CommandScope extends CommandTarget {
 export const command = defineDriver<unknown, CommandScope, null>({
   kind: 'command',
 
-  async resolve(given, door) {
+  async resolve(given, door, limits) {
     const target = parse(CommandTarget, given, 'The step');
-    return { ...target, cwd: door.cwd, origins: prove(target, door).origins };
+    const { argv, origins } = prove(target, door);
+    admitReader(argv, limits);
+    return { ...target, cwd: door.cwd, origins };
   },
 
   async *read(scope, door) {

@@ -1,5 +1,11 @@
-import { hardened } from '../../../shared/reach/readers.ts';
+import { hardened, reachOf } from '../../../shared/reach/readers.ts';
 import type { Door } from '../../doors/door.ts';
+import type { Limits } from '../driver.ts';
+
+/** Throws unless an expanded command may take its credentials to each host that it contacts. */
+export function admitReader(argv: readonly string[], { approval }: Limits): void {
+  for (const url of reachOf(argv)?.urls ?? []) approval?.admit(new URL(url).hostname);
+}
 
 /** Runs an expanded command that has passed its checks, with no shell. It is ended once it has printed `most` bytes. */
 export async function runReader(

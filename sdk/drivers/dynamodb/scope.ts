@@ -2,10 +2,16 @@ import { DynamoDB, type TableDescription } from '@aws-sdk/client-dynamodb';
 import { tableName } from '../../../shared/commands/dynamodb.ts';
 import { DynamoTarget } from '../../../shared/protocol/targets/dynamodb.ts';
 import type { Door } from '../../doors/door.ts';
-import { clientSettings, type Endpoint, hostOf, pinEndpoint, refuseHops, requestOptions } from '../aws/endpoint.ts';
+import {
+  admitEndpoint,
+  clientSettings,
+  type Endpoint,
+  pinEndpoint,
+  refuseHops,
+  requestOptions,
+} from '../aws/endpoint.ts';
 import { credentialsOf, type Login, pinLogin } from '../aws/login.ts';
 import { GapError, type Limits } from '../driver.ts';
-import { admitHost } from '../hosts.ts';
 import { isNeverTable } from '../table-limits.ts';
 import { namesGiven } from './attributes.ts';
 import type { SettingMeta } from './settings.ts';
@@ -30,7 +36,7 @@ export async function resolve(given: unknown, door: Door, limits: Limits): Promi
   refuseHops(door);
   const { connection, table, items = [], settings = false } = DynamoTarget.parse(given);
   const endpoint = pinEndpoint(connection, 'dynamodb', door);
-  admitHost(hostOf(endpoint, 'dynamodb'), limits);
+  admitEndpoint(endpoint, 'dynamodb', limits);
   if (isNeverTable(limits.never.tables, [tableName(table)])) {
     throw new GapError('excluded', `policy never captures the table ${tableName(table)}`);
   }

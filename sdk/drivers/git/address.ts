@@ -5,6 +5,8 @@ import type { Git, Location } from './program.ts';
 
 /** `scheme://user@host:port/path`, or ssh's short `user@host:path`. */
 const HOST = /^(?:(?!file:)[a-z][\w+.-]*:\/\/(?:[^/]*@)?(\[.*?\]|[^/:]+)|(?:[^/:]*@)?(\[.*?\]|[^/:]+):(?!\/\/))/i;
+/** git hands such an address to the program `git-remote-NAME`. */
+const HELPER = /^[\w+.-]+::|^(?!(?:https?|ssh|git|file):)[\w+.-]+:\/\//i;
 
 /** Where a push to `remote` goes: a remote may have several addresses. A path comes back absolute. */
 export async function addressesOf(git: Git, remote: string, { workTree, gitDir }: Location): Promise<string[]> {
@@ -26,9 +28,14 @@ export async function defaultRemote(git: Git, branch: string | undefined): Promi
   return remotes.length === 1 ? (remotes[0] as string) : 'origin';
 }
 
-/** A capture runs before the harness asks for permission, so it goes only where policy lets it. */
-export function checkReach(address: string, { never, remote }: Limits): void {
+/** A capture goes only where policy lets it. An address that the call `spells`, unlike a remote's, also needs approval. */
+export function checkReach(address: string, { never, remote, approval }: Limits, spells: boolean): void {
   if (/^(?:ext|fd)::/.test(address)) throw new GapError('unsupported', 'its address is a command to run');
+  if (spells && approval?.pending && HELPER.test(address))
+    throw new GapError(
+      'unapproved',
+      `the call is not approved yet, and its address names a helper. ${approval.pending}`,
+    );
   const [, long, short] = HOST.exec(address.replace(/^[\w+.-]+::(?=.*:)/, '')) ?? [];
   const host = (long ?? short)?.replace(/[[\]]/g, '').toLowerCase();
   if (host === undefined) return;
@@ -36,4 +43,5 @@ export function checkReach(address: string, { never, remote }: Limits): void {
   if (isNeverHost(never.hosts, host)) {
     throw new GapError('excluded', `policy never captures anything on ${host}`);
   }
+  if (spells) approval?.admit(host);
 }

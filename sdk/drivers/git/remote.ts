@@ -32,7 +32,7 @@ export const gitRemote: Driver<unknown, RemoteScope | null, Tip> = {
     const branch = await git.answer(['symbolic-ref', '-q', 'HEAD']);
     const name = target.remote ?? (await defaultRemote(git, branch));
     const addresses = await addressesOf(git, name, location);
-    for (const address of addresses) checkReach(address, limits);
+    for (const address of addresses) checkReach(address, limits, target.remote?.includes(':') === true);
     const current = branch && target.refs.includes(CURRENT_BRANCH) ? await destinationsOf(git, branch) : [];
     const refs = [...target.refs.filter((pattern) => pattern !== CURRENT_BRANCH), ...current];
     const keeps = await git.existing((target.keeps ?? []).map((revision) => `${revision}^{commit}`));

@@ -7,6 +7,7 @@ import { object, writeJson } from '../json.ts';
 import { Api, Refusal } from './api.ts';
 import { Writer } from './apply.ts';
 import { mergeResource, sameResource } from './fields.ts';
+import { checkReach } from './reach.ts';
 import { caveat, type HttpMeta, type HttpScope } from './resource.ts';
 import { recognise } from './services/index.ts';
 import { keyOf, pathOf, Tree } from './tree.ts';
@@ -15,10 +16,11 @@ import { keyOf, pathOf, Tree } from './tree.ts';
 export const http: Driver<unknown, HttpScope, HttpMeta> = {
   kind: 'http',
 
-  async resolve(given, door, { never, remote = true, ownFolder }) {
+  async resolve(given, door, { never, remote = true, ownFolder, approval }) {
     const target = HttpTarget.parse(given);
     const { method, url, access } = target;
     const common = { method, access, reach: { never: never.hosts, remote }, ownFolder, since: Date.now() };
+    checkReach(new URL(url), access, common.reach, approval);
     const api = await Api.open(url, access, common.reach, door);
     try {
       return { ...common, ...(await recognise(target, api)) };

@@ -1,4 +1,5 @@
 import type { HttpAccess } from '../../../shared/protocol/targets/http.ts';
+import type { Approval } from '../driver.ts';
 import { admitHost } from '../hosts.ts';
 
 /** What policy said of hosts when the backup was made. A redirect is held to it too. */
@@ -7,13 +8,19 @@ export interface Reach {
   remote: boolean;
 }
 
-/** Throws unless policy lets a capture read from this address, by the route that the call takes. */
-export function checkReach({ hostname }: URL, { transport = [] }: HttpAccess, { never, remote }: Reach): void {
+/** Throws unless policy, and the call's `approval`, let a capture read from this address, by the route that the call takes. */
+export function checkReach(
+  { hostname }: URL,
+  { transport = [] }: HttpAccess,
+  { never, remote }: Reach,
+  approval?: Approval,
+): void {
   const routed = transport.flatMap(({ option, value = '' }) =>
     ['proxy', 'resolve', 'connect-to'].includes(option)
       ? (value.replace(/^\w+:\/\//, '').match(/\[[^\]]*\]|[^:,/]+/g) ?? []).filter((part) => /\D/.test(part))
       : [],
   );
   const local = transport.some(({ option }) => option === 'unix-socket');
-  for (const host of [hostname, ...routed]) admitHost(host, { never: { hosts: never }, remote: remote || local });
+  for (const host of [hostname, ...routed])
+    admitHost(host, { never: { hosts: never }, remote: remote || local, approval });
 }

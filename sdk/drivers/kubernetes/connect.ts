@@ -7,7 +7,7 @@ import { collapse, isWithin } from '../../../shared/shell/paths.ts';
 import type { Door } from '../../doors/door.ts';
 import { openDoor } from '../../doors/open.ts';
 import { GapError, type Limits } from '../driver.ts';
-import { admitHost, admitName } from '../hosts.ts';
+import { admitHost, admitName, admitOwnHost } from '../hosts.ts';
 import { readJson } from '../json.ts';
 
 const OWN_NAMESPACE = '/var/run/secrets/kubernetes.io/serviceaccount/namespace';
@@ -15,6 +15,8 @@ const OWN_NAMESPACE = '/var/run/secrets/kubernetes.io/serviceaccount/namespace';
 const USUAL_PLUGIN =
   /^(aws( --(region|profile) [\w-]+)* eks get-token|aws-iam-authenticator token|gke-gcloud-auth-plugin|kubelogin get-token|doctl kubernetes cluster kubeconfig exec-credential)( |$)/;
 const USUAL_VARIABLE = /^AWS_(PROFILE|REGION|DEFAULT_REGION|STS_REGIONAL_ENDPOINTS)$/;
+/** These send a context's login to another server, or another login to its server. */
+const OVERRIDES_LOGIN = /^--(?:server|cluster|user|token|password|client-\w+)$/;
 
 const given = z.string().optional();
 
@@ -87,11 +89,13 @@ async function inCluster(access: KubeAccess, door: Door): Promise<Endpoint> {
 
 /** A capture comes before the call is approved, so a kubeconfig that the call picks must not make it run just any program. */
 export function checkEndpoint({ server, access, plugin }: Endpoint, door: Door, limits: Limits): void {
-  admitHost(hostIn(server), limits);
   for (const name of clusterHosts(access)) admitName(name, limits);
   // Even the usual plug-ins take programs from the settings in a home folder.
   const atHome = (access.env.HOME ?? limits.home) === limits.home;
-  if (!plugin || (atHome && (isUsual(plugin) || isUsersOwn(access, door, limits.home)))) return;
+  const own = atHome && isUsersOwn(access, door, limits.home);
+  const asSetUp = own && !access.options.some((option) => OVERRIDES_LOGIN.test(option));
+  (asSetUp ? admitOwnHost : admitHost)(hostIn(server), limits);
+  if (!plugin || own || (atHome && isUsual(plugin))) return;
   const message = `the call picks a kubeconfig that runs ${plugin.command}, which a backup does only for one in ~/.kube or in the agent's own KUBECONFIG`;
   throw new GapError('refused', message);
 }

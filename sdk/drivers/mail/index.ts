@@ -1,13 +1,14 @@
 import { MailTarget } from '../../../shared/protocol/targets/mail.ts';
 import { type Change, type Driver, type SavedItem, sameItem } from '../driver.ts';
-import { admitHost } from '../hosts.ts';
+import { admitOwnHost } from '../hosts.ts';
 import { mergeNames } from '../merge.ts';
-import { accountsOf, loginOf } from './accounts/index.ts';
+import { accountsOf, isChosen, loginOf } from './accounts/index.ts';
 import { applyMail } from './apply.ts';
 import { fileOf, type MailMeta, parseKey, placeOf } from './keys.ts';
 import { readMail } from './read.ts';
 import { type FolderScope, type MailScope, Pinning } from './scope.ts';
 import { inSession, loginFor } from './session.ts';
+import { unsavedExtras } from './unsaved.ts';
 
 /** Folders by path, and messages by folder and header. A message's content is its whole raw form. */
 export const mail: Driver<unknown, MailScope, MailMeta> = {
@@ -20,19 +21,22 @@ export const mail: Driver<unknown, MailScope, MailMeta> = {
     const [account = named, ...others] = await accountsOf(named, door);
     const login = await loginOf(account, door);
     const { server, files } = login;
-    admitHost(server.host, limits);
+    admitOwnHost(server.host, limits);
+    // A file that the call chose may take its password from anywhere, so the password itself is what counts.
+    if (isChosen(account)) limits.approval?.admit(server.host, (await login.secret()) ?? '');
     const scope: MailScope = { account, server, files, folders: [] };
     if (others.length > 0) scope.others = others.map((other) => ({ account: other, effects }));
     const pinning = inSession(login, door, async function* (imap) {
-      yield await Pinning.of(imap, login, effects);
+      const gaps = unsavedExtras(server.host, (capability) => imap.capabilities.has(capability), effects);
+      yield { ...(await Pinning.of(imap, login, effects)), ...(gaps.length > 0 && { gaps }) };
     });
     for await (const pinned of pinning) Object.assign(scope, pinned);
     return scope;
   },
 
-  handOver({ account, others }) {
+  handOver({ account, others = [], gaps = [] }) {
     const reason = `another account of ${account.client}`;
-    return others && { steps: others.map((target) => ({ kind: 'mail', target, reason, precaution: true })), gaps: [] };
+    return { steps: others.map((target) => ({ kind: 'mail', target, reason, precaution: true })), gaps };
   },
 
   async *read(scope, door) {

@@ -1,4 +1,5 @@
 import type { ImapFlow, ListResponse } from 'imapflow';
+import type { Gap } from '../../../shared/protocol/gap.ts';
 import {
   isLate,
   type MailAccount,
@@ -26,6 +27,8 @@ export interface MailScope {
   server: MailServer;
   files?: string[];
   folders: FolderScope[];
+  /** What the call may lose beside messages and folders. */
+  gaps?: Gap[];
   /** The server was seen to find messages by their exact size. */
   searchable?: boolean;
   /** The client's further accounts, each of which is a step of its own. */

@@ -6,7 +6,7 @@ import type { CallTool } from '../../mcp/requests.ts';
 import { hashOf } from '../../vault/primitives.ts';
 import type { Ending } from '../attempt.ts';
 import { type Change, type Driver, GapError } from '../driver.ts';
-import { admitHost } from '../hosts.ts';
+import { admitOwnHost } from '../hosts.ts';
 import { ascending } from '../items.ts';
 import { Moves } from '../moves.ts';
 import { fieldsOf, readThing } from './answer.ts';
@@ -32,7 +32,7 @@ export const paired: Driver<PairedTarget, Scope, Meta> = {
       throw new GapError('unsupported', `the id of this ${target.pairing.thing} is a number with too many digits`);
     const settings = hop?.via === 'mcp' && 'settings' in hop.server ? hop.server.settings : {};
     const behind = settings[target.pairing.endpoint ?? '']?.trim();
-    if (behind && URL.canParse(behind)) admitHost(new URL(behind).hostname, limits);
+    if (behind && URL.canParse(behind)) admitOwnHost(new URL(behind).hostname, limits);
     return { ...target, ownFolder: limits.ownFolder, since: Date.now() };
   },
 

@@ -2,10 +2,9 @@ import fs from 'node:fs';
 import type { AwsConnection } from '../../../shared/protocol/targets/aws.ts';
 import { S3Target } from '../../../shared/protocol/targets/s3.ts';
 import type { Door } from '../../doors/door.ts';
-import { hostOf, pinEndpoint, refuseHops } from '../aws/endpoint.ts';
+import { admitEndpoint, pinEndpoint, refuseHops } from '../aws/endpoint.ts';
 import { pinLogin } from '../aws/login.ts';
 import { GapError, type Limits } from '../driver.ts';
-import { admitHost } from '../hosts.ts';
 import { describeBucket, openBucket } from './bucket.ts';
 import { type PinnedRemote, pinRemote } from './rclone.ts';
 import { forKeys, type Scope, selector } from './scope.ts';
@@ -22,8 +21,7 @@ export async function resolve(given: unknown, door: Door, limits: Limits): Promi
     'remote' in connection ? await pinRemote(connection, door, limits) : pinAws(connection, door, limits);
   const { bucket, objects = [], ranges = [], settings = [] } = beneath(root, parsed);
   if (bucket === '') throw new GapError('unsupported', 'the call names no bucket, and so works on all of them');
-  const host = hostOf(endpoint, 's3');
-  for (const name of endpoint.pathStyle ? [host] : [host, `${bucket}.${host}`]) admitHost(name, limits);
+  admitEndpoint(endpoint, 's3', limits, bucket);
 
   const parts = ranges.map(({ prefix, filters, namesIn }) => {
     const names = namesIn === undefined ? undefined : filesIn(namesIn);

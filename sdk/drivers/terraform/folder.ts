@@ -17,10 +17,18 @@ const SURVEY = `cat "${DATA}/terraform.tfstate" 2>/dev/null; printf '${SEPARATOR
 { echo .; tr , '\\n' <"${DATA}/modules/modules.json" | sed -n 's/.*"Dir":"\\([^"]*\\)".*/\\1/p'; } 2>/dev/null |
 while IFS= read -r d; do grep -hsE '${WANTED}' "$d"/*.tf "$d"/*.tofu "$d"/*.tf.json "$d"/*.tofu.json; done; exit 0`;
 
+export interface Backend {
+  type: string;
+  hosts: string[];
+  digest: string;
+  /** Its login may come from a program, or from a file of settings that can name one. */
+  runsPrograms: boolean;
+}
+
 /** What a configuration's folder tells without running anything. */
 export interface Survey {
   /** The backend that `init` set up. */
-  backend: { type: string; hosts: string[]; digest: string } | undefined;
+  backend: Backend | undefined;
   /** It names a backend, whether or not that is set up. */
   hasBackend: boolean;
   /** Planning would run a program that the configuration names. */
@@ -53,7 +61,7 @@ export async function survey(cli: Cli): Promise<Survey> {
   };
 }
 
-function backendIn(text: string): Survey['backend'] {
+function backendIn(text: string): Backend | undefined {
   const { type, config = null } = readJson(SetUp, text.trim() || '{}', 'What `init` recorded').backend ?? {};
   if (type === undefined) return undefined;
   const place = JSON.stringify(config, (key, value) =>
@@ -66,6 +74,7 @@ function backendIn(text: string): Survey['backend'] {
   return {
     type,
     hosts,
+    runsPrograms: /"(?:exec|shared_c\w+|config_paths?|oidc_request_url)":(?!null|\[\]|"")/.test(JSON.stringify(config)),
     digest: createHash('sha256')
       .update(type + place)
       .digest('hex'),

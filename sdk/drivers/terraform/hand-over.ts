@@ -20,6 +20,16 @@ export function sortOut(stakes: readonly Stake[], program: string, setting: Sett
   const [unsaved, plain] = [new Set<string>(), new Set<string>()];
   for (const stake of stakes.filter(({ type }) => !livesInState(type))) {
     const handing = attempt(stake, setting);
+    const lost = stake.lost.filter((name) => typeof handing === 'string' || handing.leavesOut?.test(name));
+    if (lost.length > 0) {
+      const why = typeof handing === 'string' ? handing : 'no driver saves that';
+      const message = `${program} removes or overwrites ${some(lost)} of ${stake.address}, which undo cannot put back: ${why}`;
+      gaps.push({ code: 'unsupported', message, blocking: true });
+    }
+    if (stake.expires) {
+      const message = `the data that the new expiry rule of ${stake.address} deletes later is not saved`;
+      gaps.push({ code: 'unsupported', message, blocking: false });
+    }
     if (typeof handing === 'object') {
       const key = JSON.stringify([handing.kind, handing.place]);
       const group = groups.get(key);
@@ -29,6 +39,7 @@ export function sortOut(stakes: readonly Stake[], program: string, setting: Sett
       continue;
     }
     unsaved.add(stake.address);
+    if (lost.length > 0) continue;
     if (stake.action !== 'delete' || !holdsData(stake.type)) plain.add(stake.address);
     else {
       const message = `${program} ${doubt ? 'may destroy' : 'destroys'} ${stake.address} with the data in it, which the state does not hold, and ${doubt ?? handing}`;
@@ -65,7 +76,7 @@ function absorb(into: Record<string, unknown>, other: Record<string, unknown>): 
   }
 }
 
-function some(addresses: readonly string[]): string {
+export function some(addresses: readonly string[]): string {
   const more = addresses.length - MOST_NAMED;
   return addresses.slice(0, MOST_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }

@@ -78,7 +78,8 @@ async function pull(scope: TerraformScope, door: Door): Promise<Partial<State> |
     throw new Error(`${scope.target.folder} is gone, and with it the way to its backend`);
   }
   const cli = new Cli(scope.target, door);
-  const { backend } = await survey(cli);
+  const { backend, keysRunPrograms } = await survey(cli);
+  if (keysRunPrograms) throw new Error('reading the state would now run the program that its encryption names');
   if (backend?.digest !== scope.backend) throw new Error(`${scope.target.folder} is now set up with another backend`);
   return cli.pull();
 }

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { parse } from '../../../shared/protocol/parse.ts';
 import { isObject } from '../json.ts';
 import type { Survey } from './folder.ts';
+import { addsExpiry, lostAttributes } from './losses.ts';
 import { Attributes, type Entry } from './state.ts';
 
 const Module = z.object({
@@ -20,7 +21,12 @@ export const Plan = z.object({
         mode: z.string(),
         type: z.string(),
         name: z.string(),
-        change: z.object({ actions: z.array(z.string()), before: Attributes.nullish(), after: Attributes.nullish() }),
+        change: z.object({
+          actions: z.array(z.string()),
+          before: Attributes.nullish(),
+          after: Attributes.nullish(),
+          after_unknown: z.unknown().optional(),
+        }),
       }),
     )
     .optional(),
@@ -44,11 +50,15 @@ export interface Stake {
   type: string;
   action: 'create' | 'update' | 'delete';
   attributes: Attributes;
+  /** The attributes of which an update destroys something. */
+  lost: string[];
+  /** It gets a new rule by which its server deletes data later. */
+  expires?: boolean;
   /** Its provider's arguments, those in a block as `block.argument`. `undefined` if they are not known. */
   provider: Attributes | undefined;
 }
 
-export function stakesIn(plan: Plan, survey: Survey): Stake[] {
+export function stakesIn(plan: Plan, survey: Survey, entries: ReadonlyMap<string, Entry>): Stake[] {
   const keys = new Map(providerKeys(plan.configuration?.root_module, ''));
   const configs = plan.configuration?.provider_config ?? {};
   return (plan.resource_changes ?? []).flatMap(({ address, module_address, mode, type, name, change }) => {
@@ -61,7 +71,19 @@ export function stakesIn(plan: Plan, survey: Survey): Stake[] {
       .filter((action) => mode === 'managed' && change.actions.includes(action))
       .map((action) => {
         const attributes = (action === 'create' ? change.after : change.before) ?? {};
-        return { address, type, action, attributes, provider };
+        const entry = entries.get(address);
+        const recorded = (entry && 'instance' in entry && entry.instance.attributes) || {};
+        const lost =
+          action === 'update' ? lostAttributes(attributes, change.after ?? {}, change.after_unknown, recorded) : [];
+        return {
+          address,
+          type,
+          action,
+          attributes,
+          lost,
+          expires: action !== 'delete' && addsExpiry(type, change),
+          provider,
+        };
       });
   });
 }
@@ -77,6 +99,7 @@ export function everyStake(entries: ReadonlyMap<string, Entry>): Stake[] {
             type: entry.resource.type,
             action: 'delete',
             attributes: entry.instance.attributes ?? {},
+            lost: [],
             provider: undefined,
           },
         ],

@@ -3,15 +3,18 @@ import { stateAlone } from '../../../shared/commands/terraform.ts';
 import type { Rollout, TerraformTarget } from '../../../shared/protocol/targets/terraform.ts';
 import { messageOf } from '../../account/disk.ts';
 import type { Door } from '../../doors/door.ts';
+import { hashOf } from '../../vault/primitives.ts';
 import { GapError, type HandedStep, type HandOver, type Limits } from '../driver.ts';
-import { admitHost } from '../hosts.ts';
+import { admitOwnHost } from '../hosts.ts';
 import { valuesOf } from '../references.ts';
 import { Cli } from './cli.ts';
-import { RUNS_FOR_KEYS, type Survey, survey } from './folder.ts';
-import { sortOut } from './hand-over.ts';
+import { type Backend, RUNS_FOR_KEYS, type Survey, survey } from './folder.ts';
+import { some, sortOut } from './hand-over.ts';
 import { everyStake, type Stake, stakesIn } from './plan.ts';
-import { livesInState } from './resources.ts';
+import { holdsData, livesInState } from './resources.ts';
 import { entriesOf, type State } from './state.ts';
+
+const UNAPPROVED = 'planning runs the providers, and the call is not approved yet';
 
 export interface TerraformScope {
   /** With its workspace named. */
@@ -34,9 +37,7 @@ export async function resolve(given: TerraformTarget, door: Door, limits: Limits
   const { backend } = found;
   if (found.keysRunPrograms || RUNS_FOR_KEYS.test(valuesOf(given.variables, door.env).TF_ENCRYPTION ?? ''))
     throw new GapError('refused', 'reading the state would run the program that its encryption names');
-  if (backend && backend.type !== 'local')
-    for (const host of backend.hosts.length > 0 ? backend.hosts : [`the ${backend.type} backend`])
-      admitHost(host, limits);
+  if (backend && backend.type !== 'local') admitBackend(backend, given, limits);
   if (found.hasBackend && !backend)
     throw new GapError('unreachable', `run \`${given.program} init\` as a call of its own first`);
 
@@ -55,13 +56,39 @@ export async function resolve(given: TerraformTarget, door: Door, limits: Limits
   const { program, folder, variables } = target;
   const env = { ...(door.hops.length === 0 && door.env), ...valuesOf(variables, door.env) };
   const { steps, gaps, saved } = sortOut(stakes, program, { folder, variables, env }, doubt);
-  if (doubt || found.provisions) {
+  const unsaved = stakes.filter(({ address, type }) => !livesInState(type) && !saved.includes(address));
+  if (foreseen === UNAPPROVED && (unsaved.length > 0 || !rollout.destroy)) {
+    // One gap with the remedy says more than one for each resource, which a plan might have spared.
+    const what =
+      unsaved.length > 0 ? some(unsaved.map(({ address }) => address)) : `what ${program} changes in ${folder}`;
+    const message = `${what} cannot be saved without a plan: ${UNAPPROVED}. ${limits.approval?.pending}`;
+    const blocking = unsaved.some(({ type }) => rollout.destroy || holdsData(type));
+    gaps.splice(0, gaps.length, { code: 'unapproved', message, blocking });
+  }
+  if ((foreseen === UNAPPROVED ? !rollout.destroy : doubt) || found.provisions) {
     const reason = doubt ?? 'the configuration has provisioners, which may change anything';
     gaps.push({ code: 'opaque', message: reason, blocking: false });
     steps.push({ kind: 'files', target: { paths: [{ path: folder, recursive: true }] }, reason, precaution: true });
-  } else if (stakes.every(({ address, type }) => livesInState(type) || saved.includes(address))) steps.push(...file);
+  } else if (unsaved.length === 0) steps.push(...file);
   const planned = stakes.map(({ address }) => address);
   return { ...scope, saved, planned, handOver: { steps, gaps, settles: stateAlone(target) } };
+}
+
+/** A backend's settings, and the call's variables, choose both its server and its login. They are allowed as a whole. */
+function admitBackend(backend: Backend, { variables }: TerraformTarget, limits: Limits): void {
+  const { approval } = limits;
+  const assigned = Object.entries(variables ?? {}).filter(([name]) => !name.startsWith('TF_VAR_'));
+  if (
+    approval?.pending &&
+    (backend.runsPrograms || assigned.some(([name]) => /^HOME$|^XDG_|CONFIG|_FILE$/.test(name)))
+  ) {
+    const why = 'the call is not approved yet, and the settings of its backend may name a program';
+    throw new GapError('unapproved', `${why}. ${approval.pending}`);
+  }
+  for (const host of backend.hosts.length > 0 ? backend.hosts : [`the ${backend.type} backend`]) {
+    admitOwnHost(host, limits);
+    approval?.admit(host, backend.digest, hashOf(JSON.stringify(assigned)));
+  }
 }
 
 /** Where a configuration with no backend keeps a workspace's state. */
@@ -99,11 +126,13 @@ async function foresee(
   cli: Cli,
   rollout: Rollout,
   found: Survey,
-  state: unknown,
+  state: Partial<State> | null,
   limits: Limits,
 ): Promise<Stake[] | string> {
   if (rollout.blind) return rollout.blind;
   if (state === null) return 'the workspace is new';
+  // Even showing a saved plan starts the providers, for their schemas.
+  if (limits.approval?.pending) return UNAPPROVED;
   if (rollout.file === undefined) {
     if (found.plansRunPrograms)
       return 'planning would run the program of an external data source or of an exec block. Apply a saved plan';
@@ -113,7 +142,7 @@ async function foresee(
       return 'planning might reach a host that policy closes. Apply a saved plan';
   }
   try {
-    return stakesIn(await cli.plan(rollout), found);
+    return stakesIn(await cli.plan(rollout), found, entriesOf(state));
   } catch (error) {
     cli.door.signal.throwIfAborted();
     return messageOf(error);

@@ -9,7 +9,11 @@ import { inFolder, type Provider, Unreachable } from './providers.ts';
 import type { Attributes } from './state.ts';
 
 /** A target for another driver. Those with an equal `place` are one step, whose lists are joined. */
-export type Handing = { place: unknown } & (
+export type Handing = {
+  place: unknown;
+  /** The attributes of the resource that this driver does not save. */
+  leavesOut?: RegExp;
+} & (
   | { kind: 'files'; target: FilesTarget }
   | { kind: 's3'; target: S3Target }
   | { kind: 'dynamodb'; target: DynamoTarget }
@@ -102,6 +106,7 @@ function bucket({ type, action, attributes }: Stake, provider: Provider): Handin
     return {
       kind: 's3',
       place,
+      leavesOut: /^object_lock_/,
       target: { ...place, ...(action === 'delete' ? objects(key, '?*') : { objects: [{ key }] }) },
     };
   }
@@ -115,10 +120,15 @@ function bucket({ type, action, attributes }: Stake, provider: Provider): Handin
 function table({ action, attributes }: Stake, provider: Provider): Handing {
   const region = optional(attributes, 'region') ?? optional(attributes, 'arn')?.split(':')[3];
   const place = { connection: provider.aws('dynamodb', region), table: text(attributes, 'name') };
-  return { kind: 'dynamodb', place, target: { ...place, settings: true, ...(action === 'delete' && { items: true }) } };
+  return {
+    kind: 'dynamodb',
+    place,
+    leavesOut: /^replica$/,
+    target: { ...place, settings: true, ...(action === 'delete' && { items: true }) },
+  };
 }
 
-function secret({ type, action, attributes }: Stake, provider: Provider, folder: string): Handing {
+function secret({ type, action, attributes, lost }: Stake, provider: Provider, folder: string): Handing {
   if (optional(attributes, 'namespace')) throw new Unreachable('it is in a namespace of its own');
   const path =
     type === 'vault_kv_secret_v2'
@@ -129,7 +139,12 @@ function secret({ type, action, attributes }: Stake, provider: Provider, folder:
   return {
     kind: 'vault-kv',
     place,
-    target: { ...place, adds: action !== 'delete', ...(erases && { versions: true, erases, metadata: true }) },
+    target: {
+      ...place,
+      adds: action !== 'delete',
+      ...(action === 'update' && lost.includes('custom_metadata') && { metadata: true }),
+      ...(erases && { versions: true, erases, metadata: true }),
+    },
   };
 }
 

@@ -136,6 +136,29 @@ describe.skipIf(!tofu)('OpenTofu and Terraform', () => {
     expect([action, message]).toEqual(['ask', expect.stringContaining('aws_db_instance.main with the data in it')]);
   });
 
+  it.each(['tofu', 'terraform'])('starts no provider of %s until the call is approved', (program) => {
+    const here = start(program);
+    here.sh(`${program} -chdir=infra plan -var text=two -out=p`);
+    here.install({ 'terraform-provider-local': `touch ${here.root}/ran; exit 1` });
+    here.sh(`echo 'provider_installation {
+      dev_overrides { "registry.terraform.io/hashicorp/local" = "${here.root}/programs" }
+    }' >~/own.tfrc`);
+    const answer = (verb, fields = {}) =>
+      here.hook('PreToolUse', `TF_CLI_CONFIG_FILE=~/own.tfrc ${program} -chdir=infra ${verb}`, fields).stdout;
+    for (const verb of ['destroy', 'apply', 'apply p', 'state rm terraform_data.mark'])
+      expect(answer(verb)).not.toContain('"ask"');
+    inherit(here, 'aws_security_group');
+    expect(answer('apply')).not.toContain('"ask"');
+    expect(answer('destroy')).toMatch(/"ask".*aws_security_group.main cannot be saved.*unregret run -- /);
+    inherit(here, 'aws_db_instance');
+    expect(answer('apply')).toMatch(/"ask".*aws_db_instance.main.* cannot be saved.*unregret run -- /);
+    expect(fs.existsSync(`${here.root}/ran`)).toBe(false);
+
+    here.sh(`cd infra; ${program} state rm aws_db_instance.main aws_security_group.main`);
+    answer('destroy', { permission_mode: 'bypassPermissions' });
+    expect(fs.existsSync(`${here.root}/ran`)).toBe(true);
+  });
+
   it('does not run the program of an external data source, and lets a first apply pass', async () => {
     const here = start();
     here.sh(`echo 'data "external" "a" { program = ["touch", "ran"] }' > infra/more.tf`);

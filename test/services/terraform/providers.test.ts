@@ -1,5 +1,10 @@
 import path from 'node:path';
-import { GetObjectCommand, PutObjectCommand } from '@aws-sdk/client-s3';
+import {
+  GetBucketTaggingCommand,
+  GetObjectCommand,
+  PutBucketTaggingCommand,
+  PutObjectCommand,
+} from '@aws-sdk/client-s3';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { startMinio } from '../../support/minio.ts';
 import { needs } from '../../support/programs.ts';
@@ -44,6 +49,43 @@ describe.skipIf(!tofu)('resources that other drivers save', () => {
     expect([action, message]).toEqual(['ask', expect.stringContaining('tofu destroys vault_mount.old with the data')]);
   });
 
+  it('stops an update that strips a setting which no driver saves, and lets a harmless one pass', async () => {
+    const vault = await startVault();
+    onTestFinished(vault.stop);
+    const here = world();
+    const { VAULT_ADDR, VAULT_TOKEN } = vault.env;
+    Object.assign(here.env, { VAULT_ADDR, VAULT_TOKEN });
+    const configuration = `
+      variable "policies" {
+        type    = list(string)
+        default = ["read", "write"]
+      }
+      variable "suffix" { default = "a" }
+      provider "vault" { skip_child_token = true }
+      resource "vault_token_auth_backend_role" "ci" {
+        role_name        = "ci-role"
+        allowed_policies = var.policies
+        path_suffix      = "suffix-\${var.suffix}"
+      }`;
+    deploy(here, 'tofu', ['vault'], configuration);
+    const before = (options) => here.guard.before({ tool: 'shell', input: { command: `tofu apply ${options}` } });
+
+    expect(await before(`-var 'policies=["admin","read","write"]' -var suffix=b`)).toMatchObject({
+      action: 'pass',
+      gaps: [{ code: 'unsupported', blocking: false }],
+    });
+    expect((await before(`-var 'policies=["read"]'`)).message).toContain(
+      'removes or overwrites allowed_policies of vault_token_auth_backend_role.ci',
+    );
+    const byHand = JSON.stringify({ path_suffix: 'by-hand', disallowed_policies: ['root'] });
+    const headers = { 'x-vault-token': VAULT_TOKEN };
+    await fetch(`${VAULT_ADDR}/v1/auth/token/roles/ci-role`, { method: 'POST', headers, body: byHand });
+    expect(await before('')).toMatchObject({
+      action: 'ask',
+      message: expect.stringContaining('disallowed_policies, path_suffix of vault_token_auth_backend_role.ci'),
+    });
+  });
+
   it('brings back a bucket with objects that the configuration does not know', async () => {
     const minio = await startMinio();
     onTestFinished(minio.stop);
@@ -74,6 +116,14 @@ describe.skipIf(!tofu)('resources that other drivers save', () => {
     const object = { Bucket: 'uploads', Key: 'a/b' };
     await minio.client.send(new PutObjectCommand({ ...object, Body: 'kept' }));
     const read = async () => (await minio.client.send(new GetObjectCommand(object))).Body?.transformToString();
+
+    const TagSet = [{ Key: 'owner', Value: 'ada' }];
+    await minio.client.send(new PutBucketTaggingCommand({ Bucket: 'uploads', Tagging: { TagSet } }));
+    const tags = () => minio.client.send(new GetBucketTaggingCommand({ Bucket: 'uploads' }));
+    expect(await here.call('tofu apply -auto-approve')).toMatchObject({ action: 'pass', gaps: [] });
+    await expect(tags()).rejects.toThrow(/does not exist/);
+    expect((await here.guard.undo()).ok).toBe(true);
+    expect((await tags()).TagSet).toEqual(TagSet);
 
     expect(await here.call('tofu destroy -auto-approve')).toMatchObject({ action: 'pass', gaps: [] });
     await expect(read()).rejects.toThrow(/bucket does not exist/);

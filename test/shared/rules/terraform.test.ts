@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { sortOut } from '../../../sdk/drivers/terraform/hand-over.ts';
+import { addsExpiry, lostAttributes } from '../../../sdk/drivers/terraform/losses.ts';
 import { COMPUTED, type Stake } from '../../../sdk/drivers/terraform/plan.ts';
 import { DynamoTarget } from '../../../shared/protocol/targets/dynamodb.ts';
 import { KubernetesTarget } from '../../../shared/protocol/targets/kubernetes.ts';
@@ -31,6 +32,43 @@ describe('the rule for OpenTofu and Terraform', () => {
   );
 });
 
+describe('an update in place', () => {
+  const policy = (...actions) => JSON.stringify({ Statement: actions.map((Action) => ({ Action })) });
+  const rule = (id, days) => ({ id, days, prefix: '' });
+
+  it.each([
+    ['removes a tag', { a: '1', b: '2' }, { a: '1' }],
+    ['removes a block', [rule('a', 1), rule('b', 2)], [rule('b', 3)]],
+    ['removes a statement of a policy', policy('get', 'put'), policy('put')],
+    ['unsets a value', 'https://hooks.test', null],
+    ['empties a block', [{ variables: { A: '1' } }], [{ variables: null }]],
+    ['overwrites what was set by hand', 512, 128, 128],
+    ['overwrites a member that was set by hand', [rule('a', 90)], [rule('a', 1)], [rule('a', 1)]],
+  ])('loses an attribute when it %s', (_, before, after, recorded = before) => {
+    expect(lostAttributes({ x: before, y: 1 }, { x: after, y: 1 }, {}, { x: recorded })).toEqual(['x']);
+  });
+
+  it.each([
+    ['adds a tag', { a: '1' }, { a: '1', b: '2' }],
+    ['adds a block before the others', [rule('b', 2)], [rule('a', 1), rule('b', 2)]],
+    ['changes a value that the state records', [rule('a', 1)], [rule('a', 2)]],
+    ['only spells a policy otherwise', policy('get', 'put'), ` ${policy('put', 'get')}`],
+    ['unsets what was never set', [{ on: false, name: '' }], []],
+    ['leaves it to the provider', '2026-01-01', undefined, true],
+  ])('loses nothing when it %s', (_, before, after, unknown = false) => {
+    expect(lostAttributes({ x: before }, { x: after }, { x: unknown }, { x: before })).toEqual([]);
+  });
+});
+
+it.each([
+  ['aws_s3_bucket_lifecycle_configuration', null, { rule: [{ expiration: [{ days: 1 }] }] }, true],
+  ['aws_s3_bucket_lifecycle_configuration', null, { rule: [{ expiration: [] }] }, false],
+  ['aws_dynamodb_table', { ttl: [{ enabled: false }] }, { ttl: [{ enabled: true }] }, true],
+  ['aws_dynamodb_table', null, { ttl: [{ enabled: true }] }, false],
+])('whether %s from %j to %j expires present data is %s', (type, before, after, expires) => {
+  expect(addsExpiry(type, { before, after })).toBe(expires);
+});
+
 describe('the resources of a plan', () => {
   const sort = (...stakes: [string, Stake['attributes'], Stake['provider']?][]) =>
     sortOut(
@@ -39,6 +77,7 @@ describe('the resources of a plan', () => {
         type,
         action: 'delete',
         attributes,
+        lost: [],
         provider,
       })),
       'tofu',

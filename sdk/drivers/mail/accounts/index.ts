@@ -12,6 +12,12 @@ export async function accountsOf(account: MailAccount, door: Door): Promise<Mail
   return data && data.name === undefined ? syncAccounts(data, door) : [account];
 }
 
+/** Whether the call, and not the user's own settings, says where an account's login goes. */
+export function isChosen(account: MailAccount): boolean {
+  if (account.client === 'himalaya') return account.files !== undefined;
+  return account.client === 'curl' || SyncAccount.safeParse(account).data?.file !== undefined;
+}
+
 /** Finds an account as its client does. `files` are those that an earlier `Login` found. */
 export function loginOf(account: MailAccount, door: Door, files?: string[]): Promise<Login> {
   switch (account.client) {

@@ -1,4 +1,4 @@
-import { classify } from '../../../../shared/planner/classify.ts';
+import { isProducer } from '../../../../shared/shell/analyse.ts';
 import type { Door } from '../../../doors/door.ts';
 import { GapError } from '../../driver.ts';
 
@@ -7,8 +7,11 @@ import { GapError } from '../../driver.ts';
  * is not the user's `own`, but that the call chose, may not run what it likes.
  */
 export async function printedSecret(script: string, door: Door, own: boolean): Promise<string> {
-  if (!own && classify(script) !== 'read-only') {
-    throw new GapError('refused', 'the password command of a file that the call chose is run only if it just reads');
+  if (!own && !isProducer(script)) {
+    throw new GapError(
+      'refused',
+      'the password command of a file that the call chose is run only if it just reads, on this machine',
+    );
   }
   const { status, stdout } = await door.run(['sh', '-c', script]);
   if (status !== 0) throw new Error(`the password command exited with ${status}`);

@@ -46,6 +46,17 @@ describe.skipIf(!dovecot)('mail', () => {
     },
   });
 
+  it("names a deleted folder's annotations as not saved, on a server that keeps them", async () => {
+    const annotating = await startDovecot('mail_attribute_dict = file:%h/attributes; imap_metadata = yes');
+    onTestFinished(() => annotating.stop());
+    const here = start(annotating);
+    expect(await here.call(DELETE_TWO)).toMatchObject({ coverage: 'full' });
+    expect(await here.call(`${C} $IMAP/ -X 'DELETE Receipts.2024'`)).toMatchObject({
+      action: 'pass',
+      gaps: [{ message: expect.stringContaining('annotations are not saved') }],
+    });
+  });
+
   it('removes an upload, and keeps mail that was delivered to its folder meanwhile', async () => {
     const here = start();
     here.sh(String.raw`printf 'Subject: mine\r\n\r\na\r\n' > ~/mine; printf 'Received: by x\r\nSubject: theirs\r\n\r\na\r\n' > ~/theirs
