@@ -7,6 +7,7 @@ const EVERY_URL = '**/*';
 const SAFE_METHODS = ['GET', 'HEAD', 'OPTIONS'];
 /** Beacons and reports, which a page sends by the dozen and which change nothing of the user's. */
 const REPORTS = ['ping', 'cspreport'];
+const LONGEST_BODY = 1 << 20;
 const LONGEST_FIELD = 1000;
 
 export interface Held extends PageRequest {
@@ -63,7 +64,9 @@ export async function holdRequests(
 async function describe(request: Request, snapshots: Snapshots): Promise<Held> {
   const [seen, headers] = await Promise.all([snapshots.of(request), request.allHeaders()]);
   const fields = await fieldsOf(request, headers['content-type'] ?? '');
-  return { method: request.method(), url: request.url(), headers, fields, ...seen };
+  const json = headers['content-type']?.includes('json') ? request.postDataBuffer() : undefined;
+  const body = json && json.length <= LONGEST_BODY ? Buffer.from(json).toString() : undefined;
+  return { method: request.method(), url: request.url(), headers, fields, body, ...seen };
 }
 
 async function fieldsOf(request: Request, type: string): Promise<Record<string, string>> {

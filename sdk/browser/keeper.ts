@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ToolCall } from '../../shared/protocol/call.ts';
 import { randomId } from '../../shared/protocol/ids.ts';
 import { planRequest } from '../../shared/rules/browser/plan.ts';
+import { seemsToAsk } from '../../shared/rules/browser/queries.ts';
 import { Calls, keyOf } from '../capture/calls.ts';
 import { pageDriver } from '../drivers/page/index.ts';
 import type { Caller } from '../guard/context.ts';
@@ -73,7 +74,10 @@ export class Keeper {
         const status = await send();
         const refused = status !== undefined && status >= 400 && status < 500;
         // The page counts as lost only where it is all that a person has to go by.
-        gone = !refused && (status === undefined || !(await this.#savedMoreThanPage(call)));
+        gone =
+          !refused &&
+          !(plan.verdict === 'opaque' && seemsToAsk(held)) &&
+          (status === undefined || !(await this.#savedMoreThanPage(call)));
       });
       return undefined;
     } catch (error) {

@@ -13,6 +13,11 @@ const DIGITS = '\0#';
 const TOKENS = /\\.|"|(-?\d[\d.]{15,}(?:[eE][+-]?\d+)?)/g;
 
 export function parseJson(text: string): Json {
+  return JSON.parse(withoutLongNumbers(text));
+}
+
+/** Puts a string in place of each long number, for a parser that would round it. */
+export function withoutLongNumbers(text: string): string {
   let safe = '';
   let copied = text.startsWith('\uFEFF') ? 1 : 0;
   let inString = false;
@@ -22,7 +27,7 @@ export function parseJson(text: string): Json {
     safe += text.slice(copied, index) + JSON.stringify(DIGITS + digits);
     copied = index + digits.length;
   }
-  return JSON.parse(safe + text.slice(copied));
+  return safe + text.slice(copied);
 }
 
 /**

@@ -3,9 +3,9 @@ import { ErrorCode, type JSONRPCMessage } from '@modelcontextprotocol/sdk/types.
 import { messageOf } from '../account/disk.ts';
 import { fetchFor } from '../account/proxy.ts';
 import type { Env } from '../doors/door.ts';
-import { withLongNumbers } from '../drivers/json.ts';
+import { withLongNumbers, withoutLongNumbers, writeJson } from '../drivers/json.ts';
 import type { Link, LinkOptions } from './link.ts';
-import { lineOf, type Message, messagesIn } from './messages.ts';
+import { lineOf, linesOf, type Message, messagesIn } from './messages.ts';
 
 /** A link to a server that speaks streamable HTTP. */
 export async function openHttpLink(
@@ -17,7 +17,7 @@ export async function openHttpLink(
   transport.onmessage = (message) => {
     const { protocolVersion, serverInfo } = (message as Message).result ?? {};
     if (protocolVersion && serverInfo) transport.setProtocolVersion(protocolVersion);
-    hear(JSON.stringify(message));
+    hear(writeJson(message));
   };
   const ended = new Promise<number>((resolve) => {
     transport.onclose = () => resolve(0);
@@ -51,9 +51,21 @@ export async function openHttpLink(
   };
 }
 
+/** The transport's own JSON parser would round long numbers, so they pass through it as strings. */
 function toTheDigit(send: typeof fetch): typeof fetch {
-  return (url, init) =>
-    send(url, typeof init?.body === 'string' ? { ...init, body: withLongNumbers(init.body) } : init);
+  return async (url, init) => {
+    const sent = typeof init?.body === 'string' ? { ...init, body: withLongNumbers(init.body) } : init;
+    const response = await send(url, sent);
+    if (!response.ok || response.body === null) return response;
+    return new Response(ReadableStream.from(shielded(response.body)), response);
+  };
+}
+
+/** No string of JSON holds a line break, so each line can be taken alone. An event's `id` line is no JSON. */
+async function* shielded(body: AsyncIterable<Uint8Array>): AsyncIterable<Buffer> {
+  for await (const line of linesOf(body)) {
+    yield Buffer.from(`${line.startsWith('id:') ? line : withoutLongNumbers(line)}\n`);
+  }
 }
 
 function headerOf(header: string, env: Env): [name: string, value: string] {

@@ -28,8 +28,8 @@ const MOST_LINE_BYTES = 256 << 20;
 const NEWLINE = 0x0a;
 
 /** Unlike `node:readline`, it ends a line only at a line feed. */
-export async function* linesOf(stream: AsyncIterable<Buffer>): AsyncIterable<string> {
-  let held: Buffer[] = [];
+export async function* linesOf(stream: AsyncIterable<Uint8Array>): AsyncIterable<string> {
+  let held: Uint8Array[] = [];
   let size = 0;
   for await (let piece of stream) {
     for (let end = piece.indexOf(NEWLINE); end >= 0; end = piece.indexOf(NEWLINE)) {

@@ -6,30 +6,36 @@ const AT_IN_PATHS = /(?:^|[^a-z])(?:https?|wss?|git|hg|svn|ssh|scp|rsync|s?ftps?
 const PAST_LOGIN = /\?[a-z]\w+=|\\n/i;
 const LARGEST_PORT = 65_535;
 
-/** Where the passwords of a text's URLs are, also those in which nobody escaped `/`, `?`, `#`, `@` or a quote. */
-export function urlPasswords(text: string): [start: number, end: number][] {
+/**
+ * Where the passwords of a text's URLs are, also those in which nobody escaped `/`, `?`, `#`, `@` or a quote. `inDoubt`
+ * also counts that of `http://ada:123/x@example.com`, which a client reads as a port and a path.
+ */
+export function urlPasswords(text: string, inDoubt = true): [start: number, end: number][] {
   return [...text.matchAll(AFTER_USER)].flatMap(({ index, 0: whole, 1: user = '', 2: rest = '' }) => {
     const start = index + whole.length - rest.length;
-    const length = passwordLength(text.slice(Math.max(0, index - 16), index), user, rest);
+    const length = passwordLength(text.slice(Math.max(0, index - 16), index), user, rest, inDoubt);
     return length > 0 ? [[start, start + length]] : [];
   });
 }
 
 /** One URL as its writer meant it, so that a parser takes no part of its password for a host or a path. */
 export function withPasswordEscaped(url: string): string {
-  const [start, end] = urlPasswords(url)[0] ?? [];
+  const [start, end] = urlPasswords(url, false)[0] ?? [];
   if (start === undefined) return url;
   return url.slice(0, start) + url.slice(start, end).replace(/[/?#@]/g, encodeURIComponent) + url.slice(end);
 }
 
 /** `rest` follows `scheme://user:`, where the user may also be a host, and the rest then starts with its port. */
-function passwordLength(scheme: string, user: string, rest: string): number {
+function passwordLength(scheme: string, user: string, rest: string, inDoubt: boolean): number {
   const password = /^[^@]*(?:@[^@/]*)*(?=@)/.exec(rest)?.[0] ?? '';
   const after = rest.slice(password.length);
   const mayBePort = user !== '' && Number(/^\d+(?=[/?#])/.exec(rest)?.[0]) <= LARGEST_PORT;
   if (password === '' || (mayBePort && PAST_LOGIN.test(password))) return 0;
   // `http://a:123/b@c` is a good address as it stands. Only a second port shows that the first was none.
-  if (AT_IN_PATHS.test(scheme)) return !mayBePort || /^@[\w.-]+:\d+(?:[/?]|$)/.test(after) ? password.length : 0;
+  const mayBeLogin =
+    inDoubt && !/\.|^localhost$/.test(user) && /[^/]$/.test(password) && /^@[\w-]+\.[a-z]/i.test(after);
+  if (AT_IN_PATHS.test(scheme))
+    return !mayBePort || mayBeLogin || /^@[\w.-]+:\d+(?:[/?]|$)/.test(after) ? password.length : 0;
   const [place = ''] = after.split(/[;&|<>(),]/, 1)[0]?.split(PAST_LOGIN, 1) ?? [];
   return password.length + place.lastIndexOf('@');
 }

@@ -6,6 +6,8 @@ export interface PageRequest {
   headers: Record<string, string>;
   /** The short fields of its form data, which is where a route may say what it is about. */
   fields: Record<string, string>;
+  /** Its text, if it is JSON of a moderate size. */
+  body?: string;
   /** The address of the page that made it. */
   page: string;
 }

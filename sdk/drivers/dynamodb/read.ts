@@ -25,7 +25,7 @@ export async function* read(scope: Scope, door: Door): AsyncIterable<Item<Meta> 
     yield { key: tableKey(scope), meta: definitionOf(found) };
     if (found.TableStatus === 'CREATING') return;
     yield* readItems(table, scope, found);
-    if (scope.settings) yield* readSettings(table, tableKey(scope), found);
+    if (scope.settings) yield* readSettings(table, tableKey(scope), found, scope.items === true);
   } finally {
     table.db.destroy();
   }
@@ -57,17 +57,26 @@ async function* readItems(table: Table, scope: Scope, found: TableDescription): 
   }
 }
 
-async function* readSettings(table: Table, base: string, found: TableDescription): AsyncIterable<Item<Meta> | Unread> {
+async function* readSettings(
+  table: Table,
+  base: string,
+  found: TableDescription,
+  whole: boolean,
+): AsyncIterable<Item<Meta> | Unread> {
   const left = (key: string, cause: string): Unread => ({
     key,
     gap: { code: 'unreadable', message: `${key}: ${cause}`, blocking: false },
   });
   if (found.Replicas?.length) yield left(`${base}?replicas`, 'its replicas in other regions are not saved');
+  if (whole && found.StreamSpecification?.StreamEnabled)
+    yield left(`${base}?stream`, "its stream's records are not saved");
   for (const [name, { read }] of Object.entries(SETTINGS)) {
     const key = `${base}?${name}`;
     try {
       const meta = await read(table, found.TableArn ?? '');
       if (meta) yield { key, meta };
+      if (meta && whole && name === 'recovery')
+        yield left(`${key}-history`, 'its earlier points in time are not saved');
     } catch (error) {
       if (statusOf(error) === undefined) throw error;
       if (!isAbsence(error)) yield left(key, messageOf(error));

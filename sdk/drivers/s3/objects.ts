@@ -64,6 +64,8 @@ export async function findObjects({ s3, Bucket, options }: Bucket, scope: Scope)
 export class ObjectReader {
   /** What this identity may not read of the objects. */
   readonly denied = new Set<'tags' | 'grants'>();
+  /** An object has a retention period or a legal hold, which is not saved. */
+  locked = false;
   #tagsReadable = false;
   #hasGrants: Promise<boolean> | undefined;
 
@@ -76,6 +78,7 @@ export class ObjectReader {
       const whole = size !== undefined && size <= SMALL_BYTES ? await s3.getObject(name, options) : undefined;
       const bytes = await whole?.Body?.transformToByteArray();
       const head = whole ?? (await s3.headObject(name, options));
+      this.locked ||= head.ObjectLockMode !== undefined || head.ObjectLockLegalHoldStatus === 'ON';
       // The count is also missing for one who may not read tags.
       const untagged = whole && !whole.TagCount && this.#tagsReadable;
       const [tags, grants] = await Promise.all([untagged ? undefined : this.#tags(name), this.#grants(name)]);

@@ -34,6 +34,7 @@ export async function* read(scope: Scope, door: Door): AsyncIterable<Item<Meta> 
     const whole = scope.settings.length === ALL_SETTINGS.length;
     const left = [
       ...Array.from(reader.denied, (what) => `its objects' ${what}, which this identity may not read`),
+      ...(reader.locked ? ["its objects' retention and legal holds"] : []),
       ...(whole ? await unsavedConfigurations(bucket) : []).map((kind) => `its ${kind} configurations`),
     ];
     const message = `${base} is saved without ${left.join(', and ')}`;

@@ -69,6 +69,11 @@ export const vaultKv: Driver<unknown, Scope, Meta> = {
     )) {
       if (found) yield dataItem(`${key}?version=${number}`, found);
     }
+    for (const number of scope.beyond ?? []) {
+      if (history === 'denied' || history.versions.get(number) !== 'live') continue;
+      const message = `${key}?version=${number} is past the ten old versions that are saved before a write`;
+      yield { key: `${key}?version=${number}`, stamp: 'live', gap: { code: 'too-large', message, blocking: false } };
+    }
     if (scope.unlisted) {
       yield unread(
         `${key}?versions`,

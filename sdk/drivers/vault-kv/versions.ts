@@ -14,6 +14,8 @@ export interface Stake {
   pushedOut: number[];
   /** The token may not list the versions, so which of them a write pushes out is not known. */
   unlisted?: boolean;
+  /** Versions that are not saved, and that only a call which writes many times pushes out. */
+  beyond?: number[];
 }
 
 export const NO_STAKE: Stake = { versions: [], erased: [], pushedOut: [] };
@@ -44,6 +46,7 @@ export async function stakeIn(secret: Secret, target: VaultKvTarget): Promise<St
     versions: [...new Set(readable)].filter((number) => number !== history?.latest),
     erased: erases ? named.filter(isDeleted) : [],
     pushedOut: oldest.filter(isDeleted),
+    beyond: adds ? live.filter((number) => !readable.includes(number) && number !== history?.latest) : [],
   };
 }
 

@@ -16,11 +16,17 @@ export function dynamodb(run: Invocation, line: AwsLine): void {
   const { operation = '', rest } = line;
   if (READS.test(operation)) return;
   const name = `aws dynamodb ${operation}`;
-  const stakes = stakesOf(operation, readParameters(run, rest));
+  const parameters = readParameters(run, rest);
+  const stakes = stakesOf(operation, parameters);
   if (stakes === undefined) {
     if (operation.startsWith('delete-')) run.gap('unsupported', `${name} removes what no driver saves`, true);
     else run.opaque(`no rule knows ${name}`);
     return;
+  }
+  const enabled = fieldOf(parameters.structure('TimeToLiveSpecification'), 'Enabled');
+  if (operation === 'update-time-to-live' && !/^false$/i.test(String(enabled))) {
+    const table = stakes[0]?.table ?? 'the table';
+    run.gap('unsupported', `the items that the new time to live of ${table} deletes later are not saved`, false);
   }
   const connection = awsConnection(run, line);
   for (const { table, adds, ...stake } of byTable(stakes)) {

@@ -19,6 +19,10 @@ export function s3api(run: Invocation, line: AwsLine): void {
   if (/^(get-|list-|head-|wait$)/.test(operation)) return;
   const parameters = readParameters(run, rest);
   const stake = stakeOf(operation, parameters);
+  if (operation.startsWith('put-bucket-lifecycle') && mayExpire(parameters.structure('LifecycleConfiguration'))) {
+    const bucket = textOf(parameters.text('Bucket')) ?? 'the bucket';
+    run.gap('unsupported', `the objects that the new lifecycle rules of ${bucket} delete later are not saved`, false);
+  }
   const destroys = operation.startsWith('delete-');
   if (stake) {
     const place = { connection: awsConnection(run, line), bucket: textOf(parameters.text('Bucket')), key: '' };
@@ -43,6 +47,10 @@ function stakeOf(operation: string, { text, structure }: Parameters): Stake | un
     return puts.map(spelled).includes(operation);
   });
   return settings.length > 0 ? { settings } : undefined;
+}
+
+function mayExpire(configuration: unknown): boolean {
+  return configuration === undefined || /"\w*Expiration"/.test(JSON.stringify(configuration));
 }
 
 /** A list that is made as the call runs is most often that of every version. */

@@ -78,6 +78,22 @@ describe.skipIf(!chromium)('guard.watch', () => {
     expect([protections.length, (await runHere(world, ['list', '--json'])).json()]).toEqual([1, []]);
   });
 
+  test('a search and a GraphQL query are backed up, and only a mutation is listed as a change', async () => {
+    const { world, page, protections, send } = await start();
+    await send('POST', '/api/search', 'q=a');
+    for (const query of ['query { notes { id } }', 'mutation { clear }']) {
+      const options = {
+        method: 'POST',
+        headers: { 'content-type': 'application/json' },
+        body: JSON.stringify({ query }),
+      };
+      await page.evaluate((given) => fetch('/graphql', given).then(() => {}), options);
+    }
+    await world.guard.flush();
+    const listed = (await runHere(world, ['list', '--json'])).json();
+    expect([protections.length, listed.map(({ id }) => id)]).toEqual([3, [protections[2].id]]);
+  });
+
   test('a deletion that cannot be saved never leaves, until the guard is closed', async () => {
     const { world, site, context, send } = await start();
     await context.addCookies([{ name: 'i_like_gitea', value: '1', url: site.url }]);

@@ -50,6 +50,19 @@ describe.skipIf(!filesystem)('the filesystem server', () => {
     expect(world.tree()).toBe(before);
   });
 
+  test('a path whose names are in different Unicode forms on disk is saved as the server finds it', async () => {
+    const world = newWorld();
+    world.sh('mkdir caf\u00e9; echo one >caf\u00e9/the\u0301.txt');
+    const { client, call } = await connect(world, ['wrap', '--session', 's', '--', filesystem, world.cwd]);
+    const before = world.tree(world.cwd);
+    await call('write_file', { path: 'cafe\u0301/th\u00e9.txt', content: 'lost' });
+    await call('write_file', { path: 'cafe\u0301/n\u00e9w.txt', content: 'new' });
+    await client.close();
+    expect(world.sh('cat caf\u00e9/the\u0301.txt')).toBe('lost');
+    expect(await world.guard.undo({ session: 's' })).toMatchObject({ ok: true });
+    expect(world.tree(world.cwd)).toBe(before);
+  });
+
   test('a hook alone protects a call to it', async () => {
     const world = newWorld();
     world.sh('echo one >~/a.txt');

@@ -51,15 +51,22 @@ test('a call in a batch keeps every digit of its numbers', async () => {
   await vi.waitFor(() => expect(events).toContain(`server ${LONG}`));
 });
 
-test('so does a call to a URL', async () => {
+const ANSWER = '{"jsonrpc":"2.0","id":1,"result":{"structuredContent":{"id":9007199254740993,"é":"9007199254740993"}}}';
+
+test.each([
+  ['application/json', ANSWER],
+  ['text/event-stream', `id: 12345678901234567\r\ndata: ${ANSWER}\r\n\r\n`],
+])('so do a call to a URL and its answer as %s', async (type, answer) => {
   const server = http.createServer().listen(0, '127.0.0.1');
   onTestFinished(() => void server.close());
   await once(server, 'listening');
   const url = `http://127.0.0.1:${server.address().port}`;
-  const link = await openHttpLink({ url, headers: [] }, { env: {}, hear: vi.fn(), stderr: 'ignore' });
+  const hear = vi.fn();
+  const link = await openHttpLink({ url, headers: [] }, { env: {}, hear, stderr: 'ignore' });
   link.send(LONG);
   const [request, response] = await once(server, 'request');
   expect(await text(request)).toBe(LONG);
-  response.writeHead(202).end();
+  response.writeHead(200, { 'content-type': type }).end(answer);
+  await vi.waitFor(() => expect(hear).toHaveBeenCalledWith(ANSWER));
   link.close();
 });

@@ -78,6 +78,18 @@ it('saves every version that a lowered limit pushes out', async () => {
   expect(endings(await here.guard.undo()).filter((one) => one.endsWith('manual'))).toHaveLength(12);
 });
 
+it('names the versions that it leaves out, which a write in a loop may push out', async () => {
+  const here = withSecret(world());
+  here.sh(`${API}/$M/config -d '{"max_versions":13}'
+    for n in $(seq 2 13); do ${API}/$M/data/app -f -d '{"data":{"n":'$n'}}'; done`);
+  const { action, gaps } = await here.call('vault kv put "$M/app" n=14');
+  expect([action, gaps.map(({ message }) => /version=\d+/.exec(message)[0])]).toEqual([
+    'pass',
+    ['version=11', 'version=12'],
+  ]);
+  expect(endings(await here.guard.undo())).toEqual(['app recreated', 'app?version=1 manual']);
+});
+
 it('names a deleted version as a gap only when a write may push it out', async () => {
   const here = withSecret(world());
   const put = 'vault kv put "$M/app" n=2';

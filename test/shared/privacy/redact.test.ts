@@ -20,6 +20,7 @@ const SECRETS = [
   ),
   'redis://:«1/x»@cache https://me:«123456/x»@example.com/@scope/a http://me:«123/x»@search:9200/_doc',
   `pip install -i https://aws:«${filler.repeat(40)}»@example.com/simple a`,
+  'curl http://ada:«123/x»@example.com/a',
   'psql postgres://u:«abc»@h/db;me@there',
   "redis-cli -u 'redis://:«p/ss@w$rd»@cache:6379'",
   `git clone https://«${filler}»@example.com/a.git`,

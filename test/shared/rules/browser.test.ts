@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { planRequest } from '../../../shared/rules/browser/plan.ts';
+import { seemsToAsk } from '../../../shared/rules/browser/queries.ts';
 
 const BASE = 'https://example.com/git';
 const ENV = { GITEA_URL: `${BASE}/`, GITEA_TOKEN: 'token-value' };
@@ -45,4 +46,16 @@ test('a secret in an address is a credential, and is not shown', () => {
   expect(address).toBe('https://example.org/posts/1?view=raw');
   expect(like).toMatchObject({ method: 'PUT', url: address, access: { headers: ['accept: c/d'] } });
   expect(like.access.credentials.map(({ name }) => name)).toEqual(['x-wp-nonce', 'access_token']);
+});
+
+test.each([
+  ['/api/search', undefined, true],
+  ['/logs/_search?size=1', '{"query":{"match_all":{}}}', true],
+  ['/graphql', '[{"query":"query A { a }"},{"query":"{ b }"}]', true],
+  ['/graphql', '[{"query":"query A { a }"},{"id":"stored"}]', false],
+  ['/search', '{"query":"query A { a } mutation B { b }"}', false],
+  ['/search/delete', undefined, false],
+  ['/query', '{"query":"drop table t"}', false],
+])('whether a POST to %s with %s only asks is %s', (path, body, asks) => {
+  expect(seemsToAsk({ method: 'POST', url: BASE + path, headers: {}, fields: {}, page: BASE, body })).toBe(asks);
 });

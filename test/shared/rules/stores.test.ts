@@ -139,3 +139,20 @@ describe('the way to the server', () => {
     expect(JSON.stringify(plan(command).steps)).not.toContain('from-a-');
   });
 });
+
+const lifecycle = (rule) =>
+  `aws s3api put-bucket-lifecycle-configuration --bucket b --lifecycle-configuration '{"Rules":[{${rule}}]}'`;
+const life = (on) =>
+  `aws dynamodb update-time-to-live --table-name t --time-to-live-specification Enabled=${on},AttributeName=a`;
+
+it.each([
+  [lifecycle('"Expiration":{"Days":1}'), ['lifecycle rules of b delete later']],
+  [lifecycle('"NoncurrentVersionExpiration":{"NoncurrentDays":1}'), ['lifecycle rules of b delete later']],
+  [lifecycle('"Transitions":[]'), []],
+  [life(true), ['time to live of t deletes later']],
+  [life(false), []],
+])('names what %s deletes later', (command, named) => {
+  expect(plan(command).gaps).toMatchObject(
+    named.map((text) => ({ message: expect.stringContaining(text), blocking: false })),
+  );
+});

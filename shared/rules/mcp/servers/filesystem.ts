@@ -1,4 +1,6 @@
+import type { Inquiry } from '../../../shell/inquiry.ts';
 import { collapse, folderOf } from '../../../shell/paths.ts';
+import { escapePattern } from '../../../shell/pattern.ts';
 import { type ServerRule, startsElsewhere, type ToolRule, type ToolUse, withStrings } from '../rule.ts';
 
 export const filesystem: ServerRule = {
@@ -48,7 +50,7 @@ function changesFile(use: ToolUse, spelled: string, recursive?: true): void {
     // The server takes `..` by its spelling, before it follows any link.
     const path = collapse(`${start}/${inHome ? spelled.slice(1) : spelled}`);
     // It also takes a name for another that is the same in Unicode.
-    for (const form of [path, path.normalize('NFC'), path.normalize('NFD')]) {
+    for (const form of [path, path.normalize('NFC'), path.normalize('NFD'), ...spellingsOf(path, inquiry)]) {
       findings.file([], { path: form, follow: true, ...(recursive && { recursive }) }, tool);
     }
     findings.writes = true;
@@ -58,4 +60,23 @@ function changesFile(use: ToolUse, spelled: string, recursive?: true): void {
       doubt(`${path} may not be a path of this machine`);
     }
   }
+}
+
+/** A path as the disk spells it, where each of its names may be in a form of its own. */
+function spellingsOf(path: string, inquiry: Inquiry): string[] {
+  let paths = [''];
+  for (const name of path.split('/').slice(1)) {
+    const composed = name.normalize('NFC');
+    const pattern = composed
+      .split(/\P{ASCII}+/u)
+      .map(escapePattern)
+      .join('*');
+    paths = paths.flatMap((folder) => {
+      const listed =
+        /\P{ASCII}/u.test(name) && inquiry.ask({ kind: 'glob', pattern: `${escapePattern(folder)}/${pattern}` });
+      const found = (listed || []).filter((one) => one.slice(folder.length + 1).normalize('NFC') === composed);
+      return found.length > 0 ? found : [`${folder}/${name}`];
+    });
+  }
+  return paths;
 }

@@ -37,6 +37,14 @@ describe.skipIf(!minio)('the s3 driver on MinIO', () => {
   }
   const endings = ({ items }) => items.map(({ key, status }) => `${key.replace(/^.*?t-\w{8}/, '')} ${status}`);
 
+  it("names an object's legal hold as not saved", async () => {
+    const Bucket = uniqueName();
+    await s3.createBucket({ Bucket, ObjectLockEnabledForBucket: true });
+    await s3.putObject({ Bucket, Key: 'k', Body: 'one', ObjectLockLegalHoldStatus: 'ON', ChecksumAlgorithm: 'CRC32' });
+    const { gaps } = await callAs(awsWorld(server), `aws s3 rm s3://${Bucket}/k`, async () => {});
+    expect(gaps).toMatchObject([{ message: expect.stringContaining('retention and legal holds'), blocking: false }]);
+  });
+
   it('brings back a bucket with its settings, odd keys, metadata, tags, and a large object in parts', async () => {
     const odd = ['a b+c%20&<.txt', '\u{1f600}', '\uff5e', 'folder/', 'q?version=1/x', 'line\nbreak'];
     const { here, Bucket, put, keys, remove, state } = await start(
