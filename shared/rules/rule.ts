@@ -110,6 +110,8 @@ export interface Invocation {
 export interface Change extends Pick<FilePath, 'recursive' | 'follow' | 'metadata' | 'moved'> {
   /** It surely removes or overwrites what is there, so a path with no known bound is a blocking gap. */
   destroys?: boolean;
+  /** It makes nothing new there. */
+  onlyRemoves?: boolean;
   /** With `recursive`: it also writes through the links to files that are inside the folder. */
   throughLinks?: boolean;
   /** What later commands of the call find there. Left out, they know nothing about it. */

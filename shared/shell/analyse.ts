@@ -52,7 +52,7 @@ function read(command: string, state: State, context: Context): void {
   if (doubts.size === 0 && !context.inquiry.mute && context.disk.mayBeStale())
     guesses.add('the call reads what it changed under another name, through a link');
   // `find . $FLAGS` only reads if the guess is right, and `echo $NAME` does in any case.
-  if (guesses.size > 0 && (writes || analyseAlone(command, context.dialect).writes))
+  if (guesses.size > 0 && !context.inquiry.mute && (writes || analyseAlone(command, context.dialect).writes))
     for (const why of guesses) doubt(context, why);
 }
 

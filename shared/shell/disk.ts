@@ -1,7 +1,7 @@
 import { type Arg, glob, isLiteral, join, patternOf, prefixOf, unknown } from './arg.ts';
 import type { Inquiry } from './inquiry.ts';
 import { ancestorsOf, collapse, FRESH, folderOf, isWithin, namesOf, tidy } from './paths.ts';
-import { escapePattern, literalOf, matcher } from './pattern.ts';
+import { escapePattern, literalOf, matcher, nameMatcher } from './pattern.ts';
 
 export type Kind = 'file' | 'folder' | 'other' | null | undefined;
 /** A file's text at one moment of the call. It is looked up only if someone needs it. */
@@ -85,7 +85,8 @@ export class Disk {
   /** From now on, `path` may lead to `target`. */
   link(path: string, target: Arg): void {
     const key = collapse(path);
-    this.#links.set(key, [...(this.#links.get(key) ?? []), target].slice(-MOST_ALIASES));
+    const targets = [...(this.#links.get(key) ?? []), target];
+    this.#links.set(key, targets.length > MOST_ALIASES ? [unknown('one of many links'), target] : targets);
   }
 
   /** Where the links lead that the call made or moved into a folder. */
@@ -173,7 +174,7 @@ export class Disk {
     const overlaps = (sweep: Sweep): boolean => isWithin(sweep.folder, folder) || isWithin(folder, sweep.folder);
     if (pattern.includes('/..') || this.#sweeps.some((sweep) => sweep.adds && overlaps(sweep))) return undefined;
 
-    const tests = namesOf(pattern).map(visibleMatcher);
+    const tests = namesOf(pattern).map(nameMatcher);
     const depth = namesOf(folder).length;
     const added: string[] = [];
     for (const [key, { kind }] of this.#left) {
@@ -235,9 +236,4 @@ export class Disk {
     const matches = matcher(collapse(pattern));
     return [...this.#links].flatMap(([key, targets]) => (namesOf(key).length === depth && matches(key) ? targets : []));
   }
-}
-
-function visibleMatcher(pattern: string): NameTest {
-  const matches = matcher(pattern);
-  return /^\\?\./.test(pattern) ? matches : (name) => !name.startsWith('.') && matches(name);
 }

@@ -99,7 +99,9 @@ function widen(path: Unknown, effect: Effect, door: readonly Hop[], context: Con
   const { cause, destroys = false } = effect;
   findings.guessed = true;
   if (path.pattern !== undefined) {
-    const creates = !effect.metadata && effect.leaves !== 'nothing';
+    const creates = !effect.metadata && !effect.onlyRemoves && effect.leaves !== 'nothing';
+    if (creates && door.length > 0 && !context.inquiry.mute)
+      findings.guesses.add(`${cause} may make ${shown(path)}, which undo cannot find beyond sudo, ssh or a container`);
     for (const pattern of withHidden(path.pattern)) save(glob(pattern), { ...effect, creates }, door, context);
     return;
   }

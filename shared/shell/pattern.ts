@@ -57,6 +57,12 @@ export function matcher(pattern: string): (text: string) => boolean {
   };
 }
 
+/** Tests one name in a folder as a glob does, so that only a dot matches a leading dot. */
+export function nameMatcher(pattern: string): (name: string) => boolean {
+  const matches = matcher(pattern);
+  return /^\\?\./.test(pattern) ? matches : (name) => !name.startsWith('.') && matches(name);
+}
+
 function tokenize(pattern: string): Token[] {
   const characters = Array.from(pattern);
   const lastClose = characters.lastIndexOf(']');

@@ -4,6 +4,7 @@ import { LIMITS } from './limits.ts';
 import { ANYWHERE } from './paths.ts';
 import { inAgentsShell } from './profile.ts';
 import { NUMBER, type State, type Variable } from './state.ts';
+import { HIJACKING } from './steering.ts';
 import type { Value } from './stream.ts';
 
 export const IDENTIFIER = /^[A-Za-z_]\w*$/;
@@ -56,7 +57,7 @@ export function assign(name: string, value: Variable['value'], state: State, con
 
 /** Replaces a variable with its attributes. `undefined` makes it the agent's again. */
 export function define(name: string, entry: Variable | undefined, state: State, context: Context): void {
-  if (context.dialect === 'zsh' && entry && ZSHS_OWN.test(name))
+  if (context.dialect === 'zsh' && entry && ZSHS_OWN.test(name) && !HIJACKING.test(name))
     doubt(context, `the call sets ${name}, which is special in zsh`);
   const variables = new Map(state.variables);
   context.budget.spend(variables.size / 16);

@@ -2,7 +2,7 @@ import { FilesTarget } from '../../../shared/protocol/targets/files.ts';
 import type { Change, Driver } from '../driver.ts';
 import { fileAuthorship } from './authorship.ts';
 import { type FileMeta, isUnfinished, mergeFile, sameFile } from './meta.ts';
-import { type GrowingScope, grownOnDisk, grownTo, withNewNames } from './new-names.ts';
+import { type GrowingScope, grownOnDisk, grownTo, newMatches, withNewNames } from './new-names.ts';
 import { applyWithRepositories, narrowWithRepositories } from './repositories/apply.ts';
 import { namesPartOfRepository, withRepositories } from './repositories/read.ts';
 import { applyRespelled, localSpeller } from './respell.ts';
@@ -21,9 +21,7 @@ export const files: Driver<unknown, GrowingScope, FileMeta> = {
   unfinished: isUnfinished,
   authorship: fileAuthorship,
   narrow: (scope, keys) => narrowWithRepositories(grownTo(scope, keys), keys),
-  covers: (scope, key) =>
-    depthAt(scope, key) !== Depth.none ||
-    depthAt({ roots: grownTo({ ...scope, roots: [] }, [key]).roots }, key) !== Depth.none,
+  covers: (scope, key) => depthAt(scope, key) !== Depth.none || newMatches(scope, [key]).length > 0,
 
   async resolve(target, door, limits) {
     const paths = FilesTarget.parse(target);

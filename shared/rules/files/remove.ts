@@ -17,7 +17,8 @@ const rm: Rule = {
     // Without -r, a folder stays.
     const leaves = options.has('recursive') && !options.has('asks') ? 'nothing' : undefined;
     // rm refuses `.` and `..`, so there is nothing to save for them.
-    for (const path of options.operands) run.change(isDotName(path) ? '' : path, { recursive, destroys: true, leaves });
+    for (const path of options.operands)
+      run.change(isDotName(path) ? '' : path, { recursive, destroys: true, onlyRemoves: true, leaves });
   },
 };
 

@@ -20,7 +20,11 @@ function read(args: readonly Arg[], state: State, context: Context): Outcome {
   const zsh = context.dialect === 'zsh';
   const options = parseOptions(args, zsh ? ZSH_READ : READ, { stopAtOperand: true });
   const array = zsh && options.has('array') ? (options.operands[0] ?? 'reply') : options.value('array');
-  const names = (array === undefined ? options.operands : [array]).filter((name) => isName(name, context));
+  // What bash takes for an option's value is a bad name to zsh, which then fails.
+  const given = (array === undefined ? options.operands : [array]).filter(
+    (name) => !zsh || (isLiteral(name) ? /^[A-Za-z_]\w*(?:$|[[?])/.test(name) : !options.has('from')),
+  );
+  const names = given.filter((name) => isName(name, context));
   const ifs = names.length === 0 ? '' : textOf(variable('IFS', state, context) ?? DEFAULT_IFS);
   const targets = names.length === 0 ? ['REPLY'] : names;
   const delimiter = delimiterOf(options.value('delimiter'));

@@ -80,7 +80,7 @@ export function toPattern(pieces: readonly Piece[]): string | undefined {
 }
 
 function toArgs(given: readonly Piece[], state: State, context: Context): Arg[] {
-  const field = state.options.has('extendedglob') && !state.options.has('noglob') ? given.flatMap(withExtended) : given;
+  const field = state.options.has('extendedglob') && !state.options.has('noglob') ? withExtended(given) : given;
   const args: Arg[] = [];
   let known: Piece[] = [];
   for (const piece of field) {
@@ -110,16 +110,23 @@ function toArgs(given: readonly Piece[], state: State, context: Context): Arg[] 
   return arg.kind === 'glob' ? withDotNames(arg, state, context) : [arg];
 }
 
-/** A name with an operator of `extendedglob` in it may be any name. */
-function withExtended(piece: Piece): Piece[] {
-  if (typeof piece === 'string' || piece.mode !== 'bare' || !isLiteral(piece.value)) return [piece];
-  // What `~` excludes only narrows the pattern before it.
-  const [kept = '', excluded] = /[*?[]/.test(piece.value) ? piece.value.split('~', 2) : [piece.value];
-  const names = kept.split(/(?<=\/)|(?=\/)/).flatMap((name): Piece[] => {
-    const at = name.search(/.?#|\^/);
-    return at < 0 ? [{ value: name, mode: 'bare' }] : [{ value: name.slice(0, at), mode: 'bare' }, 'extglob'];
-  });
-  return excluded === undefined ? names : [...names, 'extglob'];
+/** A name with an operator of `extendedglob` in it may be any name. What `~` excludes only narrows a pattern. */
+function withExtended(field: readonly Piece[]): Piece[] {
+  const pieces: Piece[] = [];
+  let wild = false;
+  for (const piece of field) {
+    if (typeof piece === 'string' || piece.mode !== 'bare' || !isLiteral(piece.value)) {
+      pieces.push(piece);
+      continue;
+    }
+    for (const name of piece.value.split(/(?<=\/)|(?=[/~])/)) {
+      if (wild && name.startsWith('~')) return [...pieces, 'qualified'];
+      const at = name.search(/.?#|\^/);
+      wild ||= /[*?[#^]/.test(name);
+      pieces.push({ value: at < 0 ? name : name.slice(0, at), mode: 'bare' }, ...(at < 0 ? [] : ['extglob' as const]));
+    }
+  }
+  return pieces;
 }
 
 function knownArg(pieces: readonly Piece[], { options }: State): Arg {

@@ -7,7 +7,7 @@ import { assign, DEFAULT_IFS, elementsOf, IDENTIFIER, variable } from '../variab
 import { integerOf } from './arithmetic.ts';
 import { atomsOf } from './atoms.ts';
 import { type Piece, toValue } from './fields.ts';
-import { changeCase, removeAffix, replaceMatches } from './strings.ts';
+import { changeCase, removeAffix, replaceMatches, withoutEnding } from './strings.ts';
 import { expandAtoms, expandPattern, expandValue } from './words.ts';
 
 /** The shell gives up here, as at `${name:?}` with nothing set. */
@@ -54,6 +54,16 @@ export function applyOperation(
   switch (operation.type) {
     case 'Remove': {
       const affix = pattern(operation.operand);
+      const [only, another] = held.values;
+      // `${f%.txt}` of any file in a folder.
+      if (
+        typeof only === 'object' &&
+        another === undefined &&
+        !held.spread &&
+        operation.operator === '%' &&
+        /^\.[\w.-]+$/.test(affix ?? '')
+      )
+        return pieces([withoutEnding(only, text)]);
       return each((value) => (affix === undefined ? undefined : removeAffix(value, operation.operator, affix)));
     }
     case 'Replace': {
@@ -154,7 +164,10 @@ export function toPieces({ values, spread }: Held, quoted: boolean, state: State
   const mode = quoted ? 'quoted' : zsh ? 'words' : 'split';
   // zsh leaves a value whole, but drops an empty one.
   const whole = zsh && !state.options.has('shwordsplit');
-  const piece = (value: Value): Piece => ({ value, mode: whole && isLiteral(value) && value !== '' ? 'quoted' : mode });
+  const piece = (value: Value): Piece => ({
+    value,
+    mode: whole && (isLiteral(value) ? value !== '' : value.within !== undefined) ? 'quoted' : mode,
+  });
   if (!spread) {
     const [value = ''] = values;
     return [piece(isLiteral(value) || value.single ? value : { ...value, single: true })];

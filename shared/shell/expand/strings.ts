@@ -1,4 +1,6 @@
+import { type Unknown, unknown } from '../arg.ts';
 import { LIMITS } from '../limits.ts';
+import { folderOf } from '../paths.ts';
 import { literalOf, matcher } from '../pattern.ts';
 
 /** A wildcard is tried at every place of a text, so only a text about as long as a path is worth it. */
@@ -10,6 +12,17 @@ export function removeAffix(text: string, operator: string, pattern: string): st
   const length = affixLength(text, pattern, atStart, operator.length === 2);
   if (length === undefined) return undefined;
   return atStart ? text.slice(length ?? 0) : text.slice(0, text.length - (length ?? 0));
+}
+
+/** A path that is not known, with an ending such as `.txt` cut off its last name. It is still in the same folder. */
+export function withoutEnding({ within, pattern, prefix }: Unknown, source: string): Unknown {
+  return unknown(source, {
+    single: true,
+    prefix: folderOf(prefix),
+    pattern: pattern === undefined ? undefined : `${folderOf(pattern)}*`,
+    // The folder above a root such as `~/notes` is too much to save for it.
+    within: within?.every((root) => /\/$|[^/]\.[^/]+$/.test(root)) ? within.map(folderOf) : undefined,
+  });
 }
 
 /** `${text/pattern/replacement}`, `//`, `/#` and `/%`. */

@@ -52,8 +52,10 @@ export function runCommand(node: Command, state: State, context: Context): Outco
       if (redirects[0]?.operator === '<' || (zsh && words.length + assignments.length === 0))
         print(state, inner, state.input);
       const outcome = Outcome.of(state, certain || undefined);
-      // In zsh, a pattern with no match ends the shell.
-      return zsh && assignments.some(({ text }) => /=\(.*[*?[]/s.test(text))
+      // A read-only variable ends the shell, and in zsh so does a pattern with no match.
+      return assignments.some(
+        ({ name, text }) => state.variables.get(name)?.special || (zsh && /=\(.*[*?[]/s.test(text)),
+      )
         ? outcome.add('exit failed', [state])
         : outcome;
     });

@@ -6,18 +6,19 @@ import { atomsOfParts } from '../expand/atoms.ts';
 import { type Piece, toFields, toValue } from '../expand/fields.ts';
 import { applyOperation, type Held, heldBy, isCounted, lengthOf, ShellExit, toPieces } from '../expand/parameters.ts';
 import { expandAtoms, expandValue } from '../expand/words.ts';
-import { LIMITS } from '../limits.ts';
+import { matcher } from '../pattern.ts';
 import { NUMBER, type State } from '../state.ts';
 import type { Value } from '../stream.ts';
 import { parseWord } from '../syntax.ts';
 import { IDENTIFIER, isList, lookUp } from '../variables.ts';
-import { modifierOf } from './modifiers.ts';
+import { modified } from './modifiers.ts';
 
 /** `${(flags)switches…`. A `#` or `+` is a switch only if a name follows. */
 const START = /^(?:\(((?:[sj]([^\w(])(?:(?!\2).)*\2|[^()])*)\))?([=~^]*)([#+](?=[\w@*$"]))?/s;
 const NAME = /^(?:[A-Za-z_]\w*|\d+|[@*#?!-]|\$(?![({\w]))/;
 const SUBSCRIPT = /^\[((?:[^[\]]|\[[^[\]]*\])*)\]/;
 const FLAG = /[sj]([^\w(])(?:(?!\1).)*\1|./gs;
+const MAY_ACT = /^[(=^]*~|^\(|\$[({[]|`|=|\[.*(?:\+\+|--)/s;
 /** Flags that give some other text and run nothing. */
 const HARMLESS_FLAGS = /^[aCcikmMnoOqQRtuvVwWzb+-]$/;
 
@@ -32,7 +33,7 @@ export function expandZshParameter(
   const [start = '', spelledFlags = '', , switches = '', counts] = START.exec(body) ?? [];
   const flags: string[] = spelledFlags.match(FLAG) ?? [];
   const notRead = (): Piece[] => {
-    doubt(context, `${text} is an expansion of zsh that is not read`);
+    if (MAY_ACT.test(body)) doubt(context, `${text} is not read, and may run a command or set a variable`);
     return [{ value: unknown(text), mode: 'split' }];
   };
   // These are bash's own, and end zsh with "bad substitution".
@@ -58,6 +59,8 @@ export function expandZshParameter(
     held = { values: held.values.length === 0 ? [] : [toValue(toPieces(held, true, state, context))] };
 
   const modifies = /^:[A-Za-z&]/.test(rest);
+  const excluded = /^:#[^$`'"(<]*$/.test(rest) && held.values.every(isLiteral) ? matcher(rest.slice(2)) : undefined;
+  if (excluded) [held, rest] = [{ ...held, values: held.values.filter((value) => !excluded(value as string)) }, ''];
   const part = modifies ? undefined : parseWord(`\${${subject.name}${rest}}`)?.parts?.[0];
   if (!modifies && (part?.type !== 'ParameterExpansion' || /^:[#|*^/:]|^[/#%].*[(<\\]/s.test(rest))) return notRead();
   if (modifies && /\$\(|`/.test(rest)) return notRead();
@@ -67,8 +70,8 @@ export function expandZshParameter(
     if (plain) return pieces;
     held = heldOf(pieces, held.spread, state, context);
   } else if (modifies) {
-    const modify = modifierOf(rest);
-    held = each(held, text, (value) => (value.length <= LIMITS.path ? modify?.(value) : undefined));
+    context.budget.spend(held.values.length * rest.length);
+    held = { ...held, values: held.values.map((value) => modified(value, rest, text, state, context)) };
   }
 
   for (const flag of flags.toSorted((a, b) => rankOf(a) - rankOf(b))) {

@@ -101,6 +101,7 @@ function braced(pos: number, text: string, parsed: string): Edit[] {
 /** The edit after which the first syntax error is gone, if zsh has none there. */
 function repair({ message, pos }: ParseError, nodes: readonly SyntaxNode[], text: string): Edit[] {
   const before = text.slice(Math.max(pos - 4, 0), pos);
+  if (message === "expected 'do'" && /[^\s;]\($/.test(before)) return [[pos - 1, pos - 1, `${GROUP_MARK}@`]];
   if (text[pos] === '(' && /(?:^|\s)=$/.test(before)) return [[pos - 1, pos, '<']];
   if (text[pos] === '(' && /[^\s;&|(]$/.test(before)) return [[pos, pos, `${GROUP_MARK}@`]];
   if (text[pos] === '|' && /(?:>>|&>|>&|[^&]&)$/.test(before)) return [[pos, pos + 1, ' ']];

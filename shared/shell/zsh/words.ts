@@ -49,7 +49,8 @@ function withGroups(atoms: readonly Atom[], { options }: State, context: Context
     const qualifies = at === atoms.length - 1 && !/^[^'"]*\|/.test(pattern);
     // Other qualifiers run a command or rewrite the matches, and a flag such as `(#i)` changes the whole pattern.
     const read = !options.has('noglob') && (qualifies ? CHOOSING.test(pattern) : !/[#$`\\]/.test(pattern));
-    if (!read) doubt(context, `the pattern (${pattern}) is not read, and may run a command`);
+    if (!read && /[e+$`]/.test(pattern)) doubt(context, `the pattern (${pattern}) may run a command`);
+    else if (!read) context.findings.guesses.add(`the pattern (${pattern}) is not read`);
     if (!qualifies) return [...before, atom];
     return [...before, { type: 'Piece', piece: read && !pattern.includes('D') ? 'qualified' : 'wide' }];
   });

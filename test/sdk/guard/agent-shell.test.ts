@@ -95,8 +95,8 @@ test.each<[string, Story]>([
   [
     'more names than are followed one by one',
     {
-      given: 'mkdir ~/gen; cd ~/gen; seq 1001 | sed s/$/.png/ | xargs touch',
-      call: 'mkdir ~/gen/old && mv ~/gen/*.png ~/gen/old/',
+      given: 'mkdir ~/gen; cd ~/gen; seq 1001 | xargs touch; mkdir d; echo 1 >d/x',
+      call: 'mv ~/gen/* ~/far/',
       coverage: 'full',
     },
   ],

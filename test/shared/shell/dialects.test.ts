@@ -25,6 +25,11 @@ describe('zsh', () => {
     ['rm d/*.log(.N)', ['d/*.log', 'd/.*.log']],
     ['rm d/<1-5>.log', ['d/...']],
     ['setopt extended_glob; rm d/^x', ['d/...']],
+    ['setopt extended_glob; rm d/*.log~*old*', ['d/*.log', 'd/.*.log']],
+    ['for f in d/*.log(.); do rm $f; done', ['d/*.log', 'd/.*.log']],
+    ['for f in d/**/*.txt; do mv $f ${f:r}.md; done', ['d/...']],
+    ['l=(a.o b.c); f=d/../x; rm ${l:#*.c} $f:A', ['a.o', 'x']],
+    ['readonly v=a; (v=b) || rm a', ['a']],
     ['command cd d; rm x', ['x']],
     ['(echo *.none) || rm a', ['a']],
     ['f() { rm $0 }; f', ['f']],
@@ -67,6 +72,8 @@ describe('zsh', () => {
   ])('%s is not read-only', (command) => expect(classify(command)).not.toBe('read-only'));
 
   test.each([
+    'read -p "Go on? " -n 1 answer',
+    'find -L . -type l | while read -r f; do echo "$f"; done',
     'ls -la src/**/*.ts',
     'git log HEAD~3..HEAD^ --oneline | head -n 5',
     'for f in *.md; do echo "$f: $(wc -l < "$f")"; done',
