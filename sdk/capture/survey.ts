@@ -20,7 +20,9 @@ export interface Survey {
 export async function surveyStandingSet(context: Context): Promise<Survey> {
   const { workspace, settings, account } = context;
   const roots = [workspace.root, ...workspace.protect].map((path) => physical(path));
-  const target = { paths: roots.map((path) => ({ path, recursive: true })) };
+  const target = {
+    paths: roots.map((path, at) => ({ path, recursive: true, standing: at === 0 ? 'workspace' : 'protected' })),
+  };
   const step = { kind: 'files', target, tier: 3, reason: 'the standing set', precaution: true } as const;
   const door = doorFor(context, step);
   const source = new Source(
@@ -32,13 +34,15 @@ export async function surveyStandingSet(context: Context): Promise<Survey> {
 
   const survey: Survey = { covered: roots.map((path) => ({ path, items: 0, bytes: 0 })), leftOut: [] };
   const allowance = { entries: MOST_ENTRIES_SIZED };
+  const listed = new Set<Gap>();
   let used = 0;
   for await (const found of source.items()) {
     const item = withinBudget(found, used, settings.snapshot.megabytes * MEGABYTE, source);
     if ('gap' in item) {
       const [path, { code, message }] = [item.key.replace(/\/$/, ''), item.gap];
-      if (survey.leftOut.at(-1)?.path === path || (item.prefix && survey.leftOut.some((one) => one.path === path)))
-        continue;
+      // All that one gap stands for is listed once, under its first path.
+      if (listed.has(item.gap)) continue;
+      listed.add(item.gap);
       survey.leftOut.push({ path, code, message, bytes: sizeOf(path, allowance) });
       continue;
     }

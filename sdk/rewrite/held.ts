@@ -14,7 +14,8 @@ import { type Moment, nextMoment } from '../capture/moment.ts';
 import type { Item, Unread } from '../drivers/driver.ts';
 import { files } from '../drivers/files/index.ts';
 import type { FileMeta } from '../drivers/files/meta.ts';
-import { native, parent, physical } from '../drivers/files/paths.ts';
+import { mounts } from '../drivers/files/mounts.ts';
+import { isWithin, native, parent, physical } from '../drivers/files/paths.ts';
 import type { FilesScope } from '../drivers/files/scope.ts';
 import { walk } from '../drivers/files/walk.ts';
 import type { Context } from '../guard/context.ts';
@@ -41,6 +42,8 @@ const SPENT = '.spent';
 
 /** Moves a scope's roots into the spool, all or none. Returns the id of the backup that they will be. */
 export async function hold(context: Context, call: ToolCall, scope: FilesScope): Promise<string | undefined> {
+  // A mount would move along, and deleting it from the spool later would empty its source as it is then.
+  if (mounts().some((mount) => scope.roots.some((root) => isWithin(mount.path, root.path)))) return undefined;
   const moment = nextMoment(context.account.folder);
   const folder = path.join(context.account.vault.spool.heldFolder, moment.id);
   const title = titleOf(call, context.env);
@@ -91,6 +94,7 @@ async function settle(account: Account, folder: string): Promise<void> {
     roots: roots.map((root) => ({ ...root, path: tree + root.path })),
     home: tree + scope.home,
     ownFolder: '',
+    heldIn: tree,
   };
   const contextWith = (read: typeof files.read): Context => ({
     ...{ env: {}, cwd: '/', account, workspace, drivers: [{ ...files, read }] },
@@ -130,7 +134,8 @@ async function settle(account: Account, folder: string): Promise<void> {
 
 function underOwnPath(found: Item<FileMeta> | Unread, tree: string): Item<FileMeta> | Unread {
   // One gap may be shared by two ranges of keys, and must stay one.
-  if ('gap' in found) found.gap.message = found.gap.message.replace(tree, '');
+  if ('gap' in found) found.gap.message = found.gap.message.replaceAll(tree, '');
+  else if (found.meta.rebuild) found.meta.rebuild = found.meta.rebuild.replaceAll(tree, '');
   return { ...found, key: found.key.slice(tree.length) };
 }
 

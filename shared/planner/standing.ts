@@ -20,10 +20,10 @@ export function standingSteps(findings: Findings, inquiry: Inquiry): Step[] {
   const add = (door: readonly Hop[], path: FilePath): void => {
     const group = byDoor.get(JSON.stringify(door)) ?? { door, paths: new Map() };
     byDoor.set(JSON.stringify(door), group);
-    group.paths.set(path.path, { ...path, recursive: true, follow: true });
+    group.paths.set(path.path, { ...group.paths.get(path.path), ...path, recursive: true, follow: true });
   };
 
-  for (const path of standing) add([], { path });
+  for (const [at, path] of standing.entries()) add([], { path, standing: at === 0 ? 'workspace' : 'protected' });
   for (const mention of findings.mentions.values()) {
     if (!isWorthSaving(mention, standing, inquiry)) continue;
     const { door, path } = mention;

@@ -3,6 +3,8 @@ import type { Change, Driver } from '../driver.ts';
 import { fileAuthorship } from './authorship.ts';
 import { type FileMeta, isUnfinished, mergeFile, sameFile } from './meta.ts';
 import { type GrowingScope, grownOnDisk, grownTo, newMatches, withNewNames } from './new-names.ts';
+import { isHarnessState, movedHarnessFolders } from './private.ts';
+import { withRebuildNotes } from './rebuildable/index.ts';
 import { applyWithRepositories, narrowWithRepositories } from './repositories/apply.ts';
 import { namesPartOfRepository, withRepositories } from './repositories/read.ts';
 import { applyRespelled, localSpeller } from './respell.ts';
@@ -22,12 +24,16 @@ export const files: Driver<unknown, GrowingScope, FileMeta> = {
   authorship: fileAuthorship,
   narrow: (scope, keys) => narrowWithRepositories(grownTo(scope, keys), keys),
   covers: (scope, key) => depthAt(scope, key) !== Depth.none || newMatches(scope, [key]).length > 0,
+  mayCause: (scope, key, event) => event === 'removed' || !isHarnessState(scope, key),
 
   async resolve(target, door, limits) {
     const paths = FilesTarget.parse(target);
-    return door.hops.length === 0
-      ? withNewNames(resolveFiles(paths, limits), paths)
-      : (await remote()).resolve(paths, door, limits);
+    const scope =
+      door.hops.length === 0
+        ? withNewNames(resolveFiles(paths, limits), paths)
+        : await (await remote()).resolve(paths, door, limits);
+    const isPrecaution = limits.maxItemBytes !== undefined;
+    return isPrecaution ? { ...scope, harnessFolders: movedHarnessFolders(door.env, door.cwd) } : scope;
   },
 
   async *read(scope, door, vouch) {
@@ -35,16 +41,19 @@ export const files: Driver<unknown, GrowingScope, FileMeta> = {
     // How a part of a repository reads depends on its other parts.
     const witness = vouch && !scope.newNames && !namesPartOfRepository(scope) ? new Witness() : undefined;
     const grown = grownOnDisk(scope);
-    yield* withRepositories(walk(grown, door, witness), grown);
+    // A precaution is saved only by a read that may vouch.
+    const comparing = !vouch && scope.maxItemBytes !== undefined;
+    yield* withRepositories(walk(grown, door, witness, comparing), grown);
     if (witness?.certain) vouch?.(witness.unchanged);
   },
 
   async *apply(changes, door, from) {
     const batch: Change<FileMeta>[] = [];
     for await (const change of changes) batch.push(change);
-    if (door.hops.length > 0) return yield* await (await remote()).apply(batch, door, from);
+    if (door.hops.length > 0) return yield* withRebuildNotes(await (await remote()).apply(batch, door, from), batch);
     const keys = batch.map(({ key }) => key);
     const source = { ...from, scope: grownTo(from.scope, keys) };
-    yield* await applyRespelled(batch, localSpeller(), (rest) => applyWithRepositories(rest, door, source));
+    const outcomes = await applyRespelled(batch, localSpeller(), (rest) => applyWithRepositories(rest, door, source));
+    yield* withRebuildNotes(outcomes, batch);
   },
 };

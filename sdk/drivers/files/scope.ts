@@ -17,7 +17,7 @@ const NOT_PLAIN = /^[^/]|\/\.{0,2}(?:\/|$)|\0/;
 export const Depth = { none: 0, metadata: 1, content: 2 } as const;
 
 /** A path with no link in it but perhaps its last name. Keys are such paths, so one file has one key. */
-export type Root = Pick<FilePath, 'path' | 'recursive' | 'metadata'>;
+export type Root = Pick<FilePath, 'path' | 'recursive' | 'metadata' | 'moved' | 'standing'>;
 
 export interface FilesScope {
   roots: Root[];
@@ -28,6 +28,10 @@ export interface FilesScope {
   maxItemBytes?: number;
   /** The roots are items that a wider scope found, and not paths that a call named. */
   narrowed?: boolean;
+  /** Only a precaution has this, and it takes no credentials or harness's state. These folders are harnesses' too. */
+  harnessFolders?: string[];
+  /** The roots have been moved into this folder, each under its own path. */
+  heldIn?: string;
 }
 
 /** The roots of a scope, name by name. */
@@ -41,11 +45,11 @@ export interface Branch {
 export function resolveFiles({ paths }: FilesTarget, limits: Limits): FilesScope {
   const roots = new Map<string, Root>();
   const add = (root: Root): Map<string, Root> => roots.set(JSON.stringify(root), root);
-  for (const { path, glob, follow, recursive, metadata } of paths) {
+  for (const { path, glob, follow, recursive, metadata, moved, standing } of paths) {
     if (!path.startsWith('/')) throw new Error(`${path} is not an absolute path`);
     for (const named of glob ? matchesOrItself(path) : [path]) {
       for (const found of follow ? [physicalEntry(named), physical(named)] : [physicalEntry(named)]) {
-        add({ path: found, recursive, metadata });
+        add({ path: found, recursive, metadata, moved, standing });
         // A log is saved as a part of its database.
         const database = metadata ? undefined : databaseOf(found);
         if (database) add({ path: database });
@@ -139,7 +143,7 @@ export function narrowFiles<Scope extends Pick<FilesScope, 'roots'>>(scope: Scop
     const depth = depthAt(scope, path);
     return depth === Depth.none ? [] : [depth === Depth.metadata ? { path, metadata: true } : { path }];
   });
-  return { ...scope, roots, maxItemBytes: undefined };
+  return { ...scope, roots, maxItemBytes: undefined, harnessFolders: undefined };
 }
 
 /** Whether the call may destroy this folder, or something in it. */

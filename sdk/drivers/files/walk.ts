@@ -7,8 +7,12 @@ import type { Item, Unread } from '../driver.ts';
 import { FileReader, stampIfSettled, stampOf } from './content.ts';
 import { closeFile, inodeOf, mayBeDatabase, openFile } from './descriptors.ts';
 import type { FileMeta } from './meta.ts';
-import { CACHE_TAG_FILE, Omissions } from './omissions.ts';
+import { mounts } from './mounts.ts';
+import { Omissions } from './omissions.ts';
 import { child, isWithin, linkTarget, namesIn, native } from './paths.ts';
+import { type Private, PrivatePaths } from './private.ts';
+import { gapFor, noteFor, savedInside } from './rebuildable/index.ts';
+import { RebuildableFolders } from './rebuildable/local.ts';
 import { type Branch, branchesOf, Depth, depthAt, type FilesScope } from './scope.ts';
 import { asSpelled } from './spelling.ts';
 import { databaseOf, liveDatabase } from './sqlite.ts';
@@ -32,25 +36,36 @@ interface Visit {
   below?: Iterable<Found>;
 }
 
-/** Everything in a scope, in key order. It follows no link. */
-export function walk(named: FilesScope, door: Door, witness?: Witness): Iterable<Found> {
+/** Everything in a scope, in key order. It follows no link. A walk that is only `comparing` saves nothing. */
+export function walk(named: FilesScope, door: Door, witness?: Witness, comparing = false): Iterable<Found> {
   const scope = asSpelled(named);
   const top = branchesOf(scope);
   if (top.below !== Depth.none) witness?.doubt();
-  return new Walk(scope, door, witness).folder('/', top, top.below, top.below === Depth.none ? [] : namesIn('/'));
+  return new Walk(scope, door, witness, comparing).folder(
+    '/',
+    top,
+    top.below,
+    top.below === Depth.none ? [] : namesIn('/'),
+  );
 }
 
 class Walk {
   readonly #omissions: Omissions;
+  readonly #private: PrivatePaths;
+  readonly #rebuildable: RebuildableFolders;
   readonly #reader = new FileReader();
   readonly #user = process.geteuid?.();
+  #kernelMounts: Set<string> | undefined;
 
   constructor(
     private readonly scope: FilesScope,
     private readonly door: Door,
     private readonly witness: Witness | undefined,
+    comparing: boolean,
   ) {
     this.#omissions = new Omissions(scope);
+    this.#private = new PrivatePaths(scope);
+    this.#rebuildable = new RebuildableFolders(scope, witness, comparing);
   }
 
   /** `a/x` sorts after `a.txt`, so a folder's contents wait until the names between have passed. */
@@ -74,13 +89,20 @@ class Walk {
     const depth = Math.max(inherited, branch?.entry ?? Depth.none);
     try {
       const stats = fs.lstatSync(native(path), { bigint: true, throwIfNoEntry: false });
+      const withheld = stats && depth !== Depth.none ? this.#private.at(path, stats.isDirectory()) : undefined;
+      if (stats && withheld && withheld.kind !== 'credential') return this.#stateVisit(path, stats, branch, withheld);
       if (depth === Depth.none && stats?.isDirectory()) this.witness?.passed(path);
       else this.witness?.saw(path, stats);
       if (stats === undefined) return {};
       const excluded = depth === Depth.none ? undefined : this.#omissions.excluded(path);
       if (excluded) return omitted(path, excluded, stats.isDirectory() ? undefined : stampOf(stats));
+      if (withheld) return this.#credentialVisit(path, stats, branch, inherited, withheld.gap);
       if (!stats.isDirectory()) return depth === Depth.none ? {} : { own: this.#leaf(path, stats, depth) };
       const below = VIRTUAL.has(path) ? Depth.none : Math.max(inherited, branch?.below ?? Depth.none);
+      if (below === Depth.content && this.#isKernelMount(path)) {
+        const message = `${path} is a mount of devices or of the kernel's state, which cannot be saved. Unmount it first`;
+        return omitted(path, { code: 'unsupported', message, blocking: true });
+      }
       return this.#folderVisit(path, stats, branch, depth, below);
     } catch (error) {
       this.witness?.doubt();
@@ -101,12 +123,34 @@ class Walk {
     } catch (error) {
       return { own, below: omitted(path, unreadable(path, error)).below };
     }
-    const rebuildable = below === Depth.none ? undefined : this.#omissions.rebuildable(path, names);
-    if (rebuildable === undefined) return { own, below: this.folder(path, branch, below, names) };
-    if (names.includes(CACHE_TAG_FILE)) this.#witnessAlso(child(path, CACHE_TAG_FILE));
-    // A path that the call names inside it is still saved.
-    const left = omitted(path, rebuildable);
-    return branch?.children.size ? { own: left.own, below: this.folder(path, branch, Depth.none, []) } : left;
+    const rebuildable = own && below !== Depth.none ? this.#rebuildable.at(path, stats, names) : undefined;
+    if (!own || !rebuildable) return { own, below: this.folder(path, branch, below, names) };
+    const inside = savedInside(this.scope, path, rebuildable, below);
+    const left = this.#omittedBut(path, gapFor(path, rebuildable), inside);
+    if (!inside) return left;
+    return { ...left, own: { key: path, meta: { ...own.meta, rebuild: noteFor(rebuildable) }, incidental: true } };
+  }
+
+  /** A folder that is left out, but for the roots below it. */
+  #omittedBut(path: string, gap: Gap, branch: Branch | undefined): Visit {
+    const { own, below = [] } = omitted(path, gap);
+    return { own, below: joined(below, this.folder(path, branch, Depth.none, [])) };
+  }
+
+  /** A harness's state changes all the time, so the witness hears only that it is there. */
+  #stateVisit(path: string, stats: BigIntStats, branch: Branch | undefined, { kind, gap }: Private): Visit {
+    if (kind === 'transient') return {};
+    this.witness?.passed(path, stats.isDirectory());
+    return stats.isDirectory() ? this.#omittedBut(path, gap, branch) : { own: { key: path, gap } };
+  }
+
+  /** Each file in a store of credentials is listed unread, so that the one that is lost can be named. */
+  #credentialVisit(path: string, stats: BigIntStats, branch: Branch | undefined, inherited: number, gap: Gap): Visit {
+    if (!stats.isDirectory()) return stats.isSocket() ? {} : { own: { key: path, gap, stamp: stampOf(stats) } };
+    const names = namesIn(path);
+    this.witness?.listed(path, stats, names);
+    const below = Math.max(inherited, branch?.below ?? Depth.none);
+    return { own: { key: path, gap }, below: this.folder(path, branch, below, names) };
   }
 
   #leaf(key: string, stats: BigIntStats, depth: number): Found | undefined {
@@ -131,6 +175,11 @@ class Walk {
     return gap
       ? { key, gap, stamp: stampOf(stats) }
       : { key, meta, content: liveDatabase(key, stats, this.door) ?? this.#reader.content(key, stats, stamp) };
+  }
+
+  #isKernelMount(folder: string): boolean {
+    this.#kernelMounts ??= new Set(mounts().flatMap(({ path, kernel }) => (kernel ? path : [])));
+    return this.#kernelMounts.has(folder);
   }
 
   /** For a file that decides how another reads, and that the walk may not come to. */
@@ -166,6 +215,11 @@ function namedInOwnFolder(folder: string, branch: Branch | undefined): Visit {
 
 function omitted(path: string, gap: Gap, stamp?: string): Visit {
   return { own: { key: path, gap, stamp }, below: [{ key: `${path}/`, prefix: true, gap }] };
+}
+
+function* joined(first: Iterable<Found>, second: Iterable<Found>): Iterable<Found> {
+  yield* first;
+  yield* second;
 }
 
 /** A file is opened only if its mode leaves a doubt that this user can read it. */

@@ -1,5 +1,6 @@
 import fs, { type BigIntStats } from 'node:fs';
 import { paced } from '../../capture/deadline.ts';
+import type { Unchanged } from '../driver.ts';
 import { isSettled } from './content.ts';
 import { namesIn, native } from './paths.ts';
 import { quickStat, type Stamping } from './system.ts';
@@ -23,9 +24,10 @@ interface Page {
 export class Witness {
   readonly #pages: Page[] = [];
   readonly #absent: string[] = [];
-  readonly #passed: string[] = [];
+  readonly #passed: [path: string, isFolder: boolean][] = [];
   /** The names in each folder that has to be listed again. */
   readonly #listings: [folder: string, names: string][] = [];
+  readonly #judgements: Witness[] = [];
   readonly #exactDevices = new Map<bigint, boolean>();
   #doubted = false;
 
@@ -56,19 +58,39 @@ export class Witness {
     if (!exact && !this.#doubted) this.#listings.push([folder, names.join('/')]);
   }
 
-  /** Of a folder that a walk only passes through, nothing counts but that it is one. */
-  passed(folder: string): void {
-    this.#passed.push(folder);
+  /** Of what a walk only passes, nothing counts but that it is there, and whether it is a folder. */
+  passed(path: string, isFolder = true): void {
+    this.#passed.push([path, isFolder]);
   }
 
-  readonly unchanged = async (signal: AbortSignal): Promise<boolean> => {
-    if (this.#absent.some(lstat) || !this.#passed.every((folder) => lstat(folder)?.isDirectory())) return false;
-    for await (const page of paced(this.#pages, signal)) if (!isAsSeen(page)) return false;
-    for await (const [folder, names] of paced(this.#listings, signal)) {
-      if (namesIn(folder).join('/') !== names) return false;
+  /** The walk left a folder out on the strength of what another witness saw in it. */
+  reliesOn(judgement: Witness): void {
+    this.#judgements.push(judgement);
+  }
+
+  readonly unchanged: Unchanged = async (signal, comparing) => {
+    for (const witness of comparing ? [this] : [this, ...this.#judgements]) {
+      for await (const same of paced(witness.#checks(), signal)) if (!same) return false;
     }
     return true;
   };
+
+  /** Like `unchanged`, for a walk, which cannot wait. */
+  holds(): boolean {
+    try {
+      for (const same of this.#checks()) if (!same) return false;
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  *#checks(): Iterable<boolean> {
+    yield this.certain && !this.#absent.some(lstat);
+    yield this.#passed.every(([path, isFolder]) => lstat(path)?.isDirectory() === isFolder);
+    for (const page of this.#pages) yield isAsSeen(page);
+    for (const [folder, names] of this.#listings) yield namesIn(folder).join('/') === names;
+  }
 
   #openPage(): Page {
     const last = this.#pages.at(-1);

@@ -65,7 +65,7 @@ describe('the standing set', () => {
   it("may be a home folder, without unregret's own folder or the caches", async () => {
     const here = world(null);
     here.env.UNREGRET_HOME = `${here.home}/.local/state/unregret`;
-    here.configure({ local: true }).sh('mkdir ~/.cache; echo c >~/.cache/c; echo n >~/notes');
+    here.configure({ local: true }).sh('mkdir -p ~/.cache/pip/http; echo c >~/.cache/pip/http/c; echo n >~/notes');
     const guard = here.newGuard({ cwd: here.home });
     for (const _ of [1, 2]) {
       expect(codes(await guard.before(OPAQUE))).toEqual(['opaque', 'rebuildable']);

@@ -2,12 +2,12 @@ import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { SETTLED_MILLISECONDS } from '../../../sdk/drivers/files/content.ts';
-import { CACHE_TAG } from '../../../sdk/drivers/files/omissions.ts';
 import * as system from '../../../sdk/drivers/files/system.ts';
+import { INSTALLED_LIB } from '../../support/installed.ts';
 import { type World, world } from '../../support/world.ts';
 
-const SEED = `mkdir -p src/deep node_modules/lib empty; echo one >src/a; echo two >src/deep/b; ln -s a src/link
-  echo lib >node_modules/lib/index.js; echo note >~/notes`;
+const SEED = `mkdir -p src/deep empty; echo one >src/a; echo two >src/deep/b; ln -s a src/link
+  ${INSTALLED_LIB}; echo note >~/notes`;
 const FUSE = 0x65735546;
 const settle = () => sleep(SETTLED_MILLISECONDS.fine + 20);
 
@@ -104,11 +104,14 @@ describe('a snapshot sees what changed since the last', () => {
     expect((await here.guard.undo()).items).toMatchObject([{ key: `${here.cwd}/empty/file`, action: 'remove' }]);
   });
 
-  it('a cache that is no longer marked as one', async () => {
-    const { here, first } = await snapshotted(`mkdir data; echo '${CACHE_TAG}' >data/CACHEDIR.TAG`);
-    here.sh('echo mine >data/CACHEDIR.TAG');
-    expect((await here.call('./missing')).gaps).toHaveLength(first.gaps.length - 1);
-  });
+  it.each([': >package-lock.json', 'git add -f node_modules'])(
+    'a folder that is not rebuildable after `%s`',
+    async (edit) => {
+      const { here, first } = await snapshotted('git init -q');
+      here.sh(edit);
+      expect((await here.call('./missing')).gaps).toHaveLength(first.gaps.length - 1);
+    },
+  );
 
   it('a commit that is only in the log of a database that is protected by name', async () => {
     const { default: Database } = await import('libsql');

@@ -99,11 +99,11 @@ describe('the command', () => {
 
   it('shows what the standing set covers and leaves out, with sizes', () => {
     const here = world();
-    here.sh('mkdir node_modules ~/data; echo 12345 >node_modules/x; echo 12 >~/data/rows');
+    here.sh('mkdir __pycache__ ~/data; touch x.py; echo 12345 >__pycache__/x.cpython-312.pyc; echo 12 >~/data/rows');
     here.unregret(['protect', '~/data']);
     expect(here.unregret(['status', '--json']).json()).toMatchObject({
       covered: [{ path: here.cwd }, { path: `${here.home}/data`, bytes: 3 }],
-      leftOut: [{ path: `${here.cwd}/node_modules`, code: 'rebuildable', bytes: 6 }],
+      leftOut: [{ path: `${here.cwd}/__pycache__`, code: 'rebuildable', bytes: 6 }],
     });
   });
 

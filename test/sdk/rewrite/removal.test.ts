@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import { describe, expect, it } from 'vitest';
+import { INSTALLED_LIB } from '../../support/installed.ts';
 import { world } from '../../support/world.ts';
 
 const GIVEN =
-  'mkdir -p big/deep big/node_modules; echo 1 >big/deep/a; echo 2 >file; echo 3 >-x; echo 4 >one; ln one two; ln -s big link';
+  'mkdir -p big/deep; echo 1 >big/deep/a; echo 2 >file; echo 3 >-x; echo 4 >one; ln one two; ln -s big link';
 
 describe('a lone rm under run', () => {
   it.each([
@@ -24,7 +25,7 @@ describe('a lone rm under run', () => {
     [2, 'rm file && echo done'],
   ])('is tier %i for `%s`, ends as rm does, and is undone', async (tier, command) => {
     const [here, plain] = [world(), world()];
-    for (const one of [here, plain]) one.sh(`${GIVEN}; rmdir big/node_modules`);
+    for (const one of [here, plain]) one.sh(GIVEN);
     const before = here.tree();
     const { status, stdout, stderr } = plain.try(command);
     expect(await here.guard.run(command)).toMatchObject({ status, stdout, stderr });
@@ -37,7 +38,7 @@ describe('a lone rm under run', () => {
 
   it('moves rather than copies, and can be undone at once with later work kept', async () => {
     const here = world();
-    here.sh(GIVEN);
+    here.sh(`${GIVEN}; cd big; ${INSTALLED_LIB}`);
     const { ino } = fs.statSync(`${here.cwd}/big/deep/a`);
     const { protection } = await here.guard.run(['rm', '-rf', 'big']);
     expect(protection.gaps.map(({ code }) => code)).toEqual(['rebuildable']);
@@ -45,7 +46,9 @@ describe('a lone rm under run', () => {
 
     here.sh('mkdir big; echo mine >big/later');
     const report = await here.newGuard().undo();
-    expect(report.gaps.map(({ message }) => message)).toEqual([`${here.cwd}/big/node_modules can be rebuilt`]);
+    expect(report.gaps.map(({ message }) => message)).toEqual([
+      `${here.cwd}/big/node_modules is left out: \`npm ci\` in ${here.cwd}/big installs it again`,
+    ]);
     expect(here.sh('cat big/deep/a big/later; find "$UNREGRET_HOME/spool" -name deep')).toBe('1\nmine\n');
   });
 

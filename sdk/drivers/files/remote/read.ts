@@ -3,13 +3,14 @@ import type { Door } from '../../../doors/door.ts';
 import type { Item, Unread } from '../../driver.ts';
 import type { FileMeta } from '../meta.ts';
 import { Omissions } from '../omissions.ts';
+import { listJudged } from '../rebuildable/remote.ts';
 import type { FilesScope } from '../scope.ts';
 import { asSpelled } from '../spelling.ts';
 import { type Member, members } from './archive.ts';
 import { Bytes } from './bytes.ts';
-import { LARGE_FILE_BYTES, LIST, list } from './listing.ts';
+import { LARGE_FILE_BYTES, LIST, stampsOf } from './listing.ts';
 import { nanosecondsOf } from './pax.ts';
-import { denied, type Selected, select } from './select.ts';
+import { denied, type Selected, STAMP_WANTED, select } from './select.ts';
 import { batches, Shell } from './shell.ts';
 import { remoteSpellings } from './spelling.ts';
 import { PACK } from './tar.ts';
@@ -33,7 +34,17 @@ export async function* readRemote(named: FilesScope, shell: Shell): AsyncIterabl
     );
     const scope = asSpelled(named, spellings);
     const omissions = new Omissions(scope);
-    for (const batch of batches(select(scope, await list(shell, scope.roots), spellings.folds), ({ key }) => key)) {
+    const selected = select(scope, await listJudged(shell, scope), spellings.folds);
+    const unstamped = selected.filter((one): one is Unread => 'gap' in one && one.stamp === STAMP_WANTED);
+    const stamps =
+      unstamped.length > 0
+        ? await stampsOf(
+            shell,
+            unstamped.map(({ key }) => key),
+          )
+        : [];
+    for (const [at, one] of unstamped.entries()) one.stamp = stamps[at] || undefined;
+    for (const batch of batches(selected, ({ key }) => key)) {
       for await (const found of readBatch(batch, shell)) {
         const size = 'gap' in found ? 0 : (found.content?.size ?? 0);
         const gap = omissions.tooLarge(found.key, size);
@@ -101,13 +112,14 @@ async function firstHeader(path: string, shell: Shell): Promise<Member | undefin
   return first.value;
 }
 
-function itemOf({ key, type, withContent, numbers }: Selected, member: Member | undefined): Found {
+function itemOf({ key, type, withContent, numbers, rebuild }: Selected, member: Member | undefined): Found {
   if (member?.meta.type !== type) {
     return { key, gap: { code: 'unreadable', message: `${key} was listed, but tar did not send it`, blocking: true } };
   }
   const { meta, size, open } = member;
   // `ls` does not tell the device.
   if (numbers && numbers.links > 1) Object.assign(meta, { inode: `:${numbers.inode}`, links: numbers.links });
+  if (rebuild) return { key, meta: { ...meta, rebuild }, incidental: true };
   return withContent ? { key, meta, content: { size, open } } : { key, meta };
 }
 

@@ -52,10 +52,10 @@ export async function resolveRemote(target: FilesTarget, door: Door, limits: Lim
   const add = (root: Root): unknown => roots.set(JSON.stringify(root), root);
   for (let at = 0; at < fields.length; at += 4) {
     const [index, named, folder, rest] = fields.slice(at, at + 4) as [string, string, string, string];
-    const { recursive, metadata, only } = paths[Number(index)] as Wanted;
+    const { recursive, metadata, moved, only } = paths[Number(index)] as Wanted;
     if (only?.(named) === false) continue;
     const path = collapse(folder + rest);
-    add({ path, recursive, metadata });
+    add({ path, recursive, metadata, moved });
     // The call may make the folders that are missing on the way.
     for (let above = parent(path); !isWithin(folder, above); above = parent(above)) add({ path: above });
   }

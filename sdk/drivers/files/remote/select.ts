@@ -2,24 +2,29 @@ import type { Gap } from '../../../../shared/protocol/gap.ts';
 import type { Unread } from '../../driver.ts';
 import { Omissions } from '../omissions.ts';
 import { child } from '../paths.ts';
+import { type Private, PrivatePaths } from '../private.ts';
+import { gapFor, noteFor, savedInside } from '../rebuildable/index.ts';
+import type { JudgedListing } from '../rebuildable/remote.ts';
 import { type Branch, branchesOf, Depth, type FilesScope } from '../scope.ts';
-import type { Listed, Listing } from './listing.ts';
+import type { Listed } from './listing.ts';
 
 /** An entry to read. */
 export interface Selected extends Listed {
   key: string;
   withContent: boolean;
+  /** See `FileMeta`. */
+  rebuild?: string;
 }
 
 /** What a scope takes of a listing and what it leaves out, in key order. What is left out never crosses the door. */
 export function select(
   scope: FilesScope,
-  { entries, names }: Listing,
+  { entries, names, rebuildable }: JudgedListing,
   folds: (path: string) => boolean,
 ): (Selected | Unread)[] {
   const omissions = new Omissions(scope);
   const found: (Selected | Unread)[] = [];
-  const isTag = (path: string): boolean => entries.get(path)?.cacheTag === true;
+  const privatePaths = new PrivatePaths(scope);
   const omit = (key: string, gap: Gap, stamp?: string): void =>
     void found.push({ key, gap, stamp }, { key: `${key}/`, prefix: true, gap });
 
@@ -35,21 +40,31 @@ export function select(
     const depth = Math.max(inherited, branch?.entry ?? Depth.none);
     const entry = entries.get(key);
     const excluded = entry && depth !== Depth.none ? omissions.excluded(key, folds) : undefined;
+    const withheld = entry && depth !== Depth.none ? privatePaths.at(key, entry.type === 'folder') : undefined;
     if (entry === undefined || depth === Depth.none) visitBelow(key, branch, Depth.none);
-    else if (excluded) omit(key, excluded, entry.stamp);
+    else if (excluded) omit(key, excluded, stampFor(entry));
+    else if (withheld) withhold(key, entry, branch, withheld);
     else if (entry.type === 'hidden') omit(key, denied(key));
     else if (entry.type === 'folder') visitFolder(key, entry, branch, Math.max(inherited, branch?.below ?? Depth.none));
     else found.push(leaf({ ...entry, key, withContent: entry.type === 'file' && depth === Depth.content }));
   }
 
   function visitFolder(key: string, entry: Listed, branch: Branch | undefined, below: number): void {
-    const deep = below !== Depth.none;
-    const rebuildable = deep ? omissions.rebuildable(key, names.get(key) ?? [], isTag) : undefined;
-    found.push(rebuildable ? { key, gap: rebuildable } : { ...entry, key, withContent: false });
-    const gap = rebuildable ?? (deep && entry.locked !== undefined ? denied(key) : undefined);
-    // A path that the call names inside a rebuildable folder is still saved.
-    if (gap && !(rebuildable && branch?.children.size)) found.push({ key: `${key}/`, prefix: true, gap });
-    else visitBelow(key, branch, gap ? Depth.none : below);
+    const left = below === Depth.none ? undefined : rebuildable.get(key);
+    const inside = left && savedInside(scope, key, left, below);
+    const gap = left ? gapFor(key, left) : below !== Depth.none && entry.locked !== undefined && denied(key);
+    found.push(
+      left && gap && !inside ? { key, gap } : { ...entry, key, withContent: false, rebuild: left && noteFor(left) },
+    );
+    if (gap) found.push({ key: `${key}/`, prefix: true, gap });
+    visitBelow(key, gap ? inside : branch, gap ? Depth.none : below);
+  }
+
+  function withhold(key: string, entry: Listed, branch: Branch | undefined, { kind, gap }: Private): void {
+    if (kind === 'state') omit(key, gap);
+    if (kind !== 'credential') return;
+    found.push({ key, gap, stamp: stampFor(entry) });
+    visitBelow(key, branch, Depth.content);
   }
 
   function leaf(entry: Selected): Selected | Unread {
@@ -57,12 +72,19 @@ export function select(
     if (type === 'disk') return { key, gap: { code: 'unsupported', message: `${key} is a disk`, blocking: true } };
     if (!withContent) return entry;
     const gap = locked === undefined ? omissions.tooLarge(key, numbers?.size ?? 0) : denied(key);
-    return gap ? { key, gap, stamp: entry.stamp ?? (locked || undefined) } : entry;
+    return gap ? { key, gap, stamp: stampFor(entry) } : entry;
   }
 
   const top = branchesOf(scope);
   visitBelow('/', top, top.below);
   return found.sort((a, b) => (a.key < b.key ? -1 : 1));
+}
+
+/** Stands in for the stamp of a file that is left out, until that has been fetched. */
+export const STAMP_WANTED = '';
+
+function stampFor({ type }: Listed): string | undefined {
+  return type === 'folder' || type === 'hidden' ? undefined : STAMP_WANTED;
 }
 
 export function denied(path: string): Gap {

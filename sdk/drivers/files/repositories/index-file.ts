@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { nameFromBytes } from '../../../../shared/format/names.ts';
 import { native } from '../paths.ts';
 import { commonDirOf, textAt } from './layout.ts';
 
@@ -14,6 +15,7 @@ export interface Staged {
   /** Each entry's mode, id, flags and path, as the file has them. */
   entries: Buffer;
   blobs(): string[];
+  paths(): string[];
 }
 
 /** Reads versions 2 to 4 of the index. `undefined` for any other file, and for one half of a split index. */
@@ -31,17 +33,23 @@ function parse(file: Buffer, idBytes: number): Staged | undefined {
   if (file.toString('latin1', 0, 4) !== 'DIRC' || version < 2 || version > 4) return undefined;
   const entries = Buffer.allocUnsafe(file.length);
   const starts: number[] = [];
+  const names: [dropped: number, start: number, end: number][] = [];
   let [at, size] = [HEADER_BYTES, 0];
   for (let left = file.readUInt32BE(8); left > 0; left--) {
     const flags = at + ID_AT + idBytes;
     let path = flags + (file.readUInt16BE(flags) & EXTENDED ? 4 : 2);
     // Version 4 starts a path with how much of the last one to drop, in a number of variable length.
-    if (version === 4) while (file.readUInt8(path++) & 0x80);
+    let dropped = version === 4 ? -1 : Number.POSITIVE_INFINITY;
+    for (let more = version === 4; more; path++) {
+      dropped = (dropped + 1) * 0x80 + (file.readUInt8(path) & 0x7f);
+      more = file.readUInt8(path) >= 0x80;
+    }
     const end = file.indexOf(0, path) + 1;
     if (end === 0) return undefined;
     size += file.copy(entries, size, at + MODE_AT, at + MODE_AT + 4);
     size += file.copy(entries, size, at + ID_AT, end);
     starts.push(at);
+    names.push([dropped, path, end - 1]);
     at = version === 4 ? end : at + Math.ceil((end - at) / 8) * 8;
   }
   if (file.toString('latin1', at, at + 4) === 'link') return undefined;
@@ -49,5 +57,12 @@ function parse(file: Buffer, idBytes: number): Staged | undefined {
     starts
       .filter((start) => file.readUInt32BE(start + MODE_AT) !== SUBMODULE)
       .map((start) => file.toString('hex', start + ID_AT, start + ID_AT + idBytes));
-  return { entries: entries.subarray(0, size), blobs };
+  const paths = (): string[] => {
+    let last = Buffer.alloc(0);
+    return names.map(([dropped, start, end]) => {
+      last = Buffer.concat([last.subarray(0, Math.max(0, last.length - dropped)), file.subarray(start, end)]);
+      return nameFromBytes(last);
+    });
+  };
+  return { entries: entries.subarray(0, size), blobs, paths };
 }

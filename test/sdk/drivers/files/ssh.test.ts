@@ -5,6 +5,7 @@ import type { Change, Outcome } from '../../../../sdk/drivers/driver.ts';
 import { files } from '../../../../sdk/drivers/files/index.ts';
 import type { FileMeta } from '../../../../sdk/drivers/files/meta.ts';
 import { driverSuite } from '../../../support/driver-suite.ts';
+import { INSTALLED_LIB } from '../../../support/installed.ts';
 import { ROOT } from '../../../support/mounts.ts';
 import { planOn } from '../../../support/planner.ts';
 import { needs } from '../../../support/programs.ts';
@@ -174,7 +175,7 @@ describe.skipIf(!SSHD)('files behind ssh', () => {
   it('names what is excluded, rebuildable or unreadable, and saves the rest', async () => {
     const host = await sshHost();
     const here = world({ local: true, neverCapture: { paths: ['~/site/*.pem'] } });
-    host.sh(`${SITE}; cd site; mkdir node_modules target shut; echo >node_modules/x; echo >key.pem; echo >shut/x; echo >secret
+    host.sh(`${SITE}; cd site; ${INSTALLED_LIB}; mkdir target shut; touch Cargo.toml; echo >key.pem; echo >shut/x; echo >secret
       echo 'Signature: 8a477f597d28d172789f06886806bc55' >target/CACHEDIR.TAG; chmod 0 shut secret`);
     const call = { tool: 'shell', input: { command: host.ssh('rm -rf site') } };
     const { action, gaps, coverage } = await here.guard.before(call);
@@ -188,8 +189,30 @@ describe.skipIf(!SSHD)('files behind ssh', () => {
       'unreadable shut',
       'rebuildable target',
     ]);
-    expect(await undone(here)).toEqual([]);
-    expect(host.sh('ls site')).toBe('css\nindex.html\nshut\n');
+    expect((await undone(here)).map(({ status, key }) => `${status} ${key.split('site/')[1]}`)).toEqual([
+      'lost key.pem',
+      'lost secret',
+      'lost shut: permission denied',
+    ]);
+    expect(host.sh('LC_ALL=C ls site')).toBe('Cargo.toml\ncss\nindex.html\npackage-lock.json\npackage.json\nshut\n');
+  });
+
+  it('saves what an install would not bring back, and no credentials as a precaution', async () => {
+    const [here, host] = [world(), await sshHost()];
+    host.sh(`mkdir -p app/test/node_modules .config/gh; echo key >.config/gh/hosts.yml; echo a >.config/a; cd app; ${INSTALLED_LIB}
+      echo fixture >test/node_modules/a.js; sleep 0.02; echo patched >node_modules/lib/index.js`);
+    const { gaps } = await here.call(host.ssh('rm -r app'));
+    expect(gaps).toMatchObject([{ code: 'rebuildable', message: expect.stringContaining('npm ci') }]);
+    expect(await undone(here)).toMatchObject([{ status: 'recreated', note: expect.stringContaining('npm ci') }]);
+    expect(host.sh('cd app; cat test/node_modules/a.js node_modules/lib/*')).toBe('fixture\npatched\n');
+
+    const precaution = await here.guard.before({
+      tool: 'shell',
+      input: { command: host.ssh('unknown-tool ~/.config') },
+    });
+    expect(precaution.gaps).toContainEqual(
+      expect.objectContaining({ message: expect.stringContaining('.config/gh may') }),
+    );
   });
 
   it('writes nothing through a link that has taken the place of a folder', async () => {

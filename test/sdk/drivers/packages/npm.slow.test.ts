@@ -64,3 +64,18 @@ describe('npm', () => {
     expect(here.sh(`ls ${here.root}/global/lib/node_modules; ${here.root}/global/bin/dep`)).toBe('@demo\ndep-1\n');
   });
 });
+
+describe('a file that was patched by hand', () => {
+  it.each(['npm ci', 'npm install ~/packs/tool-2.tgz', 'npm uninstall tool'])('is back after `%s`', async (command) => {
+    const here = withTarballs(world());
+    here.sh(
+      `npm install ~/packs/tool-1.tgz; sleep 0.5; echo 'echo patched' >>node_modules/tool/run.js; npm install ~/packs/later-1.tgz`,
+    );
+    const before = here.sh(MODULES);
+    const { gaps } = await here.call(command);
+    expect(gaps.map(({ code }) => code)).toContain('rebuildable');
+    expect(here.try('node_modules/.bin/tool').stdout).not.toContain('patched');
+    expect((await here.guard.undo()).ok).toBe(true);
+    expect([here.sh('node_modules/.bin/tool'), here.sh(MODULES)]).toEqual(['tool-1\npatched\n', before]);
+  });
+});

@@ -15,6 +15,20 @@ describe.skipIf(!PYTHON)('pip', () => {
     cutOff: (here) => here.sh('cd .venv/lib/python*; rm -r site-packages; ln -s site-packages site-packages'),
   });
 
+  it('brings back a file that was patched by hand, after its package', async () => {
+    const here = withWheels(world());
+    here.sh(
+      `.venv/bin/pip install demo_a==1.0 demo_dep; echo 'version = "mine"' | tee .venv/lib/*/site-packages/demo_a.py`,
+    );
+    const { gaps } = await here.call('.venv/bin/pip install -U demo_a');
+    expect(gaps).toContainEqual(
+      expect.objectContaining({ message: expect.stringContaining('demo_a==1.0 demo_dep==1.0') }),
+    );
+    expect((await here.guard.undo()).ok).toBe(true);
+    expect(here.sh('.venv/bin/python -c "import demo_a; print(demo_a.version)"')).toBe('mine\n');
+    expect(here.sh(INSTALLED)).toContain('demo_a-1.0');
+  });
+
   it('brings back a loose wheel and an editable project from where they were, and says what is gone', async () => {
     const here = withWheels(world());
     here.sh('.venv/bin/pip install --no-build-isolation demo_a==1.0 ~/loose/*.whl -e ~/project');

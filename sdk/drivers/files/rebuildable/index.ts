@@ -1,0 +1,80 @@
+import type { Gap } from '../../../../shared/protocol/gap.ts';
+import type { Change, Outcome } from '../../driver.ts';
+import type { FileMeta } from '../meta.ts';
+import { baseName, isWithin } from '../paths.ts';
+import { type Branch, branchesOf, Depth, type FilesScope } from '../scope.ts';
+import { CACHE_NAMES, cache, homeCacheTool } from './caches.ts';
+import type { Evidence, Rebuildable } from './evidence.ts';
+import { nodeModules } from './node-modules.ts';
+import { virtualEnvironment } from './virtual-environment.ts';
+
+/**
+ * A scope leaves out only what a tool can be shown to make again. The same judgement runs here and beyond a door, on
+ * whatever evidence can be had there. A folder in which git tracks anything is never left out.
+ */
+
+export const VIRTUAL_ENVIRONMENT_FILE = 'pyvenv.cfg';
+export const REBUILDABLE_NAMES = new Set(['node_modules', ...CACHE_NAMES]);
+
+/** Whether a folder with these names in it is worth judging. */
+export function mayBeRebuildable({ home, roots }: FilesScope, folder: string, names: string[]): boolean {
+  const likely =
+    REBUILDABLE_NAMES.has(baseName(folder)) || names.includes(VIRTUAL_ENVIRONMENT_FILE) || homeCacheTool(folder, home);
+  return (
+    Boolean(likely) && !names.includes('.git') && !roots.some(({ path, moved }) => moved && isWithin(folder, path))
+  );
+}
+
+/** Whether judging it takes a look at every file. */
+export function holdsPackages(folder: string, names: string[]): boolean {
+  return baseName(folder) === 'node_modules' || names.includes(VIRTUAL_ENVIRONMENT_FILE);
+}
+
+/** `undefined` if all of the folder is to be saved. */
+export function judge(disk: Evidence, folder: string, home: string): Rebuildable | undefined {
+  const names = disk.names(folder) ?? [];
+  const kind = names.includes(VIRTUAL_ENVIRONMENT_FILE)
+    ? virtualEnvironment
+    : holdsPackages(folder, names)
+      ? nodeModules
+      : cache;
+  const found = kind(disk, folder, home);
+  const own = new Set(found?.own);
+  return names.every((name) => own.has(`${folder}/${name}`)) ? undefined : found;
+}
+
+export function gapFor(folder: string, { how }: Rebuildable): Gap {
+  return { code: 'rebuildable', message: `${folder} is left out: ${how}`, blocking: false };
+}
+
+/** What an undo says once it has brought a deleted folder back with only its own files. */
+export function noteFor({ how }: Rebuildable): string {
+  return `only the files that were added or edited by hand are back. For the rest, ${how}, which may overwrite those`;
+}
+
+/** A folder that is back with only its own files reads as it was saved, and yet is not what it was. */
+export function withRebuildNotes(outcomes: Outcome[], changes: Change<FileMeta>[]): Outcome[] {
+  const notes = new Map(
+    changes.flatMap(({ key, from, to }) => (!from && to?.meta.rebuild ? [[key, to.meta.rebuild]] : [])),
+  );
+  return outcomes.map((outcome) => {
+    const detail = outcome.status === 'applied' ? notes.get(outcome.key) : undefined;
+    return detail === undefined ? outcome : { key: outcome.key, status: 'recreated', final: true, detail };
+  });
+}
+
+/** What is saved inside the folder: its own files, to the depth that the folder would have been, and what a call names. */
+export function savedInside(
+  { roots }: FilesScope,
+  folder: string,
+  { own }: Rebuildable,
+  depth: number,
+): Branch | undefined {
+  const metadata = depth === Depth.metadata;
+  const named = roots.filter(({ path }) => path !== folder && isWithin(path, folder));
+  const top = branchesOf({ roots: [...own.map((path) => ({ path, recursive: true, metadata })), ...named] });
+  return folder
+    .split('/')
+    .slice(1)
+    .reduce<Branch | undefined>((branch, name) => branch?.children.get(name), top);
+}
