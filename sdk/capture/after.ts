@@ -1,3 +1,4 @@
+import type { Hash } from '../../shared/format/cipher.ts';
 import { encodeDocument } from '../../shared/format/json.ts';
 import { FORMAT_VERSION } from '../../shared/format/primitives.ts';
 import {
@@ -21,10 +22,10 @@ import { Calls, type OpenCall } from './calls.ts';
 import { differences } from './compare.ts';
 import { withDeadline } from './deadline.ts';
 import { Draft } from './draft.ts';
-import { fateOf } from './losses.ts';
+import { lossOf, type Saved } from './losses.ts';
 import { Rivals } from './overlap.ts';
 import { isStill } from './snapshot.ts';
-import { namespaceOf, Source, savedItem } from './source.ts';
+import { Source, savedItem } from './source.ts';
 
 /** The sealed part of a record has a bounded size. */
 const SAMPLE_CHARACTERS = 2000;
@@ -136,9 +137,9 @@ class Reading {
     return steps;
   }
 
-  /** Two steps may miss the same item, and a folder is left out as itself and as its contents. */
+  /** Two steps may miss the same item. */
   lose(loss: Loss): void {
-    const label = loss.label.replace(/(?<=.)\/$/, '').slice(0, LONGEST_LABEL);
+    const label = loss.label.slice(0, LONGEST_LABEL);
     if (this.#lostLabels.has(label)) return;
     this.#lostLabels.add(label);
     this.lost++;
@@ -157,17 +158,16 @@ class Reading {
     const authorship = undo
       ? undefined
       : driver.authorship?.(source.door, { saved: call.saved, began }, !step.precaution);
+    const saved: Saved = { steps: call.steps, entries: (tree, from) => this.#entries(tree, from) };
     const unsaved = async (before: UnreadEntry, now: Item | Unread | undefined): Promise<void> => {
-      const event = undo ? undefined : fateOf(before, now);
-      if (event === undefined || rivals.overlapAt(before.key) === 'theirs') return;
-      if (before.gap === 'rebuildable') this.rebuildable += Number(event === 'removed');
-      else if (!(await this.#savedBeside(step, before)))
-        this.lose({ kind: step.kind, label: source.label(before.key), event });
+      const loss = undo ? undefined : await lossOf(saved, { step, source }, before, now);
+      if (loss && before.gap !== 'rebuildable') this.lose(loss);
+      else if (loss?.event === 'removed') this.rebuildable++;
     };
 
     const tree = new TreeWriter<ChangeEntry>((node) => this.draft.addNode(node));
     let changed = 0;
-    for await (const change of differences(this.#saved(capture), source, unsaved)) {
+    for await (const change of differences(this.#entries(capture.items), source, unsaved)) {
       tree.add({ ...change, overlap: overlapOf(change, source, rivals, authorship) });
       this.#characters.sample += JSON.stringify(change.key).length;
       if (this.#characters.sample <= SAMPLE_CHARACTERS) this.sample.push(change.key);
@@ -176,22 +176,10 @@ class Reading {
     return changed > 0 ? { changed, changes: tree.finish() } : { changed };
   }
 
-  #saved({ items }: Capture, from?: string): AsyncIterable<Entry> {
+  #entries(tree: Hash, from?: string): AsyncIterable<Entry> {
     this.#nodes ??= this.#calls.nodes(this.call.backup);
     const nodes = this.#nodes;
-    return readTree<Entry>(items, async (hash) => nodes.read(hash), from);
-  }
-
-  /** Whether another step of the call saved what this one left out, as a rule does a file past a snapshot's limit. */
-  async #savedBeside(own: Step, { key, unread }: UnreadEntry): Promise<boolean> {
-    for (const { step, capture } of this.call.steps) {
-      if (!capture || step === own || namespaceOf(step.kind, step.door) !== namespaceOf(own.kind, own.door)) continue;
-      for await (const entry of this.#saved(capture, key)) {
-        if (!isUnread(entry) && (unread === 'key' ? entry.key === key : entry.key.startsWith(key))) return true;
-        break;
-      }
-    }
-    return false;
+    return readTree<Entry>(tree, async (hash) => nodes.read(hash), from);
   }
 }
 

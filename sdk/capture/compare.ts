@@ -10,8 +10,8 @@ export function hides(unread: UnreadEntry | undefined, key: string): boolean {
 
 /**
  * The items in which saved entries and the present state differ. Where nothing was saved, nothing can be said to have
- * changed, but `unsaved` hears of each such entry, with what has its key now. Where the present cannot be read, the change says so in
- * place of its `after`.
+ * changed, but `unsaved` hears of each such entry, with what has its key now. Where the present cannot be read, the
+ * change says so in place of its `after`.
  */
 export async function* differences(
   saved: AsyncIterable<Entry>,
@@ -27,7 +27,9 @@ export async function* differences(
       if (!hides(blind.before, key)) blind.before = before;
       continue;
     }
-    if (before === undefined && (hides(blind.before, key) || hides(blind.now, key))) continue;
+    if (before === undefined && hides(blind.before, key)) continue;
+    if (before === undefined && isTooLarge(item)) yield { key, after: { key, unread: 'key' } };
+    if (before === undefined && hides(blind.now, key)) continue;
 
     const unseen: Entry | undefined = item !== null && hides(blind.now, key) ? { key, unread: 'key' } : undefined;
     const after = item ? (await source.entry(item)).entry : unseen;
@@ -42,7 +44,14 @@ export async function* differences(
 /** `null` is an item that was looked for by name, and is not there. */
 type Pair = [key: string, before: Entry | undefined, item: Item | Unread | null | undefined];
 
-/** Reads by name each saved item that now counts as rebuildable, as a patched file does once it is installed again. */
+function isTooLarge(item: Pair[2]): boolean {
+  return Boolean(item && 'gap' in item && item.gap.code === 'too-large' && !item.prefix);
+}
+
+/**
+ * Reads by name each saved item that is now left out: one that has grown past a limit, or that counts as rebuildable,
+ * as a patched file does once it is installed again.
+ */
 async function* withSavedReread(all: AsyncIterable<Pair>, source: Source): AsyncIterable<Pair> {
   const { driver, scope, door, stamps } = source;
   let range: string | undefined;
@@ -58,7 +67,12 @@ async function* withSavedReread(all: AsyncIterable<Pair>, source: Source): Async
     const [key, before, item] = pair;
     const leftOut = item && 'gap' in item && item.gap.code === 'rebuildable';
     if (leftOut && item.prefix && !(range && key.startsWith(range))) range = key;
-    if (before && !isUnread(before) && driver.narrow && (leftOut || (!item && range && key.startsWith(range)))) {
+    if (
+      before &&
+      !isUnread(before) &&
+      driver.narrow &&
+      (leftOut || isTooLarge(item) || (!item && range && key.startsWith(range)))
+    ) {
       waiting.push(before);
       continue;
     }

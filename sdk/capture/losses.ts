@@ -1,25 +1,27 @@
-import type { AfterHeader, Loss, UnreadEntry } from '../../shared/format/record.ts';
+import type { Hash } from '../../shared/format/cipher.ts';
+import {
+  type AfterHeader,
+  type Entry,
+  isUnread,
+  type Loss,
+  type SavedStep,
+  type UnreadEntry,
+} from '../../shared/format/record.ts';
 import { describeLoss } from '../../shared/format/shown.ts';
 import { bulleted } from '../../shared/lists.ts';
 import type { AfterFields } from '../../shared/protocol/backup.ts';
 import type { Gap, GapCode } from '../../shared/protocol/gap.ts';
+import type { Step } from '../../shared/protocol/step.ts';
 import type { Item, Unread } from '../drivers/driver.ts';
-import { hashOf } from '../vault/primitives.ts';
+import { namespaceOf, OWN_STAMP, type Source, stampOf } from './source.ts';
 
 /** A loss is state that a call destroyed and its backup does not hold. */
 
-/** Marks a stamp that the capture made, for an item that its driver did offer. */
-const OWN_STAMP = 'item:';
 /** These gaps are about the backup itself, or about something that is no state. */
 const NOT_STATE: GapCode[] = ['store-at-risk', 'not-uploaded', 'irreversible', 'unstable'];
 
-/** A stamp for an item whose content was left out. */
-export function stampOf({ meta, content }: Item<unknown>): string {
-  return OWN_STAMP + hashOf(JSON.stringify([meta, content?.size])).slice(0, 16);
-}
-
 /** What became of state that was not saved, as far as that shows. `now` is what has its key after the call. */
-export function fateOf(before: UnreadEntry, now: Item<unknown> | Unread | undefined): Loss['event'] | undefined {
+function fateOf(before: UnreadEntry, now: Item<unknown> | Unread | undefined): Loss['event'] | undefined {
   const { unread, stamp, gap } = before;
   if (now === undefined && unread === 'key') return 'removed';
   if (stamp === undefined) return undefined;
@@ -29,6 +31,37 @@ export function fateOf(before: UnreadEntry, now: Item<unknown> | Unread | undefi
   if (!('gap' in now) && own) return stampOf(now) === stamp ? undefined : 'modified';
   // It has crossed a limit, in one direction or the other. Merely becoming readable is no loss.
   return ('gap' in now ? now.gap.code : gap) === 'too-large' ? 'modified' : undefined;
+}
+
+/** The steps of a backup, and a way to read their trees. */
+export interface Saved {
+  steps: SavedStep[];
+  entries(tree: Hash, from: string): AsyncIterable<Entry>;
+}
+
+/** The loss, if state that one step left out has changed. A `rebuildable` one is for the caller to tell apart. */
+export async function lossOf(
+  saved: Saved,
+  { step, source }: { step: Step; source: Source },
+  before: UnreadEntry,
+  now: Item<unknown> | Unread | undefined,
+): Promise<Loss | undefined> {
+  const event = fateOf(before, now);
+  if (event === undefined || (await isSavedBeside(saved, step, before))) return undefined;
+  // A folder is left out as itself and as its contents, which is one loss.
+  return { kind: step.kind, label: source.label(before.key).replace(/(?<=.)\/$/, ''), event };
+}
+
+/** Whether another step saved what this one left out, as a rule does a file that is past a snapshot's limit. */
+async function isSavedBeside({ steps, entries }: Saved, own: Step, { key, unread }: UnreadEntry): Promise<boolean> {
+  for (const { step, capture } of steps) {
+    if (!capture || step === own || namespaceOf(step.kind, step.door) !== namespaceOf(own.kind, own.door)) continue;
+    for await (const entry of entries(capture.items, key)) {
+      if (!isUnread(entry) && (unread === 'key' ? entry.key === key : entry.key.startsWith(key))) return true;
+      break;
+    }
+  }
+  return false;
 }
 
 /** Whether a call that goes ahead despite this gap must be taken to have destroyed its state. */

@@ -10,7 +10,9 @@ import { hashOf } from '../vault/primitives.ts';
 import type { Expecting, Stamps } from '../vault/stamps.ts';
 import { paced } from './deadline.ts';
 import { gapOf } from './gaps.ts';
-import { stampOf } from './losses.ts';
+
+/** Marks a stamp that the capture made, for an item that its driver did offer. */
+export const OWN_STAMP = 'item:';
 
 /** Where a capture puts content. */
 export interface Keeper extends Expecting {
@@ -116,6 +118,11 @@ export class Source {
     take(chunker.end());
     return { content, unstable };
   }
+}
+
+/** A stamp for an item whose content was left out. */
+export function stampOf({ meta, content }: Item<unknown>): string {
+  return OWN_STAMP + hashOf(JSON.stringify([meta, content?.size])).slice(0, 16);
 }
 
 function leftOut({ key, prefix, stamp, gap }: Unread): { entry: Entry; gap: Gap } {

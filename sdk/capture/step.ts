@@ -5,8 +5,7 @@ import { MEGABYTE } from '../account/settings.ts';
 import type { Item, Unchanged, Unread } from '../drivers/driver.ts';
 import type { Draft } from './draft.ts';
 import { type Gaps, gapOf } from './gaps.ts';
-import { stampOf } from './losses.ts';
-import type { Source } from './source.ts';
+import { type Source, stampOf } from './source.ts';
 
 /** Large items may take only this share of a budget, so that they cannot crowd out a project's source files. */
 const LARGE_ITEM_BYTES = MEGABYTE;

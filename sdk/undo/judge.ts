@@ -15,9 +15,9 @@ export interface Judgement {
 
 /**
  * Why a change may not be the call's. Beside an `Overlap`, it is `unreported` if nobody read the state when the call
- * ended, and `ongoing` if only the snapshot around a background call shows it.
+ * ended, `ongoing` if only the snapshot around a background call shows it, and `unread` if the item could not be read then.
  */
-export type Doubt = Overlap | 'unreported' | 'ongoing';
+export type Doubt = Overlap | 'unreported' | 'ongoing' | 'unread';
 
 /** One item that an undo is about. Its `after` is unread where nothing tells how the call left it. */
 export interface Claim extends Omit<ChangeEntry, 'overlap'> {
@@ -31,6 +31,7 @@ const DOUBTS: Record<Doubt, string> = {
   early: 'it changed while the call waited for permission',
   moved: 'the call moved it here from a place that was not saved',
   unreported: 'the end of the call was not seen, so it may be later work',
+  unread: 'it could not be read after the call, so it may be later work',
   ongoing: 'the call ran in the background, so it may be later work',
 };
 
@@ -38,7 +39,7 @@ const DOUBTS: Record<Doubt, string> = {
 export function judge(driver: AnyDriver, claim: Claim, now: Entry | undefined, force: boolean): Judgement {
   const { before: to, after } = claim;
   const same = (a: ItemEntry | undefined, b: ItemEntry | undefined): boolean => sameEntry(driver, a, b);
-  const doubt = claim.doubt ?? (isUnread(after) ? 'unreported' : undefined);
+  const doubt = claim.doubt ?? (isUnread(after) ? 'unread' : undefined);
   const why = doubt && DOUBTS[doubt];
 
   if (isUnread(now)) return { state: 'unreadable', to, note: 'it cannot be read' };

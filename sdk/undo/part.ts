@@ -5,11 +5,14 @@ import {
   type Entry,
   type ItemEntry,
   isUnread,
+  type Loss,
   type UnreadEntry,
 } from '../../shared/format/record.ts';
 import type { Step } from '../../shared/protocol/step.ts';
 import { differences, hides, pairs } from '../capture/compare.ts';
+import { lossOf, type Saved } from '../capture/losses.ts';
 import { namespaceOf, Source } from '../capture/source.ts';
+import type { Item, Unread } from '../drivers/driver.ts';
 import type { AnyDriver } from '../drivers/registry.ts';
 import { type Context, doorFor, driverFor } from '../guard/context.ts';
 import { ignoreDamage } from '../vault/chunks.ts';
@@ -29,6 +32,8 @@ export interface Change extends Claim {
 /** One step of one backup, and the items of it that an undo is about. */
 export class Part {
   changes: Change[] = [];
+  /** Unsaved state that has changed since a call whose end was not seen. */
+  readonly losses: Loss[] = [];
   readonly namespace: string;
   /** Files of a snapshot that hold the state of another step, by that step's kind. */
   readonly shared = new Map<string, string>();
@@ -102,11 +107,19 @@ export class Part {
     return this.hasAfter ? changes : undefined;
   }
 
-  /** The saved state of each item that differs now, or that a newer undo is about to change. */
+  /** The saved state of each item that differs now, or that a newer undo is about to change. It also finds `losses`. */
   async differing(alsoChanging: (key: string) => boolean): Promise<Map<string, ItemEntry | undefined>> {
     const found = new Map<string, ItemEntry | undefined>();
     const saved = (): AsyncIterable<Entry> => this.backup.entries(this.capture.items);
-    for await (const { key, before } of differences(saved(), this.source())) found.set(key, before);
+    const [{ backup, step }, source] = [this, this.source()];
+    const all: Saved = { steps: (await backup.manifest()).steps, entries: (tree, from) => backup.entries(tree, from) };
+    const unsaved = async (before: UnreadEntry, now: Item | Unread | undefined): Promise<void> => {
+      // An entry that gives no cause may be a rebuildable one.
+      const loss =
+        (before.gap ?? 'rebuildable') !== 'rebuildable' && (await lossOf(all, { step, source }, before, now));
+      if (loss) this.losses.push(loss);
+    };
+    for await (const { key, before } of differences(saved(), source, unsaved)) found.set(key, before);
     for await (const before of saved())
       if (!isUnread(before) && alsoChanging(before.key)) found.set(before.key, before);
     return found;

@@ -51,7 +51,6 @@ export async function preview(
       result.gaps.push(...(await backup.manifest()).gaps);
       continue;
     }
-    result.failed.push(...lostItems(backup).filter(({ label }) => isWanted(label)));
     const parts = await Part.of(context, backup).catch((error) => {
       result.failed.push(stepFailure(backup, backup.record.kinds.join(), backup.header.title, error));
     });
@@ -70,6 +69,7 @@ export async function preview(
       result.parts.push(part);
       for (const item of await foresee(part, future, force, result.unsure)) result.items.push(item);
     }
+    result.failed.push(...lostItems(backup, parts ?? []).filter(({ label }) => isWanted(label)));
   }
   return result;
 }
@@ -105,12 +105,16 @@ const LOSS_NOTES = {
   unsaved: 'the call went ahead without it',
 };
 
-function lostItems({ id, after, record }: StoredBackup): UndoItem[] {
+function lostItems({ id, after, record, isReported }: StoredBackup, parts: Part[]): UndoItem[] {
   const named = after?.lost ?? [];
   const more = (record.after?.lost ?? 0) - named.length;
   const rest: Loss[] = more > 0 ? [{ kind: 'unsaved', label: `${more} more`, event: 'modified' }] : [];
-  return [...named, ...rest].map(({ kind, label, event }) => {
-    return { backup: id, kind, key: label, label, action: 'restore', status: 'lost', note: LOSS_NOTES[event] };
+  const since = parts.flatMap(({ losses }) => losses);
+  const all = new Map([...since, ...named, ...rest].map((loss) => [loss.label, loss]));
+  return Array.from(all.values(), (loss) => {
+    const { kind, label, event } = loss;
+    const note = LOSS_NOTES[event] + (isReported && !since.includes(loss) ? '' : '; that may be later work');
+    return { backup: id, kind, key: label, label, action: 'restore', status: 'lost', note };
   });
 }
 

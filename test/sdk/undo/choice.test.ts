@@ -80,3 +80,55 @@ it('goes ahead on a full disk only by force', async () => {
   expect(await here.guard.undo({ force: true })).toMatchObject({ ok: true, undo: undefined });
   expect(here.sh('ls')).toBe('');
 });
+
+describe('a bare undo', () => {
+  it("offers no other project's call in a repository, but one that changed this repository from outside", async () => {
+    const here = world();
+    here.sh('echo a >a; git init -q ~/other; echo x >~/other/x');
+    await here.call('rm a');
+    const there = here.newGuard({ cwd: `${here.home}/other` });
+    await expect(there.undo()).rejects.toThrow('nothing to undo here');
+    const { id } = await here.call('rm ~/other/x');
+    expect((await there.undo()).backups[0]?.id).toBe(id);
+  });
+
+  it("takes no call of another machine with the same token and path, unless it is that machine's heir", async () => {
+    const { settings } = await restartableService();
+    const here = world(settings);
+    const on = (machine: string) =>
+      here.newGuard({
+        ...settings,
+        session: 'nightly',
+        env: { ...here.env, UNREGRET_HOME: `${here.root}/${machine}` },
+      });
+    const [first, second] = [on('first'), on('second')];
+    here.sh('git init -q; echo a >a; echo b >b');
+    const { protection } = await first.run('rm a');
+    await first.flush();
+    expect((await on('heir').undo({ dryRun: true })).backups[0]?.id).toBe(protection.id);
+
+    here.sh('cd ..; mv app first; git init -q app; echo b >app/b');
+    await expect(second.undo()).rejects.toThrow('another installation');
+    await second.run('rm b');
+    await second.undo(protection.id as string);
+    await second.flush();
+    here.sh('cd ..; mv app second; mv first app');
+    for (const which of [{}, { session: 'nightly' }]) {
+      expect((await first.undo({ ...which, dryRun: true })).backups.map(({ id }) => id)).toEqual([protection.id]);
+    }
+  });
+});
+
+it('undoes a session with the service down, and says so if a part of it is out of reach', async () => {
+  const service = await restartableService();
+  const here = world(service.settings);
+  here.sh('echo a >a; echo b >b; echo c >c');
+  await here.call('rm a', { session: 'older' });
+  await here.guard.flush();
+  await service.stop();
+  await here.call('rm b', { session: 'older' });
+  await here.call('rm c', { session: 'newer' });
+  expect((await here.guard.undo({ session: 'newer' })).ok).toBe(true);
+  const { ok, items } = await here.guard.undo({ session: 'older' });
+  expect([ok, items.map(({ status }) => status), here.sh('ls')]).toEqual([false, ['exact', 'failed'], 'b\nc\n']);
+});
