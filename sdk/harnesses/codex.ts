@@ -70,7 +70,14 @@ export const codex: Harness = {
     const cwd = command
       ? folderOfCommand(command.transcript_path ?? '', command.tool_use_id ?? '', command.cwd)
       : event.cwd;
-    const parsed = parseEvent({ ...event, tool_use_id, cwd: cwd ?? event.cwd }, env, { harness: name, events, tools });
+    // An event that leaves out the command's folder has the agent's own.
+    const root = cwd === command?.cwd ? undefined : command?.cwd;
+    const parsed = parseEvent({ ...event, tool_use_id, cwd: cwd ?? event.cwd }, env, {
+      harness: name,
+      events,
+      tools,
+      root,
+    });
     return parsed.type === 'before' && cwd === undefined
       ? { ...parsed, call: { ...parsed.call, cwdUncertain: true } }
       : parsed;

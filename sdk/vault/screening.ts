@@ -6,6 +6,7 @@ import {
   type Entry,
   type Header,
   isUnread,
+  type Loss,
   type Manifest,
   type SavedStep,
 } from '../../shared/format/record.ts';
@@ -18,6 +19,10 @@ import { type Forbidden, type Screen, screenFor } from '../drivers/forbidden.ts'
 import { ignoreDamage, openSealed, readManifest } from './chunks.ts';
 import type { Pending } from './spool.ts';
 import type { Vault } from './vault.ts';
+
+/** A record's sealed part is small. These fit in the room that its `sample` had. */
+const MOST_LOSSES_NAMED = 6;
+const LONGEST_LABEL = 300;
 
 /**
  * Takes out of a waiting record what the policy has come to forbid since its capture, and names that in a gap. The
@@ -44,7 +49,7 @@ export async function screen(vault: Vault, record: Pending, waiting: Pending[], 
     const screens = manifest.steps.map(({ step, capture }) => capture && screenFor(step, capture, { never, home }));
     const screening = new Screening(vault, draft, read, screens);
     const screened = await (record.part === 'after'
-      ? screening.after(record)
+      ? screening.after(record, manifest)
       : screening.backup(record, header, manifest));
     if (!screened) return false;
     await draft.publish();
@@ -109,28 +114,36 @@ class Screening {
     };
   }
 
-  /** The record's count of changes stays, so that the call is not taken to have changed nothing. */
-  async after(record: Pending & { part: 'after' }): Promise<Pending | undefined> {
+  /** What the call destroyed of the forbidden state is now a loss. The record's count of changes stays. */
+  async after(record: Pending & { part: 'after' }, manifest: Manifest): Promise<Pending | undefined> {
     const header = await openSealed(this.vault.keys.cipher, 'after', record.id, record.fields.sealed);
     const steps: AfterHeader['steps'] = [];
-    for (const [at, step] of header.steps.entries()) {
-      const isForbidden = this.screens[at] ?? (() => ({ name: '' }));
-      if (!step?.changes) steps.push(step);
-      else if (isForbidden()) steps.push({ changed: 0 });
-      else {
-        let changed = 0;
-        const changes = await this.#rewrite<ChangeEntry>(step.changes, (change) => {
-          if (isForbidden(change.key)) return undefined;
-          changed++;
-          return change;
-        });
-        steps.push(changes === step.changes ? step : { ...step, changed, changes });
-      }
+    const losses = new Map<string, Loss>();
+    for (const [
+      at,
+      {
+        step: { kind, reason },
+      },
+    ] of manifest.steps.entries()) {
+      const step = header.steps[at] ?? null;
+      const isForbidden: Screen = this.screens[at] ?? (() => ({ name: reason }));
+      let changed = 0;
+      const keep = (change: ChangeEntry): ChangeEntry | undefined => {
+        const label = (isForbidden() ?? isForbidden(change.key))?.name;
+        if (label === undefined) changed++;
+        else if (change.before) losses.set(label, { kind, label, event: change.after ? 'modified' : 'removed' });
+        return label === undefined ? change : undefined;
+      };
+      const changes = step?.changes && (await this.#rewrite(step.changes, keep));
+      steps.push(changes === step?.changes ? step : { ...step, changed, changes: changed > 0 ? changes : undefined });
     }
-    if (steps.every((step, at) => step === header.steps[at])) return undefined;
+    if (steps.every((step, at) => step === (header.steps[at] ?? null))) return undefined;
+    const named = [...losses.values()].filter(({ label }) => label.length <= LONGEST_LABEL).slice(0, MOST_LOSSES_NAMED);
+    const lost = [...(header.lost ?? []), ...named];
+    const sealed = await this.#seal(record, { ...header, steps, sample: [], lost: lost.length > 0 ? lost : undefined });
     return {
       ...record,
-      fields: { ...record.fields, sealed: await this.#seal(record, { ...header, steps, sample: [] }) },
+      fields: { ...record.fields, lost: (record.fields.lost ?? 0) + losses.size || undefined, sealed },
     };
   }
 
@@ -152,7 +165,7 @@ class Screening {
       }
       if (found.range?.key === lastRange) return undefined;
       lastRange = found.range?.key;
-      return found.range;
+      return found.range && { ...found.range, gap: 'excluded' };
     };
     const items = whole ? capture.items : await this.#rewrite(capture.items, keep);
     if (!whole) return { step, capture: { ...capture, items, count, bytes } };

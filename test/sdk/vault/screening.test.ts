@@ -49,8 +49,16 @@ describe('what policy forbids, in a backup made without knowing it,', () => {
     expect(left()).toContain('plain');
     expect(left()).not.toMatch(/TOP\d/);
     expect(left()).toContain('d/a.pem, so it was taken out');
-    expect(await service.admin.backups.get(id)).toMatchObject({ coverage: 'partial', gaps: ['excluded'] });
-    await here.guard.undo();
+    expect(await service.admin.backups.get(id)).toMatchObject({
+      coverage: 'partial',
+      gaps: ['excluded'],
+      after: { lost: 3 },
+    });
+    const report = await here.guard.undo();
+    expect(report.ok).toBe(false);
+    expect(report.items).toContainEqual(
+      expect.objectContaining({ status: 'lost', label: expect.stringContaining('a.pem') }),
+    );
     expect(here.sh('cat d/b; ls d')).toBe('plain\nb\n');
   });
 
