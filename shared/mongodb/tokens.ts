@@ -1,3 +1,5 @@
+import { type Token as Parsed, parse, tokTypes } from 'acorn';
+
 export interface Token {
   /** `vague` is a string whose text is not known. The code in a template's holes follows it, in parentheses. */
   kind: 'name' | 'string' | 'number' | 'regexp' | 'mark' | 'vague';
@@ -5,59 +7,30 @@ export interface Token {
   text: string;
 }
 
-const SPACE = /\s+|\/\/.*|\/\*[\s\S]*?\*\//y;
-const STRING = /"(?:[^"\\\n]|\\[\s\S])*"|'(?:[^'\\\n]|\\[\s\S])*'/y;
-const TEMPLATE_PIECE = /[`}](?:[^`\\$]|\\[\s\S]|\$(?!\{))*(?:`|\$\{)/y;
-const REGEXP = /\/(?:[^/\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*\])+\/[a-z]*/y;
-const PLAIN = [
-  ['name', /[\p{ID_Start}_$][\p{ID_Continue}$]*/uy],
-  ['number', /\.?\d(?:[eE][-+]\d|[\w.])*/y],
-  ['mark', /\.\.\.|=>|[=!]==?|&&|\|\||\?[?.]|[-+*%<>]=|[-+*%<>=!&|^~?:;,.()[\]{}]|\/(?!\*)=?/y],
-] as const;
-const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', r: '\r', b: '\b', f: '\f', v: '\v', '\n': '' };
+/** The shell takes `await` and `return` anywhere. */
+const SYNTAX = { ecmaVersion: 'latest', allowAwaitOutsideFunction: true, allowReturnOutsideFunction: true } as const;
 
-/** The tokens of some JavaScript, or `undefined` if it cannot be read. */
+/** The tokens of some JavaScript, or `undefined` if it cannot be read. Only a parse tells a pattern from a division. */
 export function tokensOf(source: string): Token[] | undefined {
-  const tokens: Token[] = [];
-  /** For each brace that is open, whether it began a hole in a template. */
-  const holes: boolean[] = [];
-  let at = 0;
-  const take = (pattern: RegExp): string | undefined => {
-    pattern.lastIndex = at;
-    const [text] = pattern.exec(source) ?? [];
-    at += text?.length ?? 0;
-    return text;
-  };
-  while (at < source.length) {
-    if (take(SPACE)) continue;
-    const first = source[at];
-    if (first === '`' || (first === '}' && holes.at(-1))) {
-      const piece = take(TEMPLATE_PIECE);
-      if (piece === undefined) return undefined;
-      const ends = piece.endsWith('`');
-      if (first === '}') holes.pop();
-      if (!ends) holes.push(true);
-      if (first === '`' && ends) tokens.push(stringToken(piece));
-      else if (first === '`') tokens.push({ kind: 'vague', text: '' }, ...marks('+', '('));
-      else tokens.push(...marks(ends ? ')' : ','));
-    } else if (first === '"' || first === "'") {
-      const text = take(STRING);
-      if (text === undefined) return undefined;
-      tokens.push(stringToken(text));
-    } else if (first === '/' && source[at + 1] !== '*' && !endsValue(tokens.at(-1))) {
-      const text = take(REGEXP);
-      if (text === undefined) return undefined;
-      tokens.push({ kind: 'regexp', text });
-    } else {
-      const start = at;
-      const [kind] = PLAIN.find(([, pattern]) => take(pattern)) ?? [];
-      if (kind === undefined) return undefined;
-      tokens.push({ kind, text: source.slice(start, at) });
-      if (first === '{') holes.push(false);
-      if (first === '}') holes.pop();
-    }
+  const parsed: (Parsed & { value?: unknown })[] = [];
+  try {
+    parse(source, { ...SYNTAX, onToken: parsed });
+  } catch {
+    return undefined;
   }
-  return tokens;
+  return parsed.flatMap(({ type, value, start, end }, at): Token[] => {
+    const text = source.slice(start, end);
+    if (type === tokTypes.template || type === tokTypes.invalidTemplate) {
+      const [opens, closes] = [parsed[at - 1], parsed[at + 1]].map((each) => each?.type === tokTypes.backQuote);
+      if (opens && closes) return [{ kind: typeof value === 'string' ? 'string' : 'vague', text: String(value) }];
+      return opens ? [{ kind: 'vague', text: '' }, ...marks('+', '(')] : marks(closes ? ')' : ',');
+    }
+    const endsHole = parsed[at + 1]?.type === tokTypes.template || parsed[at + 1]?.type === tokTypes.invalidTemplate;
+    if (endsHole || [tokTypes.backQuote, tokTypes.dollarBraceL, tokTypes.eof].includes(type)) return [];
+    if (type === tokTypes.string) return [{ kind: 'string', text: String(value) }];
+    if (type === tokTypes.name || type.keyword) return [{ kind: 'name', text: String(value) }];
+    return [{ kind: type === tokTypes.num ? 'number' : type === tokTypes.regexp ? 'regexp' : 'mark', text }];
+  });
 }
 
 export function isMark(token: Token | undefined, ...texts: string[]): boolean {
@@ -80,16 +53,4 @@ export function pairsOf(tokens: readonly Token[]): Map<number, number> | undefin
 
 function marks(...texts: string[]): Token[] {
   return texts.map((text) => ({ kind: 'mark', text }));
-}
-
-/** After a value a slash divides. Anywhere else it starts a regular expression. */
-function endsValue(token: Token | undefined): boolean {
-  if (token === undefined || token.kind === 'mark') return isMark(token, ')', ']', '}');
-  return token.kind !== 'name' || !/^(?:return|typeof|case|in|of)$/.test(token.text);
-}
-
-function stringToken(spelled: string): Token {
-  const body = spelled.slice(1, -1);
-  if (/\\[xu\d\r]/.test(body.replaceAll('\\\\', ''))) return { kind: 'vague', text: '' };
-  return { kind: 'string', text: body.replace(/\\([\s\S])/g, (_, letter: string) => ESCAPES[letter] ?? letter) };
 }

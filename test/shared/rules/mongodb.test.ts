@@ -30,6 +30,8 @@ test.each([
   ['db.a.createIndex({ at: 1 }, options)', 'known', ['anything shop.a']],
   ['db.runCommand({ collMod: "a", index: { name: "at", expireAfterSeconds: 1 } })', 'known', ['anything shop.a']],
   ['db.runCommand({ collMod: "a", cappedMax: 1 })', 'known', ['anything shop.a']],
+  ['if (x) /"/.test(y); db.a.drop(); if (x) /"/.test(y)', 'opaque', ['anything shop.a', 'anything shop.*']],
+  ['n = i++ / 2; db.a.drop(); n = i++ / 2', 'known', ['anything shop.a']],
   ['use other\ndb.a.drop()', 'known', ['anything other.a']],
   ['db = db.getSiblingDB("other"); db.a.drop()', 'known', ['anything other.a']],
   ['if (x) use("other"); db.a.drop()', 'known', ['anything shop.a', 'anything other.a']],
