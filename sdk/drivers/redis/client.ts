@@ -31,6 +31,23 @@ export async function ask(connection: RedisConnection, door: Door, command: Word
   return reply;
 }
 
+/** One of a server's numbered databases. */
+export interface Database {
+  connection: RedisConnection;
+  door: Door;
+  number: string;
+}
+
+/** Each script selects its database itself, so that it can never land in another. Its own arguments start at `ARGV[2]`. */
+export function scripted(verb: 'EVAL' | 'EVAL_RO', { number }: Database, script: string, words: Word[]): Word[] {
+  return [verb, `redis.call('SELECT', ARGV[1]) ${script}`, '0', number, ...words];
+}
+
+/** The values of a script that cannot write. */
+export function evaluate(database: Database, script: string, words: Word[]): Promise<Buffer[]> {
+  return ask(database.connection, database.door, scripted('EVAL_RO', database, script, words));
+}
+
 function quoted(word: Word): string {
   const text = Buffer.from(typeof word === 'string' ? nameToBytes(word) : word).toString('latin1');
   return `"${text.replace(/[^ !#-[\]-~]/g, (byte) => `\\x${byte.charCodeAt(0).toString(16).padStart(2, '0')}`)}"`;
