@@ -4,7 +4,7 @@ import type { Token } from '../../sql/tokens.ts';
 import { understood } from '../arguments.ts';
 import { parseOptions } from '../options.ts';
 import type { Invocation, Rule } from '../rule.ts';
-import { Script } from './script.ts';
+import { reportEffects, Script } from './script.ts';
 
 const SQLITE = {
   command: '-cmd=',
@@ -28,17 +28,33 @@ function apply(run: Invocation): void {
   if (options.uncertain) run.opaque('an argument of sqlite3 is known only when it runs');
   const [name = ':memory:', ...commands] = options.operands;
 
-  const script = new Script(run, 'sqlite', ownCommand);
+  const attached: string[] = [];
+  const script = new Script(run, 'sqlite', (tokens, own) => attaches(tokens, attached) || ownCommand(tokens, own));
   for (const file of options.values('init')) script.file(file);
   for (const text of [...options.values('command'), ...(commands.length > 0 ? commands : [run.input()])])
     script.text(text);
-  const file = isLiteral(name) && name.startsWith('file:') ? fileOfUri(name) : name;
-  if (!script.writes || options.has('reads') || file === ':memory:' || file === '') return;
+  if (!script.writes || options.has('reads')) return;
 
-  // A database that the call makes, or has just replaced, is a file like any other.
-  const database = run.resolve(file);
-  if (database === undefined || run.changed(file) || run.kindOf(file) === null) changeFiles(run, file);
-  else script.report({ engine: 'sqlite', database, settings: {} });
+  for (const each of [name, ...attached]) {
+    const file = isLiteral(each) && each.startsWith('file:') ? fileOfUri(each) : each;
+    if (file === ':memory:' || file === '') continue;
+    // A database that the call makes, or has just replaced, is a file like any other.
+    const database = run.resolve(file);
+    if (database === undefined || run.changed(file) || run.kindOf(file) === null) changeFiles(run, file);
+    // A bare name may be a table of any attached database.
+    else if (attached.length > 0)
+      reportEffects(run, { engine: 'sqlite', database, settings: {} }, [{ does: 'anything' }]);
+    else script.report({ engine: 'sqlite', database, settings: {} });
+  }
+}
+
+/** Takes `ATTACH 'file' AS name`, and `DETACH`. */
+function attaches([verb, ...rest]: readonly Token[], attached: string[]): boolean {
+  const [file, next] = rest.slice(rest[0]?.is === 'database' ? 1 : 0);
+  if (verb?.is !== 'attach' || next?.is !== 'as' || !/^['"]/.test(file?.text ?? '')) return verb?.is === 'detach';
+  const { text } = file as Token;
+  attached.push(text.slice(1, -1).replaceAll(text.charAt(0).repeat(2), text.charAt(0)));
+  return true;
 }
 
 function fileOfUri(uri: string): string {
@@ -47,7 +63,7 @@ function fileOfUri(uri: string): string {
   return path.replace(/(?:%[0-7][\da-f])/gi, decodeURIComponent);
 }
 
-function changeFiles(run: Invocation, file: Arg): void {
+export function changeFiles(run: Invocation, file: Arg): void {
   for (const suffix of ['', '-wal', '-shm', '-journal']) run.change(join(file, suffix), { follow: true });
 }
 

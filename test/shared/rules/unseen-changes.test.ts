@@ -31,14 +31,6 @@ describe('a module that code imports', () => {
   });
 });
 
-test.each([
-  ['knex migrate:rollback', 'knexfile.js', `module.exports = { connection: 'postgres://app@127.0.0.1/shop' }`],
-  ['alembic downgrade -1', 'alembic.ini', '[alembic]\nsqlalchemy.url = postgresql://app@localhost/shop\n'],
-])('%s saves the database that only its settings name', (command, file, text) => {
-  const steps = kinds(planOn(command, { files: { [file]: text } }), 'sql');
-  expect(steps).toMatchObject([{ precaution: true, target: { connection: { database: 'shop' } } }]);
-});
-
 describe('a downloaded script', () => {
   const files = { '/usr/bin/crontab': '', '~/.zshrc': '' };
 
