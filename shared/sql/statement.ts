@@ -11,6 +11,10 @@ export interface Reading {
   effects: Effect[];
   /** Other databases that it makes, removes or changes as a whole. */
   databases?: string[];
+  /** It removes them. */
+  drops?: boolean;
+  /** What it is known to destroy, and no backup holds. */
+  loses?: string;
   /** The database of its effects, if that is not the session's. */
   within?: string;
   /** The database that later statements use. */
@@ -124,12 +128,13 @@ function beyond(what: string): Reading {
 function withCalls(effects: Effect[], { tokens, engine }: Cursor): Reading {
   const names = doubtfulCalls(tokens, engine);
   const outside = names.find(actsOutside);
+  const loses = names.some((name) => /^lo_(?:unlink|put|truncate(?:64)?)$/.test(name)) ? 'large objects' : undefined;
   const first: Effect[] = [];
   if (names.some((name) => name === 'setval' || name === 'nextval')) first.push({ does: 'count' });
   if (names.includes('set_config')) first.push({ does: 'set' });
   // SQLite has no stored functions.
   if (names.length > 0 && engine !== 'sqlite') first.push({ does: 'call', names });
-  return { effects: [...first, ...effects], doubt: outside && beyond(`${outside}()`).doubt };
+  return { effects: [...first, ...effects], doubt: outside && beyond(`${outside}()`).doubt, loses };
 }
 
 function query(sql: Cursor): Reading {
@@ -149,6 +154,7 @@ function common(sql: Cursor, inner: (part: readonly Token[]) => Reading): Readin
   return {
     effects: unfiltered(parts.flatMap(({ effects }) => effects)),
     doubt: parts.find(({ doubt }) => doubt)?.doubt,
+    loses: parts.find(({ loses }) => loses)?.loses,
   };
 }
 
@@ -163,7 +169,10 @@ function define(verb: string, sql: Cursor): Reading {
   if (sql.take('database') || (sql.engine === 'mysql' && sql.take('schema'))) {
     if (!sql.take('if exists')) sql.take('if not exists');
     const names = [sql.name(), ...(sql.take('rename to') ? [sql.name()] : [])].map((name) => name?.[0]);
-    return names.every((name) => name !== undefined) ? { effects: [], databases: names } : unreadable('a statement');
+    const drops = verb === 'drop' || undefined;
+    return names.every((name) => name !== undefined)
+      ? { effects: [], databases: names, drops }
+      : unreadable('a statement');
   }
   const effects = definition(verb, sql);
   if (effects) return verb === 'create' && !sql.has('select') ? { effects } : withCalls(effects, sql);

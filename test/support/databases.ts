@@ -108,6 +108,7 @@ export function postgresServer(): Engine {
   }));
 }
 
+/** With binary logging on, as on most servers that are in use. */
 export function mariadbServer(): Engine {
   const server = needs('mariadbd', 'apt-get install mariadb-server');
   const engine: Engine = {
@@ -125,7 +126,7 @@ export function mariadbServer(): Engine {
     const options = `--no-defaults --datadir=${data} --innodb-log-file-size=8M --innodb-flush-log-at-trx-commit=0`;
     return {
       prepare: `${AS_NOBODY} mariadb-install-db ${options} --auth-root-authentication-method=normal --skip-test-db`,
-      run: `${AS_NOBODY} ${server} ${options} --socket=${data}/socket --port=${port} --bind-address=127.0.0.1 --debug-no-sync`,
+      run: `${AS_NOBODY} ${server} ${options} --socket=${data}/socket --port=${port} --bind-address=127.0.0.1 --debug-no-sync --log-bin --log-bin-trust-function-creators`,
       ready: `mariadb --no-defaults -h 127.0.0.1 -P ${port} -u root -e 'select 1'`,
     };
   });

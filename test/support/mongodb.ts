@@ -15,7 +15,17 @@ export const mongosh = needs('mongosh', HOW);
 export async function startMongo() {
   const place = new Scratch();
   const port = await freePort();
-  const options = ['--dbpath', place.cwd, '--port', String(port), '--bind_ip', '127.0.0.1', '--nounixsocket'];
+  const options = [
+    '--dbpath',
+    place.cwd,
+    '--port',
+    String(port),
+    '--bind_ip',
+    '127.0.0.1',
+    '--nounixsocket',
+    '--setParameter',
+    'enableTestCommands=1',
+  ];
   const child = spawn(mongod as string, options, { cwd: place.cwd, env: place.env, stdio: 'ignore' });
   const closed = once(child, 'close');
   const url = `mongodb://127.0.0.1:${port}`;

@@ -1,14 +1,12 @@
-import { placeOf } from '../../../shared/sql/connections.ts';
 import { messageOf } from '../../account/disk.ts';
 import { ownFolder } from '../../account/home.ts';
 import { flushAccount } from '../../guard/background.ts';
 import { type Context, settingsFaults } from '../../guard/context.ts';
-import { projectDatabases } from '../../guard/databases.ts';
-import { readableText } from '../../guard/text-files.ts';
 import type { Harness } from '../../harnesses/harness.ts';
 import { HARNESSES } from '../../harnesses/registry.ts';
 import { heartbeats } from '../../resident/heartbeat.ts';
 import { command, EXIT } from '../command.ts';
+import { noteDatabases } from '../databases.ts';
 import { siteOf } from '../hooks-setup.ts';
 import type { Invocation } from '../invocation.ts';
 import { table, when } from '../output.ts';
@@ -29,7 +27,7 @@ export default command({
       async (context) => [
         ...settingsFaults(context).map((fault) => failed('settings', fault)),
         ...(await checkService(context)),
-        ...noteDatabases(context),
+        ...(await checkDatabases(context)),
       ],
       (error) => [failed('settings', error)],
     );
@@ -70,16 +68,9 @@ async function checkService({ account }: Context): Promise<Check[]> {
   ];
 }
 
-/** Not a fault: most people do not want a shared database copied before every test run. */
-function noteDatabases({ cwd, env, workspace }: Context): Check[] {
-  return projectDatabases(cwd, env, workspace, readableText).map(({ connection, variable, standing }) => {
-    const advice = `is on another machine, so only calls that name it save it. To save it before every opaque call, add "databases": ["${variable}"] to .unregret.json`;
-    return {
-      name: 'database',
-      ok: true,
-      detail: `${placeOf(connection)} ${standing ? 'is in the standing set' : advice}`,
-    };
-  });
+/** Not a fault: most people do not want a shared or a large database copied before every test run. */
+async function checkDatabases(context: Context): Promise<Check[]> {
+  return (await noteDatabases(context)).map(({ detail }) => ({ name: 'database', ok: true, detail }));
 }
 
 /** Settings that look right prove nothing: some harnesses skip a hook without a word. */

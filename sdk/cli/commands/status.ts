@@ -7,6 +7,7 @@ import { ask } from '../../resident/connect.ts';
 import { heartbeats } from '../../resident/heartbeat.ts';
 import { strayBackups } from '../../vault/strays.ts';
 import { command } from '../command.ts';
+import { noteDatabases } from '../databases.ts';
 import { count, size, table, when } from '../output.ts';
 import { capped } from '../report.ts';
 
@@ -31,6 +32,7 @@ export default command({
     const hooks = heartbeats(account.ownFolder);
     const resident = await ask(env, { type: 'ping' });
     const { covered, leftOut } = await surveyStandingSet(here);
+    const databases = await noteDatabases(here);
     leftOut.sort((a, b) => (b.bytes ?? 0) - (a.bytes ?? 0));
 
     const service = {
@@ -42,7 +44,19 @@ export default command({
     const fired = Object.entries(hooks).map(([name, at]) => `${name} last fired ${when(at ?? '')}`);
     const waiting = `${count(backups, 'backup')} waiting, ${size(pending.bytes)}. ${pending.failure?.message ?? ''}`;
     output.result(
-      { service, home: account.ownFolder, resident, pending, hooks, onGap, mode, workspace, covered, leftOut },
+      {
+        service,
+        home: account.ownFolder,
+        resident,
+        pending,
+        hooks,
+        onGap,
+        mode,
+        workspace,
+        covered,
+        leftOut,
+        databases,
+      },
       [
         ...table([
           [
@@ -64,6 +78,15 @@ export default command({
         ),
         ...(leftOut.length > 0 ? ['Left out:'] : []),
         ...capped(leftOut, ({ path, code, bytes }) => [path, code, bytes === undefined ? '' : size(bytes)]),
+        ...(databases.length > 0
+          ? [
+              'Databases:',
+              ...table(
+                databases.map(({ detail }) => [detail]),
+                '  ',
+              ),
+            ]
+          : []),
       ],
     );
   },

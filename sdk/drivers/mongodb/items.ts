@@ -24,7 +24,7 @@ export interface Key {
   name: string;
 }
 
-const KEY = /^mongodb:\/\/[^/]*\/([^/]*)\/([^/]*)\/(collection|index|document)\/(.*)$/s;
+const KEY = /^mongodb:\/\/[^/]*\/([^/]*)\/([^/]*)\/(?:(collection|index|document)\/(.*))?$/s;
 
 /** What the keys of a collection start with. */
 export function prefixOf({ hosts }: MongoConnection, database: string, collection: string): string {

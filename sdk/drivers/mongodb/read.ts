@@ -1,9 +1,11 @@
-import { BSON, type Filter, type FindOptions } from 'mongodb';
+import { createHash } from 'node:crypto';
+import { BSON, type Filter, type FindOptions, MongoServerError } from 'mongodb';
+import { collected } from '../../../shared/lists.ts';
 import type { Gap } from '../../../shared/protocol/gap.ts';
 import type { Door } from '../../doors/door.ts';
 import type { Item, Unread } from '../driver.ts';
 import { ascending } from '../items.ts';
-import { isNeverTable } from '../table-limits.ts';
+import { isNeverTable, PRECAUTION_BYTES, tooLarge } from '../table-limits.ts';
 import { decodeElement, elementsOf, ofLiteral, spell, unspell } from './bson.ts';
 import { type Collection, collectionsOf, indexesOf, settingsOf } from './catalog.ts';
 import { connect } from './connect.ts';
@@ -15,26 +17,43 @@ export async function* readMongo(scope: MongoScope, door: Door): AsyncIterable<I
   try {
     for (const collection of await collectionsOf(client, scope)) {
       const prefix = prefixOf(scope.connection, collection.db.databaseName, collection.name);
-      const gap = refusal(scope, collection);
-      if (gap) yield { key: prefix, prefix: true, gap };
-      else yield* itemsOf(scope, collection, prefix);
+      const name = `${collection.db.databaseName}.${collection.name}`;
+      const gap = refusal(scope, collection, name);
+      try {
+        if (!gap) yield* await collected(itemsOf(scope, collection, prefix));
+        else {
+          const stamped = gap.code === 'too-large' && scope.stamped?.includes(name);
+          yield { key: prefix, prefix: true, gap, stamp: stamped ? await stampOf(collection) : undefined };
+        }
+      } catch (error) {
+        if (!(error instanceof MongoServerError)) throw error;
+        const message = `the collection ${name} cannot be read: ${error.codeName ?? error.message}`;
+        yield { key: prefix, prefix: true, gap: { code: 'unreadable', message, blocking: true } };
+      }
     }
   } finally {
     await close();
   }
 }
 
+/** The server's own digest, `dbHash`, would keep others from writing. */
+async function stampOf(collection: Collection): Promise<string> {
+  const hash = createHash('sha256');
+  for await (const bytes of documentsOf(collection, {})) hash.update(bytes);
+  return hash.digest('hex');
+}
+
 export function isNeverRead({ never }: MongoScope, { db, name }: Collection): boolean {
   return isNeverTable(never, [db.databaseName, name]);
 }
 
-function refusal(scope: MongoScope, collection: Collection): Gap | undefined {
-  const name = `${collection.db.databaseName}.${collection.name}`;
+function refusal(scope: MongoScope, collection: Collection, name: string): Gap | undefined {
   if (isNeverRead(scope, collection)) {
     return { code: 'excluded', message: `policy never captures the collection ${name}`, blocking: true };
   }
   if (scope.tooLarge.includes(name)) {
-    return { code: 'too-large', message: `${name} is past what a precaution takes of a server`, blocking: false };
+    const message = tooLarge(`the collection ${name}`, scope.budget ?? PRECAUTION_BYTES);
+    return { code: 'too-large', message, blocking: false };
   }
   if (collection.type !== 'timeseries' && !collection.options.encryptedFields) return undefined;
   return {

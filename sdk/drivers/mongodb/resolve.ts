@@ -6,7 +6,7 @@ import type { Door } from '../../doors/door.ts';
 import type { ItemEvent, Limits } from '../driver.ts';
 import { admitHost } from '../hosts.ts';
 import { ALL_EVENTS } from '../items.ts';
-import { PRECAUTION_BYTES, pastBudget } from '../table-limits.ts';
+import { PRECAUTION_BYTES, pastBudget, STAMPED_BYTES } from '../table-limits.ts';
 import { ofLiteral } from './bson.ts';
 import { type Collection, collectionsOf } from './catalog.ts';
 import { connect } from './connect.ts';
@@ -49,9 +49,13 @@ export async function resolveMongo(
       else if (selection.events.length === 0) selection.some = { ids: [], like: [] };
       else if (found?.type === 'collection' && !isNeverRead(scope, found)) selection.some = await pinned(found, group);
     }
-    const budget = limits.maxItemBytes;
-    if (budget !== undefined) scope.tooLarge = await overBudget(collections, Math.min(budget, PRECAUTION_BYTES));
-    return scope;
+    if (limits.maxItemBytes === undefined) return scope;
+    const budget = Math.min(limits.maxItemBytes, PRECAUTION_BYTES);
+    const large = pastBudget(await sizesOf(collections), budget);
+    const tooLarge = large.map(({ name }) => name);
+    // They come smallest first.
+    const stamped = tooLarge.slice(0, large.length - pastBudget(large, STAMPED_BYTES).length);
+    return { ...scope, tooLarge, budget, stamped };
   } finally {
     await close();
   }
@@ -92,15 +96,17 @@ async function pinned(collection: Collection, group: MongoEffect[]): Promise<Sel
   return [...ids].every(isFindable) ? { ids: [...ids], like } : undefined;
 }
 
-async function overBudget(collections: Collection[], budget: number): Promise<string[]> {
+/** One whose size this user may not ask for counts as empty. Reading it then shows whether it is a gap. */
+async function sizesOf(collections: Collection[]): Promise<{ name: string; bytes: number }[]> {
   const sizes: { name: string; bytes: number }[] = [];
   for (const { db, name } of collections.filter(({ type }) => type === 'collection')) {
     const shards = await db
       .collection(name)
       .aggregate([{ $collStats: { storageStats: {} } }])
-      .toArray();
+      .toArray()
+      .catch((error) => (error instanceof MongoServerError ? [] : Promise.reject(error)));
     const bytes = shards.reduce((sum, { storageStats }) => sum + storageStats.size, 0);
     sizes.push({ name: `${db.databaseName}.${name}`, bytes });
   }
-  return pastBudget(sizes, budget).map(({ name }) => name);
+  return sizes;
 }

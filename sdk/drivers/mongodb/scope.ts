@@ -24,6 +24,9 @@ export interface MongoScope {
   selections: Selection[];
   /** The collections that a precaution has no room for, as `database.collection`. */
   tooLarge: string[];
+  /** The bytes that it had room for, and those of them that are read for a stamp. */
+  budget?: number;
+  stamped?: string[];
   /** Patterns for collections that are never read. */
   never: string[];
 }
@@ -64,7 +67,7 @@ export function narrowScope(scope: MongoScope, keys: string[]): MongoScope {
     some: findable(ids) ? { ids, like: [] } : undefined,
     events: ALL_EVENTS,
   }));
-  return { ...scope, selections };
+  return { ...scope, selections, stamped: undefined };
 }
 
 export function isFindable(id: string): boolean {

@@ -3,7 +3,7 @@ import type { Door } from '../../doors/door.ts';
 import type { Change, Outcome } from '../driver.ts';
 import { begin, onServer } from './connect.ts';
 import { type CounterWrite, writeCounters } from './counters.ts';
-import type { Catalog, Definition, Position, Trigger } from './dialect.ts';
+import type { Catalog, Definition, Position } from './dialect.ts';
 import { cellsOf, parseKey, ROWID, type Row, rowOf, type SqlMeta } from './items.ts';
 import { renameBack } from './renames.ts';
 import { type RowWrite, RowWriter } from './row-writer.ts';
@@ -11,6 +11,7 @@ import { type SchemaWrite, SchemaWriter } from './schema-writer.ts';
 import type { SqlScope } from './scope.ts';
 import { failureOf, type Session } from './session.ts';
 import { storedColumns } from './tables.ts';
+import { TriggerControl } from './triggers.ts';
 
 interface Writes {
   /** The database itself is made before the transaction, and removed after it. */
@@ -33,18 +34,26 @@ export async function applySql(
   const session = await begin(connection, door, 'write');
   if (!session) throw new Error(`the database ${connection.database} was removed after the call`);
   const outcomes: Outcome[] = [];
+  const schema = new SchemaWriter(session);
   let isEmpty = false;
   try {
     const rest = { ...writes, ...(await renameBack(session, renamed, writes)) };
-    for (const outcome of await transaction(session, rest)) outcomes.push(outcome);
+    for (const outcome of await transaction(session, schema, rest)) outcomes.push(outcome);
     if (from && !to) {
       await session.run(session.dialect.begin('read'));
-      isEmpty = (await session.dialect.definitions(session)).definitions.every(({ type }) => type === 'database');
+      const { definitions, unread = [] } = await session.dialect.definitions(session);
+      isEmpty = [...definitions, ...unread].every(({ type }) => type === 'database');
     }
   } catch (error) {
-    const state =
-      session.dialect.commitsSchema && writes.schema.length > 0 ? 'only a part was undone' : 'nothing was undone';
-    throw new Error(`${messageOf(error)}; in this database ${state}`);
+    const { commitsSchema, unmute } = session.dialect;
+    if (!commitsSchema && !(to && !from)) throw new Error(`${messageOf(error)}; in this database nothing was undone`);
+    if (commitsSchema) {
+      const tidying = session.run('ROLLBACK;').then(() => schema.mend());
+      await tidying.then(() => unmute?.(session)).catch(() => {});
+    }
+    // Some of it may be committed. Each item is read again, and only those that are not back count as failed.
+    const all = [...writes.schema, ...writes.rows, ...writes.counters, ...(writes.database ? [{ item }] : [])];
+    return all.map(({ item: key = '' }) => ({ key, status: 'failed', detail: messageOf(error) }));
   } finally {
     await session.close();
   }
@@ -77,39 +86,43 @@ async function sorted(changes: AsyncIterable<Change<SqlMeta>>): Promise<Writes> 
   return writes;
 }
 
-async function transaction(session: Session, writes: Writes): Promise<Outcome[]> {
+async function transaction(session: Session, schema: SchemaWriter, writes: Writes): Promise<Outcome[]> {
   const { dialect } = session;
   const reshapes = writes.schema.length > 0;
   const counts = reshapes || writes.counters.length > 0;
   let catalog = await dialect.catalog(session);
   const counters = counts ? await dialect.counters(session) : [];
-  const schema = new SchemaWriter(session);
   await schema.plan(writes.schema, catalog, writes.rows);
   const rows = new RowWriter(
     session,
     writes.rows.flatMap((row) => withinSchema(row, schema)),
   );
 
+  const triggers = new TriggerControl(session, rows);
+  await triggers.mute(catalog);
   await rows.claim(catalog);
   // Rows are removed first, while their keys still mean what they did.
-  await withoutTriggers(session, catalog, rows, () => rows.remove(catalog));
+  await triggers.without(catalog, () => rows.remove(catalog));
   if (reshapes) {
     await schema.beforeRows();
     catalog = await dialect.catalog(session);
+    await triggers.mute(catalog);
   }
-  await withoutTriggers(session, catalog, rows, () => rows.finish(catalog));
+  await triggers.without(catalog, () => rows.finish(catalog));
   const unwritten = [...rows.pending, ...rows.refused];
   const lost = unwritten.find(({ table, from, to }) => schema.rebuilt.has(table) && from && to);
   if (lost) throw new Error(`a row of ${lost.table} cannot be put back: ${lost.obstacle?.detail}`);
   await schema.afterRows();
   const counted = counts ? await writeCounters(session, writes.counters, counters, catalog) : [];
   await session.run('COMMIT;');
+  await dialect.unmute?.(session);
 
   const gone = { status: 'conflict', detail: 'its table is gone' } as const;
   return [
     ...schema.outcomes,
     ...counted,
     ...inAnotherShape(rows, catalog),
+    ...triggers.outcomes,
     ...unwritten.map(({ item, obstacle = gone }) => ({ key: item, ...obstacle })),
   ];
 }
@@ -122,30 +135,6 @@ function withinSchema(row: RowWrite, { doomed, rebuilt }: SchemaWriter): RowWrit
     { ...row, does: 'delete' },
     { ...row, does: 'insert' },
   ];
-}
-
-/** What the triggers did the first time is among the changes already. */
-async function withoutTriggers(
-  session: Session,
-  catalog: Catalog,
-  rows: RowWriter,
-  work: () => Promise<void>,
-): Promise<void> {
-  const tables = new Set([...rows.pending].map(({ table }) => table));
-  const paused: Trigger[] = [];
-  const resume = (): Promise<unknown> => session.run(paused.map((trigger) => trigger.resume).join('\n'));
-  try {
-    for (const trigger of catalog.triggers.filter(({ table, pause }) => tables.has(table) && pause)) {
-      await session.run(trigger.pause as string);
-      paused.push(trigger);
-    }
-    await work();
-    await session.run(session.dialect.settle ?? '');
-  } catch (error) {
-    if (session.dialect.commitsSchema) await session.run('ROLLBACK;').then(resume);
-    throw error;
-  }
-  await resume();
 }
 
 function inAnotherShape({ written }: RowWriter, { tables }: Catalog): Outcome[] {

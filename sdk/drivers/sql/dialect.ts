@@ -1,4 +1,4 @@
-import type { Connection } from '../../../shared/protocol/targets/sql.ts';
+import type { Connection, Engine } from '../../../shared/protocol/targets/sql.ts';
 import type { Session } from './session.ts';
 
 export interface Column {
@@ -42,6 +42,8 @@ export interface Table {
   /** Row-level security may hide rows from this user. */
   screened?: boolean;
   denied?: boolean;
+  /** Its storage engine has no transactions. */
+  unlockable?: boolean;
   bytes: number;
 }
 
@@ -58,11 +60,12 @@ export interface ForeignKey {
 }
 
 export interface Trigger {
+  name: string;
   table: string;
   events: string[];
   /** Absent if it is not SQL. */
   body?: string;
-  /** Keep it from firing, and let it again. Absent if the session does not fire it anyway. */
+  /** Keep it from firing, and let it again. Absent if the session does not fire it anyway, and where `mute` does that. */
   pause?: string;
   resume?: string;
 }
@@ -111,6 +114,15 @@ export type Definition = {
   following?: number;
 };
 
+export interface Schema {
+  definitions: Definition[];
+  /** The kinds of object that are there and have no definition, and a text that differs once one of them changes. */
+  unsaved: string[];
+  stamp?: string;
+  /** The definitions that cannot be read now. With `prefix`, all whose ids start so. */
+  unread?: { type: string; id: string; relation: string; prefix?: boolean; locked?: boolean }[];
+}
+
 /** Where a sequence stands. */
 export type Position = {
   /** The last value that it gave, or one step before its first. */
@@ -131,12 +143,16 @@ export type Mode = 'probe' | 'read' | 'write';
 
 /** All that differs between engines. */
 export interface Dialect {
+  engine: Engine;
   /** The client. It reads statements on its input, and goes on after one that fails. */
   argv(connection: Connection, mode: Mode): string[];
   /** Makes the client print a line. */
   echo(line: string): string;
   /** Starts a transaction, with limits on how long it waits for locks and runs a statement. */
   begin(mode: Mode): string;
+  /** Sets how long a read waits for a lock. After a read that failed, `recover` goes back to there. */
+  lockWait?(seconds: number): string;
+  recover?: string;
   /** The settings under which saved literals and definitions mean what they did. */
   restoring: string;
   /** Prints a line a row: `r`, then each cell after a tab, with tabs, line feeds and backslashes escaped. */
@@ -164,15 +180,20 @@ export interface Dialect {
   settle?: string;
 
   catalog(session: Session): Promise<Catalog>;
-  /** `unsaved` names the kinds of object that are there and have no definition. */
-  definitions(session: Session): Promise<{ definitions: Definition[]; unsaved: string[] }>;
-  counters(session: Session): Promise<Counter[]>;
+  definitions(session: Session): Promise<Schema>;
+  /** `skipped` hears of each that is there and cannot be read now. */
+  counters(session: Session, skipped?: (id: string) => void): Promise<Counter[]>;
   /** The types of definition in the order of their making. Rows go between the two. */
   stages: { early: string[]; late: string[] };
   /** Parts that must go before their table can. */
   separable?: string[];
   /** A change of schema ends the transaction. */
   commitsSchema?: boolean;
+  /** The types of definition that a user may be able to drop and not to make, and why making one would fail. */
+  programs?: { types: string[]; rehearse(session: Session, definition: Definition): Promise<string | undefined> };
+  /** Keeps triggers from firing in this session until `unmute`, and returns the names of those for which it could. */
+  mute?(session: Session, triggers: Trigger[]): Promise<string[]>;
+  unmute?(session: Session): Promise<void>;
   /** Gives a table another definition and keeps its rows, where ALTER TABLE cannot. */
   rebuild?(session: Session, table: Table, to: Definition): Promise<void>;
 
@@ -180,6 +201,10 @@ export interface Dialect {
   version?: string;
   /** In place of that: aggregates that add up a column of digests exactly. */
   sums?(digest: string): string[];
+  /** A query for one row that differs once any row of a table has been written. */
+  stamp(source: string, columns: Column[]): [cells: string[], rest: string];
+  /** Each table's own size, where the catalog has only a guess because this costs more. */
+  sizes?(session: Session): Promise<Map<string, number>>;
   /** Gives the session's database. */
   current?: string;
   /** How to reach the server when the database is not there. */

@@ -1,7 +1,8 @@
 import type { Effect } from '../../../shared/protocol/targets/sql.ts';
 import { readRoutine } from '../../../shared/sql/routine.ts';
 import { identifierOf, statementsOf } from '../../../shared/sql/tokens.ts';
-import type { Catalog } from './dialect.ts';
+import type { Catalog, ForeignKey } from './dialect.ts';
+import { pathOf } from './items.ts';
 
 /** What a call does to another database of the same MySQL server, which only the catalog shows. */
 export interface Elsewhere {
@@ -15,16 +16,26 @@ export function otherDatabase({ server }: Catalog, path: readonly string[]): str
   return server && qualifier?.toLowerCase() !== server.database.toLowerCase() ? qualifier : undefined;
 }
 
+/** What a foreign key may do to the rows of its table. */
+export function cascadesOf({ child, columns, onDelete, onUpdate }: ForeignKey): Effect[] {
+  const table = pathOf(child);
+  return [
+    ...(onDelete === 'cascade' ? [{ does: 'delete' as const, table }] : []),
+    ...(onDelete === 'set' || onUpdate ? [{ does: 'update' as const, table, columns }] : []),
+  ];
+}
+
 /**
  * `effects` are those that were followed. Where they may do `anything`, each of this database's triggers and stored
- * programs may run too.
+ * programs may run too, and each foreign key may cascade.
  */
 export function reachedElsewhere(catalog: Catalog, effects: readonly Effect[], anything: boolean): Elsewhere[] {
   const { server, triggers } = catalog;
   if (!server) return [];
   const own = server.routines.filter(({ database }) => database === server.database);
   const bodies = anything ? [...triggers, ...own].flatMap(({ body }) => body ?? []) : [];
-  const all = [...effects, ...bodies.flatMap((body) => readRoutine(body, 'mysql').effects)];
+  const cascades = anything ? catalog.foreignKeys.flatMap(cascadesOf) : [];
+  const all = [...effects, ...cascades, ...bodies.flatMap((body) => readRoutine(body, 'mysql').effects)];
   const called = new Set(all.flatMap((effect) => (effect.does === 'call' ? effect.names : [])));
   // A function is known only by its bare name, and so stands for each that has it.
   const hosts = server.routines.filter(({ name }) => called.has(name)).map(({ database }) => database);

@@ -31,7 +31,7 @@ export const sql: Driver<unknown, SqlScope, SqlMeta> = {
       steps: elsewhere.map(({ database, effects }) => ({
         kind: 'sql',
         target: { connection: { ...connection, database }, effects, indirect: true } satisfies SqlTarget,
-        reason: `a trigger or a stored program of ${connection.database} may write to ${database}`,
+        reason: `a foreign key, a trigger or a stored program of ${connection.database} may write to ${database}`,
         precaution: standing,
       })),
     },
@@ -43,7 +43,8 @@ export const sql: Driver<unknown, SqlScope, SqlMeta> = {
   describe(key, { connection }) {
     const { section, name, rest } = parseKey(key);
     const database = connection.database?.split('/').at(-1);
-    if (section === 'rows') return `${database}/${name}/${rest}`;
+    if (section === 'rows') return [database, name, ...(rest ? [rest] : [])].join('/');
+    if (name === 'others' && section === 'schema') return `${database}/objects that no backup holds`;
     return section === 'counter' ? `${database}/sequence position ${name}` : `${database}/${name} ${rest}`;
   },
 };

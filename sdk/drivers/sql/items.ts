@@ -91,6 +91,9 @@ export function mergeSql(
   if (section === 'schema' || before.content || after.content || now.content) return undefined;
 
   const cells = ({ meta }: SavedItem<SqlMeta>): Map<string, string> => new Map(Object.entries(cellsOf(meta)));
-  const merged = mergeFields([cells(before), cells(after), cells(now)]);
+  const [old, left, present] = [cells(before), cells(after), cells(now)];
+  // An undo that was cut off may have made a dropped column again, and not yet filled it.
+  for (const column of old.keys()) if (!left.has(column) && present.get(column) === 'NULL') left.set(column, 'NULL');
+  const merged = mergeFields([old, left, present]);
   return merged && { ...now, meta: Object.fromEntries(merged) };
 }

@@ -1,12 +1,12 @@
-import type { Effect, Engine, Filter } from '../../../shared/protocol/targets/sql.ts';
+import type { Effect, Filter } from '../../../shared/protocol/targets/sql.ts';
 import { steadyExpression } from '../../../shared/sql/predicate.ts';
 import { readRoutine } from '../../../shared/sql/routine.ts';
 import { identifierOf } from '../../../shared/sql/tokens.ts';
 import type { ItemEvent } from '../driver.ts';
 import { ALL_EVENTS } from '../items.ts';
 import type { Catalog, Table } from './dialect.ts';
-import { otherDatabase } from './elsewhere.ts';
-import { idOf } from './items.ts';
+import { cascadesOf, otherDatabase } from './elsewhere.ts';
+import { idOf, pathOf } from './items.ts';
 import { type Columns, type Insert, likenessOf, touches } from './likeness.ts';
 import { MOST_KEYS, type Selection, type SqlScope } from './scope.ts';
 import type { Session } from './session.ts';
@@ -45,7 +45,6 @@ export class Reach {
   constructor(
     private readonly session: Session,
     private readonly catalog: Catalog,
-    private readonly engine: Engine,
   ) {}
 
   async follow(effects: readonly Effect[], inTrigger = false): Promise<void> {
@@ -90,7 +89,7 @@ export class Reach {
       else if (effect.does === 'truncate') await this.#truncate(table);
       else this.#select(table, 'all', ALL_EVENTS);
       // SQLite deletes a table's rows before it drops it.
-      if (effect.does === 'drop' && this.engine === 'sqlite') await this.#delete(table, 'all');
+      if (effect.does === 'drop' && this.session.dialect.engine === 'sqlite') await this.#delete(table, 'all');
     }
     if (defines) this.schema = this.#unsettled = true;
   }
@@ -104,7 +103,7 @@ export class Reach {
 
   /** A function or a changed search path may take a bare name to any schema. */
   #named(path: string[], anywhere: boolean): Table[] {
-    const fold = (name: string): string => (this.engine === 'postgres' ? name : name.toLowerCase());
+    const fold = (name: string): string => (this.session.dialect.engine === 'postgres' ? name : name.toLowerCase());
     const matches = [...this.catalog.tables.values()].filter((table) =>
       table.path.every((part, at) => fold(part) === fold(path[path.length - table.path.length + at] ?? part)),
     );
@@ -113,9 +112,9 @@ export class Reach {
   }
 
   async #matching(table: Table, { filter, table: path }: { filter?: Filter; table: string[] }): Promise<Rows> {
-    const tokens = filter && steadyExpression(filter.where, this.engine);
+    const tokens = filter && steadyExpression(filter.where, this.session.dialect.engine);
     if (!tokens || this.#unsettled) return 'all';
-    const words = new Set(tokens.map((token) => identifierOf(token, this.engine)?.toLowerCase()));
+    const words = new Set(tokens.map((token) => identifierOf(token, this.session.dialect.engine)?.toLowerCase()));
     const read = [...this.catalog.tables.values()].filter(({ path }) => words.has(path.at(-1)?.toLowerCase()));
     const subquery =
       tokens.some(({ is }) => is === 'select' || is === 'table') || read.some(({ id }) => id !== table.id);
@@ -131,12 +130,13 @@ export class Reach {
     const { dialect } = this.session;
     const as = dialect.name(alias);
     const rest = `FROM ${sourceOf(dialect, table)} AS ${as} WHERE ${where} LIMIT ${MOST_KEYS + 1}`;
-    let keys: Rows = 'all';
-    await this.session.attempt(async () => {
-      const found = await this.session.select([keyExpression(dialect, table, as)], rest);
-      if (found.length <= MOST_KEYS) keys = found.flat();
-    });
-    return keys;
+    const found = await this.#ask([keyExpression(dialect, table, as)], rest);
+    return found && found.length <= MOST_KEYS ? found.flat() : 'all';
+  }
+
+  /** `undefined` if the query fails, or its table is locked. */
+  #ask(cells: string[], rest: string): Promise<string[][] | undefined> {
+    return this.session.select(cells, rest).catch((error) => this.session.recover(error).then(() => undefined));
   }
 
   async #delete(table: Table, rows: Rows): Promise<void> {
@@ -171,9 +171,7 @@ export class Reach {
     const like = this.#unsettled ? undefined : likenessOf(table, insert, byTriggers);
     const { dialect } = this.session;
     const where = like && among(dialect, like.columns, like.lists);
-    const ask = (): Promise<unknown> =>
-      this.session.select(['1'], `FROM ${sourceOf(dialect, table)} WHERE ${where} LIMIT 0`);
-    const usable = like && (await this.session.attempt(ask)) === undefined;
+    const usable = like && (await this.#ask(['1'], `FROM ${sourceOf(dialect, table)} WHERE ${where} LIMIT 0`));
     const written = this.tables.has(table.id);
     this.#select(table, usable ? [] : 'all', ['created']);
     if (usable) this.tables.get(table.id)?.some?.like.push(like);
@@ -192,7 +190,7 @@ export class Reach {
     this.#select(table, 'all', ['removed']);
     this.restarted.push(table.id);
     await this.#fire(table, 'truncate');
-    if (this.engine !== 'postgres') return;
+    if (this.session.dialect.engine !== 'postgres') return;
     for (const { child } of keysAt(this.catalog, 'parent', table)) {
       for (const holder of holdersOf(this.catalog, child)) await this.#truncate(holder);
     }
@@ -203,6 +201,10 @@ export class Reach {
     for (const key of keysAt(this.catalog, 'parent', table)) {
       if (key[event] === undefined || !touches(set, key.references)) continue;
       const family = familyOf(this.catalog, key.child);
+      if (otherDatabase(this.catalog, pathOf(key.child)) !== undefined) {
+        this.met.push(...cascadesOf(key));
+        continue;
+      }
       for (const child of this.#holders(family)) {
         // An earlier statement may have pointed other rows at these, or changed what they are pointed at by.
         const repointed = this.#earlier.some(
@@ -225,7 +227,7 @@ export class Reach {
   async #fire({ id }: Table, event: string): Promise<Columns> {
     let sets: Columns = [];
     for (const trigger of this.catalog.triggers.filter(({ table, events }) => table === id && events.includes(event))) {
-      const routine = trigger.body === undefined ? undefined : readRoutine(trigger.body, this.engine);
+      const routine = trigger.body === undefined ? undefined : readRoutine(trigger.body, this.session.dialect.engine);
       sets = routine?.sets && sets?.concat(routine.sets);
       if (this.#fired.has(trigger)) continue;
       this.#fired.add(trigger);

@@ -1,5 +1,5 @@
 import type { Connection, SqlTarget } from '../../../shared/protocol/targets/sql.ts';
-import { hostsOf } from '../../../shared/sql/connections.ts';
+import { hostsOf, placeOf } from '../../../shared/sql/connections.ts';
 import { isOnThisMachine } from '../../../shared/sql/project.ts';
 import type { Door } from '../../doors/door.ts';
 import { isFar } from '../../doors/door.ts';
@@ -8,13 +8,18 @@ import { Omissions } from '../files/omissions.ts';
 import { physical } from '../files/paths.ts';
 import { neverCaptured } from '../files/scope.ts';
 import { admitName } from '../hosts.ts';
-import { PRECAUTION_BYTES, pastBudget } from '../table-limits.ts';
+import { inKeyOrder } from '../items.ts';
+import { isNeverTable, PRECAUTION_BYTES, pastBudget, tooLarge } from '../table-limits.ts';
 import { begin, identityOf, pinned } from './connect.ts';
 import type { Catalog, Table } from './dialect.ts';
 import { reachedElsewhere } from './elsewhere.ts';
 import { Reach } from './reach.ts';
 import { type SqlScope, selectionOf } from './scope.ts';
 import type { Session } from './session.ts';
+import { worthStamping } from './stamps.ts';
+
+/** A table that is locked for longer is read whole, if it can be by then. */
+const LOCK_SECONDS = 2;
 
 export async function resolveSql(target: SqlTarget, door: Door, limits: Limits): Promise<SqlScope> {
   const connection = allowed(await pinned(target.connection, door), door, limits);
@@ -35,8 +40,9 @@ export async function resolveSql(target: SqlTarget, door: Door, limits: Limits):
     // With no database in use, MySQL refuses any bare name. Text that was not read may still choose one.
     if (!database && target.effects.some(({ does }) => does === 'anything'))
       throw new GapError('unresolved', 'the call names no database');
+    await session.waitForLocks(LOCK_SECONDS);
     const catalog = await session.dialect.catalog(session);
-    const reach = new Reach(session, catalog, connection.engine);
+    const reach = new Reach(session, catalog);
     await reach.follow(target.effects);
     const found = reach.everything ? {} : await reached(reach, catalog, session);
     const relay = connection.relay && { ...connection.relay, identity: await identityOf(session) };
@@ -45,12 +51,13 @@ export async function resolveSql(target: SqlTarget, door: Door, limits: Limits):
       ...everything,
       ...found,
       renamed,
+      dropped: target.effects.some((effect) => effect.does === 'anything' && effect.drops) || undefined,
       connection: { ...connection, database: database || undefined, relay },
     };
     const scope = withServer(own, reach, catalog, target);
     if (limits.maxItemBytes === undefined) return scope;
-    const omitted = [...scope.omitted, ...overBudget(scope, catalog, Math.min(limits.maxItemBytes, PRECAUTION_BYTES))];
-    return { ...scope, omitted, standing: true };
+    const large = await overBudget(session, scope, catalog, Math.min(limits.maxItemBytes, PRECAUTION_BYTES));
+    return { ...scope, omitted: [...scope.omitted, ...large], standing: true };
   } finally {
     await session.close();
   }
@@ -97,7 +104,10 @@ function withServer(scope: SqlScope, reach: Reach, catalog: Catalog, { indirect 
   const unknown = [
     ...all
       .filter((each) => !elsewhere.includes(each))
-      .map(({ database }) => `a trigger or a stored program may write to the database ${database}, which is not saved`),
+      .map(
+        ({ database }) =>
+          `a foreign key, a trigger or a stored program may write to the database ${database}, which is not saved`,
+      ),
     ...(server.hidesTriggers && reach.tables.size > 0
       ? ['this user lacks the privilege TRIGGER, so what any trigger writes is not known']
       : []),
@@ -107,14 +117,27 @@ function withServer(scope: SqlScope, reach: Reach, catalog: Catalog, { indirect 
   return { ...scope, omitted: [...scope.omitted, ...omitted], ...(elsewhere.length > 0 && { elsewhere }) };
 }
 
-function overBudget(scope: SqlScope, catalog: Catalog, budget: number): SqlScope['omitted'] {
+async function overBudget(
+  session: Session,
+  scope: SqlScope,
+  catalog: Catalog,
+  budget: number,
+): Promise<SqlScope['omitted']> {
   const isWhole = ({ id, kind }: Table): boolean => {
     const selection = selectionOf(scope, id);
     return kind === 'table' && selection !== undefined && selection.some === undefined;
   };
-  return pastBudget([...catalog.tables.values()].filter(isWhole), budget).map(({ id, bytes }) => ({
-    table: id,
+  const whole = [...catalog.tables.values()].filter(isWhole);
+  const sizes = pastBudget(whole, budget).length > 0 ? await session.dialect.sizes?.(session) : undefined;
+  const large = pastBudget(
+    whole.map((table) => ({ ...table, bytes: sizes?.get(table.id) ?? table.bytes })),
+    budget,
+  );
+  const stamped = worthStamping(large.filter(({ path }) => !isNeverTable(scope.never, path)));
+  return inKeyOrder(large.map((table) => ({ key: table.id, table }))).map(({ table }) => ({
+    table: table.id,
     code: 'too-large',
-    message: `${id} (${bytes} bytes) is past the ${budget} bytes that a precaution takes of a database`,
+    message: tooLarge(`the table ${table.id} of ${placeOf(scope.connection)}`, budget),
+    stamped: stamped.includes(table) || undefined,
   }));
 }

@@ -56,6 +56,14 @@ export class RowWriter {
     this.#dialect = session.dialect;
   }
 
+  /** Moves some writes behind the others, as far as foreign keys allow. */
+  putLast(isLast: (write: RowWrite) => boolean): void {
+    for (const write of [...this.pending].filter(isLast)) {
+      this.pending.delete(write);
+      this.pending.add(write);
+    }
+  }
+
   /** Locks the rows that are to change, and gives up those that somebody changed a moment ago. */
   async claim(catalog: Catalog): Promise<void> {
     for (const [table, writes] of this.#byTable(catalog, ({ from }) => from !== undefined)) {

@@ -39,8 +39,9 @@ export class SchemaWriter {
 
   async plan(asked: SchemaWrite[], catalog: Catalog, rows: readonly RowWrite[]): Promise<void> {
     if (asked.length === 0) return;
-    const wanted = await this.#sparingLaterData(asked, catalog, rows);
-    const writes = [...wanted, ...inTheWay(wanted, (await this.#dialect.definitions(this.session)).definitions)];
+    const { definitions: present } = await this.#dialect.definitions(this.session);
+    const wanted = await this.#sparingOthersPrograms(await this.#sparingLaterData(asked, catalog, rows), present);
+    const writes = [...wanted, ...inTheWay(wanted, present)];
     const made = new Set(
       writes.flatMap((write) => (write.to?.type === 'table' && !inPlace(write) ? [write.to.id] : [])),
     );
@@ -50,7 +51,8 @@ export class SchemaWriter {
     for (const write of this.#ordered(writes, 'from').reverse()) {
       const { type, relation = '', drop } = write.from as Definition;
       const goesWithTable = type !== 'table' && this.doomed.has(relation) && !this.#dialect.separable?.includes(type);
-      if (inPlace(write) || goesWithTable || (type === 'table' && this.rebuilt.has(relation))) continue;
+      if (inPlace(write) || this.#swaps(write) || goesWithTable || (type === 'table' && this.rebuilt.has(relation)))
+        continue;
       drops.set(write, { write, run: running(drop) });
     }
     for (const drop of drops.values()) this.#waiting.add(drop);
@@ -59,7 +61,8 @@ export class SchemaWriter {
       const [from, to] = [write.from, write.to as Definition];
       if (to.bundled && made.has(to.relation ?? '')) continue;
       const table = to.type === 'table' && this.rebuilt.has(to.id) ? catalog.tables.get(to.id) : undefined;
-      const sql = inPlace(write) ? `${from?.clear ?? ''}\n${to.replace}` : to.create;
+      const making = this.#swaps(write) ? `${from?.drop}\n${to.create}` : to.create;
+      const sql = inPlace(write) ? `${from?.clear ?? ''}\n${to.replace}` : making;
       const run = table ? async () => this.#dialect.rebuild?.(this.session, table, to) : running(sql);
       const statement = { write, run, after: drops.get(write) };
       if (this.#dialect.stages.early.includes(to.type)) this.#waiting.add(statement);
@@ -75,15 +78,52 @@ export class SchemaWriter {
 
   /** The rest. It throws if what could not be done would leave less than there was. */
   async afterRows(): Promise<void> {
-    for (const statement of this.#late) this.#waiting.add(statement);
+    for (const statement of this.#late.splice(0)) this.#waiting.add(statement);
     await this.#settle();
     for (const { write, after, failure } of this.#waiting) {
       const { type, id } = (write.to ?? write.from) as Definition;
       if (failure === undefined) continue;
-      if (type === 'table' || type === 'column' || !write.item || after)
+      if (type === 'table' || type === 'column' || !write.item || after || this.#swaps(write))
         throw new Error(`the ${type} ${id}: ${failure}`);
       this.outcomes.push({ key: write.item, status: 'conflict', detail: failure });
     }
+  }
+
+  /** After a failure where each statement commits: what was dropped to be made anew is made, in either version. */
+  async mend(): Promise<void> {
+    for (const { write, after, failure } of [...this.#waiting, ...this.#late]) {
+      const isDropped = after ? !this.#waiting.has(after) : this.#swaps(write) && failure !== undefined;
+      for (const version of isDropped ? [write.to, write.from] : []) {
+        if ((await this.session.define(() => this.session.run(version?.create ?? ''))) === undefined) break;
+      }
+    }
+  }
+
+  /** A program's DROP and CREATE reach the client together, so that a kill cannot come between them. */
+  #swaps({ from, to }: SchemaWrite): boolean {
+    return from !== undefined && to !== undefined && this.#dialect.programs?.types.includes(from.type) === true;
+  }
+
+  /** What this user could drop and not make again stays as it is. */
+  async #sparingOthersPrograms(writes: SchemaWrite[], present: Definition[]): Promise<SchemaWrite[]> {
+    const { programs } = this.#dialect;
+    const obstacle = async (one?: Definition): Promise<string | undefined> => {
+      const failure = one && programs?.types.includes(one.type) && (await programs.rehearse(this.session, one));
+      return failure ? `this user could not make the ${one?.type} ${one?.id} again: ${failure}` : undefined;
+    };
+    for (const part of present.filter(({ relation = '' }) => this.doomed.has(relation))) {
+      const failure = await obstacle(part);
+      if (failure) throw new Error(`the table ${part.relation} is not dropped, because ${failure}`);
+    }
+    const possible: SchemaWrite[] = [];
+    for (const write of writes) {
+      const { item = '', from, to } = write;
+      // The table of the earlier version may not be there yet.
+      const detail = from && ((await obstacle(from)) ?? (await obstacle(to && { ...to, relation: from.relation })));
+      if (detail) this.outcomes.push({ key: item, status: 'conflict', detail });
+      else possible.push(write);
+    }
+    return possible;
   }
 
   async #settle(): Promise<void> {

@@ -37,7 +37,9 @@ export interface SqlScope {
   /** What triggers and stored programs do to other databases, each of which gets a step of its own. */
   elsewhere?: Elsewhere[];
   /** What is left out, and why. */
-  omitted: { table: string; code: 'too-large' | 'unsupported' | 'unresolved'; message: string }[];
+  omitted: { table: string; code: 'too-large' | 'unsupported' | 'unresolved'; message: string; stamped?: boolean }[];
+  /** The call drops the database, and with it all that no backup holds. */
+  dropped?: boolean;
   /** Patterns for tables that are never read, also if they are made later. */
   never: string[];
   /** It is read around many calls that change nothing, and is small enough to remember. */
@@ -84,7 +86,9 @@ export function narrowScope(scope: SqlScope, keys: string[]): SqlScope {
     // A change of schema may change what rows are known by.
     return [table, { some: schema ? (reshaped.has(table) ? undefined : some) : pinned, events: ALL_EVENTS }];
   });
-  return { ...scope, tables: Object.fromEntries(tables), allBut: undefined, schema, counters, standing: undefined };
+  const omitted = scope.omitted.filter(({ table }) => rows.has(table) || reshaped.has(table));
+  const unset = { allBut: undefined, standing: undefined, dropped: undefined };
+  return { ...scope, ...unset, tables: Object.fromEntries(tables), schema, counters, omitted };
 }
 
 function tableOf({ type, id }: Pick<Definition, 'type' | 'id'>): string {

@@ -8,7 +8,13 @@ import type { Dialect } from './dialect.ts';
 const ESCAPES: Record<string, string> = { t: '\t', n: '\n', r: '\r', b: '\b', f: '\f', v: '\v', 0: '\0' };
 const LONGEST_MESSAGE = 300;
 /** A lock or a statement timed out, in any engine. Trying again would only wait again. */
-const BUSY = /\b(?:55P03|57014|40P01|ERROR (?:1205|1213|1969|3024))\b|database is locked/;
+const LOCKED = /\b(?:55P03|ERROR 1205)\b/;
+const BUSY = /\b(?:57014|40P01|ERROR (?:1213|1969|3024))\b|database is locked/;
+
+/** Another session holds a lock on a table. */
+export class LockError extends Error {
+  override readonly name = 'LockError';
+}
 
 /** A statement failed, and the session goes on. */
 export class SqlError extends Error {
@@ -17,6 +23,11 @@ export class SqlError extends Error {
 
 /** A conversation with a database, for as long as one transaction. */
 export abstract class Session {
+  /** How long a read may still wait for a lock. */
+  lockSeconds = 0;
+  /** How many reads it has recovered from. */
+  failures = 0;
+
   constructor(readonly dialect: Dialect) {}
 
   /** Runs statements and streams the rows that start with `mark`. A caller that stops early must close the session. */
@@ -31,6 +42,20 @@ export abstract class Session {
 
   select(cells: string[], rest = ''): Promise<string[][]> {
     return this.run(this.dialect.select(cells, rest));
+  }
+
+  /** For a session that only reads. It may `recover` from here on. */
+  async waitForLocks(seconds: number): Promise<void> {
+    this.lockSeconds = seconds;
+    if (this.dialect.lockWait) await this.run(this.dialect.lockWait(seconds));
+  }
+
+  /** Goes on in the same snapshot after one read failed. It throws an error that is about more than that read. */
+  async recover(error: unknown): Promise<void> {
+    if (!(error instanceof SqlError || error instanceof LockError)) throw error;
+    this.failures++;
+    if (this.dialect.recover) await this.run(this.dialect.recover);
+    if (error instanceof LockError) await this.waitForLocks(0);
   }
 
   /** Does some work, or on its failure takes all of it back and returns why. The transaction goes on. */
@@ -79,6 +104,7 @@ export class ClientSession extends Session {
     }
     if (complaints.length === 0) return;
     const message = gist(complaints);
+    if (LOCKED.test(message)) throw new LockError(message);
     throw BUSY.test(message) ? new Error(message) : new SqlError(message);
   }
 

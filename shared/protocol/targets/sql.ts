@@ -72,7 +72,9 @@ export const Effect = z.discriminatedUnion('does', [
   /** Calls functions, which write only if the catalog says that they may. */
   z.object({ does: z.literal('call'), names: z.array(z.string()) }),
   /** `count` moves sequences. `set` changes how the session reads names and values. */
-  z.object({ does: z.literal(['count', 'set', 'anything']) }),
+  z.object({ does: z.literal(['count', 'set']) }),
+  /** `drops`: it is known to remove the database itself. */
+  z.object({ does: z.literal('anything'), drops: z.boolean().optional() }),
 ]);
 export type Effect = z.infer<typeof Effect>;
 

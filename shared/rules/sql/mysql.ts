@@ -83,7 +83,7 @@ function admin(run: Invocation): void {
   const words = [...options.operands];
   for (let verb = words.shift(); verb !== undefined; verb = words.shift()) {
     if (verb === 'drop' || verb === 'create')
-      reportEffects(run, connect(run, options, words.shift()), [{ does: 'anything' }]);
+      reportEffects(run, connect(run, options, words.shift()), [{ does: 'anything', drops: verb === 'drop' }]);
     else run.opaque(`no rule knows all that ${run.program} is asked to do`);
   }
 }

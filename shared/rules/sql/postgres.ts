@@ -1,4 +1,4 @@
-import type { Connection } from '../../protocol/targets/sql.ts';
+import type { Connection, Effect } from '../../protocol/targets/sql.ts';
 import { type Arg, isLiteral } from '../../shell/arg.ts';
 import { connectionOfName, POSTGRES_SETTINGS } from '../../sql/connections.ts';
 import { unreadable } from '../../sql/statement.ts';
@@ -26,7 +26,8 @@ const PSQL = {
   lists: '-l --list -V --version --help[=]',
   variable: '-v= --set= --variable=',
   singleLine: '-S --single-line',
-  other: `-X --no-psqlrc -1 --single-transaction -a --echo-all -b --echo-errors -e --echo-queries
+  plain: '-X --no-psqlrc',
+  other: `-1 --single-transaction -a --echo-all -b --echo-errors -e --echo-queries
     -E --echo-hidden -n --no-readline -q --quiet -A --no-align --csv -F= --field-separator= -H --html -P= --pset= -R=
     --record-separator= -t --tuples-only -T= --table-attr= -x --expanded -z --field-separator-zero -0`,
 };
@@ -82,7 +83,18 @@ function psql(run: Invocation): void {
   }
   if (!script.writes) return;
   const operands = [...options.operands];
-  script.report(connect(run, options, options.value('database') ?? operands.shift(), operands[0]));
+  const connection = connect(run, options, options.value('database') ?? operands.shift(), operands[0]);
+  script.report(connection, options.has('plain') ? [] : startup(run));
+}
+
+/** What `~/.psqlrc` does to the session. A search path there changes which tables the call's names mean. */
+function startup(run: Invocation): Effect[] {
+  const home = run.door.length === 0 ? run.env('HOME') : undefined;
+  const file = home && (run.env('PSQLRC')?.replace(/^~/, () => home) || `${home}/.psqlrc`);
+  const text = (file && run.read(file)) || '';
+  if (/^\s*\\(?:c|connect|ir?|include\w*)\s/m.test(text))
+    run.opaque(`${file} connects elsewhere, or reads other files`);
+  return /^\s*(?:set|select)\s/im.test(text) ? [{ does: 'set' }] : [];
 }
 
 function ownCommand(tokens: readonly Token[], script: Script, variables: Map<string, string>): boolean {
@@ -130,8 +142,9 @@ function wholeDatabase(run: Invocation): void {
   if (!understood(run, options.unknown)) return;
   const [database] = options.operands;
   const server = connect(run, options, options.value('maintenance'));
-  if (server && isLiteral(database)) reportEffects(run, { ...server, database }, [{ does: 'anything' }]);
-  else run.gap('unresolved', `${run.program} names a database that is not known`, run.program === 'dropdb');
+  const drops = run.program === 'dropdb';
+  if (server && isLiteral(database)) reportEffects(run, { ...server, database }, [{ does: 'anything', drops }]);
+  else run.gap('unresolved', `${run.program} names a database that is not known`, drops);
 }
 
 function pgRestore(run: Invocation): void {

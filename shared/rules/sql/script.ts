@@ -42,15 +42,16 @@ export class Script<Run extends Reporter = Invocation> {
     if (text !== null) this.text(text);
   }
 
-  add({ effects, databases = [], within, use, doubt }: Reading): void {
+  add({ effects, databases = [], drops, loses, within, use, doubt }: Reading): void {
     if (doubt) this.run.opaque(doubt);
+    if (loses) this.run.gap('unsupported', `${this.run.program} destroys ${loses}, which no backup holds`, true);
     for (const effect of effects) {
       // To MySQL a qualifier is a database.
       const named = this.engine === 'mysql' && 'table' in effect && effect.table.length > 1;
       if (named && this.#database !== effect.table[0]) this.#push(effect.table[0], elsewhere(effect));
       else this.#push('table' in effect ? this.#database : (within ?? this.#database), effect);
     }
-    for (const database of databases) this.#push(database, { does: 'anything' });
+    for (const database of databases) this.#push(database, { does: 'anything', ...(drops && { drops }) });
     this.#database = use ?? this.#database;
   }
 
@@ -63,8 +64,10 @@ export class Script<Run extends Reporter = Invocation> {
     return this.effects.some(({ does }) => does !== 'set');
   }
 
-  report(connection: Connection | undefined): void {
-    for (const [database, effects] of this.#effects) {
+  /** `first` is what the client does before any of it. */
+  report(connection: Connection | undefined, first: Effect[] = []): void {
+    for (const [database, own] of this.#effects) {
+      const effects = [...first, ...own];
       const known = connection && { ...connection, database: database ?? connection.database };
       // Two of the names may be one database, and then the order of their statements is lost.
       reportEffects(this.run, known, this.#effects.size > 1 ? unfiltered(effects) : effects);

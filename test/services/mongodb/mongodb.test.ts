@@ -1,6 +1,9 @@
 import fs from 'node:fs';
 import { BSON } from 'mongodb';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { openDoor } from '../../../sdk/doors/open.ts';
+import { mongodb } from '../../../sdk/drivers/mongodb/index.ts';
+import { collected } from '../../../shared/lists.ts';
 import { driverSuite } from '../../support/driver-suite.ts';
 import { mongod, mongosh, startMongo, withMongoTools } from '../../support/mongodb.ts';
 import { freePort } from '../../support/server-program.ts';
@@ -191,5 +194,42 @@ describe.skipIf(!mongod || !mongosh)('MongoDB', () => {
     const [step] = here.unregret(['plan', '--json', '--', command]).json().steps;
     expect(plain).not.toContain('w0rd');
     expect(here.sh(`(${step.command}\n) | grep -ac recent`)).not.toBe('0\n');
+  });
+});
+
+describe.skipIf(!mongod)('a collection that a precaution has no room for', () => {
+  test('has a stamp that differs after a write, and one that cannot be read leaves the others saved', async () => {
+    const own = await startMongo();
+    onTestFinished(own.stop);
+    const here = world();
+    const db = own.client.db('shop');
+    await db.collection('logs').insertMany(Array.from({ length: 300 }, (_, n) => ({ n, line: 'x'.repeat(2000) })));
+    for (const name of ['secrets', 'users']) await db.collection(name).insertOne({ _id: 1 });
+    const door = openDoor({ env: here.env, cwd: here.cwd });
+    const limits = {
+      never: { paths: [], tables: [], hosts: [] },
+      ownFolder: '/none',
+      home: here.home,
+      maxItemBytes: 1 << 18,
+    };
+    const connection = { hosts: [`127.0.0.1:${own.port}`], options: {} };
+    const scope = await mongodb.resolve(
+      { connection, effects: [{ does: 'anything', database: 'shop' }] },
+      door,
+      limits,
+    );
+    const unread = async () => (await collected(mongodb.read(scope, door))).filter((item) => 'gap' in item);
+    const [first] = await unread();
+    expect(mongodb.describe?.(first.key, scope)).toBe('shop/logs');
+    expect(await unread()).toEqual([first]);
+    await db.collection('logs').updateOne({ n: 7 }, { $set: { n: 7.5 } });
+    expect((await unread())[0].stamp).not.toBe(first.stamp);
+
+    const data = { failCommands: ['find'], errorCode: 13, namespace: 'shop.secrets' };
+    await own.client.db('admin').command({ configureFailPoint: 'failCommand', mode: 'alwaysOn', data });
+    const items = await collected(mongodb.read(scope, door));
+    expect(
+      items.map((item) => `${mongodb.describe?.(item.key, scope)} ${'gap' in item ? item.gap.code : 'saved'}`).sort(),
+    ).toEqual(['shop/logs too-large', 'shop/secrets unreadable', 'shop/users saved', 'shop/users/1 saved']);
   });
 });

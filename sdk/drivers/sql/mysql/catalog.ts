@@ -2,7 +2,7 @@ import { grouped } from '../../../../shared/lists.ts';
 import type { Catalog, Counter, ForeignKey, Table } from '../dialect.ts';
 import { idOf } from '../items.ts';
 import type { Session } from '../session.ts';
-import { showTable, triggers } from './definitions.ts';
+import { show, triggers } from './programs.ts';
 import { name } from './spelling.ts';
 
 const ACTIONS: Record<string, ForeignKey['onDelete']> = { CASCADE: 'cascade', 'SET NULL': 'set', 'SET DEFAULT': 'set' };
@@ -40,6 +40,7 @@ export async function catalog(session: Session): Promise<Catalog> {
       key,
       otherUnique: indexes.get(table)?.some(([, index]) => index !== 'PRIMARY'),
       unpinnable: own.some(({ name, type }) => type === 'timestamp' && key.includes(name)),
+      unlockable: !/InnoDB|RocksDB/i.test(engine ?? ''),
       bytes: Number(bytes),
     };
   });
@@ -78,7 +79,7 @@ async function serverOf(session: Session): Promise<NonNullable<Catalog['server']
   };
 }
 
-/** A table of another database that refers to this one counts as foreign, so that a cascade into it is a gap. */
+/** A table of another database that refers to this one counts as foreign. A cascade into it gets a step of its own. */
 async function foreignKeys(session: Session): Promise<{ keys: ForeignKey[]; outside: Table[] }> {
   const rows = await session.select(
     [
@@ -109,11 +110,16 @@ async function foreignKeys(session: Session): Promise<{ keys: ForeignKey[]; outs
 }
 
 /** From each table's own definition, because MySQL caches the number that its catalog shows. */
-export async function counters(session: Session): Promise<Counter[]> {
+export async function counters(session: Session, skipped?: (id: string) => void): Promise<Counter[]> {
   const numbered = await about(session, 'columns', ['table_name', 'column_name'], "AND extra LIKE '%auto_increment%'");
   const found: Counter[] = [];
   for (const [table = '', column = ''] of [...numbered.values()].flat()) {
-    const next = /^\).* AUTO_INCREMENT=(\d+)/m.exec(await showTable(session, table))?.[1] ?? '1';
+    const [text] = await show(session, 'table', table);
+    if (text === undefined) {
+      skipped?.(idOf([table]));
+      continue;
+    }
+    const next = /^\).* AUTO_INCREMENT=(\d+)/m.exec(text)?.[1] ?? '1';
     const position = {
       used: String(BigInt(next) - 1n),
       restore: `ALTER TABLE ${name(table)} AUTO_INCREMENT = ${next};`,

@@ -1,67 +1,20 @@
-import type { Definition, Trigger } from '../dialect.ts';
+import type { Definition, Schema } from '../dialect.ts';
 import { idOf } from '../items.ts';
 import type { Session } from '../session.ts';
+import { asItsClient, creation, programOf, removal, show, triggers } from './programs.ts';
 import { name } from './spelling.ts';
-
-/** A zero stays a zero, any date that was stored is taken back, and nothing is cut short without an error. */
-export const SQL_MODE = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,STRICT_ALL_TABLES';
 
 const NAME = '`((?:[^`]|``)*)`';
 const COLUMN = new RegExp(`^${NAME}`);
 const KEY = new RegExp(`^(?:\\w+ )?KEY(?: ${NAME})?`);
 const CONSTRAINT = new RegExp(`^CONSTRAINT ${NAME} (FOREIGN KEY)?`);
 
-/** Absent where this user may not read one. */
-type Program = Pick<Definition, 'create' | 'drop'>;
-const HIDDEN = 'stored programs that this user may not read';
-
-async function show(session: Session, type: string, own: string): Promise<string[]> {
-  const [row = []] = await session.run(`SHOW CREATE ${type.toUpperCase()} ${name(own)};`, own);
-  return row;
-}
-
-export async function showTable(session: Session, table: string): Promise<string> {
-  return (await show(session, 'table', table))[0] ?? '';
-}
-
-/** A view or a stored program keeps the character set of the client that made it, which decides how its texts compare. */
-function asItsClient(statement: string, [set = '', collation = '']: string[]): string {
-  const readsTheSame = set.startsWith('utf8') || /^\p{ASCII}*$/u.test(statement);
-  if (!readsTheSame || !/^\w+ \w+$/.test(`${set} ${collation}`)) return statement;
-  return `SET character_set_client = '${set}', collation_connection = '${collation}';\n${statement}\nSET NAMES utf8mb4;`;
-}
-
-/** A stored program is made under the mode that it had. Its body has semicolons, so another delimiter ends it. */
-async function program(session: Session, type: string, own: string): Promise<Program | undefined> {
-  const [mode, ...rest] = await show(session, type, own);
-  const [text, ...client] = rest.slice(type === 'event' ? 1 : 0);
-  if (!text?.startsWith('CREATE')) return undefined;
-  let end = ';;';
-  while (text.includes(end)) end += '$';
-  const making = asItsClient(`DELIMITER ${end}\n${text}\n${end}\nDELIMITER ;`, client);
-  const create = `SET sql_mode = '${mode}';\n${making}\nSET sql_mode = '${SQL_MODE}';`;
-  return { create, drop: `DROP ${type.toUpperCase()} IF EXISTS ${name(own)};` };
-}
-
-/** In the order in which they fire. No session can turn one off, so it is dropped for the time and made again. */
-export async function triggers(session: Session): Promise<(Trigger & { own: string })[]> {
-  const rows = await session.select(
-    ['trigger_name', 'event_object_table', 'LOWER(event_manipulation)', "COALESCE(action_statement, '')"],
-    'FROM information_schema.triggers WHERE trigger_schema = DATABASE() ORDER BY action_order',
-  );
-  const found: (Trigger & { own: string })[] = [];
-  for (const [own = '', table = '', event = '', body] of rows) {
-    const { create, drop } = (body ? await program(session, 'trigger', own) : undefined) ?? {};
-    found.push({ own, table: idOf([table]), events: [event], body: body || undefined, pause: drop, resume: create });
-  }
-  return found;
-}
-
-export async function definitions(session: Session): Promise<{ definitions: Definition[]; unsaved: string[] }> {
+export async function definitions(session: Session): Promise<Schema> {
   const listed = (cells: string[], table: string, column: string): Promise<string[][]> =>
     session.select(cells, `FROM information_schema.${table} WHERE ${column} = DATABASE()`);
   const found: Definition[] = [];
   const unsaved = new Set<string>();
+  const unread: Schema['unread'] = [];
 
   for (const [own = '', collation] of await listed(
     ['schema_name', 'default_collation_name'],
@@ -73,7 +26,15 @@ export async function definitions(session: Session): Promise<{ definitions: Defi
   }
   for (const [own = '', type] of await listed(['table_name', 'table_type'], 'tables', 'table_schema')) {
     const [id, [text = '', ...client]] = [idOf([own]), await show(session, 'table', own)];
-    if (type === 'BASE TABLE') found.push(...partsOf(own, text));
+    if (text === '') {
+      const parts = ['column', 'key', 'constraint'].map((part) => ({
+        type: part,
+        id: `${id}.`,
+        relation: id,
+        prefix: true,
+      }));
+      unread.push({ type: type === 'VIEW' ? 'view' : 'table', id, relation: id }, ...parts);
+    } else if (type === 'BASE TABLE') found.push(...partsOf(own, text));
     else if (type !== 'VIEW') unsaved.add('sequences and system-versioned tables');
     else
       found.push({
@@ -81,7 +42,7 @@ export async function definitions(session: Session): Promise<{ definitions: Defi
         id,
         relation: id,
         create: asItsClient(`${text};`, client),
-        drop: `DROP VIEW IF EXISTS ${name(own)};`,
+        drop: removal('view', own),
       });
   }
   const programs = [
@@ -90,15 +51,17 @@ export async function definitions(session: Session): Promise<{ definitions: Defi
   ];
   for (const [own = '', type = ''] of programs) {
     const isPackage = type.startsWith('package');
-    const statements = isPackage ? undefined : await program(session, type, own);
-    if (statements) found.push({ type, id: idOf([own]), ...statements });
-    else unsaved.add(isPackage ? 'packages' : HIDDEN);
+    const program = isPackage ? undefined : await programOf(session, type, own);
+    if (program) found.push({ type, id: idOf([own]), create: creation(program), drop: removal(type, own) });
+    else if (isPackage) unsaved.add('packages');
+    else unread.push({ type, id: idOf([own]), relation: idOf([own]) });
   }
-  for (const [order, { own, table, pause: drop, resume: create }] of (await triggers(session)).entries()) {
-    if (create && drop) found.push({ type: 'trigger', id: idOf([own]), relation: table, order, create, drop });
-    else unsaved.add(HIDDEN);
+  for (const [order, { name: own, table: relation, program }] of (await triggers(session)).entries()) {
+    const drop = removal('trigger', own);
+    if (program) found.push({ type: 'trigger', id: idOf([own]), relation, order, create: creation(program), drop });
+    else unread.push({ type: 'trigger', id: idOf([own]), relation: idOf([own]) });
   }
-  return { definitions: found, unsaved: [...unsaved] };
+  return { definitions: found, unsaved: [...unsaved], unread };
 }
 
 /** The server prints a table with a line for each column, key and constraint, and ALTER TABLE takes each as it is. */

@@ -1,8 +1,10 @@
 import { clientArguments } from '../../../../shared/sql/connections.ts';
 import type { Dialect } from '../dialect.ts';
 import { catalog, counters } from './catalog.ts';
-import { definitions, SQL_MODE } from './definitions.ts';
-import { literal, name, string } from './spelling.ts';
+import { definitions } from './definitions.ts';
+import { mute, unmute } from './muting.ts';
+import { rehearse } from './programs.ts';
+import { literal, name, SQL_MODE, string } from './spelling.ts';
 
 const OPTIONS = `--batch --force --unbuffered --quick --binary-mode --skip-column-names --skip-reconnect --skip-table
   --skip-raw --skip-safe-updates --comments --default-character-set=utf8mb4 --max-allowed-packet=1G --connect-timeout=10`;
@@ -12,6 +14,11 @@ const RESTORING = `SET NAMES utf8mb4, sql_mode = '${SQL_MODE}', time_zone = '+00
 /** Rows are sorted by their whole key, and not by its first kilobyte. */
 const PATIENCE =
   'SET lock_wait_timeout = 5, innodb_lock_wait_timeout = 5, max_sort_length = 16384, sql_quote_show_create = 1;';
+
+/** An undo unmutes all triggers at its end, so it waits for any other in the same database. */
+const ONE_UNDO = "DO GET_LOCK(CONCAT('unregret ', CRC32(COALESCE(DATABASE(), ''))), 600);";
+/** A locking read then keeps others from adding rows too. */
+const REPEATABLE = 'SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ;';
 
 /** MariaDB and MySQL each have a name of their own for this limit. */
 function timeLimit(seconds: number): string {
@@ -23,6 +30,7 @@ function timeLimit(seconds: number): string {
 const EITHER = 'command -v mariadb >/dev/null && exec mariadb "$@"; exec mysql "$@"';
 
 export const mysql: Dialect = {
+  engine: 'mysql',
   argv: (connection) => [
     ...(connection.client ? [connection.client] : ['sh', '-c', EITHER, 'sh']),
     ...clientArguments(connection),
@@ -31,13 +39,14 @@ export const mysql: Dialect = {
   ],
   echo: (line) => `SELECT '${line}';`,
   begin(mode) {
-    if (mode === 'write') return `${RESTORING} ${PATIENCE} SET autocommit = 0;`;
+    if (mode === 'write') return `${RESTORING} ${PATIENCE} ${ONE_UNDO} ${REPEATABLE} SET autocommit = 0;`;
     const settings =
       mode === 'read'
         ? `${RESTORING} ${timeLimit(600)}`
         : `SET sql_mode = REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', ''); ${timeLimit(30)}`;
-    return `${settings} ${PATIENCE} SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; START TRANSACTION READ ONLY, WITH CONSISTENT SNAPSHOT;`;
+    return `${settings} ${PATIENCE} ${REPEATABLE} START TRANSACTION READ ONLY, WITH CONSISTENT SNAPSHOT;`;
   },
+  lockWait: (seconds) => `SET lock_wait_timeout = ${Math.ceil(seconds)};`,
   restoring: RESTORING,
   select: (cells, rest) => `SELECT 'r', ${cells.join(', ')} ${rest};`,
 
@@ -59,8 +68,19 @@ export const mysql: Dialect = {
     late: ['key', 'constraint', 'function', 'procedure', 'view', 'trigger', 'event'],
   },
   commitsSchema: true,
+  programs: { types: ['function', 'procedure', 'view', 'trigger', 'event'], rehearse },
+  mute,
+  unmute,
 
   sums: (digest) => [1, 17].map((start) => `SUM(CAST(CONV(SUBSTR(${digest}, ${start}, 16), 16, 10) AS DECIMAL(20)))`),
+  stamp(source, columns) {
+    // A FLOAT prints only six digits until it is widened.
+    const values = columns.map(
+      (column) => `IFNULL(CRC32(${name(column.name)}${column.type === 'float' ? ' + 0e0' : ''}), '')`,
+    );
+    const digest = `CRC32(CONCAT_WS(',', ${values.join(', ')}))`;
+    return [['COUNT(*)', `COALESCE(SUM(${digest}), 0)`], `FROM ${source}`];
+  },
   current: "COALESCE(DATABASE(), '')",
   server: (connection) => [{ ...connection, database: 'information_schema' }],
   exists: (database) =>

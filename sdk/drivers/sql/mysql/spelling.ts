@@ -1,3 +1,6 @@
+/** A zero stays a zero, any date that was stored is taken back, and nothing is cut short without an error. */
+export const SQL_MODE = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,STRICT_ALL_TABLES';
+
 export function name(identifier: string): string {
   return `\`${identifier.replaceAll('`', '``')}\``;
 }

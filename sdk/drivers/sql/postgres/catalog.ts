@@ -2,7 +2,7 @@ import { inBatches } from '../../../../shared/lists.ts';
 import type { Catalog, Counter, ForeignKey, Table, Trigger } from '../dialect.ts';
 import { idOf } from '../items.ts';
 import type { Session } from '../session.ts';
-import { objects, RELATIONS, string } from './spelling.ts';
+import { LOCKED, objects, RELATIONS, string } from './spelling.ts';
 
 type Path = string[];
 
@@ -26,7 +26,7 @@ const TABLES = `WITH ${RELATIONS} SELECT path,
   ) AS steering,
   row_security_active(r.oid) AS screened,
   NOT (has_table_privilege(r.oid, 'SELECT') AND has_schema_privilege(relnamespace, 'USAGE')) AS denied,
-  CASE WHEN r.oid IN (SELECT relation FROM pg_locks WHERE mode = 'AccessExclusiveLock') THEN relpages * 8192.0
+  CASE WHEN r.oid IN (${LOCKED}) THEN relpages * 8192.0
     ELSE coalesce(pg_table_size(r.oid), 0) END AS bytes
 FROM relations r WHERE relkind IN ('r', 'p', 'f', 'v', 'm')`;
 
@@ -48,7 +48,7 @@ const TRIGGERS = `WITH ${RELATIONS}, firing AS (
   FROM pg_trigger JOIN pg_proc p ON p.oid = tgfoid JOIN pg_language l ON l.oid = prolang WHERE NOT tgisinternal
   UNION ALL
   SELECT ev_class, 'RULE', rulename, ev_enabled, ARRAY['insert', 'update', 'delete'], NULL FROM pg_rewrite WHERE ev_type <> '1')
-SELECT path AS "table", events, body,
+SELECT own AS name, path AS "table", events, body,
   CASE WHEN state = 'A' OR (state = 'R') = (current_setting('session_replication_role') = 'replica')
     THEN format('ALTER TABLE %s DISABLE %s %I;', name, kind, own) END AS pause,
   format('ALTER TABLE %s ENABLE %s %s %I;', name, CASE state WHEN 'A' THEN 'ALWAYS' WHEN 'R' THEN 'REPLICA' END, kind, own) AS resume
@@ -66,7 +66,8 @@ const SEQUENCES = `WITH ${RELATIONS} SELECT path, name, seqincrement::text AS st
       UNION SELECT adrelid, adnum FROM pg_depend JOIN pg_attrdef d ON d.oid = objid
       WHERE classid = 'pg_attrdef'::regclass AND refclassid = 'pg_class'::regclass AND refobjid = s.oid
     ) AS users JOIN relations t ON t.oid = refobjid JOIN pg_attribute ON attrelid = t.oid AND attnum = refobjsubid) AS feeds,
-  has_table_privilege(s.oid, 'SELECT') AND has_schema_privilege(relnamespace, 'USAGE') AS readable
+  has_table_privilege(s.oid, 'SELECT') AND has_schema_privilege(relnamespace, 'USAGE') AS readable,
+  s.oid IN (${LOCKED}) AS locked
 FROM relations s JOIN pg_sequence ON seqrelid = s.oid`;
 
 export async function catalog(session: Session): Promise<Catalog> {
@@ -86,15 +87,18 @@ export async function catalog(session: Session): Promise<Catalog> {
   };
 }
 
-export async function counters(session: Session): Promise<Counter[]> {
+export async function counters(session: Session, skipped?: (id: string) => void): Promise<Counter[]> {
   type Sequence = {
     path: Path;
     name: string;
     step: string;
     readable: boolean;
+    locked: boolean;
     feeds: { table: Path; column: string }[];
   };
-  const sequences = (await objects<Sequence>(session, SEQUENCES)).filter(({ readable }) => readable);
+  const all = (await objects<Sequence>(session, SEQUENCES)).filter(({ readable }) => readable);
+  for (const { path, locked } of all) if (locked) skipped?.(idOf(path));
+  const sequences = all.filter(({ locked }) => !locked);
   const positions: string[][] = [];
   for (const batch of inBatches(sequences, 200)) {
     const queries = batch.map(({ name }) => session.dialect.select(['last_value', 'is_called::text'], `FROM ${name}`));

@@ -1,7 +1,7 @@
-import type { Definition } from '../dialect.ts';
+import type { Definition, Schema } from '../dialect.ts';
 import { idOf } from '../items.ts';
 import type { Session } from '../session.ts';
-import { objects, RELATIONS } from './spelling.ts';
+import { LOCKED, objects, RELATIONS } from './spelling.ts';
 
 /** What an extension made comes back with the extension. */
 const own = (catalog: string, oid: string): string =>
@@ -20,12 +20,22 @@ const collation = (oid: string, type: string): string => `(
   SELECT format(' COLLATE %s.%I', collnamespace::regnamespace, collname) FROM pg_collation c
   WHERE c.oid = ${oid} AND c.oid <> (SELECT typcollation FROM pg_type base WHERE base.oid = ${type}))`;
 
-const SOURCES = `WITH ${RELATIONS},
+/** To spell a definition, the server locks its relation, and those that a view, a rule or a policy reads. */
+const BUSY = `busy AS (${LOCKED}),
+locked AS (SELECT relation AS oid FROM busy UNION SELECT indrelid FROM pg_index JOIN busy ON relation = indexrelid
+  UNION SELECT coalesce(ev_class, polrelid) FROM pg_depend JOIN busy ON refclassid = 'pg_class'::regclass AND refobjid = relation
+    LEFT JOIN pg_rewrite w ON classid = 'pg_rewrite'::regclass AND objid = w.oid
+    LEFT JOIN pg_policy p ON classid = 'pg_policy'::regclass AND objid = p.oid WHERE coalesce(ev_class, polrelid) IS NOT NULL)`;
+
+const unlessLocked = (relation: string, spelling: string): string =>
+  `CASE WHEN ${relation} NOT IN (SELECT oid FROM locked) THEN ${spelling} END`;
+
+const SOURCES = `WITH ${RELATIONS}, ${BUSY},
 schemas AS (SELECT * FROM pg_namespace n WHERE nspname !~ '^pg_' AND nspname <> 'information_schema' AND ${own('pg_namespace', 'n.oid')}),
 rels AS (SELECT *, CASE relkind WHEN 'v' THEN 'VIEW' WHEN 'm' THEN 'MATERIALIZED VIEW' WHEN 'S' THEN 'SEQUENCE' ELSE 'TABLE' END AS word,
     (SELECT -count(*) FROM pg_partition_ancestors(r.oid)) AS height, array_to_string(reloptions, ', ') AS options
   FROM relations r WHERE relkind IN ('r', 'p', 'v', 'm', 'S') AND ${own('pg_class', 'r.oid')}),
-attributes AS (SELECT a.*, pg_get_expr(adbin, adrelid) AS expression,
+attributes AS (SELECT a.*, ${unlessLocked('adrelid', 'pg_get_expr(adbin, adrelid)')} AS expression,
     concat(format_type(atttypid, atttypmod), ${collation('attcollation', 'atttypid')}) AS typed
   FROM pg_attribute a LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
   WHERE attnum > 0 AND NOT attisdropped AND attrelid IN (SELECT oid FROM relations)),
@@ -110,7 +120,7 @@ const QUERIES: Record<string, string> = {
   table: `SELECT path, path AS relation, partitioning AS is, format('DROP TABLE IF EXISTS %s;', name) AS drop,
     format('CREATE TABLE %s (%s)%s;', name, spelled, partitioning) AS create
     FROM rels r LEFT JOIN (SELECT attrelid, string_agg(spelled, ', ' ORDER BY attnum) AS spelled FROM columns GROUP BY 1) AS c
-      ON attrelid = r.oid, concat(' PARTITION BY ' || pg_get_partkeydef(r.oid)) AS partitioning
+      ON attrelid = r.oid, concat(' PARTITION BY ' || ${unlessLocked('r.oid', 'pg_get_partkeydef(r.oid)')}) AS partitioning
     WHERE relkind IN ('r', 'p')`,
 
   // An inherited column comes and goes with its parent's.
@@ -134,7 +144,7 @@ const QUERIES: Record<string, string> = {
     FROM sequences s JOIN columns c ON attrelid = refobjid AND attnum = refobjsubid WHERE deptype = 'i'`,
 
   view: `SELECT path, path AS relation, r.oid::int8 AS order, format('DROP %s %s;', word, name) AS drop,
-    format('CREATE %s %s%s AS %s%s;', word, name, ' WITH (' || options || ')', rtrim(pg_get_viewdef(r.oid), ';'),
+    format('CREATE %s %s%s AS %s%s;', word, name, ' WITH (' || options || ')', rtrim(${unlessLocked('r.oid', 'pg_get_viewdef(r.oid)')}, ';'),
       CASE WHEN NOT relispopulated THEN ' WITH NO DATA' END) AS create,
     ARRAY(SELECT DISTINCT to_jsonb(o.path) FROM pg_rewrite w JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = w.oid
       JOIN relations o ON o.oid = refobjid WHERE ev_class = r.oid AND o.oid <> r.oid) AS reads
@@ -142,7 +152,7 @@ const QUERIES: Record<string, string> = {
 
   // A partition's come first, and its parent's then adopt them.
   constraint: `SELECT CASE contype WHEN 'f' THEN 'foreign key' END AS type, path || conname::text AS path, path AS relation, height AS order,
-      format('ALTER TABLE %s ADD CONSTRAINT %I %s;', name, conname, pg_get_constraintdef(c.oid)) AS create,
+      format('ALTER TABLE %s ADD CONSTRAINT %I %s;', name, conname, ${unlessLocked('r.oid', 'pg_get_constraintdef(c.oid)')}) AS create,
       format('ALTER TABLE %s DROP CONSTRAINT IF EXISTS %I;', name, conname) AS drop
     FROM pg_constraint c JOIN rels r ON r.oid = conrelid WHERE contype IN ('c', 'p', 'u', 'x') OR (contype = 'f' AND conparentid = 0)
     UNION ALL SELECT NULL, path || conname::text, NULL, 0, format('ALTER DOMAIN %s ADD CONSTRAINT %I %s;', name, conname, pg_get_constraintdef(c.oid)),
@@ -150,29 +160,29 @@ const QUERIES: Record<string, string> = {
     FROM pg_constraint c JOIN types t ON t.oid = contypid WHERE contype = 'c'`,
 
   index: `SELECT r.path || i.relname::text AS path, r.path AS relation, height AS order, format('DROP INDEX IF EXISTS %s;', i.name) AS drop,
-    replace(pg_get_indexdef(i.oid), ' ON ONLY ' || r.name, ' ON ' || r.name) || ';' AS create
+    replace(${unlessLocked('r.oid', 'pg_get_indexdef(i.oid)')}, ' ON ONLY ' || r.name, ' ON ' || r.name) || ';' AS create
     FROM pg_index JOIN rels r ON r.oid = indrelid JOIN relations i ON i.oid = indexrelid
     WHERE NOT EXISTS (SELECT FROM pg_constraint WHERE conindid = i.oid AND contype IN ('p', 'u', 'x'))`,
 
   attachment: `SELECT c.path || p.path AS path, c.path AS relation, c.height AS order,
-    CASE WHEN c.relispartition THEN format('ALTER TABLE %s ATTACH PARTITION %s %s;', p.name, c.name, pg_get_expr(c.relpartbound, c.oid))
+    CASE WHEN c.relispartition THEN format('ALTER TABLE %s ATTACH PARTITION %s %s;', p.name, c.name, ${unlessLocked('c.oid', 'pg_get_expr(c.relpartbound, c.oid)')})
       ELSE format('ALTER TABLE %s INHERIT %s;', c.name, p.name) END AS create,
     format(CASE WHEN c.relispartition THEN 'ALTER TABLE %s DETACH PARTITION %s;' ELSE 'ALTER TABLE %2$s NO INHERIT %1$s;' END, p.name, c.name) AS drop
     FROM pg_inherits JOIN rels c ON c.oid = inhrelid JOIN rels p ON p.oid = inhparent`,
 
   trigger: `SELECT path || tgname::text AS path, path AS relation, format('DROP TRIGGER %I ON %s;', tgname, name) AS drop,
-    concat(pg_get_triggerdef(t.oid), ';', ${enabling('tgenabled', "format('TRIGGER %I', tgname)")}) AS create
+    concat(${unlessLocked('r.oid', 'pg_get_triggerdef(t.oid)')}, ';', ${enabling('tgenabled', "format('TRIGGER %I', tgname)")}) AS create
     FROM pg_trigger t JOIN relations r ON r.oid = tgrelid WHERE NOT tgisinternal AND tgparentid = 0 AND r.oid IN (SELECT oid FROM rels)`,
 
   rule: `SELECT path || rulename::text AS path, path AS relation, format('DROP RULE %I ON %s;', rulename, name) AS drop,
-    concat(pg_get_ruledef(w.oid), ${enabling('ev_enabled', "format('RULE %I', rulename)")}) AS create
+    concat(${unlessLocked('r.oid', 'pg_get_ruledef(w.oid)')}, ${enabling('ev_enabled', "format('RULE %I', rulename)")}) AS create
     FROM pg_rewrite w JOIN rels r ON r.oid = ev_class WHERE ev_type <> '1'`,
 
   policy: `SELECT path || polname::text AS path, path AS relation, format('DROP POLICY %I ON %s;', polname, name) AS drop,
     format('CREATE POLICY %I ON %s AS %s FOR %s TO %s%s%s;', polname, name, CASE WHEN polpermissive THEN 'PERMISSIVE' ELSE 'RESTRICTIVE' END,
       CASE polcmd WHEN 'r' THEN 'SELECT' WHEN 'a' THEN 'INSERT' WHEN 'w' THEN 'UPDATE' WHEN 'd' THEN 'DELETE' ELSE 'ALL' END,
       (SELECT string_agg(${role('member')}, ', ') FROM unnest(polroles) AS member),
-      ' USING (' || pg_get_expr(polqual, r.oid) || ')', ' WITH CHECK (' || pg_get_expr(polwithcheck, r.oid) || ')') AS create
+      ' USING (' || ${unlessLocked('r.oid', 'pg_get_expr(polqual, r.oid)')} || ')', ' WITH CHECK (' || ${unlessLocked('r.oid', 'pg_get_expr(polwithcheck, r.oid)')} || ')') AS create
     FROM pg_policy JOIN rels r ON r.oid = polrelid`,
 
   options: `SELECT path || label AS path, path AS relation, format('ALTER TABLE %s %s;', name, made) AS create,
@@ -237,28 +247,44 @@ type Found = Omit<Definition, 'id' | 'relation' | 'reads'> & {
   reads?: string[][];
 };
 
-export async function definitions(session: Session): Promise<{ definitions: Definition[]; unsaved: string[] }> {
+export async function definitions(session: Session): Promise<Schema> {
   // With an empty search path, the server spells every name in full.
   const [[searchPath = ''] = []] = await session.select(["quote_literal(current_setting('search_path'))"]);
   await session.run("SET LOCAL search_path = '';");
   const queries = Object.entries(QUERIES).map(
     ([type, query]) => `SELECT '${type}' AS usual, to_json(q) AS fields FROM (${query}) AS q`,
   );
-  const found = await objects<{ usual: string; fields: Found }>(session, `${SOURCES} ${queries.join(' UNION ALL ')}`);
-  const others = Object.entries(UNSAVED).map(
-    ([label, [catalog, condition = 'true']]) =>
-      `SELECT '${label}' AS label WHERE EXISTS (SELECT FROM ${catalog} o WHERE o.oid >= 16384 AND ${condition} AND ${own(catalog, 'o.oid')})`,
-  );
-  const unsaved = await session.select(['label'], `FROM (${others.join(' UNION ALL ')}) AS others`);
-  await session.select([`set_config('search_path', ${searchPath}, true)`]);
-  return {
-    unsaved: unsaved.flat(),
-    definitions: found.map(({ usual, fields: { type = usual, path, relation, reads, ...rest } }) => ({
+  const locks = "SELECT 'locked', json_build_object('path', path) FROM relations JOIN locked USING (oid)";
+  const all = `${SOURCES} ${[...queries, locks].join(' UNION ALL ')}`;
+  const found = (await objects<{ usual: string; fields: Found }>(session, all)).map(
+    ({ usual, fields: { type = usual, path, relation, reads, ...rest } }): Definition => ({
       type,
       id: idOf(path),
       ...rest,
       ...(relation && { relation: idOf(relation) }),
       ...(reads && { reads: reads.map(idOf) }),
-    })),
+    }),
+  );
+  const others = Object.entries(UNSAVED).map(
+    ([label, [catalog, condition = 'true']]) =>
+      `SELECT '${label}' AS label, sum(o.oid::int8) AS oids FROM ${catalog} o
+      WHERE o.oid >= 16384 AND ${condition} AND ${own(catalog, 'o.oid')} HAVING count(*) > 0`,
+  );
+  const unsaved = await session.select(
+    ['label', 'oids'],
+    `FROM (${others.join(' UNION ALL ')}) AS others ORDER BY label`,
+  );
+  await session.select([`set_config('search_path', ${searchPath}, true)`]);
+
+  const locked = new Set(found.filter(({ type }) => type === 'locked').map(({ id }) => id));
+  const labels = unsaved.map(([label = '']) => label);
+  return {
+    definitions: found.filter(({ type, relation = '' }) => type !== 'locked' && !locked.has(relation)),
+    unread: found.flatMap(({ type, id, relation = '' }) =>
+      locked.has(relation) ? [{ type, id, relation, locked: true }] : [],
+    ),
+    unsaved: labels,
+    // What is written into a large object does not show in any catalog that every user may read.
+    stamp: labels.includes('large objects') ? undefined : String(unsaved),
   };
 }

@@ -31,6 +31,7 @@ function setting(values: Record<string, string>, scope = 'LOCAL '): string {
 }
 
 export const postgres: Dialect = {
+  engine: 'postgres',
   argv: (connection) => ['psql', '-XqAt', '-v', 'VERBOSITY=verbose', ...clientArguments(connection)],
   echo: (line) => `\\echo ${line}`,
   // Settings are local to the transaction, so that a pooler hands none of them to another client.
@@ -43,6 +44,9 @@ export const postgres: Dialect = {
       mode === 'probe' ? { statement_timeout: '30s' } : { statement_timeout: '10min', TimeZone: 'UTC' };
     return `BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY;\n${setting({ ...EXACT, ...PATIENCE, ...own })}`;
   },
+  // To PostgreSQL a zero means for ever.
+  lockWait: (seconds) => `SET LOCAL lock_timeout = ${Math.max(seconds * 1000, 20)}; SAVEPOINT reading;`,
+  recover: 'ROLLBACK TO SAVEPOINT reading;',
   restoring: setting(RESTORING, ''),
   select: (cells, rest) => `COPY (SELECT 'r', ${cells.join(', ')} ${rest}) TO STDOUT;`,
 
@@ -73,6 +77,8 @@ export const postgres: Dialect = {
   separable: ['foreign key', 'attachment', 'ownership'],
 
   version: "format('%s %s', pg_postmaster_start_time(), txid_current_snapshot())",
+  // Each version of a row has the number of the transaction that wrote it, which VACUUM leaves alone.
+  stamp: (source) => [['count(*)', 'coalesce(sum(hashint8(xmin::text::int8)), 0)'], `FROM ${source}`],
   current: 'current_database()',
   server: (connection) =>
     ['postgres', 'template1']

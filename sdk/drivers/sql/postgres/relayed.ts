@@ -5,7 +5,7 @@ import type { Door } from '../../../doors/door.ts';
 import { ToolLine } from '../../../doors/mcp.ts';
 import { GapError } from '../../driver.ts';
 import type { Dialect, Mode } from '../dialect.ts';
-import { failureOf, Session, SqlError } from '../session.ts';
+import { failureOf, LockError, Session, SqlError } from '../session.ts';
 import { postgres } from './index.ts';
 import { string } from './spelling.ts';
 
@@ -22,6 +22,8 @@ const OVERTAKEN = 'other work changed the same rows during the undo';
  */
 const dialect: Dialect = {
   ...postgres,
+  lockWait: undefined,
+  recover: undefined,
   select(cells, rest) {
     // dbhub lowers the first LIMIT that it finds to its own.
     const bounded = rest.replace(/ LIMIT (\d+)$/, ' FETCH FIRST $1 ROWS ONLY');
@@ -143,6 +145,7 @@ export class RelayedSession extends Session {
     if (/unregret:\d+:/.test(text)) throw new GapError('too-large', `${tool} cut its answer short`);
     // Later lines repeat the statement, with its values.
     const message = (/"error": *"((?:[^"\\]|\\.)*)"/.exec(text)?.[1] ?? text).split('\n', 1)[0]?.slice(0, 300) ?? '';
+    if (message.includes('lock timeout')) throw new LockError(message);
     throw message.includes(OVERTAKEN) || /timeout|deadlock/.test(message) ? new Error(message) : new SqlError(message);
   }
 }

@@ -1,7 +1,7 @@
 import { grouped } from '../../../../shared/lists.ts';
 import { statementsOf, textOf } from '../../../../shared/sql/tokens.ts';
 import { GapError } from '../../driver.ts';
-import type { Catalog, Counter, Definition, ForeignKey, Table, Trigger } from '../dialect.ts';
+import type { Catalog, Counter, Definition, ForeignKey, Schema, Table, Trigger } from '../dialect.ts';
 import { idOf } from '../items.ts';
 import type { Session } from '../session.ts';
 import { name, string } from './spelling.ts';
@@ -87,6 +87,13 @@ export async function catalog(session: Session): Promise<Catalog> {
   return { tables: new Map(tables.map((table) => [table.id, table])), foreignKeys, triggers, writers: new Set() };
 }
 
+/** Empty where the client was built without `dbstat`. */
+export async function sizes(session: Session): Promise<Map<string, number>> {
+  const measuring = session.select(['name', 'pgsize'], 'FROM dbstat WHERE aggregate = TRUE');
+  const rows = await measuring.catch((error) => session.recover(error).then(() => []));
+  return new Map(rows.map(([own = '', bytes]) => [idOf([own]), Number(bytes)]));
+}
+
 /** Whether SQLite checks a key is up to each connection, so rows may always have broken it. */
 function foreignKey(child: string, parts: string[][], tables: Table[]): ForeignKey[] {
   const [, , above = '', , first, onDelete = '', onUpdate = ''] = parts[0] ?? [];
@@ -104,6 +111,7 @@ function triggerOf({ own, table, sql }: Entry): Trigger {
   const [head = [], ...rest] = statementsOf(sql, 'sqlite');
   const start = head.findIndex(({ is }) => is === 'begin');
   return {
+    name: own,
     table: idOf([table]),
     events: head.slice(0, start).map(({ is }) => is),
     body: [head.slice(start + 1), ...rest].map(textOf).join(';'),
@@ -117,7 +125,7 @@ function terminated(sql: string): string {
   return `${sql.replaceAll('\r\n', '\r\r\n')}${/--[^\n]*$/.test(sql) ? '\n' : ''};`;
 }
 
-export async function definitions(session: Session): Promise<{ definitions: Definition[]; unsaved: string[] }> {
+export async function definitions(session: Session): Promise<Schema> {
   const found = (await entries(session)).map(({ type, own, table, sql }, order): Definition => {
     const common = { type, id: idOf([own]), relation: idOf([table]), order };
     if (type !== 'virtual table') {

@@ -1,7 +1,7 @@
 import type { Definition, Dialect, Table } from '../dialect.ts';
 import { type Session, SqlError } from '../session.ts';
 import { columnList, storedColumns } from '../tables.ts';
-import { catalog, counters, definitions } from './catalog.ts';
+import { catalog, counters, definitions, sizes } from './catalog.ts';
 import { literal, name, string, tidy } from './spelling.ts';
 
 /**
@@ -20,6 +20,7 @@ function escaped(cell: string): string {
 }
 
 export const sqlite: Dialect = {
+  engine: 'sqlite',
   argv: ({ database = '' }, mode) =>
     mode === 'write' ? ['sqlite3', ...OPTIONS, database] : ['sh', '-c', READER, 'sh', database, ...OPTIONS],
   echo: (line) => `.print ${line}`,
@@ -47,6 +48,8 @@ export const sqlite: Dialect = {
   definitions,
   stages: { early: ['virtual table', 'table'], late: ['index', 'view', 'trigger', 'setting'] },
   rebuild,
+  sizes,
+  stamp: (source) => [[`hex(sha3_query(${string(`SELECT * FROM ${source} NOT INDEXED`)}))`], ''],
 };
 
 /** The new table is made under its own name, so that its text is the saved one to the letter. */

@@ -1,5 +1,12 @@
+import { spawn } from 'node:child_process';
+import { hash } from 'node:crypto';
+import { once } from 'node:events';
 import fs from 'node:fs';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { openDoor } from '../../../../sdk/doors/open.ts';
+import { sql } from '../../../../sdk/drivers/sql/index.ts';
+import { collected } from '../../../../shared/lists.ts';
+import { connectionIn } from '../../../../shared/sql/settings.ts';
 import type { Database, Engine } from '../../../support/databases.ts';
 import { driverSuite } from '../../../support/driver-suite.ts';
 import { seeded } from '../../../support/random.ts';
@@ -44,6 +51,20 @@ export async function expectExactUndo(engine: Engine, given: string, sql: string
 
 export async function savedItems(here: World, id: string | undefined) {
   return (await here.guard.undo({ id, dryRun: true })).backups[0].items;
+}
+
+/** Runs some SQL in a session that stays open, with its locks, until the returned function is called. */
+export async function hold(here: World, db: Database, sql: string) {
+  const client = spawn('bash', ['-c', `exec ${db.client.replace('-BN', '-BN --unbuffered')}`], { env: here.env });
+  const closed = once(client, 'close');
+  const release = () => {
+    client.stdin.end();
+    return closed;
+  };
+  onTestFinished(() => void release());
+  client.stdin.write(`${sql}; select 1;\n`);
+  await once(client.stdout, 'data');
+  return release;
 }
 
 /** What all three engines must do. */
@@ -181,6 +202,88 @@ export function engineSuite(name: EngineName, engine: Engine, cutOff: (here: Wor
     const { id, gaps, coverage } = await here.call(db.call('delete from customers where id = 1'));
     expect({ coverage, gaps: gaps.map(({ code }) => code) }).toEqual({ coverage: 'partial', gaps: ['excluded'] });
     expect(await savedItems(here, id)).toBe(2);
+  });
+
+  describe('beside a table that a precaution has no room for', () => {
+    function crowded() {
+      const rows = Array.from({ length: 300 }, (_, n) => `(${n}, '${hash('sha512', String(n)).repeat(12)}')`);
+      const logs = `create table logs (id int primary key, line text); insert into logs values ${rows};`;
+      const { here, db } = start(engine, `${SHOP} ${logs} ${name === 'mysql' ? 'analyze table logs;' : ''}`);
+      here.configure({ snapshot: { fileMegabytes: 0.25 } });
+      const user = name === 'mysql' ? 'root' : 'admin';
+      const url = name === 'sqlite' ? `sqlite:${db.name}` : `${name}://${user}@127.0.0.1:${engine.port}/${db.name}`;
+      here.env.DATABASE_URL = url;
+      const look = async () => {
+        const door = openDoor({ env: here.env, cwd: here.cwd });
+        const limits = {
+          never: { paths: [], tables: [], hosts: [] },
+          ownFolder: '/none',
+          home: here.home,
+          maxItemBytes: 1 << 18,
+        };
+        const connection = connectionIn(url);
+        const scope = await sql.resolve({ connection, effects: [{ does: 'anything' }] }, door, limits);
+        const unread = async (of = scope) => (await collected(sql.read(of, door))).filter((item) => 'gap' in item);
+        return { scope, unread };
+      };
+      return { here, db, look };
+    }
+
+    it('gives it a stamp that differs at once after a write, and only then', async () => {
+      const { db, look } = crowded();
+      const { scope, unread } = await look();
+      const [first] = await unread();
+      expect(sql.describe?.(first.key, scope)).toMatch(/\/(public\.)?logs$/);
+      expect(first.stamp).toBeDefined();
+      db.sql(
+        `delete from orders; begin; delete from logs; rollback; ${name === 'mysql' ? 'optimize table logs' : 'vacuum'};`,
+      );
+      expect(await unread()).toEqual([first]);
+      db.sql("update logs set line = 'x' where id = 7");
+      expect((await unread())[0].stamp).not.toBe(first.stamp);
+      expect(await unread(sql.narrow?.(scope, [first.key.replace('logs/', 'orders/1')]))).toEqual([]);
+      db.sql('drop table logs');
+      expect(await unread()).toEqual([]);
+    });
+
+    it('undoes what a program did to another table, and saves it whole for a call that empties it', async () => {
+      const { here, db } = crowded();
+      const before = db.dump();
+      await here.call('unknown-tool || true', { during: db.call('delete from orders') });
+      expect(await undo(here)).toEqual([]);
+      expect(await here.call(db.call('delete from logs'))).toMatchObject({ coverage: 'full' });
+      expect(await undo(here)).toEqual([]);
+      expect(db.dump()).toBe(before);
+    });
+
+    it('names it in `doctor` and `status`', () => {
+      const { here } = crowded();
+      for (const command of ['doctor', 'status']) {
+        expect(here.unregret([command]).stdout).toMatch(/only in part.*logs \(too-large\)/);
+      }
+    });
+  });
+
+  it.skipIf(name === 'sqlite')('saves the other tables while one is locked', async () => {
+    const more = `create table busy (id serial primary key, n int default 1 check (n > 0)); create index on_n on busy (n);
+      create view of_busy as select n from busy; insert into busy (n) values (1);`;
+    const { here, db, before } = start(engine, SHOP + more);
+    here.env.DATABASE_URL = `${name}://${name === 'mysql' ? 'root' : 'admin'}@127.0.0.1:${engine.port}/${db.name}`;
+    const release = await hold(
+      here,
+      db,
+      name === 'mysql' ? 'lock tables busy write' : 'begin; truncate busy restart identity',
+    );
+    const { gaps } = await here.call('unknown-tool || true', {
+      during: db.call('delete from orders; drop table reviews'),
+    });
+    const others = gaps.filter(({ code }) => code !== 'opaque').map(({ message }) => message);
+    expect(others).toContainEqual(expect.stringMatching(/busy of .* is locked/));
+    expect(others.filter((message) => !message.includes('busy'))).toEqual([]);
+    expect((await undo(here)).filter((line) => !line.includes('busy'))).toEqual([]);
+    await release();
+    expect(db.dump()).toBe(before);
+    expect((await here.call('unknown-tool || true')).gaps.map(({ code }) => code)).toEqual(['opaque']);
   });
 
   it('brings back a row of several megabytes', async () => {

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { mariadbServer } from '../../../support/databases.ts';
 import { engineSuite, expectExactUndo, SHOP, start, undo } from './engine-suite.ts';
 
@@ -87,6 +87,119 @@ describe.skipIf(!engine.available)('MariaDB', () => {
     expect(await undo(here)).toEqual([]);
     expect(db.dump()).toBe(before);
     expect((await call('update people set size = 3')).coverage).not.toBe('full');
+  });
+
+  it.each(['delete from customers where id = 1', 'call wipe()'])(
+    'follows the cascade of `%s` into another database',
+    async (sql) => {
+      const { here, db } = start(engine, `${SHOP} create procedure wipe() delete from customers;`);
+      const other = engine.create(here);
+      other.sql(`create table notes (id int primary key, customer int,
+      foreign key (customer) references ${db.name}.customers (id) on delete cascade); insert into notes values (1, 1), (2, 2);`);
+      const both = db.dump() + other.dump();
+      expect(await here.call(db.call(sql))).toMatchObject({ gaps: [] });
+      expect(other.sql('select id from notes where id = 1')).toBe('');
+      expect(await undo(here)).toEqual([]);
+      expect(db.dump() + other.dump()).toBe(both);
+    },
+  );
+
+  describe('as a user with all rights on one database, where root made the triggers', () => {
+    const AUDITED = `${SHOP} create table audit (id serial primary key, what text); create table sums (id int primary key, total int);
+      create table copies (id int primary key); insert into copies select id from orders; insert into sums values (1, 60);
+      alter table orders add seen int; create view big as select id from orders; create procedure tidy() delete from audit;
+      delimiter //
+      create trigger stamping before insert on orders for each row set new.seen = 99 //
+      create trigger adding after insert on orders for each row begin insert into audit (what) values ('added');
+        insert into copies values (new.id); update sums set total = total + new.total; end //
+      create trigger changing after update on orders for each row update sums set total = total + new.total - old.total //
+      create trigger removing after delete on orders for each row begin insert into audit (what) values ('removed');
+        delete from copies where id = old.id; update sums set total = total - old.total; end //
+      delimiter ;
+      `;
+
+    function asUser(given: string, rights = 'all') {
+      const { here, db } = start(engine, given);
+      db.sql(`create user ${db.name}@localhost; grant ${rights} on ${db.name}.* to ${db.name}@localhost`);
+      const state = () => db.dump().replace(/ AUTO_INCREMENT=\d+/g, '');
+      const own = (sql: string) => db.call(sql).replace('-u root', `-u ${db.name}`);
+      return { here, db, state, own, before: state() };
+    }
+
+    it.each(['delete from orders', 'update orders set total = 5', 'insert into orders values (4, 1, 7, null)'])(
+      'undoes `%s`, and takes back what the triggers write meanwhile',
+      async (sql) => {
+        const { here, state, own, before } = asUser(AUDITED);
+        expect(await here.call(own(sql))).toMatchObject({ coverage: 'full' });
+        expect(state()).not.toBe(before);
+        expect((await undo(here)).filter((line) => !/^sequence.*kept/.test(line))).toEqual([]);
+        expect(state()).toBe(before);
+      },
+    );
+
+    it('keeps its own trigger too, once binary logging forbids making one', async () => {
+      const { here, db, state, own } = asUser(`${SHOP} create table audit (what text);`);
+      here.sh(own("create trigger adding after insert on orders for each row insert into audit values ('added')"));
+      const before = state();
+      db.sql('set global log_bin_trust_function_creators = 0');
+      onTestFinished(() => void db.sql('set global log_bin_trust_function_creators = 1'));
+      await here.call(own('delete from orders'));
+      expect(await undo(here)).toEqual([]);
+      expect(state()).toBe(before);
+    });
+
+    it('says so where what a trigger writes cannot be taken back', async () => {
+      const { here, db, own } = asUser(RICH);
+      await here.call(own('update people set size = 5 where id = 1'));
+      expect(await undo(here)).toEqual(['people/1: recreated']);
+      expect(db.sql('select size from people where id = 1; show triggers')).toMatch(/^2\nnoting/);
+    });
+
+    it("leaves a view that it could not give back to root, and a table with root's triggers", async () => {
+      const { here, db, state, own } = asUser(AUDITED);
+      await here.call(own('create or replace view big as select 7; delete from reviews'));
+      expect(await undo(here)).toEqual(['view big: conflict']);
+      expect(db.sql('select * from big; select count(*) from reviews')).toBe('7\n2');
+      await here.call(own('rename table orders to sales'));
+      const renamed = state();
+      expect((await here.guard.undo()).items[0].note).toMatch(/could not make the trigger/);
+      expect(state()).toBe(renamed);
+    });
+
+    it('saves the tables that it may read, beside a broken view and a table that it may not', async () => {
+      const broken =
+        'create table gone (a int); create view broken as select a from gone; drop table gone; create table secrets (a int);';
+      const { here, db, before, state } = asUser(SHOP + broken, 'insert, update, delete');
+      for (const table of ['customers', 'orders', 'reviews'])
+        db.sql(`grant select on ${table} to ${db.name}@localhost`);
+      here.env.DATABASE_URL = `mysql://${db.name}@127.0.0.1:${engine.port}/${db.name}`;
+      const { gaps } = await here.call('unknown-tool || true', { during: db.call('delete from reviews') });
+      expect(gaps.filter(({ message }) => !/unknown-tool|secrets|broken/.test(message))).toEqual([]);
+      expect(await undo(here)).toEqual([]);
+      expect(state()).toBe(before);
+    });
+  });
+
+  it('leaves the triggers working when an undo is cut off, and the next one finishes', async () => {
+    const { here, db, before } = start(engine, RICH);
+    await here.call(db.call('update people set size = 5'));
+    const path = here.env.PATH;
+    here.install({ mariadb: `sed -u '/^COMMIT;/Q' | ${here.sh('command -v mariadb').trim()} "$@"` });
+    expect((await here.newGuard().undo()).ok).toBe(false);
+    here.sh('rm "$(command -v mariadb)"');
+    here.env.PATH = path;
+    expect(db.sql('delete from log; update people set size = size; select count(*) from log')).toBe('4');
+    db.sql('delete from log');
+    expect(await undo(here)).toEqual([]);
+    expect(db.dump()).toBe(before);
+  });
+
+  it('says which part of a failed undo is committed, and puts back a key that it had dropped', async () => {
+    const { here, db } = start(engine, `${SHOP} create unique index by_total on orders (total);`);
+    await here.call(db.call('drop table reviews; alter table orders drop key by_total, add key by_total (total)'));
+    db.sql('insert into orders values (4, 1, 10)');
+    expect(await undo(here)).toEqual(['key orders.by_total: failed']);
+    expect(db.sql('select count(*) from reviews; show create table orders')).toMatch(/^2\n.* KEY `by_total`/);
   });
 
   it('does not read the rows of a standing database again until one changes', async () => {

@@ -121,6 +121,38 @@ describe.skipIf(!engine.available)('PostgreSQL', () => {
     expect(db.dump()).toBe(after);
   });
 
+  it('stops a call that destroys large objects', async () => {
+    const { here, db } = start(engine, "select lo_from_bytea(70000, 'x')");
+    for (const call of [db.call('select lo_unlink(70000)'), `dropdb ${db.name}`]) {
+      const { action, gaps } = await here.call(call);
+      expect([action, gaps.find(({ blocking }) => blocking)?.message]).toEqual([
+        'ask',
+        expect.stringContaining('large objects'),
+      ]);
+    }
+  });
+
+  it('allows for a search path in ~/.psqlrc', async () => {
+    const { here, db, before } = start(engine, `${SHOP} create schema app; create table app.orders as table orders;`);
+    fs.writeFileSync(`${here.home}/.psqlrc`, 'SET search_path = app;\n');
+    await here.call('psql -c "delete from orders where id = 1"');
+    expect(db.dump()).not.toBe(before);
+    expect(await undo(here)).toEqual([]);
+    expect(db.dump()).toBe(before);
+  });
+
+  it("saves the database that only Django's settings name", async () => {
+    const { here, db, before } = start(engine, SHOP);
+    const settings = `{'ENGINE': 'django.db.backends.postgresql', 'NAME': '${db.name}', 'USER': 'admin', 'HOST': '127.0.0.1', 'PORT': ${engine.port}}`;
+    fs.writeFileSync(`${here.cwd}/settings.py`, `DATABASES = {'default': ${settings}}\n`);
+    fs.writeFileSync(`${here.cwd}/manage.py`, '');
+    here.env.PGDATABASE = '';
+    await here.call('python3 manage.py flush --noinput', { during: `psql ${db.name} -c 'truncate customers cascade'` });
+    expect(await undo(here)).toEqual([]);
+    here.env.PGDATABASE = db.name;
+    expect(db.dump()).toBe(before);
+  });
+
   describe('as an ordinary user with a password', () => {
     const PASSWORD = "p@ss w0rd'/x";
     function owned(more = '') {
@@ -147,6 +179,15 @@ describe.skipIf(!engine.available)('PostgreSQL', () => {
       expect(shown.stdout).not.toMatch(/w0rd/);
       const { command } = withCommands(shown.json().steps[0]);
       expect(here.sh(command ?? '')).toContain('CREATE TABLE');
+    });
+
+    it('takes back what triggers write where it does not own their table', async () => {
+      const { here, db, user, url } = owned();
+      db.sql(`alter table orders owner to admin; grant all on orders to ${user}`);
+      const before = db.dump();
+      await here.call(`psql ${url} -c "delete from customers where id = 1"`);
+      expect(await undo(here)).toEqual([]);
+      expect(db.dump()).toBe(before);
     });
 
     it('keeps a password from the call out of `show` and of every argument list', async () => {

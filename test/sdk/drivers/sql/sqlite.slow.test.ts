@@ -115,4 +115,16 @@ describe.skipIf(!engine.available)('SQLite', () => {
     expect((await here.guard.undo()).ok).toBe(true);
     expect(here.sh("sqlite3 app.db 'select group_concat(id) from orders'").trim()).toBe('1,2,3,9');
   });
+
+  it('saves a database that the call attaches', async () => {
+    const { here, db } = start(engine, SHOP);
+    const other = engine.create(here);
+    other.sql(SHOP);
+    const both = db.dump() + other.dump();
+    const sql = `attach '${other.name}' as other; delete from other.orders; delete from reviews`;
+    expect(await here.call(db.call(sql))).toMatchObject({ coverage: 'full' });
+    expect(other.sql('select count(*) from orders')).toBe('0');
+    expect(await undo(here)).toEqual([]);
+    expect(db.dump() + other.dump()).toBe(both);
+  });
 });

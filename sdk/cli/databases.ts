@@ -1,0 +1,39 @@
+import { placeOf } from '../../shared/sql/connections.ts';
+import { withDeadline } from '../capture/deadline.ts';
+import { openDoor } from '../doors/open.ts';
+import { type DatabaseSurvey, surveyDatabase } from '../drivers/sql/survey.ts';
+import { type Context, limitsFor } from '../guard/context.ts';
+import { projectDatabases } from '../guard/databases.ts';
+import { readableText } from '../guard/text-files.ts';
+
+export interface DatabaseNote extends DatabaseSurvey {
+  place: string;
+  standing: boolean;
+  /** For a person. */
+  detail: string;
+}
+
+/** For `doctor` and `status`: how much of each of the project's databases is saved before an opaque call. */
+export function noteDatabases(context: Context): Promise<DatabaseNote[]> {
+  const { cwd, env, workspace, settings } = context;
+  const notes = projectDatabases(cwd, env, workspace, readableText).map(async (database) => {
+    const { connection, variable, standing } = database;
+    const place = placeOf(connection);
+    if (!standing) {
+      const detail = `${place} is on another machine, so only calls that name it save it. To save it before every opaque call, add "databases": ["${variable}"] to .unregret.json`;
+      return { place, standing, leftOut: [], detail };
+    }
+    const survey = await withDeadline(Date.now() + settings.snapshot.seconds * 1000, (signal) =>
+      surveyDatabase(database, openDoor({ env, cwd, signal }), limitsFor(context, { precaution: true })),
+    );
+    return { place, standing, ...survey, detail: `${place} ${verdictOf(survey)}` };
+  });
+  return Promise.all(notes);
+}
+
+function verdictOf({ failure, leftOut }: DatabaseSurvey): string {
+  if (failure) return `cannot be saved now: ${failure}`;
+  if (leftOut.length === 0) return 'is in the standing set';
+  const tables = leftOut.map(({ table, code }) => `${table} (${code})`).join(', ');
+  return `is saved only in part before an opaque call. Not saved: ${tables}`;
+}
