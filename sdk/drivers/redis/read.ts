@@ -38,7 +38,7 @@ for at = 3, #ARGV do
   local length = counters[kind] and redis.call(counters[kind], key) or 0
   local bytes = kind == 'string' and length or tonumber(redis.pcall('MEMORY', 'USAGE', key)) or 0
   local cost = math.max(kind == 'string' and 0 or length / 2000, readers[kind] and bytes / 1048576 or 0)
-  local dump = cost <= 1 and redis.call('DUMP', key)
+  local dump = kind ~= 'none' and cost <= 1 and redis.call('DUMP', key)
   if dump then
     local reader, parts, step = readers[kind], {}, kind == 'hash' and 2 or 1
     local values = reader and redis.call(reader[1], key, unpack(reader, 2)) or dump

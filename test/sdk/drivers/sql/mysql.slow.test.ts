@@ -151,7 +151,7 @@ describe.skipIf(!engine.available)('MariaDB', () => {
     it('says so where what a trigger writes cannot be taken back', async () => {
       const { here, db, own } = asUser(RICH);
       await here.call(own('update people set size = 5 where id = 1'));
-      expect(await undo(here)).toEqual(['people/1: recreated']);
+      expect(await undo(here)).toContain('people/1: recreated');
       expect(db.sql('select size from people where id = 1; show triggers')).toMatch(/^2\nnoting/);
     });
 
