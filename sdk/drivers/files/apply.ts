@@ -6,10 +6,11 @@ import { SETTLED_MILLISECONDS } from './content.ts';
 import { mayBeDatabase } from './descriptors.ts';
 import { HardLinks, inWritingOrder, UNLINKED } from './hard-links.ts';
 import { type FileMeta, isUnfinished, sameContent, UNFINISHED_MODE } from './meta.ts';
+import { moveBack, openMoves } from './move-back.ts';
 import { heldOpen, InTheWay, lstat, Obstacles, stillWriting } from './obstacles.ts';
 import { native, parent } from './paths.ts';
 import { Depth, depthAt, type FilesScope } from './scope.ts';
-import { isDatabase, removeLogs } from './sqlite.ts';
+import { isDatabase, keepStrayLog, removeLogs } from './sqlite.ts';
 import { restoreOpenDatabase } from './sqlite-restore.ts';
 import { canMarkUnfinished, fill, overwrite, replace, type Shortfall, setAttributes, unlock } from './write.ts';
 
@@ -32,6 +33,7 @@ export async function applyFiles(changes: FileChange[], source: Source): Promise
   const leaving = inScope.filter(({ from, to }) => !to || (isFolder(from) && !isFolder(to)));
 
   for (const change of folders) await batch.attempt(change, () => batch.openFolder(change));
+  await batch.moveOpenFiles(others);
   for (const change of inWritingOrder(others).flat()) await batch.attempt(change, () => batch.write(change));
   for (const change of leaving.reverse()) await batch.attempt(change, () => batch.remove(change));
   for (const change of folders.reverse()) {
@@ -105,6 +107,20 @@ class Batch {
     return to && setAttributes(key, to.meta, { time: !from || !isFolder(from) || isUnfinished(from) });
   }
 
+  async moveOpenFiles(changes: FileChange[]): Promise<void> {
+    for (const move of openMoves(changes, this.#obstacles.holders)) {
+      const { missing, leaving, program } = move;
+      await this.attempt(missing, async () => {
+        await this.#enter(parent(leaving.key), false);
+        await this.#obstacles.look(missing);
+        moveBack(move);
+        const detail = `it was moved back, with what ${program} has written since`;
+        this.#outcomes.set(missing.key, { key: missing.key, status: 'recreated', detail });
+        return missing.to && setAttributes(missing.key, missing.to.meta, { time: false });
+      });
+    }
+  }
+
   async write(change: FileChange): Promise<Shortfall> {
     const { key, from } = change;
     const item = change.to as StoredItem<FileMeta>;
@@ -113,11 +129,14 @@ class Batch {
       this.#obstacles.noteWritten(lstat(key));
       return setAttributes(key, item.meta, { time: from.meta.mtime !== mtime });
     }
-    const former = this.#obstacles.holders.writerOfFormer(key, from && lstat(key)?.ino);
+    const former = this.#obstacles.holders.writerOfFormer(key);
+    const logger = from || former ? undefined : this.#obstacles.holders.writerOf(`${key}-wal`);
+    if (logger)
+      throw new InTheWay('conflict', `${logger.program} has it open under the name it was moved to. Move it back`);
     const isNew = item.meta.type === 'file' && inode === undefined && this.#madeFolders.has(parent(key));
     const shortfall = await (isNew ? fill(item) : this.#writeOver(change, item));
     this.#links.note(item);
-    return former ? stillWriting(former.program) : shortfall;
+    return [former && stillWriting(former.program), shortfall].filter(Boolean).join('. Also, ') || undefined;
   }
 
   async #writeOver(change: FileChange, item: StoredItem<FileMeta>): Promise<Shortfall> {
@@ -138,9 +157,12 @@ class Batch {
     if (holder && (holder.access !== 'append' || database || !mayOverwrite)) throw heldOpen('conflict', holder.program);
     if (holder) this.#excuses.set(key, `it was put back, and ${holder.program} has added to it since`);
 
+    let setAside: Shortfall;
     const ready = (staged?: string): void => {
       confirm();
-      if (database || (staged && mayBeDatabase(item.content?.size ?? 0) && isDatabase(staged))) removeLogs(key);
+      const becomesDatabase = staged !== undefined && mayBeDatabase(item.content?.size ?? 0) && isDatabase(staged);
+      if (becomesDatabase && !database) setAside = keepStrayLog(key, staged);
+      if (becomesDatabase || database) removeLogs(key);
     };
     if (linked) return overwrite(item, ready);
     if (holder) return (await overwrite(item, ready)) ?? (inode && UNLINKED);
@@ -154,7 +176,7 @@ class Batch {
       throw error;
     });
     // Git never writes to an object, so its other names mean nothing.
-    return shortfall ?? (hadOthers && !twin && !item.meta.git ? UNLINKED : undefined);
+    return shortfall ?? setAside ?? (hadOthers && !twin && !item.meta.git ? UNLINKED : undefined);
   }
 
   async remove(change: FileChange): Promise<Shortfall> {

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import type { Door } from '../../doors/door.ts';
 import type { Authorship, CallTimes } from '../driver.ts';
+import { Holders } from './holders.ts';
 import type { FileMeta } from './meta.ts';
 import { native } from './paths.ts';
 
@@ -11,15 +12,15 @@ const TICK_MILLISECONDS = 10;
 
 /** Reads who changed a file from its times, and from the programs that still have it open. */
 export function fileAuthorship({ hops }: Door, { saved, began }: CallTimes, named: boolean): Authorship<FileMeta> {
-  let logs: Set<string> | undefined;
+  const holders = new Holders();
   return ({ key, meta, content }, before) => {
     if (hops.length > 0 || meta.type !== 'file' || meta.git || content === undefined) return undefined;
     const written = Number(meta.mtime) / 1e6;
     if (written < saved) return !before && content.size > 0 && isOlderThan(saved, key) ? 'moved' : undefined;
     if (began !== undefined && written < began - EVENT_DELAY_MILLISECONDS && before) return 'early';
     if (named || content.size <= (before?.content?.size ?? content.size)) return undefined;
-    logs ??= openForWritingOnly();
-    return logs.has(key) ? 'outside' : undefined;
+    // A running program appends to it, as a dev server does to its log. Only Linux tells that quickly enough for a hook.
+    return process.platform === 'linux' && holders.writerOf(key)?.access === 'append' ? 'outside' : undefined;
   };
 }
 
@@ -27,27 +28,4 @@ export function fileAuthorship({ hops }: Door, { saved, began }: CallTimes, name
 function isOlderThan(time: number, path: string): boolean {
   const stats = fs.lstatSync(native(path), { throwIfNoEntry: false });
   return stats?.nlink === 1 && stats.birthtimeMs > 0 && stats.birthtimeMs < time - TICK_MILLISECONDS;
-}
-
-/** The files that running programs write to and do not read, such as a dev server's log. Only Linux tells. */
-function openForWritingOnly(): Set<string> {
-  const found = new Set<string>();
-  const namesIn = (folder: string): string[] => attempt(() => fs.readdirSync(folder)) ?? [];
-  for (const pid of namesIn('/proc').filter((name) => /^\d+$/.test(name))) {
-    for (const link of namesIn(`/proc/${pid}/fd`).map((fd) => `/proc/${pid}/fd/${fd}`)) {
-      const target = attempt(() => fs.readlinkSync(link));
-      // The link's mode is the descriptor's.
-      if (target?.startsWith('/') && attempt(() => fs.lstatSync(link).mode & 0o600) === 0o200) found.add(target);
-    }
-  }
-  return found;
-}
-
-/** Processes end, and those of other users cannot be looked at. */
-function attempt<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
 }

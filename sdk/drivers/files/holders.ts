@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { nameFromBytes } from '../../../shared/format/names.ts';
-import { baseName, linkTarget, quietly } from './paths.ts';
+import { baseName, inodeAt, linkTarget, quietly } from './paths.ts';
 import { folded } from './spelling.ts';
 
 const { O_WRONLY, O_RDWR, O_APPEND } = fs.constants;
@@ -29,18 +29,24 @@ export class Holders {
 
   constructor(private readonly list = process.platform === 'linux' ? descriptorsInProc : descriptorsByLsof) {}
 
-  of(path: string, inode: bigint): Holder[] {
+  /** A program that writes to the file. One that does more than append comes first. */
+  writerOf(path: string): Holder | undefined {
+    const all = this.of(path);
+    return all.find(({ access }) => access === 'update') ?? all.find(({ access }) => access === 'append');
+  }
+
+  of(path: string): Holder[] {
     return this.#named(path).flatMap((descriptor) => {
       const details = descriptor.details();
-      return details?.inode === inode ? details : [];
+      return details && details.inode === inodeAt(path) ? details : [];
     });
   }
 
   /** A program that still writes to a file that had this path, and was removed or replaced. */
-  writerOfFormer(path: string, present: bigint | undefined): Holder | undefined {
+  writerOfFormer(path: string): Holder | undefined {
     return this.#named(path)
       .map((descriptor) => (descriptor.path === path ? descriptor.details() : undefined))
-      .find((details) => details && !details.named && details.inode !== present && details.access !== 'read');
+      .find((details) => details && !details.named && details.inode !== inodeAt(path) && details.access !== 'read');
   }
 
   #named(path: string): Descriptor[] {

@@ -73,9 +73,7 @@ export class Obstacles {
     const asJudged =
       String(stats.mtimeNs) === from.meta.mtime && Number(stats.size) === (from.content?.size ?? Number(stats.size));
     if (!asJudged && !this.isWritten(stats)) throw changedMeanwhile();
-    const writers = this.holders.of(key, stats.ino).filter(({ access }) => access !== 'read');
-    const holder = writers.find(({ access }) => access === 'update') ?? writers[0];
-    return { stats, holder, confirm: () => confirmStamp(key, stats) };
+    return { stats, holder: this.holders.writerOf(key), confirm: () => confirmStamp(key, stats) };
   }
 
   /** A commit to the log changes neither the size nor the time of a database, so only its content can tell. */
@@ -113,7 +111,7 @@ export class Obstacles {
     closeFile(descriptor, stats);
     if (open === false) return undefined;
     const unseen = open ?? (Number(stats.uid) !== process.geteuid?.() && fs.existsSync(native(`${key}-shm`)));
-    return this.holders.of(key, stats.ino)[0] ?? (unseen ? { program: 'a program', access: 'update' } : undefined);
+    return this.holders.of(key)[0] ?? (unseen ? { program: 'a program', access: 'update' } : undefined);
   }
 }
 

@@ -1,4 +1,4 @@
-import { readdirSync, readlinkSync, realpathSync } from 'node:fs';
+import { lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { hasRawBytes, nameFromBytes, nameToBytes } from '../../../shared/format/names.ts';
 
 const MOST_LINKS = 40;
@@ -64,4 +64,8 @@ export function quietly<T>(look: () => T): T | undefined {
   } catch {
     return undefined;
   }
+}
+
+export function inodeAt(path: string): bigint | undefined {
+  return quietly(() => lstatSync(native(path), { bigint: true, throwIfNoEntry: false }))?.ino;
 }

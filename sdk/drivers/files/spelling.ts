@@ -1,5 +1,4 @@
-import fs from 'node:fs';
-import { baseName, child, namesIn, native, parent, quietly } from './paths.ts';
+import { baseName, child, inodeAt, namesIn, parent, quietly } from './paths.ts';
 
 /**
  * Many disks, such as a Mac's, take names that differ in case or in Unicode form for one name. A key is always spelled
@@ -7,7 +6,7 @@ import { baseName, child, namesIn, native, parent, quietly } from './paths.ts';
  */
 
 /** With more names than this to look up in one folder, listing the folder is quicker than probing for each. */
-const MOST_PROBES = 16;
+const MOST_PROBES = 4;
 
 /** Equal for all the spellings that a disk may take for one. */
 export function folded(text: string): string {
@@ -88,8 +87,4 @@ export function asSpelled<Scope extends { roots: { path: string }[] }>(
     return path === root.path ? root : { ...root, path };
   });
   return roots.every((root, at) => root === scope.roots[at]) ? scope : { ...scope, roots };
-}
-
-function inodeAt(path: string): bigint | undefined {
-  return quietly(() => fs.lstatSync(native(path), { bigint: true, throwIfNoEntry: false }))?.ino;
 }

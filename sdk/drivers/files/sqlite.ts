@@ -53,6 +53,31 @@ export function removeLogs(database: string): void {
   for (const log of logsOf(database)) fs.rmSync(native(log), { force: true });
 }
 
+/**
+ * A log whose database is gone or damaged is in no backup. If it has commits that the restored copy lacks, it is renamed,
+ * and this says so.
+ */
+export function keepStrayLog(database: string, restored: string): string | undefined {
+  const log = readLog(`${database}-wal`);
+  let [start, later] = [0, false];
+  try {
+    for (const piece of log?.size ? pieces(restored, { stable: true }) : []) {
+      const logged = Buffer.from(piece);
+      log?.layOver(logged, start);
+      // The counters in the header may differ where nothing else does.
+      const from = start === 0 ? HEADER_BYTES : 0;
+      later ||= !logged.subarray(from).equals(piece.subarray(from));
+      start += piece.length;
+    }
+  } finally {
+    log?.close();
+  }
+  if (!later) return undefined;
+  const kept = `${database}-wal.${Date.now()}`;
+  fs.renameSync(native(`${database}-wal`), native(kept));
+  return `its log has commits that the backup lacks, and is kept as ${kept}`;
+}
+
 export function addressOf(path: string, query: string): string {
   const escaped = Array.from(nameToBytes(path), (byte) => `%${byte.toString(16).padStart(2, '0')}`);
   return `file:${escaped.join('')}?${query}`;

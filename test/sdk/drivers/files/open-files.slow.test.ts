@@ -11,6 +11,7 @@ import { SSHD, sshHost } from '../../../support/sshd.ts';
 import { type World, world } from '../../../support/world.ts';
 
 const SQLITE = needs('sqlite3', 'apt-get install sqlite3');
+const [TAR, BSDTAR] = [needs('tar', 'apt-get install tar'), needs('bsdtar', 'apt-get install libarchive-tools')];
 const LSOF = needs('lsof', 'apt-get install lsof');
 
 /** A program that runs until the test ends, and answers each line that it is sent. */
@@ -129,6 +130,19 @@ describe.skipIf(!SQLITE).each(['WAL', 'DELETE', 'PERSIST'])('a database that a s
     expect(here.sh(`sqlite3 state '${READ}'`)).toBe('ok\nfirst\n');
   });
 
+  it.each(['mv data/state data/old', 'mv data old'])('can go back under the server after `%s`', async (command) => {
+    const here = world();
+    here.sh('mkdir data');
+    const app = await server(`${here.cwd}/data/state`, `PRAGMA journal_mode = ${mode}; ${NOTES}`);
+    await here.call(command);
+    const withoutLog = mode === 'WAL' && command.includes('state');
+    expect(statusOf(await here.guard.undo(), 'data/state')?.status).toBe(withoutLog ? 'conflict' : 'exact');
+    if (withoutLog) here.sh('mv data/old data/state');
+    await app.ask("INSERT INTO notes VALUES ('later');");
+    await app.stop();
+    expect(here.sh(`find . -name old; sqlite3 data/state '${READ}'`)).toBe('ok\nfirst,later\n');
+  });
+
   it('stays if the call made it', async () => {
     const here = world();
     await hidden(here, `sqlite3 state "${NOTES}"`);
@@ -141,6 +155,21 @@ describe.skipIf(!SQLITE).each(['WAL', 'DELETE', 'PERSIST'])('a database that a s
 });
 
 describe.skipIf(!SQLITE)('a database', () => {
+  it('that was moved keeps the log with its later commits', async () => {
+    const here = world();
+    const app = await server(`${here.cwd}/state`, `PRAGMA journal_mode = WAL; ${NOTES}`);
+    await here.call('mv state old');
+    await app.ask("INSERT INTO notes VALUES ('later');");
+    await app.stop('SIGKILL');
+    expect(statusOf(await here.guard.undo(), 'state')).toMatchObject({
+      status: 'recreated',
+      note: expect.stringContaining('is kept as'),
+    });
+    expect(here.sh(`sqlite3 state '${READ}'; mv state-wal.* old-wal; sqlite3 old '${READ}'`)).toBe(
+      'ok\nfirst\nok\nfirst,later\n',
+    );
+  });
+
   it('waits for a transaction, and leaves the database to one that does not end', async () => {
     const here = world();
     const app = await server(`${here.cwd}/state`, `PRAGMA journal_mode = WAL; ${NOTES}`);
@@ -193,14 +222,17 @@ describe.skipIf(!SQLITE)('a database', () => {
 });
 
 describe('a file that a program has open', () => {
-  it('is written in place if the program appends to it', async () => {
-    const [here, app] = [world(), shell()];
-    await app.ask(`exec 3>>${here.cwd}/app.log; echo first >&3`);
-    await here.call(': >app.log');
-    expect((await here.guard.undo()).items).toMatchObject([{ status: 'exact' }]);
-    await app.ask('echo later >&3');
-    expect(here.sh('cat app.log')).toBe('first\nlater\n');
-  });
+  it.each([': >app.log', 'mv app.log app.log.1'])(
+    'still gets what the program appends, after `%s`',
+    async (command) => {
+      const [here, app] = [world(), shell()];
+      await app.ask(`exec 3>>${here.cwd}/app.log; echo first >&3`);
+      await here.call(command);
+      expect((await here.guard.undo()).items.filter(({ status }) => status !== 'exact')).toEqual([]);
+      await app.ask('echo later >&3');
+      expect(here.sh('cat app.log')).toBe('first\nlater\n');
+    },
+  );
 
   it('is replaced if the program only reads it', async () => {
     const [here, app] = [world(), shell()];
@@ -233,10 +265,8 @@ describe('a file that a program has open', () => {
     await app.ask(`cd ${here.cwd}; exec 3>>log 4<>'a store' 5<log 6>gone; rm gone`);
     const found = (holders: Holders) =>
       [
-        ...['log', 'a store'].flatMap((name) =>
-          holders.of(`${here.cwd}/${name}`, fs.statSync(`${here.cwd}/${name}`, { bigint: true }).ino),
-        ),
-        holders.writerOfFormer(`${here.cwd}/gone`, undefined),
+        ...['log', 'a store'].flatMap((name) => holders.of(`${here.cwd}/${name}`)),
+        holders.writerOfFormer(`${here.cwd}/gone`),
       ].map((holder) => `${holder?.program} ${holder?.access}`);
     expect(found(new Holders()).map((line) => line.split(' ').at(-1))).toEqual(['append', 'read', 'update', 'append']);
     expect(found(new Holders(descriptorsByLsof))).toEqual(found(new Holders()));
@@ -297,6 +327,18 @@ describe.skipIf(!SSHD || !SQLITE)('behind ssh', () => {
     const report = await interrupted(here, () => host.sh('echo theirs >a')).undo();
     expect(report.items.map(({ status }) => status)).toEqual(['conflict', 'exact']);
     expect(await app.ask('echo later >&3; cat a app.log')).toBe('theirs\nfirst\nlater');
+  });
+
+  it.skipIf(!BSDTAR).each([
+    ['a file', BSDTAR, 'state'],
+    ['a database with a log', TAR, 'state state-wal'],
+  ])('%s that changes while it is sent is a gap', async (_, tar, names) => {
+    const here = world();
+    here.install({ busy: `${tar} "$@"; case $1 in -cf) echo more >>"$HOME/state" ;; esac` });
+    const host = await sshHost({ privileged: true, programs: { tar: `${here.root}/programs/busy` } });
+    host.sh(`echo first | tee ${names}`);
+    const { gaps } = await here.call(host.ssh('rm state'));
+    expect(gaps).toMatchObject([{ code: 'unstable', message: `${host.home}/state changed as we read it` }]);
   });
 
   it('a removed hard link is made again beside a name that stays, or is reported', async () => {
