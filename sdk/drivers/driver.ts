@@ -132,6 +132,8 @@ export type Authorship<Meta = Json> = (
 
 export interface Restoring<Meta, Scope> {
   scope: Scope;
+  /** When the call ended. What was written since and is no item is later work too. Absent if that may be overwritten. */
+  ended?: number;
   /** What `Driver.payload` gave when the backup was made. */
   payload(): AsyncIterable<StoredItem>;
   /** The backup's item under any key, changed or not. */

@@ -87,7 +87,7 @@ export async function revert(part: Part, consent: Consent): Promise<UndoItem[]> 
     try {
       const judged = await judgeAll(part, changes, consent);
       const writing = judged.filter(({ state }) => state === 'ready');
-      const results = (await withheld(part, writing, consent)) ?? (await write(part, writing));
+      const results = (await withheld(part, writing, consent)) ?? (await write(part, writing, consent));
       // Restoring a folder's mode may have made what is in it readable.
       const again = (one: Judged): boolean => one.state === 'unreadable' && writing.length > 0;
       for (const one of judged) {
@@ -116,7 +116,7 @@ function untouched({ state }: Judged): Ending {
   };
 }
 
-async function write(part: Part, writing: Judged[]): Promise<Map<string, Ending>> {
+async function write(part: Part, writing: Judged[], { force }: Consent): Promise<Map<string, Ending>> {
   if (writing.length === 0) return new Map();
   const { backup, capture, driver } = part;
   async function* changes(): AsyncIterable<Write<never>> {
@@ -131,6 +131,7 @@ async function write(part: Part, writing: Judged[]): Promise<Map<string, Ending>
   await backup.expecting(expected, async () => {
     for await (const outcome of driver.apply(changes(), part.source().door, {
       scope: capture.scope,
+      ended: force || !backup.record.after ? undefined : Date.parse(backup.record.after.capturedAt),
       payload: () => backup.items(capture.payload),
       savedBelow: (prefix) => backup.items(capture.items, prefix),
       saved: (key) => backup.entry(capture.items, key).then((entry) => entry && backup.item(entry)),

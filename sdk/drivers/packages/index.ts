@@ -55,7 +55,7 @@ export const packages: Driver<unknown, Scope, PackageMeta> = {
     }
   },
 
-  async *apply(changes, door, { scope, saved }) {
+  async *apply(changes, door, { scope, saved, ended }) {
     const batch: [key: string, meta: PackageMeta | undefined][] = [];
     for await (const { key, to } of changes) {
       if (environmentOf(key, scope)) batch.push([key, to?.meta]);
@@ -71,6 +71,7 @@ export const packages: Driver<unknown, Scope, PackageMeta> = {
         environment,
         door,
         wanted,
+        ended,
         saved: async (name) => (await saved(prefix + name))?.meta,
       });
       for (const name of wanted.keys()) yield { key: prefix + name, status: 'applied', ...endings.get(name) };

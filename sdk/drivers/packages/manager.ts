@@ -1,4 +1,5 @@
 import type { Door, RunOptions } from '../../doors/door.ts';
+import type { PackageFiles } from './edits.ts';
 
 /** One place that holds packages, with what it takes to change them. It is stored in the backup. */
 export type Environment = {
@@ -33,6 +34,8 @@ export interface Package {
 export interface Installed extends Package {
   /** The names of the packages that it cannot do without. */
   needs(): string[];
+  /** What replacing or removing it would delete, where people edit by hand. */
+  files?(): PackageFiles;
 }
 
 /** One package manager. `install` and `remove` touch no other package, and throw what the tool said. */

@@ -4,6 +4,7 @@ import type { NpmTarget } from '../../../shared/protocol/targets/packages.ts';
 import { listFolder } from '../../account/disk.ts';
 import type { Door } from '../../doors/door.ts';
 import { findProgram, jsonIn, mayAsk, realPath } from './disk.ts';
+import { filesInPackage } from './edits.ts';
 import { type Environment, type Installed, type Manager, type Package, succeed } from './manager.ts';
 import { PLACE, REMOVE } from './node-modules.ts';
 
@@ -133,7 +134,7 @@ function installedIn(modules: string, above: string, nested: boolean): Installed
       return wanted.flatMap((each) => starts.map((start) => start + each).find((at) => fs.existsSync(root + at)) ?? []);
     };
     const inner = nested ? installedIn(path.join(folder, 'node_modules'), name + NESTED, true) : [];
-    return [{ name, meta, needs }, ...inner];
+    return [{ name, meta, needs, files: () => ({ folder, files: filesInPackage(folder) }) }, ...inner];
   });
 }
 

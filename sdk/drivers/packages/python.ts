@@ -3,6 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { listFolder } from '../../account/disk.ts';
 import { textIn } from '../config-files.ts';
 import { jsonIn } from './disk.ts';
+import type { PackageFiles } from './edits.ts';
 import { type Environment, type Installed, type Manager, type Package, type PackageMeta, succeed } from './manager.ts';
 
 /** `direct_url.json`, which an installer leaves for a package that came from no index. */
@@ -29,7 +30,8 @@ export const python: Manager = {
       // pip sets a package aside under a name that starts with a tilde, and may leave that behind.
       const [, name, version] = entry.startsWith('~') ? [] : (RECORD.exec(entry) ?? []);
       if (name === undefined || version === undefined) return [];
-      return [{ name: normal(name), meta: { version, ...sourceOf(record) }, needs: () => requirements(record) }];
+      const meta = { version, ...sourceOf(record) };
+      return [{ name: normal(name), meta, needs: () => requirements(record), files: () => filesOf(record) }];
     });
   },
 
@@ -46,6 +48,12 @@ export const python: Manager = {
 
   byHand: (environment, wanted) => [...installing(environment), ...requirement(wanted)],
 };
+
+/** Python writes the bytecode again by itself. */
+function filesOf(record: string): PackageFiles {
+  const names = textIn(path.join(record, 'RECORD'))?.match(/^[^",\r\n]+(?<!\.pyc)(?=,)/gm) ?? [];
+  return { folder: record, files: names.map((name) => path.resolve(record, '..', name)) };
+}
 
 function command({ manager, program = 'python3' }: Environment, verb: string): string[] {
   return manager === 'uv' ? ['uv', 'pip', verb, '--python', program] : [program, '-m', 'pip', verb];

@@ -2,6 +2,7 @@ import { commandLine } from '../../../shared/shell/quote.ts';
 import { messageOf } from '../../account/disk.ts';
 import type { Door } from '../../doors/door.ts';
 import type { Ending } from '../attempt.ts';
+import { editedSince } from './edits.ts';
 import type { Environment, Installed, Manager, Package, PackageMeta } from './manager.ts';
 
 /** Past this, the index is more likely down than a few versions gone. */
@@ -13,6 +14,8 @@ export interface Reverting {
   door: Door;
   /** By name. `undefined` is a package to remove. */
   wanted: Map<string, PackageMeta | undefined>;
+  /** See `Restoring`. */
+  ended?: number;
   /** What the backup has of a package. */
   saved(name: string): Promise<PackageMeta | undefined>;
 }
@@ -27,9 +30,16 @@ export function samePackage(a: PackageMeta | undefined, b: PackageMeta | undefin
  * be all that needs the new packages, and if one cannot be had, the newer one must keep working.
  */
 export async function revert(job: Reverting): Promise<Map<string, Ending>> {
-  const { manager, environment, door, wanted } = job;
+  const { manager, environment, door, ended } = job;
   const endings = new Map<string, Ending>();
-  const present = new Map((await manager.list(environment, door)).map(({ name, meta }) => [name, meta]));
+  const installed = await manager.list(environment, door);
+  const present = new Map(installed.map(({ name, meta }) => [name, meta]));
+  for (const { name, meta, files } of installed) {
+    const leaves = job.wanted.has(name) && !samePackage(meta, job.wanted.get(name));
+    const edited = leaves && files && ended !== undefined && editedSince(files(), ended);
+    if (edited) endings.set(name, { status: 'conflict', detail: `${edited} was changed after the call` });
+  }
+  const wanted = new Map([...job.wanted].filter(([name]) => !endings.has(name)));
   const missing = [...wanted].flatMap(([name, meta]) =>
     meta && !samePackage(meta, present.get(name)) ? [{ name, meta }] : [],
   );

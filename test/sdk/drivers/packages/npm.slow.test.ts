@@ -78,4 +78,17 @@ describe('a file that was patched by hand', () => {
     expect((await here.guard.undo()).ok).toBe(true);
     expect([here.sh('node_modules/.bin/tool'), here.sh(MODULES)]).toEqual(['tool-1\npatched\n', before]);
   });
+
+  it('makes its package a conflict if the patch came after the call', async () => {
+    const here = withTarballs(world());
+    await here.call('npm install ~/packs/tool-1.tgz');
+    here.sh("sleep 0.02; echo 'echo patched' >>node_modules/tool/run.js");
+    const { items } = await here.guard.undo();
+    expect(items.filter(({ status }) => status === 'conflict')).toMatchObject([
+      { note: expect.stringContaining('run.js') },
+    ]);
+    expect(here.sh('node_modules/.bin/tool')).toContain('patched');
+    await here.guard.undo({ force: true });
+    expect(here.sh('ls node_modules')).toBe('');
+  });
 });

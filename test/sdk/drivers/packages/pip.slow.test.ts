@@ -29,6 +29,15 @@ describe.skipIf(!PYTHON)('pip', () => {
     expect(here.sh(INSTALLED)).toContain('demo_a-1.0');
   });
 
+  it('leaves a package that was patched after the call', async () => {
+    const here = withWheels(world());
+    here.sh('.venv/bin/pip install demo_dep');
+    await here.call('.venv/bin/pip install demo_a==1.0');
+    here.sh('sleep 0.02; echo mine = 1 | tee .venv/lib/*/site-packages/demo_a.py');
+    expect((await here.guard.undo()).items).toMatchObject([{ status: 'conflict' }]);
+    here.sh('.venv/bin/python -c "from demo_a import mine"');
+  });
+
   it('brings back a loose wheel and an editable project from where they were, and says what is gone', async () => {
     const here = withWheels(world());
     here.sh('.venv/bin/pip install --no-build-isolation demo_a==1.0 ~/loose/*.whl -e ~/project');
