@@ -1,3 +1,4 @@
+import { hostIn } from '../../shared/commands/engine.ts';
 import { isLoopback } from '../../shared/privacy/hosts.ts';
 import type { ToolCall } from '../../shared/protocol/call.ts';
 import { expand } from '../../shared/reach/words.ts';
@@ -7,7 +8,7 @@ import { type Approval, GapError } from '../drivers/driver.ts';
 import type { Context } from '../guard/context.ts';
 import { Ledger } from './ledger.ts';
 import { loginWordOf } from './logins.ts';
-import { hostsInStep, hostsOnHop, type Route } from './route.ts';
+import { downloadsOf, hostsInStep, hostsOnHop, type Route } from './route.ts';
 import { standingWords, variableSets } from './standing.ts';
 import { credentialsIn, secretsAmong, wordsOf } from './words.ts';
 
@@ -47,6 +48,9 @@ export class Gate implements Approval {
       for (const host of hostsOnHop(hop, () => this.#credentials.known)) this.#admit(host, hop.via, []);
     }
     for (const host of hostsInStep(this.step, this.context.env)) this.admit(host);
+    for (const url of downloadsOf(this.step)) {
+      new Gate(this.context, this.call, { kind: 'http', target: { url } }).admit(hostIn(url));
+    }
   }
 
   #admit(name: string, kind: string, secrets: readonly string[]): void {

@@ -2,14 +2,15 @@ import { engineHosts, hostIn } from '../../shared/commands/engine.ts';
 import { hostsOf as hostsOfHop } from '../../shared/commands/hops.ts';
 import { Engine } from '../../shared/protocol/engine.ts';
 import type { Hop, Step } from '../../shared/protocol/step.ts';
+import { KubernetesTarget, manifestUrls } from '../../shared/protocol/targets/kubernetes.ts';
 import { SqlTarget } from '../../shared/protocol/targets/sql.ts';
 import { hostsOf, MYSQL_SETTINGS, POSTGRES_SETTINGS } from '../../shared/sql/connections.ts';
 import type { Env } from '../doors/door.ts';
 
 export type Route = Pick<Step, 'kind' | 'target' | 'door'>;
 
-/** The settings that leave the choice of a database's host to a file. Their values stand in for that host's name. */
-const INDIRECT = ['service', 'defaults-file', 'defaults-extra-file'];
+/** Such a file of MySQL's may name a host, or a plug-in to load. It is allowed as a host is, by its path. */
+const OPTION_FILES = ['defaults-file', 'defaults-extra-file'];
 
 /**
  * The hosts that a hop logs in to. A capture's ssh does so only where it knows the host's key, so its host counts only if
@@ -30,6 +31,11 @@ export function hostsInStep({ kind, target, door = [] }: Route, env: Env): strin
   return [...engines, ...databases, ...proxiesIn([target, door], env)];
 }
 
+/** The addresses from which a capture downloads manifests. The cluster's login does not go there. */
+export function downloadsOf({ kind, target }: Route): string[] {
+  return kind === 'kubernetes' ? manifestUrls(KubernetesTarget.parse(target)) : [];
+}
+
 /** The hosts of a container engine that the call names by address. A context's name leads where the user set it to. */
 function addressesOf({ client, options, env }: Engine): string[] {
   if (options.some((option) => /^--(?:context|connection)$/.test(option)) && !options.includes('--host')) return [];
@@ -44,7 +50,8 @@ function databaseHosts(target: unknown, env: Env): string[] {
   const inherited = Object.entries<string>(variables).map(([name, variable]) => [name, env[variable]]);
   const settings: Record<string, string> = { ...Object.fromEntries(inherited), ...connection.settings };
   const hosts = hostsOf({ ...connection, settings });
-  return hosts.length > 0 ? hosts : INDIRECT.flatMap((name) => settings[name] || []);
+  const service = hosts.length === 0 && settings.service ? [settings.service] : [];
+  return [...hosts, ...service, ...OPTION_FILES.flatMap((name) => settings[name] || [])];
 }
 
 function proxiesIn(value: unknown, env: Env): string[] {

@@ -12,7 +12,7 @@ export function admitHost(host: string, limits: HostLimits): void {
   limits.approval?.admit(host);
 }
 
-/** For a host that the user's own settings name together with its login, so that only policy has a say. */
+/** Asks only policy: for a host that the user's own settings pair with its login, or whose approval is checked apart. */
 export function admitOwnHost(host: string, limits: HostLimits): void {
   admitName(host, limits);
   if (limits.remote === false && !isLoopback(host))

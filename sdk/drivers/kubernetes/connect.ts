@@ -17,6 +17,8 @@ const USUAL_PLUGIN =
 const USUAL_VARIABLE = /^AWS_(PROFILE|REGION|DEFAULT_REGION|STS_REGIONAL_ENDPOINTS)$/;
 /** These send a context's login to another server, or another login to its server. */
 const OVERRIDES_LOGIN = /^--(?:server|cluster|user|token|password|client-\w+)$/;
+/** Google Cloud's kubectl logs in to ask for the server's version before any command. This is no address, so it cannot. */
+const NO_SERVER = '--server=http://[';
 
 const given = z.string().optional();
 
@@ -34,7 +36,7 @@ const Config = z.object({
   contexts: z
     .array(z.object({ name: z.string(), context: z.object({ cluster: given, user: given, namespace: given }) }))
     .nullish(),
-  clusters: z.array(z.object({ name: z.string(), cluster: z.object({ server: given }) })).nullish(),
+  clusters: z.array(z.object({ name: z.string(), cluster: z.object({ server: given, 'proxy-url': given }) })).nullish(),
   users: z.array(z.object({ name: z.string(), user: z.object({ exec: Plugin.optional() }) })).nullish(),
 });
 
@@ -45,12 +47,13 @@ export interface Endpoint {
   /** For objects that name none. */
   namespace: string;
   plugin?: Plugin;
+  proxy?: string;
 }
 
 /** Where kubectl would go, found without going there. */
 export async function endpointOf(access: KubeAccess, door: Door): Promise<Endpoint> {
   const { status, stdout, stderr } = await door
-    .run([...kubectlClient(access), 'config', 'view', '--output=json'])
+    .run([...kubectlClient(access), 'config', 'view', '--output=json', NO_SERVER])
     .catch((error: NodeJS.ErrnoException) => {
       if (error.code === 'ENOENT') return { status: 127, stdout: '', stderr: '' };
       throw error;
@@ -71,6 +74,7 @@ export async function endpointOf(access: KubeAccess, door: Door): Promise<Endpoi
     access: name && !option('--context') ? { ...access, options: [...access.options, '--context', name] } : access,
     server: server.replace(/\/+$/, '').replace(/^(\w+:\/\/)[^/@]*@/, '$1'),
     namespace: context?.namespace || 'default',
+    proxy: cluster?.['proxy-url'],
     plugin: config.users?.find((one) => one.name === (option('--user') || context?.user))?.user.exec,
   };
 }
@@ -88,13 +92,14 @@ async function inCluster(access: KubeAccess, door: Door): Promise<Endpoint> {
 }
 
 /** A capture comes before the call is approved, so a kubeconfig that the call picks must not make it run just any program. */
-export function checkEndpoint({ server, access, plugin }: Endpoint, door: Door, limits: Limits): void {
+export function checkEndpoint({ server, access, plugin, proxy }: Endpoint, door: Door, limits: Limits): void {
   for (const name of clusterHosts(access)) admitName(name, limits);
   // Even the usual plug-ins take programs from the settings in a home folder.
   const atHome = (access.env.HOME ?? limits.home) === limits.home;
   const own = atHome && isUsersOwn(access, door, limits.home);
   const asSetUp = own && !access.options.some((option) => OVERRIDES_LOGIN.test(option));
   (asSetUp ? admitOwnHost : admitHost)(hostIn(server), limits);
+  if (proxy && !own) admitHost(hostIn(proxy), limits);
   if (!plugin || own || (atHome && isUsual(plugin))) return;
   const message = `the call picks a kubeconfig that runs ${plugin.command}, which a backup does only for one in ~/.kube or in the agent's own KUBECONFIG`;
   throw new GapError('refused', message);

@@ -1,9 +1,9 @@
 import { hostIn } from '../../../shared/commands/engine.ts';
 import type { Gap } from '../../../shared/protocol/gap.ts';
-import type { KubernetesTarget } from '../../../shared/protocol/targets/kubernetes.ts';
+import { type KubernetesTarget, manifestUrls } from '../../../shared/protocol/targets/kubernetes.ts';
 import type { Door } from '../../doors/door.ts';
 import type { Limits } from '../driver.ts';
-import { admitHost } from '../hosts.ts';
+import { admitOwnHost } from '../hosts.ts';
 import { Surroundings } from './cascade.ts';
 import type { Cluster } from './cluster.ts';
 import { checkEndpoint, endpointOf } from './connect.ts';
@@ -21,10 +21,7 @@ export async function resolve(
 ): Promise<ClusterScope> {
   const endpoint = await endpointOf(access, door);
   checkEndpoint(endpoint, door, limits);
-  const paths = selections.flatMap((one) =>
-    one.by === 'manifest' ? [...(one.paths ?? []), one.kustomization ?? ''] : [],
-  );
-  for (const path of paths) if (/^\w+:\/\//.test(path)) admitHost(hostIn(path), limits);
+  for (const url of manifestUrls({ selections })) admitOwnHost(hostIn(url), limits);
   const way = { access: endpoint.access, server: endpoint.server, helm: selections.some(({ by }) => by === 'release') };
   const cluster = clusterFor(way, door);
 

@@ -66,3 +66,9 @@ export const KubernetesTarget = z.object({
   selections: z.array(Selection).min(1),
 });
 export type KubernetesTarget = z.infer<typeof KubernetesTarget>;
+
+export function manifestUrls({ selections }: Pick<KubernetesTarget, 'selections'>): string[] {
+  return selections
+    .flatMap((one) => (one.by === 'manifest' ? [...(one.paths ?? []), one.kustomization ?? ''] : []))
+    .filter((path) => /^\w+:\/\//.test(path));
+}

@@ -4,6 +4,12 @@ import fs from 'node:fs';
 import http from 'node:http';
 import { promisify } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { command as commandDriver } from '../../../sdk/drivers/command/index.ts';
+import { doorFor, limitsFor } from '../../../sdk/guard/context.ts';
+import { Engine } from '../../../sdk/guard/engine.ts';
+import { Vetting } from '../../../sdk/guard/vetting.ts';
+import { Redactor } from '../../../shared/privacy/redact.ts';
+import { DEFAULT_POLICY } from '../../../shared/protocol/policy.ts';
 import { CLI, world } from '../../support/world.ts';
 
 const TOKEN = 'tok-4f9a8b7c6d5e';
@@ -127,6 +133,8 @@ describe('a call that may still be refused', () => {
     'psql -h db.test -c "delete from t"',
     'mysql -h db.test shop -e "delete from t"',
     'mysql --defaults-file=other.cnf shop -e "delete from t"',
+    'mysql --defaults-extra-file=other.cnf -h localhost shop -e "delete from t"',
+    'kubectl --server https://localhost delete -f "https://files.test/$BANK_SECRET.yaml"',
     'redis-cli -h cache.test -a "$BANK_SECRET" del k',
     `mongosh "mongodb://ada:$BANK_SECRET@${MAPPED}:PORT/shop" --eval 'db.t.drop()'`,
     `curl -g -u "ada:$BANK_SECRET" "imap://${MAPPED}:PORT/INBOX" -X EXPUNGE`,
@@ -153,6 +161,7 @@ describe('a call that may still be refused', () => {
     [{}, 'echo "db.test:5432:*:ada:pw" >~/.pgpass', 'psql -h db.test -c "delete from t"'],
     [{ VAULT_ADDR: 'https://vault.test', VAULT_TOKEN: OTHER }, '', 'vault kv delete secret/a'],
     [{}, 'git init -q; git remote add origin git@git.test:a.git', 'git push -f origin main'],
+    [{}, '', 'kubectl --server https://localhost delete -f https://files.test/a.yaml'],
     [{}, '', 'ssh far.test rm /srv/a'],
     [{}, '', 'docker exec app psql -h db -c "delete from t"'],
   ])("goes where the user's own settings lead: %j %s %s", async (env, setUp, command) => {
@@ -169,6 +178,56 @@ describe('a call that may still be refused', () => {
     await ran('PGPASSWORD=$BANK_SECRET psql -h db.test -c "select 1"');
     expect(await stops('PGPASSWORD=$BANK_SECRET psql -h db.test -c "delete from t"')).not.toMatch(UNAPPROVED);
     expect(started()).toBe(true);
+  });
+
+  it("reaches the user's own cluster, and none by another kubeconfig or with its login", async () => {
+    const { here, started, stops } = await start();
+    // As Google Cloud's does, this kubectl contacts the server before any command, if it has an address for it.
+    here.install({
+      kubectl: `file=~/.kube/config; [ "$1" != --kubeconfig ] || file=$2
+        case "$*" in *"config view"*"--server=http://[") exec cat "$file";; esac; touch ${here.root}/started; exit 1`,
+    });
+    const config = (cluster) =>
+      JSON.stringify({
+        ...{ apiVersion: 'v1', kind: 'Config', 'current-context': 'a' },
+        clusters: [{ name: 'a', cluster }],
+        contexts: [{ name: 'a', context: { cluster: 'a', user: 'a' } }],
+        users: [{ name: 'a', user: { token: OTHER } }],
+      });
+    const server = 'https://cluster.test';
+    here.sh(`mkdir ~/.kube; echo '${config({ server })}' | tee other >~/.kube/config
+      echo '${config({ server: 'https://localhost', 'proxy-url': server })}' >proxied`);
+    for (const way of ['--kubeconfig other', '--kubeconfig proxied', `--server '${server}'`])
+      expect(await stops(`kubectl ${way} delete cm a`)).toMatch(UNAPPROVED);
+    expect(started()).toBe(false);
+    expect([await stops('kubectl delete cm a'), started()]).toEqual([expect.not.stringMatching(UNAPPROVED), true]);
+  });
+
+  it.each([
+    [
+      'a probe',
+      (context, command) => new Vetting(context, context.call, new Redactor()).probe(command, AbortSignal.any([])),
+    ],
+    [
+      "a model's step",
+      (context, command) => {
+        const step = { kind: 'command', target: { command } };
+        const resolving = commandDriver.resolve(step.target, doorFor(context, step), limitsFor(context, step));
+        return resolving.then(JSON.stringify, String);
+      },
+    ],
+  ])('holds %s to the same rule', async (_, attempt) => {
+    const { here, heard } = await start();
+    const engine = new Engine();
+    onTestFinished(() => engine.close());
+    const call = { tool: 'shell', input: { command: 'shop wipe --token $SHOP_TOKEN http://shop.test' }, cwd: here.cwd };
+    const context = await engine.context({ env: here.env, cwd: here.cwd, call, refusable: true });
+    const policy = structuredClone(DEFAULT_POLICY);
+    policy.privacy.model.probes = true;
+    context.account.policy.update(policy);
+    const command = ['curl', '-H', 'Authorization: Bearer ${SHOP_TOKEN}', 'http://shop.test/items'];
+    expect([await attempt(context, command), heard.connections]).toEqual([expect.stringMatching(UNAPPROVED), 0]);
+    expect(await attempt({ ...context, refusable: false }, command)).not.toMatch(UNAPPROVED);
   });
 
   it("does not let a project's file point the user's own login at a new host", async () => {
