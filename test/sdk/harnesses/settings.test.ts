@@ -37,7 +37,7 @@ async function roundTrip(original: string, { site, file, read } = given()) {
   expect(isSubsequence(original, installed), installed).toBe(true);
   const expected = valueIn(original);
   const entry = {
-    hooks: [{ type: 'command', command: expect.stringMatching(/ hook claude-code \|\| false$/), timeout: 600 }],
+    hooks: [{ type: 'command', command: expect.stringMatching(/ hook claude-code \|\| echo /), timeout: 600 }],
   };
   expected.hooks ??= {};
   for (const event of EVENTS) expected.hooks[event] = [...(expected.hooks[event] ?? []), entry];
