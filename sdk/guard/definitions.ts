@@ -11,7 +11,7 @@ export interface Definition {
 
 const WORD = String.raw`(?:[^\s;&|'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+`;
 const WORDS = new RegExp(`#.*|${WORD}|[;&|]+`, 'g');
-const FUNCTION = /^\s*(?:function\s+([\w.:-]+)|([\w.:-]+)\s*\(\))/;
+const FUNCTION = /^(\s*)(?:function\s+([\w.:-]+)|([\w.:-]+)\s*\(\))/;
 const LONGEST_LINE = 4096;
 
 /**
@@ -19,10 +19,17 @@ const LONGEST_LINE = 4096;
  * syntax which the parser lacks hides nothing after it.
  */
 export function definitionsIn(code: string): Definition[] {
+  // The brace that ends the function being passed over, whose options and variables are mostly its own.
+  let closing: string | undefined;
   return code.split(/\r?\n/).flatMap((line) => {
-    if (line.length > LONGEST_LINE) return [];
-    const [, named, bare] = FUNCTION.exec(line) ?? [];
-    if (named ?? bare) return [{ kind: 'function' as const, name: (named ?? bare) as string }];
+    const inFunction = closing !== undefined;
+    if (closing !== undefined && line.startsWith(closing)) closing = undefined;
+    if (inFunction || line.length > LONGEST_LINE) return [];
+    const [, indent, named, bare] = FUNCTION.exec(line) ?? [];
+    if (indent !== undefined) {
+      if (line.trimEnd().endsWith('{')) closing = `${indent}}`;
+      return [{ kind: 'function' as const, name: (named ?? bare) as string }];
+    }
     const commands: string[][] = [[]];
     for (const word of line.match(WORDS) ?? []) {
       if (/^[;&|#]|^(?:then|else|do|\{)$/.test(word)) commands.push([]);

@@ -61,6 +61,8 @@ export interface Invocation {
 
   /** A variable of its environment: the call's own, or else the agent's. */
   env(name: string): string | null | undefined;
+  /** Like `env`, for a variable that stands in text which it runs. The agent's shell may have one that the hook lacks. */
+  expands(name: string): string | null | undefined;
   /** All of its standard input. Empty when the call gives it none. */
   stdin(): string | undefined;
   /** Its standard input, with what is known of it when the text is not. */

@@ -8,6 +8,7 @@ import { change } from '../effects.ts';
 import { toList, wordsOf } from '../expand/globs.ts';
 import { mention, mentionAll, mentionIn } from '../mentions.ts';
 import { absolute, collapse, folderOf, REMOTE_HOME, spellTarget } from '../paths.ts';
+import { inAgentsShell } from '../profile.ts';
 import type { State } from '../state.ts';
 import { CALLS_INPUT, type Stream } from '../stream.ts';
 import { exported } from '../variables.ts';
@@ -72,6 +73,12 @@ export class Run implements Invocation {
   env(name: string): string | null | undefined {
     const value = exported(name, this.state, this.context);
     return value === null ? null : this.#known(textOf(value));
+  }
+
+  expands(name: string): string | null | undefined {
+    const { variables, inherit } = this.state;
+    const value = this.env(name);
+    return variables.has(name) || inherit !== 'all' ? value : inAgentsShell(name, value, this.context);
   }
 
   stdin(): string | undefined {

@@ -54,6 +54,15 @@ test.each<[string, Story]>([
     { given: "echo 'export MEDIA=$PWD/../../far' >.envrc", start: '. ./.envrc', call: CLEAN, coverage: 'partial' },
   ],
   [
+    'a variable that a makefile and a program read',
+    {
+      shell: 'zsh',
+      given: String.raw`echo 'export MEDIA=~/media FAR=~/far' >~/.zshenv; printf 'MEDIA ?= media\nclean:\n\trm -r $(MEDIA)/photos\n' >Makefile`,
+      call: `make clean; node -e 'fs.rmSync((process.env.FAR ?? ".") + "/photos/c")'`,
+      coverage: 'partial',
+    },
+  ],
+  [
     'CDPATH',
     { given: "echo 'CDPATH=~/far:.' >~/.bashrc", start: '. ~/.bashrc', call: 'cd photos && rm c', coverage: 'full' },
   ],
@@ -138,7 +147,9 @@ test("an earlier call's export counts in a shell that lives on", async () => {
 test("of a profile, the facts tell only the call's names, and no value but a path", async () => {
   const box = scratch();
   box.env.SHELL = 'zsh';
-  box.sh(`printf '%s\r\n' 'export TOKEN=hunter2 OTHER=/elsewhere' 'tidy() {' 'alias x=y' >~/.zshrc`);
+  box.sh(
+    `printf '%s\r\n' 'export TOKEN=hunter2 OTHER=/elsewhere' 'tidy() {' '  setopt local_options ksh_arrays' '}' 'alias x=y' >~/.zshrc`,
+  );
   const { plan, facts } = await planIn(box, 'tidy; touch "a$TOKEN"');
   expect(facts[0]).toEqual({
     kind: 'shell',

@@ -78,7 +78,7 @@ class Operations implements Scope {
     const { language, file, args } = this.code;
     if (this.#variables.has(name)) return this.#variables.get(name);
     const variable = /^(?:os\.environ|process\.env)\.(?!get$|copy$|items$)(\w+)$/.exec(name)?.[1];
-    if (variable) return this.run.env(variable) ?? undefined;
+    if (variable) return this.run.expands(variable) ?? undefined;
     const position = /^(?:sys|process)\.argv\.(\d)$/.exec(name)?.[1];
     if (position) {
       const at = Number(position) - (language === 'node' && file ? 2 : 1);
@@ -149,13 +149,13 @@ class Operations implements Scope {
     if (typeof first !== 'string') return undefined;
     if (name === 'require' || name === '__import__') return { name: first.replace(/^node:/, '') };
     if (/^os\.(?:getenv|environ\.get)$/.test(name)) {
-      const value = this.run.env(first);
+      const value = this.run.expands(first);
       return value === null ? second : value;
     }
     if (name === '%' || name === 'Path.format') return filledIn(first, args.slice(1).flat());
     if (!args.every((arg) => typeof arg === 'string')) return undefined;
     if (/(?:^|\.)expandvars$/.test(name))
-      return first.replace(/\$\{?(\w+)\}?/g, (spelled, variable: string) => this.run.env(variable) ?? spelled);
+      return first.replace(/\$\{?(\w+)\}?/g, (spelled, variable: string) => this.run.expands(variable) ?? spelled);
     if (name === 'Path.with_name') return `${dirname(first)}/${second}`;
     if (name === '+') return args.join('');
     if (/(?:^|\.)expanduser$/.test(name)) return /^~(?:\/|$)/.test(first) ? home()?.concat(first.slice(1)) : first;

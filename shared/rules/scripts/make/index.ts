@@ -27,7 +27,7 @@ export const make: Rule = {
     if (cwd === undefined) return skipped('its folder');
 
     const macros = new Macros({
-      env: (name) => (name === 'CURDIR' || name === 'PWD' ? cwd : run.env(name)),
+      env: (name) => (name === 'CURDIR' || name === 'PWD' ? cwd : run.expands(name)),
       matches: (pattern) => matchesIn(cwd, pattern, run),
       shell: (command) => run.script(command, { cwd, maybe: true, stored: true }),
     });
