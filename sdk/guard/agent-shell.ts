@@ -48,10 +48,8 @@ const parsed = new Map<string, { stamp: string; definitions: Definition[] }>();
  * of its scripts names, and says nothing if the shell is bash and none of that matters.
  */
 export function agentShell(call: ToolCall, env: Env): (facts: readonly Fact[]) => Fact[] {
-  const choosers = SHELL_VARIABLES.get(call.harness);
-  if (call.tool !== 'shell' || !choosers) return () => [];
-  const chosen = choosers.length === 0 ? 'bash' : choosers.map((name) => env[name]).find(Boolean);
-  const program = chosen && path.basename(chosen).slice(0, 256);
+  if (call.tool !== 'shell' || !SHELL_VARIABLES.has(call.harness)) return () => [];
+  const program = programOf(call, env);
   const defined = definedFor(call, env, program);
   const words = new Set(String(call.input.command).match(/[\w.:-]+/g));
   const commands = [...defined.commands].filter(([name]) => words.has(name));
@@ -77,6 +75,17 @@ export function agentShell(call: ToolCall, env: Env): (facts: readonly Fact[]) =
     const plain = program === 'bash' && Object.keys(value).length === 1 && asked.every((fact) => fact.value !== null);
     return plain ? [] : [{ kind: 'shell', value }];
   };
+}
+
+/** Whether a call's words would be the same in bash as in the agent's own shell. */
+export function meansSameInBash(call: ToolCall, env: Env): boolean {
+  return programOf(call, env) === 'bash' || !/[$`*?[({=<>^#]/.test(String(call.input.command));
+}
+
+function programOf({ harness }: ToolCall, env: Env): string | undefined {
+  const choosers = SHELL_VARIABLES.get(harness) ?? [];
+  const chosen = choosers.length === 0 ? 'bash' : choosers.map((name) => env[name]).find(Boolean);
+  return chosen && path.basename(chosen).slice(0, 256);
 }
 
 /** Notes what a call may define in a shell that lives on, for the session's later calls. */

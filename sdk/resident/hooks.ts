@@ -7,6 +7,7 @@ import { ownFolder } from '../account/home.ts';
 import { isRefusable, provesRun } from '../approval/events.ts';
 import { noteRun } from '../approval/ran.ts';
 import type { Env } from '../doors/door.ts';
+import { meansSameInBash } from '../guard/agent-shell.ts';
 import type { Caller } from '../guard/context.ts';
 import type { Engine } from '../guard/engine.ts';
 import type { Decision, Harness, HookEvent, HookReply } from '../harnesses/harness.ts';
@@ -92,9 +93,11 @@ export class Hooks {
   }
 
   /** Tier 1, for a user who opted in: an `rm` that a rename can stand in for is handed to `unregret run`. */
-  async #rewritten(caller: Caller, { tool, input, session }: ToolCall): Promise<string | undefined> {
+  async #rewritten(caller: Caller, call: ToolCall): Promise<string | undefined> {
+    const { tool, input, session } = call;
     const command = String(input.command);
-    if (!this.self || tool !== 'shell' || !/^\s*rm\s/.test(command)) return undefined;
+    if (!this.self || tool !== 'shell' || !/^\s*rm\s/.test(command) || !meansSameInBash(call, caller.env))
+      return undefined;
     const context = await this.engine.context(caller).catch(() => undefined);
     if (!context?.settings.rewrite || !(await (await import('../rewrite/removal.ts')).renamable(context, command)))
       return undefined;

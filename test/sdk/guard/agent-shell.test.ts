@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { rememberDefinitions } from '../../../sdk/guard/agent-shell.ts';
+import { meansSameInBash, rememberDefinitions } from '../../../sdk/guard/agent-shell.ts';
 import { planLocally } from '../../../sdk/guard/facts.ts';
 import { DEFAULT_POLICY } from '../../../shared/protocol/policy.ts';
 import { quote } from '../../../shared/shell/quote.ts';
@@ -133,6 +133,12 @@ test('a variable that the hook lacks is no proof, unless the environment is that
   expect(await verdict('find . $FLAGS')).toBe('opaque');
   expect(await verdict('rm -r "$HOME/x"')).toBe('known');
   expect(await verdict(CLEAN, 'run')).toBe('known');
+});
+
+test('a line is handed to bash only if its words are the same there', () => {
+  const box = scratch();
+  const same = (command: string, SHELL: string) => meansSameInBash(callIn(box, command), { SHELL });
+  expect([same('rm -r ~/a', 'zsh'), same('rm **/*.o', 'zsh'), same('rm **/*.o', 'bash')]).toEqual([true, false, true]);
 });
 
 test("an earlier call's export counts in a shell that lives on", async () => {
