@@ -14,7 +14,7 @@ import { IDENTIFIER, isList, lookUp } from '../variables.ts';
 import { modified } from './modifiers.ts';
 
 /** `${(flags)switches…`. A `#` or `+` is a switch only if a name follows. */
-const START = /^(?:\(((?:[sj]([^\w(])(?:(?!\2).)*\2|[^()])*)\))?([=~^]*)([#+](?=[\w@*$"]))?/s;
+const START = /^(?:\(((?:[sj]([^\w(])(?:(?!\2).)*\2|[^()sj])*)\))?([=~^]*)([#+](?=[\w@*$"]))?/s;
 const NAME = /^(?:[A-Za-z_]\w*|\d+|[@*#?!-]|\$(?![({\w]))/;
 const SUBSCRIPT = /^\[((?:[^[\]]|\[[^[\]]*\])*)\]/;
 const FLAG = /[sj]([^\w(])(?:(?!\1).)*\1|./gs;
