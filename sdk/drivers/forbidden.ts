@@ -103,7 +103,7 @@ export function screenFor(step: Step, capture: Capture, limits: Pick<Limits, 'ne
 }
 
 function matcherOf(never: string[]): (path: string) => boolean {
-  const omissions = new Omissions({ never, home: '/' });
+  const omissions = new Omissions({ never });
   return (path) => omissions.excluded(path) !== undefined;
 }
 

@@ -10,7 +10,7 @@ import { type Context, limitsFor } from './context.ts';
 export function isNeverCaptured(context: Context, path: string): boolean {
   const limits = limitsFor(context, {});
   const home = physical(limits.home);
-  const omissions = new Omissions({ never: neverCaptured(limits, home), home });
+  const omissions = new Omissions({ never: neverCaptured(limits, home) });
   return [path, physical(path)].some((spelling) => omissions.excluded(spelling));
 }
 

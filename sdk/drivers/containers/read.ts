@@ -88,7 +88,7 @@ async function exclusion(
   place: (member: string) => string,
 ): Promise<Gap | undefined> {
   if (never.paths.length === 0) return undefined;
-  const omissions = new Omissions({ never: never.paths.map((path) => path.replace(/^~\//, '')), home: '/' });
+  const omissions = new Omissions({ never: never.paths.map((path) => path.replace(/^~\//, '')) });
   let gap: Gap | undefined;
   for await (const { path } of members(new Bytes(archive()))) gap ??= omissions.excluded(place(path));
   return gap && { ...gap, message: `${gap.message}, and so is the rest of its archive`, blocking: true };

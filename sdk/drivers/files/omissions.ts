@@ -8,7 +8,7 @@ export class Omissions {
   readonly #never: ((path: string) => boolean)[];
   readonly #neverFolded: ((path: string) => boolean)[];
 
-  constructor(private readonly scope: Pick<FilesScope, 'never' | 'home' | 'maxItemBytes'>) {
+  constructor(private readonly scope: Pick<FilesScope, 'never' | 'maxItemBytes'>) {
     // A pattern that does not start at the root matches at any depth, and one for a folder takes its contents.
     const patterns = scope.never
       .map((pattern) => pattern.replace(/^(\.|\*\*)\/|\/+(\*\*)?$/g, ''))

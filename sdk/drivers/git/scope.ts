@@ -62,7 +62,7 @@ export async function resolveGit(target: GitTarget, door: Door, limits: Limits):
 }
 
 export function exclusionOf({ never }: Pick<Pinned, 'never'>, path: string): Gap | undefined {
-  return never.length > 0 ? new Omissions({ never, home: '/' }).excluded(path) : undefined;
+  return never.length > 0 ? new Omissions({ never }).excluded(path) : undefined;
 }
 
 async function danglingObjects(git: Git): Promise<string[]> {

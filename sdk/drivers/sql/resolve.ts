@@ -73,7 +73,7 @@ function allowed(connection: Connection, door: Door, limits: Limits): Connection
   if (connection.engine !== 'sqlite') return connection;
   const spelled = connection.database ?? '';
   const database = isFar(door) ? spelled : physical(spelled);
-  const gap = new Omissions({ never: neverCaptured(limits, home), home }).excluded(database);
+  const gap = new Omissions({ never: neverCaptured(limits, home) }).excluded(database);
   if (gap) throw new GapError(gap.code, gap.message);
   return { ...connection, database };
 }

@@ -1,6 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { inBatches } from '../../../sdk/undo/perform.ts';
 import { SegmentWriter } from '../../../sdk/vault/segment-writer.ts';
+import { INSTALLED_LIB } from '../../support/installed.ts';
 import { restartableService } from '../../support/restartable.ts';
 import { world } from '../../support/world.ts';
 
@@ -36,7 +37,7 @@ describe('the call that a bare undo takes', () => {
     ['a file too large for the snapshot', './clean', 'too-large'],
   ])('is one that destroyed only %s, and not the call before it', async (_, command, code) => {
     const here = world({ local: true, snapshot: { fileMegabytes: 0.01 } });
-    here.sh('mkdir node_modules; touch node_modules/x; head -c 20000 /dev/zero >big');
+    here.sh(`${INSTALLED_LIB}; head -c 20000 /dev/zero >big`);
     here.sh(`printf '#!/usr/bin/env perl\nunlink "big"' >clean; chmod +x clean`);
     await here.call('echo wanted >work');
     const { id } = await here.call(command);

@@ -115,19 +115,6 @@ describe('what comes back', () => {
 });
 
 describe('what is left out', () => {
-  it('is named when it can be rebuilt, and stops nothing', async () => {
-    const here = world();
-    here.sh(`mkdir -p ~/p/node_modules/x ~/p/target ~/p/.venv ~/p/dist; cd ~/p; touch node_modules/x/i.js .venv/pyvenv.cfg pyvenv.cfg dist/a
-      echo 'Signature: 8a477f597d28d172789f06886806bc55' >target/CACHEDIR.TAG`);
-    const { action, coverage, gaps } = await here.call('rm -rf ~/p');
-    expect({ action, coverage }).toEqual({ action: 'pass', coverage: 'partial' });
-    expect(gaps.map(({ message }) => message.split(' ')[0])).toEqual(
-      ['.venv', 'node_modules', 'target'].map((name) => `${here.home}/p/${name}`),
-    );
-    expect((await here.guard.undo()).ok).toBe(true);
-    expect(here.sh('cd ~/p; find . -type f | sort')).toBe('./dist/a\n./pyvenv.cfg\n');
-  });
-
   it('is a gap that stops the call when it cannot be read, and undo never takes it for new', async () => {
     const here = world({ local: true, onGap: 'warn' });
     here.sh(`${NOTES}; chmod 000 ~/notes/plan.md ~/notes/old`);

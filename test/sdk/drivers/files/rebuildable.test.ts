@@ -16,7 +16,8 @@ async function afterUndo(given: string) {
   here.sh(`mkdir app; cd app; ${given}`);
   const listing = () => here.sh('cd app; find . ! -type d -printf "%P\\n" | LC_ALL=C sort').split('\n');
   const before = listing();
-  const { gaps } = await here.call('rm -rf app');
+  const { gaps, action } = await here.call('rm -rf app');
+  expect(action).toBe('pass');
   const { ok, items } = await here.guard.undo();
   expect(ok).toBe(true);
   const back = new Set(listing());
