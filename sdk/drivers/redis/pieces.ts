@@ -2,7 +2,7 @@ import { createHash, hash } from 'node:crypto';
 import { inBatches } from '../../../shared/lists.ts';
 import { ascending } from '../items.ts';
 import { pages } from '../pages.ts';
-import { type Database, evaluate } from './client.ts';
+import type { Evaluate } from './client.ts';
 
 /** A large key is read a piece at a time, and saved as the commands that build it. */
 
@@ -10,7 +10,7 @@ import { type Database, evaluate } from './client.ts';
 export type Command = string[];
 
 export interface LargeKey {
-  database: Database;
+  evaluate: Evaluate;
   name: string;
   length: number;
   /** About how much memory it takes. */
@@ -83,9 +83,11 @@ export async function readInPieces(key: LargeKey, type: string): Promise<Pieces>
   return pieces;
 }
 
-async function run({ database }: LargeKey, script: string, ...words: (string | number | Buffer)[]): Promise<string[]> {
-  const given = words.map((word) => (typeof word === 'number' ? String(word) : word));
-  return (await evaluate(database, script, given)).map((value) => value.toString('latin1'));
+function run({ evaluate }: LargeKey, script: string, ...words: (string | number | Buffer)[]): Promise<string[]> {
+  return evaluate(
+    script,
+    words.map((word) => (typeof word === 'number' ? String(word) : word)),
+  );
 }
 
 function countOf({ length, bytes }: LargeKey): number {
@@ -93,7 +95,7 @@ function countOf({ length, bytes }: LargeKey): number {
 }
 
 function sha1(text: string): string {
-  return hash('sha1', Buffer.from(text, 'latin1'));
+  return hash('sha1', /[\x80-\xff]/.test(text) ? Buffer.from(text, 'latin1') : text);
 }
 
 /** Of a value, or of a field and its value. */
@@ -103,7 +105,7 @@ function partOf(first: string, second?: string): string {
 
 function digestOf(parts: string[]): string {
   const all = createHash('sha1');
-  for (const part of parts) all.update(part);
+  for (const batch of inBatches(parts, PIECE_ELEMENTS)) all.update(batch.join(''));
   return all.digest('hex');
 }
 
@@ -111,14 +113,14 @@ function adding(key: LargeKey, verb: string, elements: string[][]): Command[] {
   return inBatches(elements, countOf(key)).map((batch) => [verb, ...batch.flat()]);
 }
 
-/** A scan misses nothing that stays, and may give an element twice. Sorted, equal keys are stored once. */
+/** A scan misses nothing that stays, and may give an element twice. */
 async function scanned(key: LargeKey, script: string, width: number): Promise<string[][]> {
   const found = new Map<string, string[]>();
   const fetch = (cursor = '0'): Promise<string[]> => run(key, script, key.name, cursor, countOf(key));
   for await (const [, ...values] of pages(fetch, ([cursor]) => (cursor === '0' ? undefined : cursor))) {
     for (const element of inBatches(values, width)) found.set(element[0] as string, element);
   }
-  return [...found.keys()].sort().map((name) => found.get(name) as string[]);
+  return [...found.values()];
 }
 
 async function set(key: LargeKey): Promise<Pieces> {
@@ -139,7 +141,8 @@ async function fields(key: LargeKey): Promise<Pieces> {
 
 async function zset(key: LargeKey): Promise<Pieces> {
   const rank = (score = ''): number => Number(score.replace('inf', 'Infinity'));
-  const ranked = (await scanned(key, SCORES, 2)).sort(([, a], [, b]) => rank(a) - rank(b) || 0);
+  const all = (await scanned(key, SCORES, 2)).map((pair) => ({ pair, member: pair[0] ?? '', score: rank(pair[1]) }));
+  const ranked = all.sort((a, b) => a.score - b.score || ascending(a.member, b.member)).map(({ pair }) => pair);
   const digest = digestOf(ranked.flat().map((value) => partOf(value)));
   return {
     commands: adding(

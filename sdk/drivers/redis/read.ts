@@ -3,7 +3,7 @@ import { collected, inBatches } from '../../../shared/lists.ts';
 import { GapError, type Item } from '../driver.ts';
 import { contentOf } from '../items.ts';
 import { pages } from '../pages.ts';
-import { type Database, evaluate } from './client.ts';
+import { type Database, evaluate, withClient } from './client.ts';
 import { encoded, readInPieces } from './pieces.ts';
 
 export type KeyMeta = {
@@ -75,7 +75,9 @@ export async function* readKeys(
       const key = nameFromBytes(name);
       const meta = { type: String(type), expires: Math.max(Number(String(expires)), 0), digest: String(digest) };
       const [length = 0, bytes = 0] = meta.digest ? [] : String(dump).split(' ').map(Number);
-      const large = meta.digest ? undefined : await readInPieces({ database, name: key, length, bytes }, meta.type);
+      const large = meta.digest
+        ? undefined
+        : await withClient(database, (evaluate) => readInPieces({ evaluate, name: key, length, bytes }, meta.type));
       if (!large) yield { key, meta, content: contentOf(dump) };
       else if (large.commands.length > 0) {
         const lines = large.commands.map(encoded);
