@@ -19,6 +19,8 @@ interface Site {
 }
 
 const MOST_STEPS = 5000;
+/** Looking up a name searches every file. */
+const STEPS_A_NAME = 25;
 const STRING = String.raw`"(?:[^"\\\n]|\\[^])*"|'(?:[^'\\\n]|\\[^])*'`;
 const PYTHON = new RegExp(
   String.raw`(^[ \t]*(?:if\b[^#\n]*|else *):)(?= *(?:#|$))|"""[^]*?"""|'''[^]*?'''|\b([fr])(${STRING})|${STRING}|#.*|\*\*|@|\\\r?\n|\bdefault(?=\s*=)|\b(?:or|if|else|and|not|is)\b`,
@@ -157,6 +159,7 @@ export class SettingsCode {
     if (name === '__file__') return site.code.path;
     if (name === '__dirname') return parentOf(site.code.path);
     if (name === 'None' || name === 'undefined') return null;
+    this.#steps += STEPS_A_NAME;
     const [only, ...more] = this.#sites(assignmentTo(name.replaceAll('$', '\\$')), site);
     return only && more.length === 0 ? this.#at(only) : undefined;
   }

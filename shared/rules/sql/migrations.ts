@@ -150,7 +150,7 @@ function databasesOf(run: Invocation, find: tools.Finder): { connections: Connec
   saveDatabasesIn(text, run);
   // A SQLite file is often left over from before a project had a server, so it counts only if no server may be meant.
   const mayBeServer = /postgres|mysql|maria|mssql|sqlserver|oracle|mongo|DATABASE_UR/i.test(
-    text.replace(/^\s*(?:#|\/\/).*/gm, ''),
+    text.replace(/^[ \t]*(?:#|\/\/).*/gm, ''),
   );
   const isSqlite = !mayBeServer && (candidates.length === 0 || /sqlite/i.test(text));
   const files = isSqlite ? sqliteFilesOf(run) : [];

@@ -92,9 +92,9 @@ function startup(run: Invocation): Effect[] {
   const home = run.door.length === 0 ? run.env('HOME') : undefined;
   const file = home && (run.env('PSQLRC')?.replace(/^~/, () => home) || `${home}/.psqlrc`);
   const text = (file && run.read(file)) || '';
-  if (/^\s*\\(?:c|connect|ir?|include\w*)\s/m.test(text))
+  if (/^[ \t]*\\(?:c|connect|ir?|include\w*)\s/m.test(text))
     run.opaque(`${file} connects elsewhere, or reads other files`);
-  return /^\s*(?:set|select)\s/im.test(text) ? [{ does: 'set' }] : [];
+  return /^[ \t]*(?:set|select)\s/im.test(text) ? [{ does: 'set' }] : [];
 }
 
 function ownCommand(tokens: readonly Token[], script: Script, variables: Map<string, string>): boolean {

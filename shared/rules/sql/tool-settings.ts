@@ -219,8 +219,8 @@ export const prisma: Finder = (project) => {
   const schema = project.file(
     ...(named ? [named] : ['prisma/schema.prisma', 'schema.prisma', 'prisma/schema/schema.prisma']),
   );
-  const block = /^\s*datasource\s+\w+\s*\{[^}]*/m.exec(schema?.text ?? '')?.[0] ?? '';
-  const urls = schema ? project.code([{ ...schema, text: block }], true).after(/^\s*url\s*=/gm) : [];
+  const block = /^[ \t]*datasource\s+\w+\s*\{[^}]*/m.exec(schema?.text ?? '')?.[0] ?? '';
+  const urls = schema ? project.code([{ ...schema, text: block }], true).after(/^[ \t]*url\s*=/gm) : [];
   const config =
     urls.length > 0 ? [] : project.exported(project.file(project.option('--config') ?? 'prisma.config.ts'));
   return alsoFrom(

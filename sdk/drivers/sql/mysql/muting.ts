@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { grouped } from '../../../../shared/lists.ts';
 import type { Trigger } from '../dialect.ts';
 import { pathOf } from '../items.ts';
-import type { Session } from '../session.ts';
+import { failureOf, type Session } from '../session.ts';
 import {
   creation,
   definerIn,
@@ -73,8 +73,9 @@ async function rewrite(
       swaps.push(`${removal('trigger', own)}\n${creation({ ...program, text: textOf(program) })}`);
     }
     if (swaps.length < group.length) continue;
-    // Under the lock nobody writes between a DROP and its CREATE. The client gets both at once, and outlives this process.
-    await session.run(`LOCK TABLES ${table} WRITE;`);
+    // Under the lock, if this user may take it, nobody writes between a DROP and its CREATE.
+    await failureOf(() => session.run(`LOCK TABLES ${table} WRITE;`));
+    // The client gets both at once, and outlives this process.
     await session.run(`${swaps.join('\n')}\nUNLOCK TABLES;`);
     done.push(...group.map((trigger) => trigger.name));
   }
