@@ -209,7 +209,7 @@ export function engineSuite(name: EngineName, engine: Engine, cutOff: (here: Wor
       const rows = Array.from({ length: 300 }, (_, n) => `(${n}, '${hash('sha512', String(n)).repeat(12)}')`);
       const logs = `create table logs (id int primary key, line text); insert into logs values ${rows};`;
       const { here, db } = start(engine, `${SHOP} ${logs} ${name === 'mysql' ? 'analyze table logs;' : ''}`);
-      here.configure({ snapshot: { fileMegabytes: 0.25 } });
+      here.configure({ snapshot: { fileMegabytes: 0.25, seconds: 200 } });
       const user = name === 'mysql' ? 'root' : 'admin';
       const url = name === 'sqlite' ? `sqlite:${db.name}` : `${name}://${user}@127.0.0.1:${engine.port}/${db.name}`;
       here.env.DATABASE_URL = url;
@@ -268,6 +268,7 @@ export function engineSuite(name: EngineName, engine: Engine, cutOff: (here: Wor
     const more = `create table busy (id serial primary key, n int default 1 check (n > 0)); create index on_n on busy (n);
       create view of_busy as select n from busy; insert into busy (n) values (1);`;
     const { here, db, before } = start(engine, SHOP + more);
+    here.configure({ snapshot: { seconds: 200 } });
     here.env.DATABASE_URL = `${name}://${name === 'mysql' ? 'root' : 'admin'}@127.0.0.1:${engine.port}/${db.name}`;
     const release = await hold(
       here,
