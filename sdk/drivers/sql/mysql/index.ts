@@ -46,7 +46,8 @@ export const mysql: Dialect = {
         : `SET sql_mode = REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', ''); ${timeLimit(30)}`;
     return `${settings} ${PATIENCE} ${REPEATABLE} START TRANSACTION READ ONLY, WITH CONSISTENT SNAPSHOT;`;
   },
-  lockWait: (seconds) => `SET lock_wait_timeout = ${Math.ceil(seconds)};`,
+  // MySQL waits for a second at least.
+  lockWait: (seconds) => `SET lock_wait_timeout = GREATEST(${Math.ceil(seconds)}, VERSION() NOT LIKE '%MariaDB%');`,
   restoring: RESTORING,
   select: (cells, rest) => `SELECT 'r', ${cells.join(', ')} ${rest};`,
 
