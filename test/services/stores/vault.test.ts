@@ -95,7 +95,7 @@ it('names a deleted version as a gap only when a write may push it out', async (
   const put = 'vault kv put "$M/app" n=2';
   here.sh(`vault kv metadata put -max-versions=3 "$M/app"; ${put}; vault kv delete -versions=1,2 "$M/app"`);
   const lost = (version: number) => ({
-    action: 'pass',
+    action: 'warn',
     coverage: 'partial',
     gaps: [{ code: 'unreadable', message: expect.stringContaining(`version=${version}`) }],
   });

@@ -130,7 +130,7 @@ describe.skipIf(!tofu)('OpenTofu and Terraform', () => {
     const here = start();
     inherit(here, 'aws_security_group');
     const command = 'cd infra && tofu destroy -auto-approve';
-    expect(await before(here, command)).toMatchObject({ action: 'pass', coverage: 'partial' });
+    expect(await before(here, command)).toMatchObject({ action: 'warn', coverage: 'partial' });
     inherit(here, 'aws_db_instance');
     const { action, message } = await before(here, command);
     expect([action, message]).toEqual(['ask', expect.stringContaining('aws_db_instance.main with the data in it')]);

@@ -71,7 +71,7 @@ describe.skipIf(!tofu)('resources that other drivers save', () => {
     const before = (options) => here.guard.before({ tool: 'shell', input: { command: `tofu apply ${options}` } });
 
     expect(await before(`-var 'policies=["admin","read","write"]' -var suffix=b`)).toMatchObject({
-      action: 'pass',
+      action: 'warn',
       gaps: [{ code: 'unsupported', blocking: false }],
     });
     expect((await before(`-var 'policies=["read"]'`)).message).toContain(

@@ -52,7 +52,7 @@ describe.skipIf(!dovecot)('mail', () => {
     const here = start(annotating);
     expect(await here.call(DELETE_TWO)).toMatchObject({ coverage: 'full' });
     expect(await here.call(`${C} $IMAP/ -X 'DELETE Receipts.2024'`)).toMatchObject({
-      action: 'pass',
+      action: 'warn',
       gaps: [{ message: expect.stringContaining('annotations are not saved') }],
     });
   });
