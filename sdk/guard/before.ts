@@ -1,4 +1,3 @@
-import path from 'node:path';
 import type { SavedStep } from '../../shared/format/record.ts';
 import { bulleted } from '../../shared/lists.ts';
 import { classify } from '../../shared/planner/classify.ts';
@@ -11,10 +10,10 @@ import { withDeadline, within } from '../capture/deadline.ts';
 import { gapOf } from '../capture/gaps.ts';
 import { closeEarlierTry } from '../capture/unanswered.ts';
 import type { Env } from '../doors/door.ts';
-import { endangers, type FilesScope } from '../drivers/files/scope.ts';
 import { flushAccount, uploadWarning } from './background.ts';
 import { blindSpots } from './blind-spots.ts';
 import { type Context, policyOf } from './context.ts';
+import { isSpoolAtRisk, storeAtRisk } from './own-state.ts';
 import { type Planned, planCall } from './planning.ts';
 import { Session } from './session.ts';
 import { secondTry } from './tier4.ts';
@@ -112,24 +111,6 @@ function decide(gaps: Gap[], { onGap }: Pick<Policy, 'onGap'>): Pick<Protection,
   };
 }
 
-function destroys(steps: SavedStep[], folder: string): boolean {
-  return steps.some(
-    ({ step, capture }) =>
-      step.kind === 'files' &&
-      !step.precaution &&
-      !step.door?.some((hop) => hop.via !== 'sudo') &&
-      capture !== undefined &&
-      endangers(capture.scope as FilesScope, folder),
-  );
-}
-
-function storeAtRisk({ account }: Context, steps: SavedStep[]): Gap[] {
-  const { address } = account.service;
-  if (!('folder' in address) || !destroys(steps, address.folder)) return [];
-  const message = `it would destroy the local store of backups itself, ${address.folder}`;
-  return [{ code: 'store-at-risk', message, blocking: true }];
-}
-
 /** Whether every backup must be on the service before its call. */
 export function uploadsFirst({ durability }: Policy, env: Env): boolean {
   return (
@@ -140,7 +121,7 @@ export function uploadsFirst({ durability }: Policy, env: Env): boolean {
 /** The spool is no place for a backup if the call would take it, or if the machine is about to be thrown away. */
 async function uploadIfNeeded(context: Context, steps: SavedStep[], policy: Policy, deadline: number): Promise<Gap[]> {
   const { account, env } = context;
-  const atRisk = [account.folder, path.join(account.ownFolder, 'spool')].some((folder) => destroys(steps, folder));
+  const atRisk = isSpoolAtRisk(context, steps);
   if (!atRisk && !uploadsFirst(policy, env)) return [];
   try {
     await withDeadline(deadline, (signal) => within(signal, flushAccount(account)));

@@ -34,7 +34,7 @@ export function isAtOrBelow(full: string): (key: string) => boolean {
 }
 
 async function savedSpelling(context: Context, path: string): Promise<string | undefined> {
-  for await (const backup of new History(context.account, context.reading).list({})) {
+  for await (const backup of new History(context.account, context.reading).available()) {
     for (const { capture } of (await localFileParts(context, backup).catch(ignoreDamage)) ?? []) {
       const found = await spelledIn((from) => backup.entries(capture.items, from), path).catch(ignoreDamage);
       if (found) return found;

@@ -26,9 +26,9 @@ export function standingSteps(findings: Findings, inquiry: Inquiry): Step[] {
   for (const [at, path] of standing.entries()) add([], { path, standing: at === 0 ? 'workspace' : 'protected' });
   for (const mention of findings.mentions.values()) {
     if (!isWorthSaving(mention, standing, inquiry)) continue;
-    const { door, path } = mention;
+    const { door, path, given } = mention;
     const spelled = spellTarget(tidy(isLiteral(path) ? path : (path.pattern as string)));
-    add(door, isLiteral(path) ? { path: spelled } : { path: spelled, glob: true });
+    add(door, { path: spelled, ...(!isLiteral(path) && { glob: true }), ...(given && { given }) });
   }
   return [...byDoor.values()].map(({ door, paths }) => ({
     kind: 'files',
@@ -40,16 +40,22 @@ export function standingSteps(findings: Findings, inquiry: Inquiry): Step[] {
   }));
 }
 
-function isWorthSaving({ path, door, as }: Mention, standing: readonly string[], inquiry: Inquiry): boolean {
+function isWorthSaving({ path, door, as, given }: Mention, standing: readonly string[], inquiry: Inquiry): boolean {
   const prefix = prefixOf(path);
   // A pattern that takes every name in a folder is as good as the folder.
   const place = collapse(isLiteral(path) || !prefix.endsWith('/') ? prefix : folderOf(prefix));
   if (SYSTEM_TREES.test(place) || SYSTEM_FOLDERS.test(place)) return false;
   if (isWithin(place, REMOTE_HOME) || door.some(({ via }) => via !== 'sudo'))
     return as === 'path' && place !== REMOTE_HOME;
-  if (standing.some((root) => isWithin(place, root))) return false;
-  if (as !== 'folder') return true;
+  const isAround = (inHome: string): boolean | undefined => {
+    const home = inquiry.ask({ kind: 'env', name: 'HOME' });
+    return typeof home === 'string' ? isWithin(collapse(home + inHome), place) : undefined;
+  };
+  // The standing set is saved anyway. But a call that is given the place of unregret's own folder may destroy that.
+  if (standing.some((root) => isWithin(place, root))) {
+    const mayBe = standing.includes(place) || /\/\.local(?:\/state(?:\/unregret)?)?$/.test(place);
+    return given === true && isLiteral(path) && mayBe && isAround('/.local/state/unregret') === true;
+  }
   // Running in the home folder does not name it.
-  const home = inquiry.ask({ kind: 'env', name: 'HOME' });
-  return typeof home === 'string' && !isWithin(collapse(home), place);
+  return as !== 'folder' || isAround('') === false;
 }

@@ -18,6 +18,8 @@ export interface Mention {
   path: Arg;
   /** `word`: a bare word, which may be no path at all. `folder`: where the command runs. */
   as: 'path' | 'word' | 'folder';
+  /** It is a whole argument. A path inside code is often only the start of another. */
+  given?: true;
 }
 
 /** A run of a program, such as one that made the call opaque. */

@@ -30,13 +30,13 @@ export function mentionAll(args: readonly Arg[], state: State, context: Context)
     const option = /^(?:-{0,2}[\w.-]+=|-[A-Za-z](?=[/~.]))/.exec(prefixOf(arg))?.[0];
     const word = option ? after(arg, option.length) : arg;
     const [, mounted, mode = ''] = MOUNT.exec(textOf(word) ?? '') ?? [];
-    if (!isLiteral(word)) mention(word, state, context);
+    if (!isLiteral(word)) mention(word, state, context, true);
     else if (mounted !== undefined) {
       if (!mode.split(',').includes('ro')) mention(mounted, state, context);
     } else if (NOT_ONE_PATH.test(word) || /\s[/~]/.test(word)) {
       if (/^[/~.][^\n]*$/.test(word)) mention(word, state, context);
       mentionIn(word, state, context);
-    } else if (word !== '' && !word.startsWith('-')) mention(word, state, context);
+    } else if (word !== '' && !word.startsWith('-')) mention(word, state, context, true);
   }
   if (context.budget.low) return;
   context.budget.spend(variables.size / 4);
@@ -57,7 +57,7 @@ export function mentionIn(text: string, state: State, context: Context): void {
     mention(path, state, context);
 }
 
-export function mention(word: Arg, state: State, context: Context): void {
+export function mention(word: Arg, state: State, context: Context, given?: true): void {
   const { door, findings, disk } = context;
   if (findings.mentionsFull) return;
   const path = absolute(isLiteral(word) ? withHome(word, state, context) : word, state.cwd);
@@ -66,7 +66,8 @@ export function mention(word: Arg, state: State, context: Context): void {
   for (const each of [path, ...(isLocal(door) ? disk.aliases(path, true) : [])]) {
     const bounds = isLiteral(each) || each.kind === 'glob' || each.pattern ? [each] : (each.within ?? [boundOf(each)]);
     for (const bound of bounds) {
-      if (bound !== undefined && !disk.isFresh(prefixOf(bound))) findings.mention({ door, path: bound, as });
+      if (bound !== undefined && !disk.isFresh(prefixOf(bound)))
+        findings.mention({ door, path: bound, as, given: isLiteral(each) || each.kind === 'glob' ? given : undefined });
     }
   }
 }

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { isOutage } from '../../undo/history.ts';
 import { type BackupSummary, summarise } from '../../undo/report.ts';
 import { spellings } from '../../undo/spellings.ts';
 import { type Version, versionsOf } from '../../undo/versions.ts';
@@ -24,9 +25,14 @@ export default command({
       const found: Logged[] = [];
       for (const target of targets) {
         let taken = 0;
-        for await (const { backup, event, entry } of versionsOf(here, target, { changedOnly })) {
-          found.push({ ...summarise(backup), path: target, event, size: entry?.content?.size });
-          if (++taken === most) break;
+        try {
+          for await (const { backup, event, entry } of versionsOf(here, target, { changedOnly })) {
+            found.push({ ...summarise(backup), path: target, event, size: entry?.content?.size });
+            if (++taken === most) break;
+          }
+        } catch (error) {
+          if (!isOutage(error) || found.length === 0) throw error;
+          output.warn(`These are only the backups that wait on this machine. ${error.message}`);
         }
       }
       return found.sort((a, b) => (a.id < b.id ? 1 : -1)).slice(0, most);

@@ -20,6 +20,8 @@ export const FilePath = z.object({
   moved: z.boolean().optional(),
   /** Why it is in the standing set. A precaution saves credentials only where a person has had them `protected`. */
   standing: z.enum(['workspace', 'protected']).optional(),
+  /** An unknown program gets it as an argument. */
+  given: z.boolean().optional(),
 });
 export type FilePath = z.infer<typeof FilePath>;
 

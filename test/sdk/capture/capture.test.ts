@@ -40,6 +40,23 @@ describe('a call that would destroy the local store', () => {
   );
 });
 
+describe('an unknown program beside a local store in the home folder', () => {
+  it.each([
+    ['work/app', 'unknown-tool ~', 'ask'],
+    ['work/app', 'unknown-tool --into="$HOME/.local"', 'ask'],
+    ['.', 'unknown-tool .', 'ask'],
+    ['.', 'unknown-tool ~/.local/state', 'ask'],
+    ['.', 'unknown-tool notes', 'pass'],
+    ['work/app', 'unknown-tool ~/.l*', 'ask'],
+    ['work/app', 'cd ~ && unknown-tool ~/notes', 'pass'],
+  ])('in %s, `%s` gets %s', async (folder, command, action) => {
+    const here = world(null);
+    delete here.env.UNREGRET_HOME;
+    const guard = here.configure({ local: true }).newGuard({ cwd: `${here.home}/${folder}` });
+    expect((await guard.before({ tool: 'shell', input: { command } })).action).toBe(action);
+  });
+});
+
 it("names a file in unregret's own folder as a gap, and lets the cache go", async () => {
   const here = world();
   const protection = await here.call('rm "$UNREGRET_HOME"/config.json');

@@ -129,6 +129,7 @@ it('undoes a session with the service down, and says so if a part of it is out o
   await service.stop();
   await here.call('rm b', { session: 'older' });
   await here.call('rm c', { session: 'newer' });
+  expect(here.unregret(['log', 'c'])).toMatchObject({ status: 0, stdout: expect.stringContaining('rm c') });
   expect((await here.guard.undo({ session: 'newer' })).ok).toBe(true);
   const { ok, items } = await here.guard.undo({ session: 'older' });
   expect([ok, items.map(({ status }) => status), here.sh('ls')]).toEqual([false, ['exact', 'failed'], 'b\nc\n']);
