@@ -5,6 +5,7 @@ import { Depth, depthAt, type FilesScope } from '../drivers/files/scope.ts';
 import type { Context } from '../guard/context.ts';
 import { History } from './history.ts';
 import type { Part } from './part.ts';
+import type { StoredBackup } from './stored.ts';
 import { localFileParts, under } from './versions.ts';
 
 /** The entries of a folder that one backup supplies. */
@@ -18,8 +19,9 @@ export interface Piece {
 /**
  * A folder as it was at a time. Each path comes from the first backup since then that holds it, or shows that it did not
  * exist. What none of those knows comes from the backups before. It is empty if no backup since then knows anything.
+ * Only backups of the same disk as `like` count, since another machine may have other files at the same path.
  */
-export async function folderAsOf(context: Context, folder: string, at: Date): Promise<Piece[]> {
+export async function folderAsOf(context: Context, folder: string, at: Date, like: StoredBackup): Promise<Piece[]> {
   const later: Part[] = [];
   const known = new Known(folder);
   let earlier = false;
@@ -27,6 +29,7 @@ export async function folderAsOf(context: Context, folder: string, at: Date): Pr
     for (const part of later.splice(0).reverse()) if (!known.whole) await known.learn(part);
   };
   for await (const backup of new History(context.account, context.reading).list()) {
+    if (like.isOfThisDisk ? !backup.isOfThisDisk : backup.record.vault !== like.record.vault) continue;
     earlier ||= new Date(backup.record.capturedAt) < at;
     if (earlier) await takeLater();
     if (earlier && (known.whole || known.pieces.length === 0)) break;

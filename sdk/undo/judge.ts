@@ -16,8 +16,9 @@ export interface Judgement {
 /**
  * Why a change may not be the call's. Beside an `Overlap`, it is `unreported` if nobody read the state when the call
  * ended, `ongoing` if only the snapshot around a background call shows it, and `unread` if the item could not be read then.
+ * A `restore` is about no call.
  */
-export type Doubt = Overlap | 'unreported' | 'ongoing' | 'unread';
+export type Doubt = Overlap | 'unreported' | 'ongoing' | 'unread' | 'restore';
 
 /** One item that an undo is about. Its `after` is unread where nothing tells how the call left it. */
 export interface Claim extends Omit<ChangeEntry, 'overlap'> {
@@ -32,6 +33,7 @@ const DOUBTS: Record<Doubt, string> = {
   moved: 'the call moved it here from a place that was not saved',
   unreported: 'the end of the call was not seen, so it may be later work',
   unread: 'it could not be read after the call, so it may be later work',
+  restore: 'it may be later work',
   ongoing: 'the call ran in the background, so it may be later work',
 };
 

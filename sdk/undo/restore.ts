@@ -28,7 +28,7 @@ export interface RestoreOptions {
 export async function restore(context: Context, given: string, options: RestoreOptions): Promise<UndoReport> {
   const { version, target } = await chooseVersion(context, path.resolve(context.cwd, given), options);
   const oneFile = version.entry !== undefined && (version.entry.meta as FileMeta).type !== 'folder';
-  const pieces = options.at && !oneFile ? await folderAsOf(context, target, options.at) : [];
+  const pieces = options.at && !oneFile ? await folderAsOf(context, target, options.at, version.backup) : [];
   if (pieces.length === 0) pieces.push({ part: version.part, entries: await savedUnder(version.part, target) });
   const backups = [...new Set(pieces.map(({ part }) => part.backup))];
   const gaps = await Promise.all(backups.map(async (backup) => (await backup.manifest()).gaps));
@@ -54,7 +54,14 @@ async function findDiffering({ part, entries, onlyIfMissing }: Piece, oneFile: b
   // Naming one file is consent to replace it. A folder may hold later work that the person has forgotten.
   const changes = entries.map((before): Change => {
     const { key } = before;
-    return { key, before, after: { key, unread: 'key' }, planned: true, agreed: oneFile || undefined };
+    return {
+      key,
+      before,
+      after: { key, unread: 'key' },
+      doubt: 'restore',
+      planned: true,
+      agreed: oneFile || undefined,
+    };
   });
   const judged = await judgeAll(part, changes, { force: false });
   part.changes = judged
@@ -68,11 +75,14 @@ async function chooseVersion(
   full: string,
   { at }: RestoreOptions,
 ): Promise<{ version: Version; target: string }> {
-  for (const target of await spellings(context, full)) {
+  const targets = await spellings(context, full);
+  // Another machine's version of a path is only for when this disk's backups have none.
+  const tries = [true, false].flatMap((thisDiskOnly) => targets.map((target) => ({ target, thisDiskOnly })));
+  for (const { target, thisDiskOnly } of tries) {
     const missing = ifPresent(() => fs.lstatSync(native(target))) === undefined;
     // A file that no call touched may still be in a snapshot.
     for (const changedOnly of at || missing ? [false] : [true, false]) {
-      const version = await pick(versionsOf(context, target, { changedOnly }), at, missing);
+      const version = await pick(versionsOf(context, target, { changedOnly, thisDiskOnly }), at, missing);
       const plainLink = version?.event === 'unchanged' && target !== physical(target);
       if (version && !plainLink) return { version, target };
     }

@@ -12,6 +12,7 @@ import type {
 import { isUnread } from '../../shared/format/record.ts';
 import { readTree } from '../../shared/format/tree.ts';
 import type { AfterFields, BackupFields } from '../../shared/protocol/backup.ts';
+import { folderId } from '../capture/folder-id.ts';
 import { savedItem } from '../capture/source.ts';
 import type { StoredItem } from '../drivers/driver.ts';
 import { readManifest } from '../vault/chunks.ts';
@@ -46,6 +47,12 @@ export class StoredBackup {
   /** Whether this installation made it. */
   get isOwn(): boolean {
     return this.record.vault === this.vault.id;
+  }
+
+  /** Whether it was made on this disk: by this installation, or by an earlier one in the very same folder. */
+  get isOfThisDisk(): boolean {
+    const { folder, workspace } = this.header;
+    return this.isOwn || (folder !== undefined && folder === folderId(workspace));
   }
 
   /** Whether its call is known to have run, and the state was read when it ended or went to the background. */

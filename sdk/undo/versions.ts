@@ -20,11 +20,12 @@ export interface Version {
 export async function* versionsOf(
   context: Context,
   path: string,
-  query: { changedOnly: boolean },
+  query: { changedOnly: boolean; thisDiskOnly?: boolean },
 ): AsyncIterable<Version> {
   for await (const backup of new History(context.account, context.reading).list({ changed: query.changedOnly })) {
     if (
       !backup.record.kinds.includes('files') ||
+      (query.thisDiskOnly && !backup.isOfThisDisk) ||
       (query.changedOnly && backup.surelyLeftAlone((key) => isWithin(key, path)))
     )
       continue;

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it, onTestFinished } from 'vitest';
 import { Engine } from '../../../sdk/guard/engine.ts';
 import { type RestoreOptions, restore } from '../../../sdk/undo/restore.ts';
+import { restartableService } from '../../support/restartable.ts';
 import { world } from '../../support/world.ts';
 
 function project() {
@@ -47,4 +48,40 @@ it('takes from an earlier snapshot only what is missing', async () => {
   here.sh('rm src/deep/c');
   await restoreSrc({ at, force: true });
   expect(here.sh('grep -r . src | sort')).toBe('src/a:good\nsrc/b:mine\nsrc/deep/c:good\n');
+});
+
+it("takes no version from another machine's disk at the same path, unless this one has none", async () => {
+  const { settings } = await restartableService();
+  const here = world(settings);
+  const engine = new Engine();
+  onTestFinished(() => engine.close());
+  const on = (machine: string) => ({ ...here.env, UNREGRET_HOME: `${here.root}/${machine}` });
+  const guardOf = (machine: string) => here.newGuard({ ...settings, env: on(machine) });
+  const restoreOn = async (machine: string, path: string, options: RestoreOptions = {}) => {
+    const env = { ...on(machine), UNREGRET_URL: settings.url, UNREGRET_TOKEN: settings.token };
+    return restore(await engine.context({ env, cwd: here.cwd }), path, options);
+  };
+  const at = new Date(Date.now() - 1000);
+  for (const [machine, files] of Object.entries({ mine: 'a', theirs: 'a b' })) {
+    here.sh(`mkdir -p src; for name in ${files}; do echo ${machine} >src/$name; done`);
+    const guard = guardOf(machine);
+    await guard.run(`cd src && rm -f ${files} && true`);
+    await guard.flush();
+    here.sh(`cd ..; mv app ${machine}; mkdir app`);
+  }
+  here.sh('cd ..; rmdir app; mv mine app');
+  await restoreOn('mine', 'src/a');
+  expect(here.sh('cat src/a; rm src/a')).toBe('mine\n');
+  await restoreOn('mine', 'src', { at });
+  expect(here.sh('cat src/*')).toBe('mine\n');
+  await restoreOn('heir', 'src/b');
+  expect(here.sh('cat src/b')).toBe('theirs\n');
+});
+
+it('says why it leaves a file that differs in a folder', async () => {
+  const { here, restoreSrc } = project();
+  await here.call('rm -r src');
+  here.sh('mkdir src; echo later >src/a');
+  const { items } = await restoreSrc({});
+  expect(items.filter(({ status }) => status === 'conflict')).toMatchObject([{ note: 'it may be later work' }]);
 });
