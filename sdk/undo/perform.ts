@@ -70,7 +70,7 @@ async function performBatch(context: Context, job: Job, ids: string[]): Promise<
     const wanted = parts.map((part) => {
       const { kind, target, door } = part.step;
       const step = { kind, target, door, tier: 2 as const, reason: 'what the undo replaces' };
-      return { step, scope: part.scope(), concerns: (entry: Entry) => writesAt(part, entry) };
+      return { step, scope: part.scope(), concerns: writesAt(part) };
     });
     await backup.capture(wanted, Number.POSITIVE_INFINITY);
     const risk = backup.gaps.find(({ code }) => !HARMLESS_GAPS.includes(code));
@@ -104,11 +104,20 @@ async function performBatch(context: Context, job: Job, ids: string[]): Promise<
   return { items, undo };
 }
 
-/** Whether the undo is going to write an item that this entry stands for. */
-function writesAt({ changes }: Part, entry: Entry): boolean {
-  const covers = (key: string): boolean =>
-    isUnread(entry) ? key >= entry.key && hides(entry, key) : key === entry.key;
-  return changes.some(({ key, planned }) => planned && covers(key));
+/** Tells whether the undo is going to write an item that an entry stands for. */
+function writesAt({ changes }: Part): (entry: Entry) => boolean {
+  const keys = changes.flatMap(({ key, planned }) => (planned ? key : []));
+  return (entry) => {
+    // The keys are in order, so the first one from the entry on decides.
+    let [low, high] = [0, keys.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((keys[middle] as string) < entry.key) low = middle + 1;
+      else high = middle;
+    }
+    const key = keys[low];
+    return key !== undefined && (isUnread(entry) ? hides(entry, key) : key === entry.key);
+  };
 }
 
 function notBackedUp(cause: string): Error {
