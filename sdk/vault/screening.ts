@@ -32,7 +32,7 @@ export async function screen(vault: Vault, record: Pending, waiting: Pending[], 
   const { id } = record;
   const { policy, home } = vault.options;
   const backup = waiting.find((one) => one.id === id && one.part === 'backup')?.fields as BackupFields | undefined;
-  if (!backup?.undo && !policy.forbiddenSince(id)) return false;
+  if (!policy.forbiddenSince(id) && !(await isOfUndo(vault, record))) return false;
   const draft = new Draft(vault);
   try {
     const { sealed } = backup ?? (await committed(vault, id)) ?? {};
@@ -63,6 +63,12 @@ export async function screen(vault: Vault, record: Pending, waiting: Pending[], 
   } finally {
     draft.discard();
   }
+}
+
+async function isOfUndo({ keys }: Vault, record: Pending): Promise<boolean> {
+  if (record.part === 'backup') return Boolean(record.fields.undo);
+  const header = await openSealed(keys.cipher, 'after', record.id, record.fields.sealed).catch(ignoreDamage);
+  return Boolean(header?.complete ?? header?.undone);
 }
 
 async function committed({ client, writeOnly }: Vault, id: string): Promise<BackupFields | undefined> {

@@ -2,6 +2,7 @@ import type { Hash } from '../../shared/format/cipher.ts';
 import { Damaged } from '../../shared/format/primitives.ts';
 import type { AfterHeader, Header } from '../../shared/format/record.ts';
 import { inBatches } from '../../shared/lists.ts';
+import { Calls } from '../capture/calls.ts';
 import { paced } from '../capture/deadline.ts';
 import { ServiceError } from '../client/index.ts';
 import { ignoreDamage, neededBy, openSealed } from './chunks.ts';
@@ -60,9 +61,23 @@ export async function upload(vault: Vault): Promise<void> {
   // A record that came meanwhile may have its structure in these, and a write-only vault has no other copy to read.
   if (vault.writeOnly && !isDrained) return;
   const isIdle = isRestricted && isDrained && !spool.capturing;
-  const isSpent = (segment: Segment): boolean =>
-    pass.sentAll(segment) || (isIdle && (tookOut || Date.now() - segment.modified > UNCLAIMED_MILLISECONDS));
-  spool.removeSegments(segments.filter(isSpent));
+  const awaited = isIdle ? await neededByPresumed(vault) : [];
+  const isUnclaimed = (segment: Segment): boolean =>
+    (tookOut || Date.now() - segment.modified > UNCLAIMED_MILLISECONDS) &&
+    !awaited.some((hash) => segment.readIfWhole(hash));
+  spool.removeSegments(segments.filter((segment) => pass.sentAll(segment) || (isIdle && isUnclaimed(segment))));
+}
+
+/** The chunks of the after records that are not in the spool yet, because their calls may still report back. */
+async function neededByPresumed(vault: Vault): Promise<Hash[]> {
+  const hashes: Hash[] = [];
+  for (const { backup, presumed } of new Calls(vault).unanswered()) {
+    const header =
+      presumed && (await openSealed(vault.keys.cipher, 'after', backup, presumed.sealed).catch(ignoreDamage));
+    for await (const needed of header ? neededBy(header, (hash) => readChunk(vault, undefined, hash)) : [])
+      hashes.push(...needed.map(({ hash }) => hash));
+  }
+  return hashes;
 }
 
 const nameOf = ({ id, part }: Pending): string => `${id}.${part}`;

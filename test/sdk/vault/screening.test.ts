@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { files } from '../../../sdk/drivers/files/index.ts';
 import { screenFor } from '../../../sdk/drivers/forbidden.ts';
 import { Engine } from '../../../sdk/guard/engine.ts';
 import { Packer } from '../../../sdk/vault/packer.ts';
@@ -84,6 +85,42 @@ describe('what policy forbids, in a backup made without knowing it,', () => {
     expect(left()).not.toMatch(/TOP\d/);
     await here.guard.undo();
     expect(here.sh('cat d/b')).toBe('plain\n');
+  });
+
+  it("does not leave with an undo's after record, where its backup went ahead", async () => {
+    const { here, service, left } = await cutOff({});
+    here.sh(FILES);
+    await service.resume();
+    const { id } = await here.call('rm -r d');
+    await here.guard.flush();
+    await service.admin.policy.set({ privacy: { neverCapture: { paths } } });
+    await here.call('touch other').then(() => here.guard.flush());
+    const { apply } = files;
+    const spy = vi.spyOn(files, 'apply').mockImplementation(async function* (...args) {
+      await here.guard.flush();
+      yield* apply(...args);
+    });
+    onTestFinished(() => spy.mockRestore());
+    const sent = left().length;
+    expect((await here.guard.undo(id)).ok).toBe(true);
+    await here.guard.flush();
+    expect(left().slice(sent)).not.toMatch(/"key":"[^"]*TOP\d/);
+  });
+
+  it('does not leave with the reading after an unanswered call, whose rest is kept until it is final', async () => {
+    const { here, service, left } = await cutOff({ paths });
+    here.sh(FILES);
+    const { id } = await here.call('rm -r d', { reported: false });
+    await here.guard.prompted('go on', 'session');
+    await service.resume();
+    await here.guard.flush();
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 3_700_000 });
+    onTestFinished(() => void vi.useRealTimers());
+    await here.guard.flush();
+    await here.guard.prompted('go on', 'session');
+    await here.guard.flush();
+    expect(left()).not.toMatch(/TOP\d/);
+    expect((await service.admin.backups.get(id)).after).toMatchObject({ lost: 2 });
   });
 
   it('does not leave as chunks that no record names', async () => {
