@@ -93,11 +93,14 @@ class Writer {
     if (isView) await this.#attempt(own, { drop: this.collection });
     if (!from || isView) return this.#attempt(own, { create: this.collection, ...Object.fromEntries(to) });
     const fixed = (options: Fields): string => spell([...options].filter(([name]) => !Object.hasOwn(VALIDATION, name)));
+    const validationOf = (options: Fields): object =>
+      Object.fromEntries(Object.entries(VALIDATION).map(([name, otherwise]) => [name, options.get(name) ?? otherwise]));
     if (fixed(from) !== fixed(to)) {
-      return rebuild(this.db, this.collection, to).catch((error) => this.#fail(own, refusalOf(error)));
+      return rebuild(this.db, this.collection, to, validationOf(from)).catch((error) =>
+        this.#fail(own, refusalOf(error)),
+      );
     }
-    const validation = Object.entries(VALIDATION).map(([name, otherwise]) => [name, to.get(name) ?? otherwise]);
-    await this.#attempt(own, { collMod: this.collection, ...Object.fromEntries(validation) });
+    await this.#attempt(own, { collMod: this.collection, ...validationOf(to) });
   }
 
   async #drop(own: Write): Promise<void> {

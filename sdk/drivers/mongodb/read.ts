@@ -37,7 +37,7 @@ export async function* readMongo(scope: MongoScope, door: Door): AsyncIterable<I
 }
 
 /** The server's own digest, `dbHash`, would keep others from writing. */
-async function stampOf(collection: Collection): Promise<string> {
+export async function stampOf(collection: Collection): Promise<string> {
   const hash = createHash('sha256');
   for await (const bytes of documentsOf(collection, {})) hash.update(bytes);
   return hash.digest('hex');

@@ -3,6 +3,7 @@ import { BSON } from 'mongodb';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { openDoor } from '../../../sdk/doors/open.ts';
 import { mongodb } from '../../../sdk/drivers/mongodb/index.ts';
+import { rebuild } from '../../../sdk/drivers/mongodb/rebuild.ts';
 import { collected } from '../../../shared/lists.ts';
 import { driverSuite } from '../../support/driver-suite.ts';
 import { mongod, mongosh, startMongo, withMongoTools } from '../../support/mongodb.ts';
@@ -163,6 +164,38 @@ describe.skipIf(!mongod || !mongosh)('MongoDB', () => {
     expect(await inexact()).toEqual([]);
     const unordered = (lines: string[]) => lines.map((line) => line.replace(/^log \d/, 'log')).sort();
     expect(unordered(await state())).toEqual(unordered(before));
+  });
+
+  test.each([
+    ['while it is copied', 'command', 'written'],
+    ['as its copy takes its place', 'renameCollection', 'refused'],
+  ])('a write to a collection %s is refused or kept, never lost', async (_, method, fate) => {
+    const db = server.client.db(`rebuilt${++made}`);
+    const users = db.collection('users');
+    await users.insertOne({ _id: 1, state: 'old' });
+    let outcome: string | undefined;
+    const racing = Object.create(db, {
+      [method]: {
+        async value(...args) {
+          if (outcome === undefined && !args[0].create) {
+            const write = users.updateOne({ _id: 1 }, { $set: { state: 'new' } });
+            outcome = await write.then(
+              () => 'written',
+              () => 'refused',
+            );
+          }
+          return db[method](...args);
+        },
+      },
+    });
+    const open = { validator: {}, validationLevel: 'strict', validationAction: 'error' };
+    const rebuilt = await rebuild(racing, 'users', new Map([['collation', { locale: 'en' }]]), open).then(
+      () => true,
+      () => false,
+    );
+    expect([outcome, rebuilt]).toEqual([fate, fate === 'refused']);
+    expect((await users.findOne())?.state).toBe(fate === 'written' ? 'new' : 'old');
+    await users.insertOne({ _id: 2 });
   });
 
   test('a unique value that later work took is a conflict, and the rest comes back', async () => {
