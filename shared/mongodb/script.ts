@@ -10,6 +10,8 @@ export interface Reading {
   databases: (string | undefined)[];
   /** Why it may do more than all this. */
   doubt?: string;
+  /** It removes a user or a role, which no backup holds. */
+  dropsLogin?: boolean;
 }
 
 /** `null` is a name that is known only when the script runs. */
@@ -63,6 +65,7 @@ class Reader {
   readonly #others = new Set<string | undefined>();
   readonly #branches: boolean;
   #doubt: string | undefined;
+  #dropsLogin = false;
 
   constructor(
     private readonly tokens: readonly Token[],
@@ -97,7 +100,12 @@ class Reader {
         database,
       }));
     });
-    return { effects, databases: [...new Set([...candidates, ...this.#others])], doubt: this.#doubt };
+    return {
+      effects,
+      databases: [...new Set([...candidates, ...this.#others])],
+      doubt: this.#doubt,
+      dropsLogin: this.#dropsLogin,
+    };
   }
 
   #isBranch({ kind, text }: Token, at: number): boolean {
@@ -187,6 +195,7 @@ class Reader {
   #call({ database, collection }: Place, name: string, open: number): void {
     const methods = collection === undefined ? OF_DATABASE : OF_COLLECTION;
     const effects = Object.hasOwn(methods, name) ? methods[name]?.(this.#values.within(open)) : undefined;
+    this.#dropsLogin ||= /^drop(?:User|Role|AllUsers|AllRoles)$/.test(name);
     if (effects === undefined) this.#unsure(`this ${name}()`, /^(?:getMongo|adminCommand)$/.test(name));
     const here = { database: (database === undefined ? this.#current.at(-1) : database) ?? undefined };
     for (const effect of effects ?? []) {

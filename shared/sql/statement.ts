@@ -39,6 +39,13 @@ const PASSING_PRAGMA = oneOf(`foreign_keys defer_foreign_keys busy_timeout cache
   table_info table_xinfo table_list index_list index_info index_xinfo foreign_key_list foreign_key_check integrity_check
   quick_check wal_checkpoint legacy_alter_table`);
 
+/** What the server holds outside any database, by the word after DROP. */
+const UNSAVED_OBJECTS = new Map([
+  ['role', 'a role'],
+  ['group', 'a role'],
+  ['user', 'a user'],
+]);
+
 export function readStatement(tokens: readonly Token[], engine: Engine, depth = 0): Reading {
   const sql = new Cursor(tokens, engine);
   if (depth > DEEPEST || tokens.some(({ kind }) => kind === 'broken')) return unreadable('a statement');
@@ -174,10 +181,11 @@ function define(verb: string, sql: Cursor): Reading {
       ? { effects: [], databases: names, drops }
       : unreadable('a statement');
   }
+  const loses = verb === 'drop' && !sql.has('mapping') ? UNSAVED_OBJECTS.get(sql.next ?? '') : undefined;
   const effects = definition(verb, sql);
   if (effects) return verb === 'create' && !sql.has('select') ? { effects } : withCalls(effects, sql);
   const { doubt } = beyond(`this ${verb.toUpperCase()}`);
-  return { effects: [{ does: sql.has('owned cascade') ? 'anything' : 'define' }], doubt };
+  return { effects: [{ does: sql.has('owned cascade') ? 'anything' : 'define' }], doubt, loses };
 }
 
 /** The database that qualifies the object of one of MySQL's definitions, if any does. */

@@ -69,9 +69,10 @@ function shell(run: Invocation): void {
   const given = [...options.values('code').map(textOf), ...files.map((file) => run.read(file))];
   const texts = [...given, ...(given.length === 0 || options.has('stays') ? [run.stdin()] : [])];
   const start = address?.database ?? DEFAULT_DATABASE;
-  const { effects, databases, doubt } = readScript(texts.map((text) => text ?? '').join('\n;\n'), start);
+  const { effects, databases, doubt, dropsLogin } = readScript(texts.map((text) => text ?? '').join('\n;\n'), start);
   const why = doubt ?? (texts.includes(undefined) ? `the text of a script for ${run.program} is not known` : undefined);
   report(run, address, effects);
+  if (dropsLogin) run.gap('unsupported', `${run.program} destroys a user or a role, which no backup holds`, true);
   if (why === undefined) return;
   run.opaque(why);
   // Text that is not known may turn to any database.

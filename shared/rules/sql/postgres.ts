@@ -57,8 +57,14 @@ const SHOWING =
 export const postgresRules: Rule[] = [
   { programs: ['psql'], apply: psql },
   { programs: ['dropdb', 'createdb'], apply: wholeDatabase },
+  { programs: ['dropuser'], apply: dropUser },
   { programs: ['pg_restore'], apply: pgRestore },
 ];
+
+function dropUser(run: Invocation): void {
+  if (run.args.every((arg) => arg === '--help' || arg === '--version')) return;
+  run.gap('unsupported', 'dropuser destroys a role, which no backup holds', true);
+}
 
 function psql(run: Invocation): void {
   const options = parseOptions(run.args, PSQL);
