@@ -45,7 +45,7 @@ const KINDS: readonly KindCommands[] = [
 export function withCommands(step: Step): Step {
   const commands = KINDS.find(({ kind }) => kind === step.kind);
   const target = step.target as never;
-  const [backup, restore] = [commands?.command(target), commands?.restore(target)];
+  const [backup, restore] = [commands?.command(target, step.precaution), commands?.restore(target)];
   const { door = [] } = step;
   if (backup === undefined || restore === undefined || door.some(({ via }) => via === 'mcp')) return step;
   const wrap = (script: string): string =>

@@ -7,6 +7,14 @@ const NAMES =
 const ENDINGS = /(?:\.(?:env|pem|key|p12|pfx|jks|kdbx|keytab|tfstate|tfvars)|_history|\/\.git\/config)$/i;
 const WORDS = /(?:^|[^a-z])(?:credentials?|secrets?|tokens?|passwords?|api[-_]?keys?)(?:[^a-z]|$)/i;
 
+/** From a home folder, as patterns of `find`: credentials, and the records of harnesses, shells and browsers. */
+export const PRIVATE_AT_HOME = `.ssh .aws .azure .gnupg .kube .docker .oci .password-store .terraform.d .secret* .*netrc
+  .pgpass .pg_service.conf .my*.cnf .npmrc .yarnrc* .pypirc .s3cfg .boto .env* .*history .*token .*credentials* .claude
+  .claude.json* .codex .gemini .cursor .copilot .dsh .hermes .openclaw .openhands .qwen .mozilla .config/gcloud .config/gh
+  .config/glab-cli .config/hub .config/op .config/rclone .config/doctl .config/hcloud .config/sops .config/opencode
+  .config/google-chrome .config/chromium .local/share/keyrings .local/share/opencode .local/state/unregret Library/Keychains
+  Library/Cookies`.split(/\s+/);
+
 /** Whether an absolute path is where credentials are usually kept. It goes by names alone. */
 export function isCredential(path: string): boolean {
   const name = path.slice(path.lastIndexOf('/') + 1);

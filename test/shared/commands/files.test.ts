@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { files } from '../../../shared/commands/files.ts';
+import { withCommands } from '../../../shared/commands/registry.ts';
 import { quote } from '../../../shared/shell/quote.ts';
 import { scratch } from '../../support/scratch.ts';
 
@@ -33,4 +34,19 @@ test('command and restore alone bring back exactly the target', () => {
 test('a target with nothing in it is an empty archive', () => {
   const box = scratch();
   expect(box.sh(`${files.command({ paths: [{ path: `${box.cwd}/missing` }] })} | tar -tf -`)).toBe('');
+});
+
+test("a precaution's command leaves out credentials, unless they are protected or hold the workspace", () => {
+  const box = scratch();
+  const all =
+    '.ssh/id .aws/config .netrc .cargo/credentials.toml .claude/a.jsonl .claude/worktrees/w/a .bashrc work/.env';
+  box.sh(`cd ~; for file in ${all}; do mkdir -p "$(dirname $file)"; echo 1 >$file; done`);
+  const saved = (...paths) => {
+    const target = { paths: paths.map(([path, standing]) => ({ path: box.home + path, recursive: true, standing })) };
+    const { command } = withCommands({ kind: 'files', target, tier: 3, reason: '', precaution: true });
+    const names = box.sh(`sh -c ${quote(command)} | tar -tPf -`).split('\n');
+    return all.split(' ').filter((file) => names.includes(`${box.home}/${file}`));
+  };
+  expect(saved(['', 'workspace'], ['/.aws', 'protected'])).toEqual(['.aws/config', '.bashrc', 'work/.env']);
+  expect(saved(['/.claude/worktrees/w', 'workspace'], ['/.ssh/id'])).toEqual(['.claude/worktrees/w/a']);
 });
