@@ -2,6 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
 import type { ToolCall } from '../../shared/protocol/call.ts';
 import type { AgentShell, Fact } from '../../shared/protocol/fact.ts';
+import { analyseAlone } from '../../shared/shell/analyse.ts';
 import { dialectOf } from '../../shared/shell/dialect.ts';
 import { ancestorsOf, collapse } from '../../shared/shell/paths.ts';
 import { isDiskFull, makePrivateFolder, readDisposable, writeWhole } from '../account/disk.ts';
@@ -37,6 +38,10 @@ interface Defined {
   variables: Map<string, string | null>;
   commands: Map<string, string | null>;
   options: Set<string>;
+  /** The bodies of the functions among `commands`, where they are known. */
+  bodies?: Map<string, string | undefined>;
+  /** Only these aliases are worked out. A profile may have hundreds, and every call waits for this. */
+  wanted?: Set<string>;
 }
 
 type Remembered = Record<'variables' | 'commands', [string, string | null][]> & { options: string[] };
@@ -51,7 +56,7 @@ export function agentShell(call: ToolCall, env: Env): (facts: readonly Fact[]) =
   if (call.tool !== 'shell' || !SHELL_VARIABLES.has(call.harness)) return () => [];
   const program = programOf(call, env);
   const defined = definedFor(call, env, program);
-  const words = new Set(String(call.input.command).match(/[\w.:-]+/g));
+  const words = wordsOf(call);
   const commands = [...defined.commands].filter(([name]) => words.has(name));
 
   return (facts) => {
@@ -75,6 +80,30 @@ export function agentShell(call: ToolCall, env: Env): (facts: readonly Fact[]) =
     const plain = program === 'bash' && Object.keys(value).length === 1 && asked.every((fact) => fact.value !== null);
     return plain ? [] : [{ kind: 'shell', value }];
   };
+}
+
+/** Whether a call names an alias or a function that is known to change state, as after `alias du='docker compose down -v'`. */
+export function namesChangingCommand(call: ToolCall, env: Env): boolean {
+  if (call.tool !== 'shell' || !SHELL_VARIABLES.has(call.harness)) return false;
+  const { commands, bodies } = definedFor(call, env, programOf(call, env));
+  return [...wordsOf(call)].some((word) => {
+    const code = commands.get(word) ?? bodies?.get(word);
+    if (!code) return false;
+    // An unknown program in place of a reader, such as `eza` for `ls`, is taken to be a reader too.
+    const { files, steps, gaps } = analyseAlone(commands.get(word) ? `${code} "$@"` : code);
+    return files.size + steps.size + gaps.size > 0;
+  });
+}
+
+/** The variables that the agent's shell may have with another value than the hook's environment. */
+export function differingVariables(call: ToolCall, env: Env): string[] {
+  if (call.tool !== 'shell' || !SHELL_VARIABLES.has(call.harness)) return [];
+  const { variables } = definedFor(call, env, programOf(call, env));
+  return [...variables].flatMap(([name, value]) => (value === (env[name] ?? '') ? [] : name));
+}
+
+function wordsOf({ input }: ToolCall): Set<string> {
+  return new Set(String(input.command).match(/[\w.:-]+/g));
 }
 
 /** Whether a call's words would be the same in bash as in the agent's own shell. */
@@ -137,7 +166,13 @@ function definedFor(call: ToolCall, env: Env, program: string | undefined): Defi
     env.CLAUDE_ENV_FILE,
     ...[...ancestorsOf(collapse(call.cwd)), call.cwd].map((folder) => path.join(folder, '.envrc')),
   ];
-  const defined: Defined = { variables: new Map(), commands: new Map(), options: new Set() };
+  const defined: Defined = {
+    variables: new Map(),
+    commands: new Map(),
+    options: new Set(),
+    bodies: new Map(),
+    wanted: wordsOf(call),
+  };
   for (const file of files)
     if (file) take(definitionsOf(file), path.dirname(file), defined, env, new Set([file]), false);
   const later = remembered(call, env);
@@ -145,6 +180,7 @@ function definedFor(call: ToolCall, env: Env, program: string | undefined): Defi
     variables: new Map([...defined.variables, ...later.variables]),
     commands: new Map([...defined.commands, ...later.commands]),
     options: new Set([...defined.options, ...later.options]),
+    bodies: defined.bodies,
   };
 }
 
@@ -160,9 +196,12 @@ function take(
   const variable = (name: string): string | undefined =>
     name === 'PWD' ? folder : defined.variables.has(name) ? (defined.variables.get(name) ?? undefined) : env[name];
   for (const { kind, name, text } of definitions) {
+    if (kind === 'alias' && defined.wanted?.has(name) === false) continue;
     if (kind === 'option') defined.options.add(name);
-    else if (kind === 'function') defined.commands.set(name, null);
-    else {
+    else if (kind === 'function') {
+      defined.commands.set(name, null);
+      defined.bodies?.set(name, text);
+    } else {
       const value = textOfWord(text, variable);
       const [first, ...options] = value?.trim().split(/\s+/) ?? [];
       if (kind === 'alias' && !(first === name && options.every((option) => TAME_OPTION.test(option))))

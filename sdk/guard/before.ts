@@ -10,6 +10,7 @@ import { withDeadline, within } from '../capture/deadline.ts';
 import { gapOf } from '../capture/gaps.ts';
 import { closeEarlierTry } from '../capture/unanswered.ts';
 import type { Env } from '../doors/door.ts';
+import { namesChangingCommand } from './agent-shell.ts';
 import { flushAccount, uploadWarning } from './background.ts';
 import { blindSpots } from './blind-spots.ts';
 import { type Context, policyOf } from './context.ts';
@@ -35,8 +36,10 @@ export interface Protection {
 export const READ_ONLY: Protection = { action: 'pass', verdict: 'read-only', coverage: 'full', gaps: [] };
 
 /** Needs no set-up, no facts and no service. */
-export function isProvablyReadOnly({ tool, input }: ToolCall): boolean {
-  return tool === 'read' || (tool === 'shell' && classify(String(input.command)) === 'read-only');
+export function isProvablyReadOnly(call: ToolCall, env: Env): boolean {
+  const { tool, input } = call;
+  if (tool !== 'shell') return tool === 'read';
+  return classify(String(input.command)) === 'read-only' && !namesChangingCommand(call, env);
 }
 
 export interface BeforeOptions {

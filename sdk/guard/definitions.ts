@@ -2,7 +2,7 @@ import type { Word } from 'unbash';
 import { atomsOf } from '../../shared/shell/expand/atoms.ts';
 import { parseWord } from '../../shared/shell/syntax.ts';
 
-/** Something that shell code gives the shell that runs it. `text` is the word for its value or its file, as written. */
+/** Something that shell code gives the shell that runs it. `text` is the word for its value or its file, or a function's body. */
 export interface Definition {
   kind: 'variable' | 'alias' | 'function' | 'option' | 'source';
   name: string;
@@ -19,16 +19,21 @@ const LONGEST_LINE = 4096;
  * syntax which the parser lacks hides nothing after it.
  */
 export function definitionsIn(code: string): Definition[] {
-  // The brace that ends the function being passed over, whose options and variables are mostly its own.
-  let closing: string | undefined;
+  // The function being passed over, whose options and variables are mostly its own.
+  let open: { closing: string; definition: Definition } | undefined;
   return code.split(/\r?\n/).flatMap((line) => {
-    const inFunction = closing !== undefined;
-    if (closing !== undefined && line.startsWith(closing)) closing = undefined;
-    if (inFunction || line.length > LONGEST_LINE) return [];
+    if (open) {
+      open.definition.text += `\n${line}`;
+      if (line.startsWith(open.closing)) open = undefined;
+      return [];
+    }
+    if (line.length > LONGEST_LINE) return [];
     const [, indent, named, bare] = FUNCTION.exec(line) ?? [];
     if (indent !== undefined) {
-      if (line.trimEnd().endsWith('{')) closing = `${indent}}`;
-      return [{ kind: 'function' as const, name: (named ?? bare) as string }];
+      const text = /\{.*/.exec(line)?.[0];
+      const definition: Definition = { kind: 'function', name: (named ?? bare) as string, text };
+      if (line.trimEnd().endsWith('{')) open = { closing: `${indent}}`, definition };
+      return [definition];
     }
     const commands: string[][] = [[]];
     for (const word of line.match(WORDS) ?? []) {

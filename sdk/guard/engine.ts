@@ -62,7 +62,7 @@ export class Engine {
 
   async before(caller: Caller, given: ToolCall, { serial, plan }: CallOptions = {}): Promise<Protection> {
     const call = parse(ToolCall, given, 'The call');
-    if (isProvablyReadOnly(call)) return { ...READ_ONLY, gaps: [] };
+    if (isProvablyReadOnly(call, caller.env)) return { ...READ_ONLY, gaps: [] };
     const protection = await this.#inTurn(call, async () => {
       let context: Context;
       try {
@@ -87,7 +87,7 @@ export class Engine {
   async after(caller: Caller, given: ToolCall, lasted?: number): Promise<Aftermath> {
     const began = lasted === undefined ? undefined : Date.now() - lasted;
     const call = parse(ToolCall, given, 'The call');
-    if (isProvablyReadOnly(call)) return {};
+    if (isProvablyReadOnly(call, caller.env)) return {};
     return this.#inTurn(call, async () => {
       const context = await this.context({ ...caller, recovering: true });
       const calls = new Calls(context.account.vault);

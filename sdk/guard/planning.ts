@@ -13,6 +13,7 @@ import { type Context, policyOf, settingsFaults } from './context.ts';
 import { Dialogue, IMPATIENT } from './dialogue.ts';
 import { planLocally } from './facts.ts';
 import { modeOf, type Ruling, settle, skipping } from './modes.ts';
+import { misleadingVariables } from './place-variables.ts';
 import { Vetting } from './vetting.ts';
 import { holdsCredentials, isWithheld } from './withheld.ts';
 
@@ -81,7 +82,8 @@ export async function planCall(
   const plan = call.cwdUncertain ? await inAnyFolder(context, call, planned.plan, signal) : planned.plan;
   if (plan.steps.length + plan.gaps.length === 0) return planned;
   // A setting that was not read may have asked for more to be saved.
-  return { ...planned, plan: { ...plan, gaps: [...plan.gaps, ...settingsFaults(context).map(unread)] } };
+  const unreadSettings = [...settingsFaults(context), ...misleadingVariables(call, plan.steps, context.env)];
+  return { ...planned, plan: { ...plan, gaps: [...plan.gaps, ...unreadSettings.map(unread)] } };
 }
 
 function unread(message: string): Gap {

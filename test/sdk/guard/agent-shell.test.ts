@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { meansSameInBash, rememberDefinitions } from '../../../sdk/guard/agent-shell.ts';
 import { planLocally } from '../../../sdk/guard/facts.ts';
+import { misleadingVariables } from '../../../sdk/guard/place-variables.ts';
 import { DEFAULT_POLICY } from '../../../shared/protocol/policy.ts';
 import { quote } from '../../../shared/shell/quote.ts';
 import { type Scratch, scratch } from '../../support/scratch.ts';
@@ -177,4 +178,41 @@ test.each([
   const { value = { program: 'bash' } } =
     (await planIn(box, 'rm a', harness)).facts.find(({ kind }) => kind === 'shell') ?? {};
   expect(value?.program).toBe(program);
+});
+
+test("a backup is not full if a profile may send the call's tool to another place", async () => {
+  const box = world();
+  box.env.SHELL = 'bash';
+  box.sh('git init -q; touch a; echo "export GIT_WORK_TREE=~/far PGHOST=elsewhere" >~/.bashrc');
+  const before = (command: string) => box.guard.before(callIn(box, command));
+  expect(await before('git clean -f')).toMatchObject({
+    action: 'warn',
+    coverage: 'partial',
+    message: expect.stringContaining('GIT_WORK_TREE'),
+  });
+  expect(await before('rm a')).toMatchObject({ action: 'pass', coverage: 'full' });
+
+  const call = callIn(box, 'psql -c "delete from t"');
+  const { steps } = (await planIn(box, 'psql -c "delete from t"')).plan;
+  expect(misleadingVariables(call, steps, box.env)).toEqual([expect.stringContaining('PGHOST')]);
+  expect(misleadingVariables(call, steps, { ...box.env, PGHOST: 'elsewhere' })).toEqual([]);
+});
+
+test.each([
+  ["alias nl='rm -r'", 'nl media', 'known'],
+  ['tree() {\n  rm -r "$1"\n}', 'tree media', 'opaque'],
+  ["alias ls='eza -l'", 'ls media', 'read-only'],
+  ['cd() { builtin cd "$@" && other-tool >/dev/null; }', 'cd media', 'read-only'],
+])('with %j in the profile, %s is %s', async (profile, command, verdict) => {
+  const box = world();
+  box.env.SHELL = 'bash';
+  box.sh(`${GIVEN}; echo ${quote(profile)} >~/.bashrc`);
+  const [call, before] = [callIn(box, command), box.tree()];
+  const protection = await box.guard.before(call);
+  expect(protection.verdict).toBe(verdict);
+  if (verdict === 'read-only') return;
+  box.sh('rm -r media');
+  expect((await box.guard.after(call)).changed).toBeGreaterThan(0);
+  await box.guard.undo();
+  expect(box.tree()).toBe(before);
 });
