@@ -17,7 +17,7 @@ export function fileAuthorship({ hops }: Door, { saved, began }: CallTimes, name
     if (hops.length > 0 || meta.type !== 'file' || meta.git || content === undefined) return undefined;
     const written = Number(meta.mtime) / 1e6;
     if (written < saved) return !before && content.size > 0 && isOlderThan(saved, key) ? 'moved' : undefined;
-    if (began !== undefined && written < began - EVENT_DELAY_MILLISECONDS && before) return 'early';
+    if (began !== undefined && written < began - EVENT_DELAY_MILLISECONDS) return 'early';
     if (named || content.size <= (before?.content?.size ?? content.size)) return undefined;
     // A running program appends to it, as a dev server does to its log. Only Linux tells that quickly enough for a hook.
     return process.platform === 'linux' && holders.writerOf(key)?.access === 'append' ? 'outside' : undefined;
