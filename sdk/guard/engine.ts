@@ -60,7 +60,7 @@ export class Engine {
     return this.#accounts.all();
   }
 
-  async before(caller: Caller, given: ToolCall, { serial, plan }: CallOptions = {}): Promise<Protection> {
+  async before(caller: Caller, given: ToolCall, { serial = false, plan }: CallOptions = {}): Promise<Protection> {
     const call = parse(ToolCall, given, 'The call');
     if (isProvablyReadOnly(call, caller.env)) return { ...READ_ONLY, gaps: [] };
     const protection = await this.#inTurn(call, async () => {
@@ -73,8 +73,8 @@ export class Engine {
       }
       const unfinished = this.options.resident ? this.#background.warm.bind(this.#background, context) : undefined;
       const isOver = ({ session, agent, key }: OpenCall): boolean =>
-        session === call.session && agent === call.agent && key !== keyOf(call);
-      const lost = serial ? await closeUnanswered(context, isOver) : undefined;
+        serial && session === call.session && agent === call.agent && key !== keyOf(call);
+      const lost = await closeUnanswered(context, isOver);
       const options = { plan, unfinished, prompt: this.#prompts.get(call.session) };
       return alsoSaying(lost, await protect(context, call, options).finally(() => this.uploadSoon(context)));
     });

@@ -144,9 +144,21 @@ it('does not overwrite what the person saved while the call waited for permissio
   const [guard, call] = [engine(), { ...shell('unknown-tool'), cwd: here.cwd }];
   const now = vi.spyOn(Date, 'now').mockReturnValue(Date.now() - 60_000);
   await guard.before(here, call).finally(() => now.mockRestore());
-  here.sh(`echo mine >a; touch -d '30 seconds ago' a; echo agent >b`);
+  here.sh(`echo mine | tee a new; touch -d '30 seconds ago' a new; echo agent | tee b made`);
   await guard.after(here, call, 50);
-  expect(endings(await here.guard.undo({ yes: true }))).toEqual(['a conflict', 'b exact']);
+  expect(endings(await here.guard.undo({ yes: true }))).toEqual(['a conflict', 'b exact', 'made exact', 'new kept']);
+});
+
+it('remembers days later that a call was refused, also where no prompt is heard', async () => {
+  const { here, engine } = project();
+  const [guard, call] = [engine(), { ...shell('unknown-tool'), cwd: here.cwd }];
+  await guard.before(here, call);
+  await guard.refused(here, call);
+  here.sh('rm a');
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 2 * 86_400_000 });
+  onTestFinished(() => void vi.useRealTimers());
+  await here.call('rm b');
+  expect(endings(await here.guard.undo({ session: 'session', yes: true }))).toEqual(['b exact']);
 });
 
 it('keeps the only copy of a file that the call moved in from a place that was not saved', async () => {
