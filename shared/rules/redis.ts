@@ -59,6 +59,8 @@ export const redis: Rule = {
     const { connection, database } = endpointOf(run, options, commands[0]);
     const { databases, onlyRemoves, sure, known } = stakes(commands, database);
     if (!known) run.opaque(`no rule knows all that ${run.program} is told to do`);
+    if (commands.some((command) => /^ACL DELUSER$/i.test(command.slice(0, 2).map(textOf).join(' '))))
+      run.gap('unsupported', `${run.program} destroys a user, which no backup holds`, true);
     if (databases && Object.keys(databases).length === 0) return;
 
     const reason = `${run.program} may change these keys`;

@@ -9,6 +9,7 @@ test.each([
   'psql shop -c "select 1; drop user if exists app"',
   `mysql -e "DROP USER 'app'@'%'"`,
   'dropuser -h db app',
+  'redis-cli acl deluser app',
   `mongosh shop --eval 'db.dropUser("app")'`,
   `mongosh --eval 'db.getSiblingDB("admin").dropAllRoles()'`,
 ])('%s destroys what no backup holds', (command) => {
