@@ -23,7 +23,8 @@ export class Nearness {
    */
   async of(backup: StoredBackup): Promise<number | undefined> {
     if (!backup.isOwn && isOfAnotherClone(backup)) return undefined;
-    const installation = backup.isOwn ? 0 : 1;
+    // A plain backup belongs to no installation, and its undo writes nothing.
+    const installation = backup.isOwn || backup.header.plain ? 0 : 1;
     if (await this.#isHere(backup)) return Nearness.NEAREST + installation;
     return this.#inRepository ? undefined : Nearness.NEAREST + 2 + installation;
   }
