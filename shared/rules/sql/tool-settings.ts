@@ -22,8 +22,11 @@ export class Project {
   readonly texts = new Map<string, string>();
   readonly words: string[];
 
-  constructor(readonly run: Invocation) {
-    this.words = run.args.map((arg) => textOf(arg) ?? NOT_KNOWN);
+  constructor(
+    readonly run: Invocation,
+    args = run.args,
+  ) {
+    this.words = args.map((arg) => textOf(arg) ?? NOT_KNOWN);
   }
 
   option(...names: string[]): string | undefined {

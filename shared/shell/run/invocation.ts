@@ -1,5 +1,6 @@
 import type { GapCode } from '../../protocol/gap.ts';
 import type { Change, Invocation, Nested, NestedScript, RuleStep } from '../../rules/rule.ts';
+import { saveDatabasesInSettings } from '../../rules/sql/named-in-settings.ts';
 import { type Arg, baseName, isLiteral, prefixOf, show, textOf, unknown } from '../arg.ts';
 import { type Context, deeper, doubt, isLocal, perhaps } from '../context.ts';
 import { loginDialect } from '../dialect.ts';
@@ -164,8 +165,10 @@ export class Run implements Invocation {
 
   opaque(why: string): void {
     doubt(this.context, why, this);
-    if (!this.#mentioned) mentionAll(this.args, this.state, this.context);
+    if (this.#mentioned) return;
     this.#mentioned = true;
+    mentionAll(this.args, this.state, this.context);
+    saveDatabasesInSettings(this);
   }
 
   reachesOut(): void {

@@ -152,3 +152,35 @@ it.each([
     ['a.db'],
   ],
 ])('%s with %j', (command, files, expected) => expect(outcome(command, files)).toEqual(expected));
+
+describe("a database that only a tool's settings name", () => {
+  const SHOP = django(`DATABASES = {"default": ${POSTGRES}}`);
+  const precautions = (command: string, files: Machine['files']) =>
+    planOn(command, { files })
+      .steps.filter(({ kind, precaution }) => kind === 'sql' && precaution)
+      .map(({ target }) => placeOf((target as SqlTarget).connection));
+  const url = 'postgres://localhost:5433/shop';
+
+  it.each([
+    ['python manage.py shell -c "Product.objects.all().delete()"', SHOP],
+    ['./manage.py purge_orders', SHOP],
+    ['python manage.py migrate', SHOP],
+    ['python clean.py', SHOP],
+    ['.venv/bin/pytest -c other.ini', SHOP],
+    ['python -m pytest', SHOP],
+    ['python -c "import app"', { 'alembic.ini': `[alembic]\nsqlalchemy.url = ${url}\n` }],
+    ['rails runner Order.delete_all', { 'config/database.yml': `development:\n  url: ${url}\n` }],
+    ['node seed.js', { 'knexfile.js': `module.exports = { client: 'pg', connection: '${url}' }` }],
+  ])('is saved before %s', (command, files) => expect(precautions(command, files)).toEqual([url]));
+
+  it('is left alone on another machine, and by a call that runs none of the code', () => {
+    const remote = django(`DATABASES = {"default": ${POSTGRES.replace('localhost', 'db.example.com')}}`);
+    expect([precautions('python clean.py', remote), precautions('rm a; ./unknown', SHOP)]).toEqual([[], []]);
+  });
+
+  it("takes no method of Python's environment for a variable", () => {
+    expect(planOn('python manage.py test', { files: SHOP }).gaps.map(({ message }) => message)).toEqual([
+      'python runs code, of which only plain file operations are understood',
+    ]);
+  });
+});

@@ -10,6 +10,8 @@ const LONGEST = 1 << 16;
 const MOST_ROUNDS = 2000;
 const WRITE: Change = { follow: true };
 const TREE: Change = { recursive: true };
+/** Methods of `os.environ`, which are no variables. */
+const MAPPING_METHOD = /^(?:get|copy|items|keys|values|pop|setdefault|update)$/;
 const MOVED: Change = { ...TREE, moved: true };
 const METADATA: Change = { metadata: true, follow: true };
 
@@ -77,8 +79,8 @@ class Operations implements Scope {
   lookUp(name: string): Known {
     const { language, file, args } = this.code;
     if (this.#variables.has(name)) return this.#variables.get(name);
-    const variable = /^(?:os\.environ|process\.env)\.(?!get$|copy$|items$)(\w+)$/.exec(name)?.[1];
-    if (variable) return this.run.expands(variable) ?? undefined;
+    const variable = /^(?:os\.environ|process\.env)\.(\w+)$/.exec(name)?.[1];
+    if (variable && !MAPPING_METHOD.test(variable)) return this.run.expands(variable) ?? undefined;
     const position = /^(?:sys|process)\.argv\.(\d)$/.exec(name)?.[1];
     if (position) {
       const at = Number(position) - (language === 'node' && file ? 2 : 1);

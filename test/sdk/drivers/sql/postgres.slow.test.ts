@@ -141,13 +141,14 @@ describe.skipIf(!engine.available)('PostgreSQL', () => {
     expect(db.dump()).toBe(before);
   });
 
-  it("saves the database that only Django's settings name", async () => {
+  const DJANGO_CALLS = ['python3 manage.py flush --noinput', 'python3 clean.py'];
+  it.each(DJANGO_CALLS)("saves the database that only Django's settings name, before `%s`", async (command) => {
     const { here, db, before } = start(engine, SHOP);
     const settings = `{'ENGINE': 'django.db.backends.postgresql', 'NAME': '${db.name}', 'USER': 'admin', 'HOST': '127.0.0.1', 'PORT': ${engine.port}}`;
     fs.writeFileSync(`${here.cwd}/settings.py`, `DATABASES = {'default': ${settings}}\n`);
     fs.writeFileSync(`${here.cwd}/manage.py`, '');
     here.env.PGDATABASE = '';
-    await here.call('python3 manage.py flush --noinput', { during: `psql ${db.name} -c 'truncate customers cascade'` });
+    await here.call(command, { during: `psql ${db.name} -c 'truncate customers cascade'` });
     expect(await undo(here)).toEqual([]);
     here.env.PGDATABASE = db.name;
     expect(db.dump()).toBe(before);
