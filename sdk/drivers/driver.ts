@@ -1,5 +1,5 @@
 import type { Overlap } from '../../shared/format/record.ts';
-import type { Gap } from '../../shared/protocol/gap.ts';
+import type { Gap, GapCode } from '../../shared/protocol/gap.ts';
 import type { Step } from '../../shared/protocol/step.ts';
 import type { Door } from '../doors/door.ts';
 
@@ -138,6 +138,8 @@ export interface Restoring<Meta, Scope> {
   payload(): AsyncIterable<StoredItem>;
   /** The backup's item under any key, changed or not. */
   saved(key: string): Promise<StoredItem<Meta> | undefined>;
+  /** Why the backup left out what has this key, if it did. */
+  gapAt?(key: string): Promise<GapCode | undefined>;
   /** The backup's items whose keys start with `prefix`. */
   savedBelow?(prefix: string): AsyncIterable<StoredItem<Meta>>;
 }

@@ -133,6 +133,7 @@ async function write(part: Part, writing: Judged[], { force }: Consent): Promise
       scope: capture.scope,
       ended: force || !backup.record.after ? undefined : Date.parse(backup.record.after.capturedAt),
       payload: () => backup.items(capture.payload),
+      gapAt: (key) => backup.gapAt(capture.items, key),
       savedBelow: (prefix) => backup.items(capture.items, prefix),
       saved: (key) => backup.entry(capture.items, key).then((entry) => entry && backup.item(entry)),
     })) {

@@ -12,6 +12,7 @@ import type {
 import { isUnread } from '../../shared/format/record.ts';
 import { readTree } from '../../shared/format/tree.ts';
 import type { AfterFields, BackupFields } from '../../shared/protocol/backup.ts';
+import type { GapCode } from '../../shared/protocol/gap.ts';
 import { folderId } from '../capture/folder-id.ts';
 import { savedItem } from '../capture/source.ts';
 import type { StoredItem } from '../drivers/driver.ts';
@@ -124,6 +125,18 @@ export class StoredBackup {
   async entry(tree: Hash, key: string): Promise<ItemEntry | undefined> {
     for await (const entry of this.entries(tree, key)) return entry.key === key && !isUnread(entry) ? entry : undefined;
     return undefined;
+  }
+
+  async gapAt(tree: Hash, key: string): Promise<GapCode | undefined> {
+    for await (const entry of this.entries(tree, key))
+      return entry.key === key && isUnread(entry) ? entry.gap : undefined;
+    return undefined;
+  }
+
+  /** The call destroyed something that the backup does not hold: a loss, or a folder that a tool can make again. */
+  get destroyedUnsaved(): boolean {
+    const saved = this.after?.steps.reduce((sum, step) => sum + (step?.changed ?? 0), 0) ?? 0;
+    return saved < (this.record.after?.changed ?? 0);
   }
 
   async *items(tree: Hash | undefined, prefix?: string): AsyncIterable<StoredItem<never>> {

@@ -9,6 +9,7 @@ import { type FileMeta, isUnfinished, sameContent, UNFINISHED_MODE } from './met
 import { moveBack, openMoves } from './move-back.ts';
 import { heldOpen, InTheWay, lstat, Obstacles, stillWriting } from './obstacles.ts';
 import { native, parent } from './paths.ts';
+import { type FolderMove, moveInto, strandedFolders } from './rebuildable/moves.ts';
 import { Depth, depthAt, type FilesScope } from './scope.ts';
 import { isDatabase, keepStrayLog, removeLogs } from './sqlite.ts';
 import { restoreOpenDatabase } from './sqlite-restore.ts';
@@ -17,7 +18,7 @@ import { canMarkUnfinished, fill, overwrite, replace, type Shortfall, setAttribu
 const WORTH_A_STAMP_BYTES = 64 << 20;
 
 type FileChange = Change<FileMeta>;
-type Source = Pick<Restoring<FileMeta, Pick<FilesScope, 'roots'>>, 'scope' | 'saved'>;
+type Source = Pick<Restoring<FileMeta, Pick<FilesScope, 'roots'>>, 'scope' | 'saved' | 'gapAt'>;
 
 const isFolder = (item: { meta: FileMeta } | undefined): boolean => item?.meta.type === 'folder';
 
@@ -31,10 +32,12 @@ export async function applyFiles(changes: FileChange[], source: Source): Promise
   const folders = inScope.filter(({ from, to }) => isFolder(from) || isFolder(to));
   const others = inScope.filter(({ from, to }) => !isFolder(from) && !isFolder(to));
   const leaving = inScope.filter(({ from, to }) => !to || (isFolder(from) && !isFolder(to)));
+  const stranded = await strandedFolders(inScope, source);
 
   for (const change of folders) await batch.attempt(change, () => batch.openFolder(change));
   await batch.moveOpenFiles(others);
   for (const change of inWritingOrder(others).flat()) await batch.attempt(change, () => batch.write(change));
+  for (const move of stranded) await batch.moveFolderBack(move);
   for (const change of leaving.reverse()) await batch.attempt(change, () => batch.remove(change));
   for (const change of folders.reverse()) {
     if (isFolder(change.to)) await batch.attempt(change, () => batch.closeFolder(change));
@@ -54,6 +57,8 @@ class Batch {
   /** What to do to folders at the end, deepest first, beyond what their own changes say. */
   readonly #finally = new Map<string, () => void>();
   readonly #lostDigests = new Set<string | undefined>();
+  /** Where the rebuildable folders were that have been moved back. */
+  readonly #movedBack = new Set<string>();
   readonly #links = new HardLinks();
   readonly #obstacles = new Obstacles();
   /** Why an item that was written may read back differently. */
@@ -121,6 +126,18 @@ class Batch {
     }
   }
 
+  async moveFolderBack(move: FolderMove): Promise<void> {
+    const { from, to } = move;
+    await this.attempt({ key: parent(from) }, async () => {
+      await this.#enter(parent(from), false);
+      await this.#enter(parent(to), true);
+      moveInto(move);
+      this.#excuses.set(to, `it was moved back from ${from}`);
+      this.#movedBack.add(from);
+      return undefined;
+    });
+  }
+
   async write(change: FileChange): Promise<Shortfall> {
     const { key, from } = change;
     const item = change.to as StoredItem<FileMeta>;
@@ -181,6 +198,7 @@ class Batch {
 
   async remove(change: FileChange): Promise<Shortfall> {
     const { key, from, to } = change;
+    if (!to && this.#wasMovedBack(key) && !lstat(key)) return undefined;
     try {
       if (isFolder(from)) ifPresent(() => fs.rmdirSync(native(key)));
       else await this.#unlink(change, 'kept');
@@ -208,6 +226,10 @@ class Batch {
     confirm();
     if (database) removeLogs(change.key);
     if (stats) fs.unlinkSync(native(change.key));
+  }
+
+  #wasMovedBack(path: string): boolean {
+    return this.#movedBack.has(path) || (path !== '/' && this.#wasMovedBack(parent(path)));
   }
 
   #spareOnlyCopy(item: FileChange['from']): void {

@@ -16,7 +16,7 @@ export const FilePath = z.object({
   follow: z.boolean().optional(),
   /** The call changes only mode, owner or times, so content is not copied. */
   metadata: z.boolean().optional(),
-  /** The call moves something from or to here, so rebuildable folders are saved too: undo must move them back. */
+  /** The call moves something from or to here, so a rebuildable folder that undo could not move back is saved. */
   moved: z.boolean().optional(),
   /** Why it is in the standing set. A precaution saves credentials only where a person has had them `protected`. */
   standing: z.enum(['workspace', 'protected']).optional(),

@@ -16,13 +16,18 @@ import { virtualEnvironment } from './virtual-environment.ts';
 export const VIRTUAL_ENVIRONMENT_FILE = 'pyvenv.cfg';
 export const REBUILDABLE_NAMES = new Set(['node_modules', ...CACHE_NAMES]);
 
-/** Whether a folder with these names in it is worth judging. */
-export function mayBeRebuildable({ home, roots }: FilesScope, folder: string, names: string[]): boolean {
-  const likely =
-    REBUILDABLE_NAMES.has(baseName(folder)) || names.includes(VIRTUAL_ENVIRONMENT_FILE) || homeCacheTool(folder, home);
-  return (
-    Boolean(likely) && !names.includes('.git') && !roots.some(({ path, moved }) => moved && isWithin(folder, path))
-  );
+/** Whether a folder with these names in it is worth judging. `movesBack`: undo can rename folders on this disk. */
+export function mayBeRebuildable(
+  { home, roots }: FilesScope,
+  folder: string,
+  names: string[],
+  movesBack = false,
+): boolean {
+  const byName = REBUILDABLE_NAMES.has(baseName(folder)) || names.includes(VIRTUAL_ENVIRONMENT_FILE);
+  if ((!byName && !homeCacheTool(folder, home)) || names.includes('.git')) return false;
+  // Undo finds a folder that moved with its project, and moves it back. One that moved alone it has to restore.
+  const findable = (root: string): boolean => movesBack && byName && root !== folder;
+  return !roots.some(({ path, moved }) => moved && isWithin(folder, path) && !findable(path));
 }
 
 /** Whether judging it takes a look at every file. */

@@ -27,7 +27,7 @@ export class RebuildableFolders {
 
   at(folder: string, stats: BigIntStats, names: string[]): Rebuildable | undefined {
     const { scope } = this;
-    if (!mayBeRebuildable(scope, folder, names)) return undefined;
+    if (!mayBeRebuildable(scope, folder, names, true)) return undefined;
     if (this.#tracked.has(folder) || this.#tracked.has(whereItWas(scope, folder))) return undefined;
     if (!holdsPackages(folder, names)) return judge(new Disk(scope, folder, this.witness), folder, scope.home);
 

@@ -105,17 +105,50 @@ describe('a rebuildable folder', () => {
     expect(here.sh('find ~/.cache -type f -printf "%P\\n" | sort')).toBe('mine/b\npip/notes\n');
   });
 
-  it.each(['mv app moved', 'mv app/node_modules app/old', 'mkdir b; mv app/* b'])(
-    'goes back after `%s`',
-    async (command) => {
-      const here = world();
-      here.sh(`mkdir app; cd app; ${INSTALLED_LIB}`);
-      const before = here.tree();
-      expect((await here.call(command)).coverage).toBe('full');
-      expect((await here.guard.undo()).ok).toBe(true);
-      expect(here.tree()).toBe(before);
-    },
-  );
+  it.each(['mv app/node_modules app/old', 'mkdir b; mv app/* b'])('goes back after `%s`', async (command) => {
+    const here = world();
+    here.sh(`mkdir app; cd app; ${INSTALLED_LIB}`);
+    const before = here.tree();
+    expect((await here.call(command)).coverage).toBe('full');
+    expect((await here.guard.undo()).ok).toBe(true);
+    expect(here.tree()).toBe(before);
+  });
+
+  const PROJECT = `mkdir -p app/src/__pycache__; cd app; ${INSTALLED_LIB}; ${VENV}; ln -s /bin/sh .venv/bin/python; touch src/a.py src/__pycache__/a.cpython-312.pyc`;
+  const contents = (here: World) => here.sh('find . -printf "%p %y\\n" | sort; find . -type f | sort | xargs cat');
+
+  it.each([
+    ['mv app moved', false],
+    ['mv app moved', true],
+    ['mkdir -p a/b; mv app a/b', true],
+    ['mv app moved; mkdir app', false],
+  ])('is not saved, and moves back with its project after `%s` (in a script: %s)', async (command, inScript) => {
+    const here = world();
+    here.sh(PROJECT);
+    const before = contents(here);
+    const { gaps } = await (inScript ? hidden(here, command) : here.call(command));
+    expect(gaps.map(({ code }) => code)).toContain('rebuildable');
+    const { items } = await here.guard.undo();
+    expect(items.filter(({ status }) => status !== 'exact')).toEqual([]);
+    expect(contents(here)).toBe(before);
+  });
+
+  it('moves again when that undo is undone', async () => {
+    const here = world();
+    here.sh(PROJECT);
+    await hidden(here, 'mv app moved');
+    const moved = contents(here);
+    await here.guard.undo({ id: (await here.guard.undo()).undo });
+    expect(contents(here)).toBe(moved);
+  });
+
+  it('stays where it was installed after only the manifest was moved', async () => {
+    const here = world();
+    here.sh('echo readme >README');
+    await hidden(here, `mkdir app; mv README app; cd app; ${INSTALLED_LIB}`);
+    await here.guard.undo();
+    expect(here.sh('ls . app')).toBe('.:\nREADME\napp\n\napp:\nnode_modules\n');
+  });
 });
 
 describe('a call that changes what can be shown', () => {
