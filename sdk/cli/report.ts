@@ -49,7 +49,7 @@ export function previewLines({ backups, items, gaps, passedOver }: UndoReport): 
   return [...passedOverLines(passedOver), ...heads, ...lines, ...gapLines(gaps)];
 }
 
-export function resultLines({ items, undo, earlier = [] }: UndoReport): string[] {
+export function resultLines({ backups, items, undo, earlier = [] }: UndoReport): string[] {
   const notable = items.filter(({ status, note }) => status !== 'exact' || note !== undefined);
   const conflict = items.find(({ status }) => status === 'conflict');
   const wrote = items.some(({ status }) => !['conflict', 'kept', 'lost'].includes(status));
@@ -58,6 +58,7 @@ export function resultLines({ items, undo, earlier = [] }: UndoReport): string[]
     lines.push(
       `Conflicts were left as they are. \`unregret diff ${conflict.backup}\` shows them, and --force overwrites them.`,
     );
+    if (backups.length === 1) lines.push('To leave them and go further back, undo an older call from `unregret list`.');
   }
   if (items.some(({ status }) => status === 'lost')) {
     lines.push('What is marked "lost" did not come back. For a file, `unregret log PATH` finds any older version.');
@@ -67,7 +68,9 @@ export function resultLines({ items, undo, earlier = [] }: UndoReport): string[]
   return lines;
 }
 
-export function tally(items: UndoItem[]): string {
+export function tally(all: UndoItem[]): string {
+  // Two steps of a call may hold the same item.
+  const items = [...new Map(all.map((one) => [[one.backup, one.via, one.label, one.status].join('\0'), one])).values()];
   const statuses = [...new Set(items.map(({ status }) => status))];
   const parts = statuses.map((status) => `${items.filter((item) => item.status === status).length} ${status}`);
   return items.length === 0 ? 'Nothing was put back.' : `${count(items.length, 'item')}: ${parts.join(', ')}.`;

@@ -1,4 +1,6 @@
+import { onlyRemoves } from '../../shared/planner/classify.ts';
 import { showsNoChange, wasCutShort } from '../../shared/protocol/backup.ts';
+import { ShellInput } from '../../shared/protocol/call.ts';
 import type { Context } from '../guard/context.ts';
 import { Session } from '../guard/session.ts';
 import { type History, NotFound, UndoneBy } from './history.ts';
@@ -37,7 +39,7 @@ export async function newestChange(context: Context, history: History, options: 
     // Undo can only say how to restore a plain backup, which it does once. It cannot tell which paths one holds.
     if (backup.header.plain && (begun || options.only?.length)) continue;
     const seen = showsNoChange(backup.record) ? undefined : await preview(context, history, [backup], options);
-    if (seen && (isWorthUndoing(seen, backup, begun) || (isBeyondUndo(backup) && !options.only?.length))) {
+    if (seen && ((await isWorthUndoing(seen, backup, begun)) || (isBeyondUndo(backup) && !options.only?.length))) {
       return { ...seen, passedOver };
     }
     if (seen?.items.some(isInQuestion)) passOver(backup, backup.isReported ? 'doubtful' : 'unreported');
@@ -114,16 +116,28 @@ async function* candidates(
 
 /**
  * A call that never reported back was most likely refused, and a background call may have changed nothing. Such a call
- * is taken only if something is missing, or if the very state that it named differs.
+ * is taken only if something is missing, or if the very state that it named differs in a way that it can have caused.
  */
-function isWorthUndoing({ parts, items, failed }: Preview, backup: StoredBackup, begun: boolean): boolean {
+async function isWorthUndoing(
+  { parts, items, failed }: Preview,
+  backup: StoredBackup,
+  begun: boolean,
+): Promise<boolean> {
   if (failed.length > 0 || (begun && items.some(isInQuestion))) return true;
+  if (items.some((item) => isInQuestion(item) && item.action === 'restore')) return true;
+  if (!backup.isReported && (await isRemoval(backup))) return false;
   const named = new Set(parts.flatMap(({ step, changes }) => (step.precaution ? [] : changes.map(({ key }) => key))));
-  if (items.some((item) => isInQuestion(item) && (item.action === 'restore' || named.has(item.key)))) return true;
+  if (items.some((item) => isInQuestion(item) && named.has(item.key))) return true;
   const unsure = ['theirs', 'outside', 'early', 'ongoing', 'unreported'];
   const isItsOwn = ({ hasAfter, changes }: Preview['parts'][number]): boolean =>
     hasAfter ? changes.some(({ doubt }) => !unsure.includes(doubt ?? '')) : items.some(isInQuestion);
   return backup.isReported && parts.some(isItsOwn);
+}
+
+async function isRemoval(backup: StoredBackup): Promise<boolean> {
+  const { tool, input } = (await backup.manifest()).call;
+  const command = tool === 'shell' ? ShellInput.safeParse(input).data?.command : undefined;
+  return command !== undefined && onlyRemoves(command);
 }
 
 function isInQuestion({ status }: UndoItem): boolean {
@@ -131,9 +145,8 @@ function isInQuestion({ status }: UndoItem): boolean {
 }
 
 /** The call destroyed, or may have destroyed, what was not saved. Passing over it would undo an older call in its place. */
-function isBeyondUndo({ record, after, isReported }: StoredBackup): boolean {
-  const saved = after?.steps.reduce((sum, step) => sum + (step?.changed ?? 0), 0) ?? 0;
-  return saved < (record.after?.changed ?? 0) || (isReported && (wasCutShort(record) || record.stopped === true));
+function isBeyondUndo({ record, destroyedUnsaved, isReported }: StoredBackup): boolean {
+  return destroyedUnsaved || (isReported && (wasCutShort(record) || record.stopped === true));
 }
 
 function hasUnseenEffects({ record, isReported }: StoredBackup): boolean {

@@ -54,7 +54,9 @@ export async function preview(
     const parts = await Part.of(context, backup).catch((error) => {
       result.failed.push(stepFailure(backup, backup.record.kinds.join(), backup.header.title, error));
     });
-    if (parts) result.gaps.push(...(await backup.manifest()).gaps);
+    // How to rebuild a folder is of no use while the folder is still there.
+    const matters = ({ code }: Gap): boolean => code !== 'rebuildable' || backup.destroyedUnsaved || !backup.isReported;
+    if (parts) result.gaps.push(...(await backup.manifest()).gaps.filter(matters));
     for (const part of parts ?? []) {
       const future: Future = futures.get(part.namespace) ?? new Map();
       futures.set(part.namespace, future);

@@ -15,6 +15,8 @@ export interface BackupSummary extends Omit<BackupRecord, 'version' | 'sealed' |
   lost?: number;
   /** The first few of those, in words. */
   losses?: string[];
+  /** The call never reported back, so it may not have run, and what changed may be the work of others. */
+  unreported?: true;
   uploaded: boolean;
   undoes?: string[];
 }
@@ -23,7 +25,8 @@ export interface BackupSummary extends Omit<BackupRecord, 'version' | 'sealed' |
 export type ClearSummary = Omit<BackupSummary, 'title' | 'workspace' | 'undoes' | 'losses'>;
 
 export function summarise({ record, header: { title, workspace, undoes }, after }: StoredBackup): BackupSummary {
-  return { ...summariseClear(record), title, workspace, undoes, losses: after?.lost?.map(describeLoss) };
+  const { lost, unreported } = after ?? {};
+  return { ...summariseClear(record), title, workspace, undoes, losses: lost?.map(describeLoss), unreported };
 }
 
 export function summariseClear(record: BackupRecord): ClearSummary {

@@ -10,6 +10,13 @@ export function classify(command: string): Verdict {
   return verdict === 'read-only' ? analyseAlone(command, 'zsh').verdict : verdict;
 }
 
+/** Whether all that a command can do is remove files. */
+export function onlyRemoves(command: string): boolean {
+  const { verdict, steps, files } = analyseAlone(command);
+  const causes = [...files.values()].flatMap((effects) => [...effects.causes]);
+  return verdict === 'known' && steps.size === 0 && causes.every((cause) => /^(?:g?rm|rmdir|unlink)$/.test(cause));
+}
+
 /** Whether a part of the command may still be running when the shell reports that it is done. */
 export function leavesJobs(command: string): boolean {
   return /&|\bexec\b/.test(command) && analyseAlone(command).leavesJobs;

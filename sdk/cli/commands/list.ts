@@ -63,6 +63,7 @@ function rows(listed: Listed): string[][] {
   const marks = [
     listed.undoneBy && '[undone]',
     listed.stopped && '[stopped]',
+    listed.unreported && !listed.stopped && '[may not have run]',
     lost && `[${lost} lost]`,
     gaps.includes('skipped') && '[skipped]',
     !listed.uploaded && '[not uploaded]',

@@ -19,6 +19,23 @@ describe('the call that a bare undo takes', () => {
     expect(here.sh('cat a b; ls')).toBe('0\n0\na\nb\n');
   });
 
+  it('is not a refused removal of what was only edited since', async () => {
+    const here = world();
+    here.sh('mkdir src; echo 0 >src/a; echo 0 >b');
+    await here.call('echo 1 >b');
+    const { id } = await here.guard.before(shell('cd src && rm -rf a'));
+    here.sh('echo mine >src/a');
+    const { ok, passedOver } = await here.guard.undo({ yes: true });
+    expect([ok, passedOver?.map((call) => call.id), here.sh('cat src/a b')]).toEqual([true, [id], 'mine\n0\n']);
+  });
+
+  it('says nothing of a rebuildable folder that is still there', async () => {
+    const here = world();
+    here.sh(INSTALLED_LIB);
+    await here.call('./unknown; echo 1 >a');
+    expect((await here.guard.undo()).gaps.map(({ code }) => code)).toEqual(['opaque']);
+  });
+
   it('is not the call in which the agent itself ran undo', async () => {
     const here = world();
     here.sh('echo a >a; echo b >b');
