@@ -49,7 +49,7 @@ export function previewLines({ backups, items, gaps, passedOver }: UndoReport): 
   return [...passedOverLines(passedOver), ...heads, ...lines, ...gapLines(gaps)];
 }
 
-export function resultLines({ backups, items, undo, earlier = [] }: UndoReport): string[] {
+export function resultLines({ items, undo, earlier = [] }: UndoReport): string[] {
   const notable = items.filter(({ status, note }) => status !== 'exact' || note !== undefined);
   const conflict = items.find(({ status }) => status === 'conflict');
   const wrote = items.some(({ status }) => !['conflict', 'kept', 'lost'].includes(status));
@@ -58,7 +58,6 @@ export function resultLines({ backups, items, undo, earlier = [] }: UndoReport):
     lines.push(
       `Conflicts were left as they are. \`unregret diff ${conflict.backup}\` shows them, and --force overwrites them.`,
     );
-    if (backups.length === 1) lines.push('To leave them and go further back, undo an older call from `unregret list`.');
   }
   if (items.some(({ status }) => status === 'lost')) {
     lines.push('What is marked "lost" did not come back. For a file, `unregret log PATH` finds any older version.');

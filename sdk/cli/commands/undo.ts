@@ -53,6 +53,11 @@ export default command({
       approve,
     });
     output.result(report, () => (report.applied ? resultLines(report) : dryRun ? previewLines(report) : []));
+    const stuck = report.applied && report.items.some(({ status }) => status === 'conflict');
+    if (stuck && id === undefined && session === undefined)
+      output.text(
+        'The next `unregret undo` means this call again. To go past it, give an older id from `unregret list`.',
+      );
     if (report.applied || dryRun) return report.applied ? exitCodeOf(report) : EXIT.done;
     output.warn(
       `Nothing was changed.${output.interactive ? '' : ' There is no terminal to ask on: add --yes to go ahead.'}`,
@@ -68,8 +73,8 @@ async function ask({ items }: UndoReport, output: Output): Promise<Answer> {
   if (unsure.length > ASKED_AT_ONCE && !(await output.confirm(many))) return [];
   const chosen: UndoItem[] = [];
   for (const item of unsure) {
-    const verb = item.action === 'restore' ? 'Bring back' : 'Overwrite';
-    if (await output.confirm(printable(`${verb} ${item.label}, although ${item.note}?`))) chosen.push(item);
+    const verb = item.action === 'restore' ? 'Bring it back' : 'Overwrite it';
+    if (await output.confirm(printable(`${item.label}: ${item.note}. ${verb}?`))) chosen.push(item);
   }
   return chosen;
 }
