@@ -91,6 +91,8 @@ describe('the command', () => {
     const { id } = await here.call('rm a');
     await here.guard.flush();
     await here.call('rm b');
+    // A command blocks this process, so an upload that had begun here would keep its lock for ever.
+    await here.guard.flush();
     expect(here.unregret(['verify']).status).toBe(0);
     here.sh('find "$UNREGRET_HOME/service/blobs" -type f -size +90k -delete');
     const { status, json } = here.unregret(['verify', '--json']);
