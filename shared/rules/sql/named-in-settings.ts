@@ -41,7 +41,7 @@ export function saveDatabasesInSettings(run: Invocation): void {
       run.step({
         kind: 'sql',
         target: { connection: referring(run.facts, connection), effects: [{ does: 'anything' }] },
-        reason: `${run.program} runs the project's code, whose settings name this database`,
+        reason: `${run.program} may change the database that the project's settings name`,
         precaution: true,
       });
     }
