@@ -83,14 +83,19 @@ export class Attribution {
       const sameDisk = other.isOwn || other.record.vault === record.vault;
       if (other.id === id || !overlaps || !sameDisk || (until && other.record.capturedAt > until)) continue;
       if (!other.isReported || other.surelyLeftAlone((key) => open.has(key))) continue;
+      const mayBeEither = !other.record.undo && !part.backup.isReported;
       const parts = (await this.#partsOf(other.id, async () => other)) ?? [];
       for (const { part: theirs, changes } of await neighboursAmong(parts, part, open)) {
         for (const { key, before, overlap } of changes.values()) {
           const claim = open.get(key);
+          const contested =
+            (overlap === 'shared' || overlap === 'theirs') && (other.after?.rivals?.includes(id) ?? true);
           // A snapshot that ran beside this call may have seen what this call named.
-          if (!claim || (overlap && theirs.step.precaution && !part.step.precaution)) continue;
-          if (sameEntry(part.driver, claim.before, before)) explained.add(claim);
-          claim.after = before;
+          if (!claim || (contested && theirs.step.precaution && !part.step.precaution)) continue;
+          if (!sameEntry(part.driver, claim.before, before)) claim.after = before;
+          // Either call may have made it. It is left to the undo of the one that is known to have run, and named here.
+          else if (mayBeEither && !this.#undoing.has(other.id)) claim.doubt = 'theirs';
+          else explained.add(claim);
           open.delete(key);
         }
       }
@@ -146,7 +151,8 @@ function doubtAmong(rivals: Neighbour[], { driver, step }: Part, { key, before, 
   const mayHaveChanged = ({ part, changes }: Neighbour): boolean => {
     const unread = !part.hasAfter || (part.backup.after?.ongoing && !part.step.precaution);
     const counts = step.precaution || !part.step.precaution;
-    return Boolean(counts && (changes.has(key) || (unread && (driver.covers?.(part.capture.scope, key) ?? true))));
+    const seen = changes.has(key) || part.backup.after?.lost?.some(({ label }) => label === part.label(key));
+    return Boolean(counts && (seen || (unread && (driver.covers?.(part.capture.scope, key) ?? true))));
   };
   return rivals.some(mayHaveChanged) ? 'shared' : undefined;
 }

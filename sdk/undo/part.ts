@@ -25,6 +25,8 @@ export interface Change extends Claim {
   planned?: boolean;
   /** What the preview found in its place, where that was not `after`. */
   shown?: { now: Entry | undefined };
+  /** This undo found it unreadable, and has since restored its folder's mode. */
+  unlocked?: boolean;
   /** The answer about an item that was `unsure`. */
   agreed?: boolean;
 }

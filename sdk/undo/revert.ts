@@ -40,6 +40,8 @@ export function judgeIn(part: Part, change: Change, now: Entry | undefined, forc
 export async function judgeAll(part: Part, changes: Change[], { force, previewed }: Consent): Promise<Judged[]> {
   const judged: Judged[] = [];
   for await (const [change, now] of part.present(changes)) {
+    // What was locked from the end of the call until now is as the call left it.
+    if (change.unlocked && !change.doubt && isUnread(change.after)) change.after = now;
     const asked = force || change.agreed !== undefined;
     const stale = asked && previewed && !isAsShown(part, change, now);
     const one = judgeIn(part, change, now, force && !stale);
@@ -93,7 +95,7 @@ export async function revert(part: Part, consent: Consent): Promise<UndoItem[]> 
       for (const one of judged) {
         if (!again(one)) items.push(Object.assign(describe(part, one), results.get(one.change.key) ?? untouched(one)));
       }
-      changes = judged.filter(again).map(({ change }) => change);
+      changes = judged.filter(again).map(({ change }) => Object.assign(change, { unlocked: true }));
     } catch (error) {
       return [...items, ...failure(part, error, changes)];
     }

@@ -90,6 +90,9 @@ describe('openLocal', () => {
       bundle: true,
       format: 'esm',
       platform: 'node',
+      banner: {
+        js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
+      },
       external: ['libsql', './storage/cloud.ts', './http/openapi.ts', './http/listen.ts'],
     });
     symlinkSync(path.join(repository, 'node_modules'), path.join(root, 'node_modules'));

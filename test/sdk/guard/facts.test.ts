@@ -75,7 +75,7 @@ test('plans through several rounds, with names that are not UTF-8', async () => 
     contextOf(box),
   );
   expect([plan.verdict, filePaths(plan)]).toEqual(['known', [{ path: `${box.home}/d/\udcff.log` }]]);
-  expect(facts.map(({ kind }) => kind)).toEqual(['file', 'file', 'env', 'output']);
+  expect(facts.map(({ kind }) => kind)).toEqual(['file', 'file', 'env', 'output', 'glob']);
 });
 
 test('stops asking after a number of rounds', async () => {

@@ -129,7 +129,7 @@ describe.skipIf(!needs('curl', 'install curl'))('a command step', () => {
       propose(),
     );
     const protection = await machine.guard.before(shell(`kv delete ${server.url}/keys/moved`));
-    expect([protection.action, ...codes(protection)]).toEqual(['pass', 'opaque', 'unreachable', 'model-failed']);
+    expect([protection.action, ...codes(protection)]).toEqual(['warn', 'opaque', 'unreachable', 'model-failed']);
     expect(server.seen).toEqual(['GET /keys/moved']);
   });
 });

@@ -169,8 +169,9 @@ export class History {
     const changed = this.#ledger.catchUp(report.undo as string, (name) => this.#openAt(name));
     for (const [name, replaced] of changed) {
       const mayGo = (version: Version) => this.#mayGo(version, taken);
-      const wasMissing = replaced.content === undefined && (mayGo(replaced) || wasRemovedBy(replaced, taken));
-      const harmless = wasMissing || leadsBack(replaced, this.#ledger.current(name).content, mayGo);
+      // Bringing back what is missing overwrites nothing, whatever was there before it went.
+      const mayReturn = (version: Version) => mayGo(version) || wasRemovedBy(version, taken);
+      const harmless = leadsBack(replaced, this.#ledger.current(name).content, mayGo, mayReturn);
       expect(harmless, `undo changed ${name}, which the call did not`).toBe(true);
       this.counts.written++;
     }
@@ -182,10 +183,10 @@ export class History {
   #mayGo({ author, content, within }: Version, taken: string[]): boolean {
     if (taken.includes(author)) return true;
     const byCall = this.#calls.find(({ id }) => id === author);
-    const isRecorded = byCall ? byCall.fate === 'normal' && !byCall.open : author !== 'person';
+    const isRecorded = byCall ? byCall.fate === 'normal' && byCall.named && !byCall.open : author !== 'person';
     return this.#calls.some(({ id, fate, open, named }) => {
       if (!taken.includes(id)) return false;
-      // Bringing back what is missing overwrites nothing, and is done in doubt.
+      // A file comes back in doubt: if it went while the call was open, or a background call named it and no other did.
       if (content === undefined && (within.includes(id) || (fate === 'background' && named && !isRecorded)))
         return true;
       // Nothing tells a call's writes from those that a person or a background job makes while it runs.
@@ -208,8 +209,8 @@ export class History {
       for (const name of NAMES) {
         const { author, previous, content } = this.#ledger.current(name);
         const stands = author === call.id && previous?.content !== undefined && !previous.within.includes(call.id);
-        if (!stands || call.fate === 'background' || (content === undefined && previous.content === undefined))
-          continue;
+        const cancelsOut = leadsBack(previous, content, (version) => this.#mayGo(version, taken));
+        if (!stands || call.fate === 'background' || cancelsOut) continue;
         expect(
           statusesOf(name).filter((status) => status !== 'exact'),
           `undo says that ${name} is not back`,

@@ -54,15 +54,21 @@ export class Ledger {
   }
 }
 
-/** Whether going from a version back to this content passes only over versions that may be taken back. */
+/**
+ * Whether going from a version back to this content passes only over versions that `mayGo`. From a missing file that
+ * `mayReturn`, any content will do.
+ */
 export function leadsBack(
   from: Version | undefined,
   content: string | undefined,
-  may: (version: Version) => boolean,
+  mayGo: (version: Version) => boolean,
+  mayReturn = (_: Version) => false,
 ): boolean {
   if (from === undefined) return false;
-  if (from.content === content) return true;
-  return (may(from) && leadsBack(from.previous, content, may)) || leadsBack(from.original, content, may);
+  if (from.content === content || (from.content === undefined && mayReturn(from))) return true;
+  return [mayGo(from) ? from.previous : undefined, from.original].some((next) =>
+    leadsBack(next, content, mayGo, mayReturn),
+  );
 }
 
 /** Whether one of these authors once removed the file. */
