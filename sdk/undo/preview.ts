@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { Entry, Loss } from '../../shared/format/record.ts';
+import type { Entry } from '../../shared/format/record.ts';
 import type { Gap } from '../../shared/protocol/gap.ts';
 import { messageOf } from '../account/disk.ts';
 import { ServiceError } from '../client/index.ts';
@@ -8,6 +8,7 @@ import type { Context } from '../guard/context.ts';
 import { hashOf } from '../vault/primitives.ts';
 import { Attribution } from './attribution.ts';
 import type { History } from './history.ts';
+import { lostItems } from './lost.ts';
 import { type Change, Part } from './part.ts';
 import { manualItems } from './plain.ts';
 import type { UndoItem } from './report.ts';
@@ -56,7 +57,8 @@ export async function preview(
     });
     // How to rebuild a folder is of no use while the folder is still there.
     const matters = ({ code }: Gap): boolean => code !== 'rebuildable' || backup.destroyedUnsaved || !backup.isReported;
-    if (parts) result.gaps.push(...(await backup.manifest()).gaps.filter(matters));
+    const gaps = parts ? (await backup.manifest()).gaps : [];
+    result.gaps.push(...gaps.filter(matters));
     for (const part of parts ?? []) {
       const future: Future = futures.get(part.namespace) ?? new Map();
       futures.set(part.namespace, future);
@@ -71,7 +73,7 @@ export async function preview(
       result.parts.push(part);
       for (const item of await foresee(part, future, force, result.unsure)) result.items.push(item);
     }
-    result.failed.push(...lostItems(backup, parts ?? []).filter(({ label }) => isWanted(label)));
+    result.failed.push(...lostItems(backup, parts ?? [], gaps).filter(({ label }) => isWanted(label)));
   }
   return result;
 }
@@ -99,25 +101,6 @@ async function foresee(part: Part, future: Future, force: boolean, unsure: Previ
   } catch (error) {
     return failure(part, error).map((item) => ({ ...item, status: 'unreadable' }));
   }
-}
-
-const LOSS_NOTES = {
-  removed: 'it is gone, and was not saved',
-  modified: 'it was changed, and was not saved',
-  unsaved: 'the call went ahead without it',
-};
-
-function lostItems({ id, after, record, isReported }: StoredBackup, parts: Part[]): UndoItem[] {
-  const named = after?.lost ?? [];
-  const more = (record.after?.lost ?? 0) - named.length;
-  const rest: Loss[] = more > 0 ? [{ kind: 'unsaved', label: `${more} more`, event: 'modified' }] : [];
-  const since = parts.flatMap(({ losses }) => losses);
-  const all = new Map([...since, ...named, ...rest].map((loss) => [loss.label, loss]));
-  return Array.from(all.values(), (loss) => {
-    const { kind, label, event } = loss;
-    const note = LOSS_NOTES[event] + (isReported && !since.includes(loss) ? '' : '; that may be later work');
-    return { backup: id, kind, key: label, label, action: 'restore', status: 'lost', note };
-  });
 }
 
 /** `--only` takes a path, with all below it, or an item as the preview names it. */

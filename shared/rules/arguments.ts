@@ -17,7 +17,13 @@ export function optionsOf<Name extends string>(
   return options;
 }
 
-/** The same, for options that are parsed already. */
+/** A client's start-up file in the home folder may change what its command does. It may hold a password, so it is not read. */
+export function doubtStartupFile(run: Invocation, name: string): void {
+  const home = run.door.length === 0 ? run.env('HOME') : undefined;
+  if (home && run.kindOf(`${home}/${name}`)) run.opaque(`~/${name} may change what ${run.program} does`);
+}
+
+/** Like `optionsOf`, for options that are parsed already. */
 export function doubtOptions(
   run: Invocation,
   options: Pick<Options<string>, 'unknown' | 'uncertain'>,

@@ -1,5 +1,5 @@
 import { join, textOf } from '../../shell/arg.ts';
-import { wordsOf } from '../arguments.ts';
+import { doubtStartupFile, wordsOf } from '../arguments.ts';
 import { wgetOnlyFetches } from '../read-only/http.ts';
 import type { Rule } from '../rule.ts';
 import type { Way } from './access.ts';
@@ -10,6 +10,7 @@ export const wget: Rule = {
   programs: ['wget'],
   apply(run) {
     const line = parseWget(wordsOf(run, run.args));
+    doubtStartupFile(run, '.wgetrc');
     if (wgetOnlyFetches(line)) return;
     const { has, value, values, operands } = line;
     const method = wgetMethod(line);

@@ -3,7 +3,7 @@ import { readScript } from '../../mongodb/script.ts';
 import type { MongoEffect } from '../../protocol/targets/mongodb.ts';
 import { referring } from '../../references.ts';
 import { isLiteral, textOf } from '../../shell/arg.ts';
-import { understood } from '../arguments.ts';
+import { doubtStartupFile, understood } from '../arguments.ts';
 import { parseOptions } from '../options.ts';
 import type { Invocation, Rule } from '../rule.ts';
 import { addressOf, addressOfTool, isUrl, SERVER } from './server.ts';
@@ -13,8 +13,9 @@ const SHELL = {
   code: '--eval=',
   file: '-f= --file=',
   stays: '--shell',
+  plain: '--norc',
   stops: '--version -h --help --build-info',
-  other: '--quiet --no-quiet --norc --verbose --ipv6 --json[=] --retryWrites[=] --apiVersion= --apiStrict',
+  other: '--quiet --no-quiet --verbose --ipv6 --json[=] --retryWrites[=] --apiVersion= --apiStrict',
 };
 
 const TOOL = {
@@ -72,6 +73,7 @@ function shell(run: Invocation): void {
   const { effects, databases, doubt, dropsLogin } = readScript(texts.map((text) => text ?? '').join('\n;\n'), start);
   const why = doubt ?? (texts.includes(undefined) ? `the text of a script for ${run.program} is not known` : undefined);
   report(run, address, effects);
+  if (effects.length > 0 && !options.has('plain')) doubtStartupFile(run, '.mongoshrc.js');
   if (dropsLogin) run.gap('unsupported', `${run.program} destroys a user or a role, which no backup holds`, true);
   if (why === undefined) return;
   run.opaque(why);

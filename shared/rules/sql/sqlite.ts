@@ -1,7 +1,7 @@
 import { type Arg, isLiteral, join } from '../../shell/arg.ts';
 import { unreadable } from '../../sql/statement.ts';
 import type { Token } from '../../sql/tokens.ts';
-import { understood } from '../arguments.ts';
+import { doubtStartupFile, understood } from '../arguments.ts';
 import { parseOptions } from '../options.ts';
 import type { Invocation, Rule } from '../rule.ts';
 import { reportEffects, Script } from './script.ts';
@@ -34,6 +34,7 @@ function apply(run: Invocation): void {
   for (const text of [...options.values('command'), ...(commands.length > 0 ? commands : [run.input()])])
     script.text(text);
   if (!script.writes || options.has('reads')) return;
+  if (!options.has('init')) doubtStartupFile(run, '.sqliterc');
 
   for (const each of [name, ...attached]) {
     const file = isLiteral(each) && each.startsWith('file:') ? fileOfUri(each) : each;

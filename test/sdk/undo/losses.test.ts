@@ -76,7 +76,7 @@ describe('state that a snapshot left out', () => {
       await guard.after({ ...OPAQUE, session });
     }
     expect(said).toEqual([true, undefined, true]);
-    expect((await here.guard.undo()).backups[0]?.session).toBe('two');
+    expect(await here.guard.undo()).toMatchObject({ ok: false, backups: [{ session: 'two' }] });
   });
 });
 

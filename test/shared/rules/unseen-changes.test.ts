@@ -57,3 +57,12 @@ test('ssh-keygen saves both halves of a key, or all keys if it will ask where to
   expect(saved(planOn('ssh-keygen -t rsa', { files: { '~/.ssh/id_rsa': '' } }), 3)).toContain('~/.ssh/...');
   expect(planOn('ssh-keygen -R example.com').verdict).toBe('opaque');
 });
+
+test.each([
+  ['sqlite3 app.db "delete from t"', '~/.sqliterc'],
+  ['mongosh shop --eval "db.orders.drop()"', '~/.mongoshrc.js'],
+  ['wget -O page.html http://localhost/page', '~/.wgetrc'],
+])('%s is opaque beside a %s, which is not read', (command, startup) => {
+  const verdictWith = (files) => planOn(command, { files: { 'app.db': '', ...files } }).verdict;
+  expect([verdictWith({}), verdictWith({ [startup]: '' })]).toEqual(['known', 'opaque']);
+});
