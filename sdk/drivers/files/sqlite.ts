@@ -135,7 +135,7 @@ async function* image(path: string, door: Door | undefined): AsyncIterable<Uint8
   try {
     yield* pieces(path, { pinned: release !== undefined, counters: notedCounters(path) });
   } finally {
-    release?.();
+    await release?.();
   }
 }
 
@@ -172,18 +172,19 @@ function* pieces(path: string, { pinned, stable, counters }: Reading): Iterable<
 }
 
 /** Keeps the database from changing under its reader. `undefined` if it cannot be opened. */
-async function pin(path: string, door: Door): Promise<(() => void) | undefined> {
+async function pin(path: string, door: Door): Promise<(() => Promise<void>) | undefined> {
   const input = new PassThrough();
   const address = addressOf(path, 'mode=ro');
   const argv = [process.execPath, '-e', READER, createRequire(import.meta.url).resolve('libsql'), address];
   const here = openDoor({ ...door, hops: [] });
   const lines = here.stream(argv, { input, env: { NODE_OPTIONS: '' } })[Symbol.asyncIterator]();
-  const release = (): void => {
+  // The lock lasts until the reader has exited, and a program with no busy timeout would fail on it.
+  const release = async (): Promise<void> => {
     input.end();
-    lines.return?.().catch(() => {});
+    await lines.next().catch(() => {});
   };
   const first = await lines.next().catch(() => undefined);
   if (first?.done === false) return release;
-  release();
+  await release();
   return undefined;
 }

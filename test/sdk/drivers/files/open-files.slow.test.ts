@@ -138,7 +138,7 @@ describe.skipIf(!SQLITE).each(['WAL', 'DELETE', 'PERSIST'])('a database that a s
     const withoutLog = mode === 'WAL' && command.includes('state');
     expect(statusOf(await here.guard.undo(), 'data/state')?.status).toBe(withoutLog ? 'conflict' : 'exact');
     if (withoutLog) here.sh('mv data/old data/state');
-    await app.ask("INSERT INTO notes VALUES ('later');");
+    expect(await app.ask("INSERT INTO notes VALUES ('later');")).toBe('');
     await app.stop();
     expect(here.sh(`find . -name old; sqlite3 data/state '${READ}'`)).toBe('ok\nfirst,later\n');
   });
