@@ -83,9 +83,9 @@ export function failure(part: Part, error: unknown, changes = part.changes): Und
 }
 
 /** Takes back one part, and checks the result by reading it again. */
-export async function revert(part: Part, consent: Consent): Promise<UndoItem[]> {
+export async function revert(part: Part, consent: Consent, wanted = part.changes): Promise<UndoItem[]> {
   const items: UndoItem[] = [];
-  for (let changes = part.changes; changes.length > 0; ) {
+  for (let changes = wanted; changes.length > 0; ) {
     try {
       const judged = await judgeAll(part, changes, consent);
       const writing = judged.filter(({ state }) => state === 'ready');

@@ -29,6 +29,14 @@ describe.skipIf(!UV || !PYTHON)('uv', () => {
     cutOff: (here) => here.sh('cd .venv/lib/python*; rm -r site-packages; ln -s site-packages site-packages'),
   });
 
+  it('undoes the install of a local wheel, whose files the snapshot sees too', async () => {
+    const here = withUv(world());
+    const before = here.sh(`find .venv -name '*demo*'; ${INSTALLED}`);
+    await here.call('uv pip install ~/loose/*.whl; unknown-tool');
+    expect((await here.guard.undo()).ok).toBe(true);
+    expect(here.sh(`find .venv -name '*demo*'; ${INSTALLED}`)).toBe(before);
+  });
+
   it("undoes uv add in a project's subfolder, with its manifest and lock file", async () => {
     const here = withUv(world());
     here.sh('uv add demo_a==1.0; mkdir src');
