@@ -223,7 +223,7 @@ describe('what agents write', () => {
 
   it("a project's settings, and its MCP servers", async () => {
     const { cwd, env } = scratch();
-    const settings = inFile(`${cwd}/.unregret.json`, () => readProjectSettings(cwd));
+    const settings = inFile(`${cwd}/.unregret.json`, () => readProjectSettings(cwd, env));
     await fuzz({ samples: ['{"project":"a","protect":["~/b"]}'], rounds, read: settings, refusals: ['InvalidInput'] });
     const origin = { harness: 'claude-code', server: 'db', folder: cwd };
     const servers = '{"mcpServers":{"db":{"command":"npx","args":["${A:-a}",1],"env":{"B":"b"},"cwd":"."}}}';

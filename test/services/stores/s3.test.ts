@@ -87,7 +87,7 @@ describe('rclone', () => {
     here.sh('mkdir data; echo a >data/a');
     const stopped = await here.call('rclone purge disk:data');
     expect(stopped).toMatchObject({ action: 'ask', gaps: [{ code: 'unsupported', blocking: true }] });
-    expect(await here.call('rclone copy data disk:copy')).toMatchObject({ action: 'pass', coverage: 'none' });
+    expect(await here.call('rclone copy data disk:copy')).toMatchObject({ action: 'warn', coverage: 'none' });
   });
 });
 

@@ -138,7 +138,7 @@ describe.skipIf(!needs('curl', 'apt-get install curl') || !needs('jq', 'apt-get 
 
     it('lets a call go ahead whose local server is not running yet, but not as covered', async () => {
       const { action, coverage } = await protect(world(), `curl -X DELETE 127.0.0.1:${await freePort()}/a/1`);
-      expect([action, coverage === 'full']).toEqual(['pass', false]);
+      expect([action, coverage === 'full']).toEqual(['warn', false]);
     });
   },
 );
