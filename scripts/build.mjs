@@ -51,7 +51,7 @@ await Promise.all([
   // Playwright's MCP server loads it with `require`.
   build({
     ...common,
-    entryPoints: ['sdk/browser/init-page.ts'],
+    entryPoints: ['sdk/integrations/browser/init-page.ts'],
     platform: 'node',
     format: 'cjs',
     outExtension: { '.js': '.cjs' },

@@ -1,4 +1,5 @@
-// Checks the directions of imports, and that only entry points read the process. docs/architecture.md has the reasons.
+// Checks that imports point down the layers and form no circle, and that only entry points read the process.
+// docs/architecture.md has the reasons.
 import { readdirSync, readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import path from 'node:path';
@@ -7,8 +8,18 @@ import { transformSync } from 'esbuild';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
+/** From the top down. A file imports only from its own layer, and from those below it. */
+const LAYERS = {
+  shared: [
+    ['planner'],
+    ['kinds', 'tools'],
+    ['shell', 'doors'],
+    ['protocol', 'format', 'privacy', 'lists.ts', 'pattern.ts'],
+  ],
+  sdk: [['index.ts', 'cli', 'resident'], ['integrations'], ['core'], ['kinds'], ['vault'], ['system'], ['client']],
+};
 const PAGE = 'functions/console/page/';
-const ENTRY_POINTS = ['sdk/index.ts', 'sdk/cli/main.ts', 'sdk/browser/init-page.ts'];
+const ENTRY_POINTS = ['sdk/index.ts', 'sdk/cli/main.ts', 'sdk/integrations/browser/init-page.ts'];
 const IMPORT = /(?:^(?:import|export)\s+(type\s)?[^;'"]*?from\s+|^import\s+|\b(import)\(\s*)'([^']+)'/gm;
 
 /** Each gives the fault of one import, if it has one. `to` is a path in the project, or the name of a package. */
@@ -30,8 +41,19 @@ const RULES = [
     from.startsWith(PAGE) !== to.startsWith(PAGE) &&
     to.startsWith('functions/') &&
     "the console's page and the service meet only in the API",
+  ({ from, to }) => sideOf(from) === sideOf(to) && layerOf(to) < layerOf(from) && 'it points up the layers',
+  ({ from, to }) =>
+    from.startsWith('shared/planner/') &&
+    /^shared\/kinds\/(?!files\/|command\/)[\w-]+\//.test(to) &&
+    'the planner knows kinds only through their registry',
   ({ to }) => /^(test|scripts|\.\.)\//.test(to) && 'source imports only source',
 ];
+
+const sideOf = (file) => file.split('/')[0];
+const layerOf = (file) => LAYERS[sideOf(file)]?.findIndex((layer) => layer.includes(file.split('/')[1])) ?? 0;
+
+/** What each file imports, also for its types or lazily. */
+const imports = new Map();
 
 const sources = ['shared', 'functions', 'sdk'].flatMap((folder) =>
   readdirSync(folder, { recursive: true }).flatMap((name) => (/\.tsx?$/.test(name) ? path.join(folder, name) : [])),
@@ -39,8 +61,11 @@ const sources = ['shared', 'functions', 'sdk'].flatMap((folder) =>
 
 const faults = sources.flatMap((from) => {
   const text = readFileSync(from, 'utf8');
+  if (layerOf(from) < 0) return `${from}: it is in no layer`;
+  imports.set(from, []);
   const found = [...text.matchAll(IMPORT)].flatMap(([, types, lazy, name]) => {
     const to = name.startsWith('.') ? path.join(path.dirname(from), name) : name;
+    imports.get(from).push(to);
     return RULES.map((rule) => rule({ from, to, types, lazy })).flatMap((fault) =>
       fault ? `${from}: ${name}: ${fault}` : [],
     );
@@ -52,6 +77,18 @@ const faults = sources.flatMap((from) => {
     transformSync(text, { loader: path.extname(from).slice(1), define }).code.includes('READS_THE_PROCESS');
   return reads ? [...found, `${from}: only entry points read process.env and process.cwd()`] : found;
 });
+
+/** The shell's grammar is recursive, and so are the parts of its interpreter among themselves. */
+const INTERPRETER = /^shared\/shell\/(?:interpret\.ts|run\/|builtins\/|expand\/|zsh\/)/;
+const finished = new Set();
+function findCircles(file, trail) {
+  const circle = trail.includes(file) ? [...trail.slice(trail.indexOf(file)), file] : [];
+  if (!circle.every((one) => INTERPRETER.test(one))) faults.push(`a circle: ${circle.join(' > ')}`);
+  if (trail.includes(file) || finished.has(file)) return;
+  for (const next of new Set(imports.get(file))) findCircles(next, [...trail, file]);
+  finished.add(file);
+}
+for (const file of sources) findCircles(file, []);
 
 for (const fault of faults) console.error(fault);
 console.log(`Checked the imports of ${sources.length} files: ${faults.length} faults.`);

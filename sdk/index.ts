@@ -1,27 +1,19 @@
 /// <reference types="node" preserve="true" />
-import { Guard, type GuardOptions } from './guard/guard.ts';
+import { Guard, type GuardOptions } from './integrations/guard.ts';
 
 export type { ToolCall } from '../shared/protocol/call.ts';
 export type { Coverage, Gap } from '../shared/protocol/gap.ts';
-export type { WatchedContext } from './browser/playwright.ts';
-export type { Door } from './doors/door.ts';
-export type {
-  Change,
-  Content,
-  Driver,
-  Item,
-  Outcome,
-  SavedItem,
-  StoredItem,
-  Unchanged,
-  Unread,
-} from './drivers/driver.ts';
-export { defineDriver, GapError } from './drivers/driver.ts';
-export type { Protection } from './guard/before.ts';
-export type { Call, Guard, GuardOptions, Target, ToolEffect, Tools } from './guard/guard.ts';
-export { type Command, type RunOptions, type RunResult, Stopped } from './guard/run.ts';
-export type { BackupSummary, UndoItem, UndoReport } from './undo/report.ts';
-export type { UndoOptions } from './undo/undo.ts';
+export type { Protection } from './core/protect/before.ts';
+export { type Command, type RunOptions, type RunResult, Stopped } from './core/protect/run.ts';
+export type { BackupSummary, UndoItem, UndoReport } from './core/undo/report.ts';
+export type { UndoOptions } from './core/undo/undo.ts';
+export type { WatchedContext } from './integrations/browser/playwright.ts';
+export type { Call, Guard, GuardOptions, Target, ToolEffect, Tools } from './integrations/guard.ts';
+export type { Change, Content, Driver, Item, Outcome, SavedItem, StoredItem, Unread } from './kinds/driver.ts';
+export { defineDriver } from './kinds/driver.ts';
+export type { Door } from './system/doors/door.ts';
+export { GapError } from './system/gap-error.ts';
+export type { Unchanged } from './vault/snapshots.ts';
 
 /**
  * A guard for an agent that runs in this process. It uses the service that `unregret init` set up, or the one that

@@ -1,7 +1,8 @@
 import { Role } from '../../shared/protocol/token.ts';
 import { sameSecret } from '../crypto/digest.ts';
+import type { Caller } from '../records/caller.ts';
 import { checkStanding } from '../records/revocation.ts';
-import { type Caller, verifyToken } from '../records/tokens.ts';
+import { verifyToken } from '../records/tokens.ts';
 import { Refusal } from '../refusal.ts';
 import type { Service } from '../service.ts';
 import { RateLimit } from './rate-limit.ts';

@@ -1,7 +1,7 @@
 import type { MiddlewareHandler } from 'hono';
 import { randomId } from '../../shared/protocol/ids.ts';
 import type { ProblemCode } from '../../shared/protocol/problem.ts';
-import type { Caller } from '../records/tokens.ts';
+import type { Caller } from '../records/caller.ts';
 import { isoTime, type Service } from '../service.ts';
 import { errorCode } from '../storage/store-error.ts';
 

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import type { Role } from '../../shared/protocol/token.ts';
-import type { Caller } from '../records/tokens.ts';
+import type { Caller } from '../records/caller.ts';
 import type { Service } from '../service.ts';
 
 /** Who may use a route. A role names the least that may. The operator is in no organisation. */

@@ -5,7 +5,7 @@ import { type ReadChunk, readNode } from '../../shared/format/tree.ts';
 import type { PlainBackup } from '../../shared/protocol/plain.ts';
 import { audit } from '../records/audit.ts';
 import { readBackup } from '../records/backups.ts';
-import type { Caller } from '../records/tokens.ts';
+import type { Caller } from '../records/caller.ts';
 import { Refusal } from '../refusal.ts';
 import type { Service } from '../service.ts';
 import { readPack } from './packs.ts';

@@ -1,10 +1,10 @@
 import type { VaultCipher } from '../../shared/format/cipher.ts';
 import { wrapVaultKey } from '../../shared/format/envelope.ts';
 import { sha256 } from '../crypto/digest.ts';
+import type { Caller } from '../records/caller.ts';
 import { keys } from '../records/keys.ts';
 import { readOrg } from '../records/orgs.ts';
 import { readPolicy } from '../records/policy.ts';
-import type { Caller } from '../records/tokens.ts';
 import { createVault, openVault } from '../records/vaults.ts';
 import { Refusal } from '../refusal.ts';
 import type { Service } from '../service.ts';

@@ -17,7 +17,7 @@ import { MAX_PART_BYTES, type NewPlainBackup, OUTPUT_KIND, type Part } from '../
 import type { Step } from '../../shared/protocol/step.ts';
 import { streamBytes } from '../http/body.ts';
 import { commitBackup } from '../records/backups.ts';
-import type { Caller } from '../records/tokens.ts';
+import type { Caller } from '../records/caller.ts';
 import { Refusal } from '../refusal.ts';
 import { isoTime, type Service } from '../service.ts';
 import { hashOf } from './cipher.ts';

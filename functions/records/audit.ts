@@ -5,10 +5,6 @@ import { isoTime, type Service } from '../service.ts';
 import { readPage } from '../storage/page.ts';
 import { keys, partitions } from './keys.ts';
 
-export interface AuditRecord extends AuditEvent {
-  version: 1;
-}
-
 /** A `Caller` is one. The names in brackets are ones that no member can have. */
 export interface Actor {
   org: string;

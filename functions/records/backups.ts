@@ -13,30 +13,19 @@ import { backupIdPrefix } from '../../shared/protocol/ids.ts';
 import type { Page, PageQuery } from '../../shared/protocol/paging.ts';
 import type { BackupFilter } from '../../shared/protocol/timeline.ts';
 import { Refusal } from '../refusal.ts';
-import { isLive, standing, type Terms } from '../retention/terms.ts';
+import { isLive, standing } from '../retention/terms.ts';
 import { isoTime, type Service } from '../service.ts';
 import { readPage } from '../storage/page.ts';
 import type { Partition } from '../storage/table.ts';
 import { update } from '../storage/update.ts';
+import type { Caller } from './caller.ts';
 import { keys, POINTER, type Pointer, partitions } from './keys.ts';
 import { underLeases } from './leases.ts';
-import { type PackList, readPackList, storePackList } from './pack-lists.ts';
+import { readPackList, storePackList } from './pack-lists.ts';
 import { readTerms } from './policy.ts';
-import { type Caller, mayRead } from './tokens.ts';
+import type { BackupRecord, Terms } from './rows.ts';
+import { mayRead } from './tokens.ts';
 import { writableVault } from './vaults.ts';
-
-/**
- * The one row that says whether a backup exists. All that it depends on (packs, a pack list, pointers) is written
- * before it, so a crash leaves either the whole backup or leftovers that no reader trusts.
- */
-export interface BackupRecord extends Omit<Backup, 'expiresAt' | 'lockedUntil' | 'held'> {
-  packs: PackList;
-  afterPacks?: PackList;
-  /** Set when a pin is removed. */
-  keptUntil?: string;
-  /** The keys to its content are erased, and the row waits for a sweep to remove it. */
-  ended?: 'expired' | 'purged';
-}
 
 export async function commitBackup(
   service: Service,

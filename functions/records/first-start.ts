@@ -5,20 +5,8 @@ import { update } from '../storage/update.ts';
 import { theService } from './audit.ts';
 import { keys } from './keys.ts';
 import { createOrg } from './orgs.ts';
+import type { FirstOrgRecord, FirstTokenRecord } from './rows.ts';
 import { issueToken } from './tokens.ts';
-
-export interface FirstOrgRecord {
-  version: 1;
-  id: string;
-  /** Of the master secret, so that a start with another one fails at once. */
-  keyId: string;
-}
-
-export interface FirstTokenRecord {
-  version: 1;
-  id: string;
-  shown?: true;
-}
 
 /**
  * The admin token of the organisation that a service on Node makes for itself. Ids are fixed before anything is made

@@ -7,10 +7,11 @@ import type { Service } from '../service.ts';
 import { MAX_ROWS_A_READ, type Row } from '../storage/table.ts';
 import { update } from '../storage/update.ts';
 import { audit } from './audit.ts';
+import type { Caller } from './caller.ts';
 import { keys, partitions } from './keys.ts';
-import { custodyOf, knownOrg, type OrgRecord, readOrg } from './orgs.ts';
-import type { Caller } from './tokens.ts';
-import { checkEnvelope, type VaultRecord } from './vaults.ts';
+import { custodyOf, knownOrg, readOrg } from './orgs.ts';
+import type { OrgRecord, VaultRecord } from './rows.ts';
+import { checkEnvelope } from './vaults.ts';
 
 // A rotation and a change of custody are one thing, in three steps, of which each can be repeated:
 //   changeKey    puts a new key first. The earlier ones stay, so every vault still opens.

@@ -1,20 +1,24 @@
-import type { MeterRow, StoringMember } from '../retention/meter.ts';
-import type { StorageDayRecord } from '../retention/storage-days.ts';
-import type { SweepRecord } from '../retention/sweep.ts';
 import type { Key, Partition } from '../storage/table.ts';
-import type { AuditRecord } from './audit.ts';
-import type { BackupRecord } from './backups.ts';
-import type { FirstOrgRecord, FirstTokenRecord } from './first-start.ts';
-import type { KnowHowRecord } from './know-how.ts';
-import type { ClientRecord } from './members.ts';
-import type { OrgRecord } from './orgs.ts';
-import type { PackRecord } from './packs.ts';
-import type { PolicyRecord } from './policy.ts';
-import type { SpendRecord } from './spend.ts';
-import type { TicketRecord } from './tickets.ts';
-import type { TokenRecord } from './tokens.ts';
-import type { TrustRecord } from './trust.ts';
-import type { VaultRecord } from './vaults.ts';
+import type {
+  AuditRecord,
+  BackupRecord,
+  ClientRecord,
+  FirstOrgRecord,
+  FirstTokenRecord,
+  KnowHowRecord,
+  MeterRow,
+  OrgRecord,
+  PackRecord,
+  PolicyRecord,
+  SpendRecord,
+  StorageDayRecord,
+  StoringMember,
+  SweepRecord,
+  TicketRecord,
+  TokenRecord,
+  TrustRecord,
+  VaultRecord,
+} from './rows.ts';
 
 // Every stored key is made here, and listed in docs/api.md. All that an organisation owns starts with its id, which
 // comes from the caller's token and never from the request.

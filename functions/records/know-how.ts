@@ -7,6 +7,7 @@ import { Refusal } from '../refusal.ts';
 import type { Service } from '../service.ts';
 import { update } from '../storage/update.ts';
 import { keys } from './keys.ts';
+import type { KnowHowRecord } from './rows.ts';
 
 /** Sealed, it still fits one of DynamoDB's rows. */
 const MOST_BYTES = 250_000;
@@ -16,12 +17,6 @@ export interface KnowHow {
   endpoint?: Endpoint;
   playbooks: Playbook[];
   rules: OrgRule[];
-}
-
-/** Encrypted whole: it holds a key, and the text of commands. */
-export interface KnowHowRecord {
-  version: 1;
-  sealed: string;
 }
 
 export async function readKnowHow(service: Service, org: string): Promise<KnowHow> {

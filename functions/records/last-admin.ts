@@ -4,7 +4,7 @@ import { Refusal } from '../refusal.ts';
 import { DAY, type Service } from '../service.ts';
 import { readPage } from '../storage/page.ts';
 import { partitions } from './keys.ts';
-import type { TokenRecord } from './tokens.ts';
+import type { TokenRecord } from './rows.ts';
 
 // An organisation stays governable through an issued admin token, or a rule that lets a person sign in as an admin.
 

@@ -2,9 +2,10 @@ import type { Lease, LeaseRequest, Leases } from '../../shared/protocol/pack.ts'
 import { Refusal } from '../refusal.ts';
 import { HOUR, type Service } from '../service.ts';
 import { update } from '../storage/update.ts';
+import type { Caller } from './caller.ts';
 import { blobKeys, keys } from './keys.ts';
-import { held, type PackRecord } from './packs.ts';
-import type { Caller } from './tokens.ts';
+import { held } from './packs.ts';
+import type { PackRecord } from './rows.ts';
 import { writableVault } from './vaults.ts';
 
 /** Far longer than a request can take, so that a record is written while the leases that it was checked by still run. */

@@ -4,17 +4,13 @@ import { DAY, isoTime, type Service } from '../service.ts';
 import { readPage } from '../storage/page.ts';
 import { pruneSome } from '../storage/prune.ts';
 import { update } from '../storage/update.ts';
+import type { Caller } from './caller.ts';
 import { keys, partitions } from './keys.ts';
-import type { Caller } from './tokens.ts';
+import type { ClientRecord } from './rows.ts';
 import { writableVault } from './vaults.ts';
 
 /** Every CI job is an installation of its own, so those that have gone silent are let go. */
 const SILENT_DAYS = 90;
-
-export interface ClientRecord {
-  version: 1;
-  client: MemberClient;
-}
 
 export async function reportClient(service: Service, caller: Caller, report: ClientReport): Promise<MemberClient> {
   const { table, now } = service;

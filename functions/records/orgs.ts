@@ -1,23 +1,13 @@
 import { randomId } from '../../shared/protocol/ids.ts';
 import type { Org } from '../../shared/protocol/org.ts';
 import { type Custody, OrgKey } from '../../shared/protocol/org-key.ts';
-import { generateOrgKey, type StoredKey } from '../crypto/custody.ts';
+import { generateOrgKey } from '../crypto/custody.ts';
 import { Refusal } from '../refusal.ts';
 import { isoTime, type Service } from '../service.ts';
 import { update } from '../storage/update.ts';
+import type { Caller } from './caller.ts';
 import { keys } from './keys.ts';
-import type { Caller } from './tokens.ts';
-
-export interface OrgRecord {
-  version: 1;
-  id: string;
-  name: string;
-  createdAt: string;
-  /** New vaults are wrapped to the first. */
-  keys: [StoredKey, ...StoredKey[]];
-  /** There from a change of key until every vault has been seen. `after` is the last that was. */
-  settling?: { after?: string };
-}
+import type { OrgRecord } from './rows.ts';
 
 /** With the id of an organisation that exists, it returns that one. */
 export function createOrg({ table, keyring, now }: Service, name: string, id = randomId()): Promise<OrgRecord> {

@@ -3,11 +3,9 @@ import { sha256 } from '../crypto/digest.ts';
 import { Refusal } from '../refusal.ts';
 import type { Service } from '../service.ts';
 import { blobKeys } from './keys.ts';
+import type { PackList } from './rows.ts';
 
 const MOST_PACKS_IN_A_ROW = 64;
-
-/** The packs that a record uses: their ids, or the digest of a blob that holds them. */
-export type PackList = string[] | { sha256: string };
 
 /** The blob is named by its content, so commits that race with different lists cannot get each other's. */
 export async function storePackList(

@@ -7,19 +7,10 @@ import { readPage } from '../storage/page.ts';
 import { StoreError } from '../storage/store-error.ts';
 import { update } from '../storage/update.ts';
 import { audit } from './audit.ts';
+import type { Caller } from './caller.ts';
 import { blobKeys, keys, partitions } from './keys.ts';
-import type { Caller } from './tokens.ts';
+import type { PackRecord } from './rows.ts';
 import { readableVault, writableVault } from './vaults.ts';
-
-/** A row is written before its blob, so that the table knows every pack that the bucket may hold. */
-export interface PackRecord extends Pack {
-  version: 1;
-  /** `announced` until a first lease has seen the blob. `marked` by a sweep, and never leased again. */
-  state: 'announced' | 'uploaded' | 'marked';
-  createdAt: string;
-  /** No lease or upload URL outlasts this. It never moves back. */
-  heldUntil: string;
-}
 
 export async function announcePack(service: Service, caller: Caller, pack: NewPack): Promise<Upload> {
   const { table, blobs } = service;

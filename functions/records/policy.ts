@@ -1,24 +1,17 @@
 import { DEFAULT_POLICY, Policy, type PolicyDocument } from '../../shared/protocol/policy.ts';
 import { sha256 } from '../crypto/digest.ts';
 import { Refusal } from '../refusal.ts';
-import { finishPurge, type PurgeOrder } from '../retention/ending.ts';
-import { firstTerms, pendingChanges, type Terms, withRetention } from '../retention/terms.ts';
+import { finishPurge } from '../retention/ending.ts';
+import { firstTerms, pendingChanges, withRetention } from '../retention/terms.ts';
 import type { Service } from '../service.ts';
 import { update } from '../storage/update.ts';
 import { audit } from './audit.ts';
+import type { Caller } from './caller.ts';
 import { keys } from './keys.ts';
-import type { Caller } from './tokens.ts';
+import type { PolicyRecord, Terms } from './rows.ts';
 
 /** DynamoDB's rows end at 400 KB. A policy stops short of that, so that there is still room for a hold. */
 const MOST_BYTES = { policy: 300_000, hold: 390_000 };
-
-/** Policy changes, holds and purges are all conditional writes to this one row, which puts them in one order. */
-export interface PolicyRecord {
-  version: 1;
-  policy: Policy;
-  terms: Terms;
-  purging?: PurgeOrder;
-}
 
 const FIRST_RECORD: PolicyRecord = { version: 1, policy: DEFAULT_POLICY, terms: firstTerms(DEFAULT_POLICY.retention) };
 

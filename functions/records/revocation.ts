@@ -3,10 +3,11 @@ import { Refusal } from '../refusal.ts';
 import { isoTime, type Service } from '../service.ts';
 import { update } from '../storage/update.ts';
 import { audit } from './audit.ts';
+import type { Caller } from './caller.ts';
 import { keys } from './keys.ts';
 import { hasLastingAdminToken, lastAdmin, peopleMayGovern } from './last-admin.ts';
 import { Memory } from './memory.ts';
-import type { Caller, TokenRecord } from './tokens.ts';
+import type { TokenRecord } from './rows.ts';
 import { readTrust } from './trust.ts';
 
 /** How long an instance goes on believing that a token is not revoked. */

@@ -6,8 +6,9 @@ import { update } from '../storage/update.ts';
 import { audit, theOperator } from './audit.ts';
 import { keys, partitions } from './keys.ts';
 import { resealKnowHow } from './know-how.ts';
-import { knownOrg, type OrgRecord } from './orgs.ts';
-import { signToken, type TokenRecord } from './tokens.ts';
+import { knownOrg } from './orgs.ts';
+import type { OrgRecord, TokenRecord } from './rows.ts';
+import { signToken } from './tokens.ts';
 import { vouchFor } from './vouchers.ts';
 
 /** Keeps a slice within a Worker's subrequest limit. */

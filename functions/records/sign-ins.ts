@@ -12,7 +12,8 @@ import { update } from '../storage/update.ts';
 import { audit } from './audit.ts';
 import { keys, partitions } from './keys.ts';
 import { revoked } from './revocation.ts';
-import { signToken, type TokenRecord } from './tokens.ts';
+import type { TokenRecord } from './rows.ts';
+import { signToken } from './tokens.ts';
 import { readTrust } from './trust.ts';
 
 export async function readProvider(service: Service, chosen: string | undefined): Promise<Provider> {

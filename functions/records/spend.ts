@@ -2,14 +2,11 @@ import { addSpend, type DailySpend, NO_SPEND, type Spend } from '../../shared/pr
 import { isoTime, type Service } from '../service.ts';
 import { update } from '../storage/update.ts';
 import { keys, partitions } from './keys.ts';
+import type { SpendRecord } from './rows.ts';
 
 /** A day is several rows, so that calls at the same moment seldom write to the same one. */
 const SHARDS = [0, 1, 2, 3, 4, 5, 6, 7];
 const DAYS_LISTED = 62;
-
-export interface SpendRecord extends Spend {
-  version: 1;
-}
 
 export async function recordSpend(service: Service, org: string, spend: Spend): Promise<void> {
   const key = keys.spend(org, `${today(service)}#${Math.floor(Math.random() * SHARDS.length)}`);

@@ -5,22 +5,14 @@ import { Refusal } from '../refusal.ts';
 import { HOUR, isoTime, MINUTE, type Service } from '../service.ts';
 import { pruneSome } from '../storage/prune.ts';
 import { audit } from './audit.ts';
+import type { Caller } from './caller.ts';
 import { keys, partitions } from './keys.ts';
 import { readOrg } from './orgs.ts';
 import { revoked } from './revocation.ts';
-import { type Caller, signToken } from './tokens.ts';
+import { signToken } from './tokens.ts';
 
 const TICKET_MILLISECONDS = 2 * MINUTE;
 const VISIT_MILLISECONDS = 8 * HOUR;
-
-/** It is found by the ticket's hash, so the table holds nothing that signs anyone in. */
-export interface TicketRecord {
-  version: 1;
-  caller: Caller;
-  expiresAt: number;
-  visitEndsAt: number;
-  used?: true;
-}
 
 /** A visit never outlasts the bearer that asked for it, so one cannot prolong itself. */
 export async function issueTicket({ table, now }: Service, caller: Caller, bearerEndsAt: number): Promise<Ticket> {

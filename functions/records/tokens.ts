@@ -7,7 +7,6 @@ import {
   type IssuedToken,
   isUsable,
   type NewToken,
-  type Role,
   Token,
   type TokenQuery,
 } from '../../shared/protocol/token.ts';
@@ -17,28 +16,14 @@ import { DAY, isoTime, type Service } from '../service.ts';
 import { readPage } from '../storage/page.ts';
 import { update } from '../storage/update.ts';
 import { type Actor, audit } from './audit.ts';
+import type { Caller } from './caller.ts';
 import { keys, POINTER, partitions } from './keys.ts';
 import { Memory } from './memory.ts';
-import { type Voucher, vouchedClaims } from './vouchers.ts';
+import type { TokenRecord } from './rows.ts';
+import { vouchedClaims } from './vouchers.ts';
 
 /** The claims of tokens that were found genuine under these secrets, by their whole text. */
 const genuine = new Memory<Keyring, Claims>(10_000);
-
-/** Who is asking, as their token says. */
-export interface Caller {
-  org: string;
-  member: string;
-  role: Role;
-  token: string;
-}
-
-/** The token itself is never stored. */
-export interface TokenRecord extends Token {
-  version: 1;
-  /** For a sign-in: a hash of the provider's name for its holder. */
-  subject?: string;
-  voucher?: Voucher;
-}
 
 /** With the id of a recorded token, it signs that token again. */
 export async function issueToken(

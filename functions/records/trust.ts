@@ -5,14 +5,10 @@ import { Refusal } from '../refusal.ts';
 import type { Service } from '../service.ts';
 import { update } from '../storage/update.ts';
 import { audit } from './audit.ts';
+import type { Caller } from './caller.ts';
 import { keys } from './keys.ts';
 import { hasLastingAdminToken, lastAdmin, peopleMayGovern } from './last-admin.ts';
-import type { Caller } from './tokens.ts';
-
-export interface TrustRecord {
-  version: 1;
-  trust: Trust;
-}
+import type { TrustRecord } from './rows.ts';
 
 const NOBODY: Trust = { revision: 0, rules: [], blocked: [] };
 

@@ -10,19 +10,11 @@ import { isoTime, type Service } from '../service.ts';
 import { readPage } from '../storage/page.ts';
 import { update } from '../storage/update.ts';
 import { audit } from './audit.ts';
+import type { Caller } from './caller.ts';
 import { keys, POINTER, partitions } from './keys.ts';
-import { type OrgRecord, readOrg } from './orgs.ts';
-import { type Caller, mayRead } from './tokens.ts';
-
-export interface VaultRecord extends Vault {
-  version: 1;
-  /** The row only keeps the vault's place. No reader trusts it, and nothing can be stored in the vault. */
-  pending?: true;
-  /** It takes no more writes. A sweep deletes it once no backup and no pack is left in it. */
-  purgedAt?: string;
-  /** How many times a backup in it has been purged. */
-  purges?: number;
-}
+import { readOrg } from './orgs.ts';
+import type { OrgRecord, VaultRecord } from './rows.ts';
+import { mayRead } from './tokens.ts';
 
 /**
  * A vault must never be left wrapped to a key that the organisation has dropped. So an envelope counts only if it is

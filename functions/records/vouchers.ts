@@ -4,15 +4,7 @@ import { sha256 } from '../crypto/digest.ts';
 import type { Keyring } from '../crypto/keyring.ts';
 import type { Service } from '../service.ts';
 import { keys } from './keys.ts';
-
-/**
- * Lets a token outlive the master secret that signed it. It names the token's exact text, so the old secret can sign
- * nothing new with it, and it is under the current secret's MAC, so whoever can write to the table cannot make one.
- */
-export interface Voucher {
-  digests: string[];
-  mac: string;
-}
+import type { Voucher } from './rows.ts';
 
 /** A voucher under the current secret for these tokens, and for those that an earlier one named. */
 export async function vouchFor(keyring: Keyring, tokens: string[], earlier: Voucher | undefined): Promise<Voucher> {

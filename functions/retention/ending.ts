@@ -1,14 +1,11 @@
-import type { BackupRecord } from '../records/backups.ts';
 import { keys, partitions } from '../records/keys.ts';
+import type { BackupRecord, PurgeOrder } from '../records/rows.ts';
 import type { Service } from '../service.ts';
 
 /** The row of a backup that is over. Every key to its content was in `sealed`. */
 export function ended(record: BackupRecord, how: 'expired' | 'purged'): BackupRecord {
   return { ...record, sealed: '', after: undefined, ended: how };
 }
-
-/** The backups that a purge has found unprotected: each one's id, and the revision of the row that it judged. */
-export type PurgeOrder = Record<string, string>;
 
 /** Anyone may do this, any number of times. A row that has changed since, as by a pin, is left alone. */
 export async function finishPurge({ table }: Service, org: string, order: PurgeOrder): Promise<void> {

@@ -2,12 +2,13 @@ import { randomId } from '../../shared/protocol/ids.ts';
 import { type Hold, MAX_HOLDS, type NewHold } from '../../shared/protocol/retention.ts';
 import { audit } from '../records/audit.ts';
 import { readable } from '../records/backups.ts';
+import type { Caller } from '../records/caller.ts';
 import { keys } from '../records/keys.ts';
 import { changePolicyRecord, checkRoom, readTerms } from '../records/policy.ts';
-import type { Caller } from '../records/tokens.ts';
+import type { Terms } from '../records/rows.ts';
 import { Refusal } from '../refusal.ts';
 import { isoTime, type Service } from '../service.ts';
-import { afterDelay, type Terms } from './terms.ts';
+import { afterDelay } from './terms.ts';
 
 export async function listHolds(service: Service, org: string): Promise<Hold[]> {
   const { holds } = await readTerms(service, org);

@@ -1,29 +1,10 @@
 import type { Stored } from '../../shared/protocol/usage.ts';
 import { sha256 } from '../crypto/digest.ts';
 import { partitions } from '../records/keys.ts';
+import type { MeterRow } from '../records/rows.ts';
 import { HOUR, isoTime } from '../service.ts';
 import type { Partition, Row, Table } from '../storage/table.ts';
 import { update } from '../storage/update.ts';
-
-/**
- * A meter tells how many bytes of packs an organisation or a member stores: what the last sweep counted up to some
- * hour, and what has been announced from that hour on. Nothing is ever subtracted. Each sweep counts afresh, which
- * also corrects whatever a crash left wrong.
- */
-export interface MeterRow {
-  version: 1;
-  /** In the sweep's row: it counted the packs that were announced before this. */
-  countedAt?: number;
-  counted?: number;
-  /** In the others: bytes by the start of their hour. */
-  added?: Record<string, number>;
-}
-
-/** Written before a member's first vault, so that a sweep finds every vault by its member. */
-export interface StoringMember {
-  version: 1;
-  member: string;
-}
 
 /** Uploads are spread over several rows, so that they seldom meet. */
 const SHARDS = 16;

@@ -1,14 +1,14 @@
 import { type Kept, keptBy, type Purged } from '../../shared/protocol/retention.ts';
 import { audit } from '../records/audit.ts';
 import { readable } from '../records/backups.ts';
+import type { Caller } from '../records/caller.ts';
 import { keys, partitions } from '../records/keys.ts';
 import { changePolicyRecord, readTerms } from '../records/policy.ts';
-import type { Caller } from '../records/tokens.ts';
+import type { PurgeOrder } from '../records/rows.ts';
 import { Refusal } from '../refusal.ts';
 import { isoTime, type Service } from '../service.ts';
 import { readBatch } from '../storage/page.ts';
 import { update } from '../storage/update.ts';
-import type { PurgeOrder } from './ending.ts';
 import { isLive, standing } from './terms.ts';
 
 /** Few enough that a request stays within a Worker's subrequest limit. */

@@ -1,6 +1,6 @@
 import { GIGABYTE } from '../../shared/protocol/policy.ts';
+import type { Caller } from '../records/caller.ts';
 import { readPolicy } from '../records/policy.ts';
-import type { Caller } from '../records/tokens.ts';
 import { Refusal } from '../refusal.ts';
 import type { Service } from '../service.ts';
 import { Meter } from './meter.ts';

@@ -1,16 +1,11 @@
 import type { StorageDay } from '../../shared/protocol/usage.ts';
 import { keys, partitions } from '../records/keys.ts';
+import type { StorageDayRecord } from '../records/rows.ts';
 import { isoTime, type Service } from '../service.ts';
 import { update } from '../storage/update.ts';
 import { Meter } from './meter.ts';
 
 const DAYS_LISTED = 366;
-
-/** What an organisation stored at the last sweep of a day. */
-export interface StorageDayRecord {
-  version: 1;
-  storedBytes: number;
-}
 
 export async function recordStorage(service: Service, org: string): Promise<void> {
   const { day, storedBytes } = await today(service, org);

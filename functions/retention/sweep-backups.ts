@@ -1,10 +1,11 @@
-import { type BackupRecord, pointersTo } from '../records/backups.ts';
+import { pointersTo } from '../records/backups.ts';
 import { blobKeys, keys, POINTER, partitions } from '../records/keys.ts';
 import { readTerms } from '../records/policy.ts';
+import type { BackupRecord, Terms } from '../records/rows.ts';
 import type { Service } from '../service.ts';
 import { update } from '../storage/update.ts';
 import { ended } from './ending.ts';
-import { isLive, type Terms } from './terms.ts';
+import { isLive } from './terms.ts';
 import { type Position, type Work, walk } from './walk.ts';
 
 /** Removes the records of the backups that are purged, or had expired by the cutoff. */

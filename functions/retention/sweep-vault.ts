@@ -1,8 +1,6 @@
-import type { BackupRecord } from '../records/backups.ts';
 import { blobKeys, keys, POINTER, partitions } from '../records/keys.ts';
 import { readPackList } from '../records/pack-lists.ts';
-import type { PackRecord } from '../records/packs.ts';
-import type { VaultRecord } from '../records/vaults.ts';
+import type { BackupRecord, PackRecord, VaultProgress, VaultRecord } from '../records/rows.ts';
 import { Refusal } from '../refusal.ts';
 import type { Service } from '../service.ts';
 import type { Source } from '../storage/page.ts';
@@ -11,21 +9,6 @@ import { type Position, type Work, walk } from './walk.ts';
 
 /** As many as fit in the sweep's row with room to spare. A vault's backups are read once for each such batch. */
 const CANDIDATES_A_BATCH = 5000;
-
-export interface VaultProgress {
-  id: string;
-  packs: Position;
-  /** The sizes, by id, of packs whose leases ended before the cutoff, and that no backup is yet known to use. */
-  candidates: Record<string, number>;
-  /** Through the vault's backups, once a batch of candidates is complete. */
-  check?: Position;
-  /** Of the packs that stay. */
-  bytes: number;
-  /** A pack or a backup stays. */
-  inUse?: true;
-  /** Through the backups of a purged vault that has no packs left. */
-  lastCheck: Position;
-}
 
 export function startVault(id: string): VaultProgress {
   return { id, packs: {}, candidates: {}, bytes: 0, lastCheck: {} };

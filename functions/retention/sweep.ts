@@ -1,14 +1,15 @@
 import { randomId } from '../../shared/protocol/ids.ts';
 import { keys, partitions } from '../records/keys.ts';
 import { changePolicyRecord } from '../records/policy.ts';
+import type { MemberProgress, OrgProgress, SweepRecord } from '../records/rows.ts';
 import { HOUR, isoTime, type Service } from '../service.ts';
 import { errorCode } from '../storage/store-error.ts';
 import { Meter } from './meter.ts';
 import { recordStorage } from './storage-days.ts';
 import { sweepBackups } from './sweep-backups.ts';
-import { startVault, type VaultProgress, VaultSweep } from './sweep-vault.ts';
+import { startVault, VaultSweep } from './sweep-vault.ts';
 import { settled } from './terms.ts';
-import { type Position, type Work, walk } from './walk.ts';
+import { type Work, walk } from './walk.ts';
 
 /** More than any request takes, together with the difference between two instances' clocks. */
 const CUTOFF_MARGIN_MILLISECONDS = HOUR;
@@ -16,29 +17,6 @@ const CUTOFF_MARGIN_MILLISECONDS = HOUR;
 const MOST_REQUESTS_A_STEP = 36;
 /** A slice ends before the next cron trigger, which would only repeat its work. */
 const SLICE_MILLISECONDS = 25_000;
-
-/** The progress of the one sweep that is under way, or of the last. */
-export interface SweepRecord {
-  version: 1;
-  startedAt: number;
-  orgs: Position;
-  org?: OrgProgress;
-}
-
-interface OrgProgress {
-  id: string;
-  backups: Position;
-  members: Position;
-  bytes: number;
-  member?: MemberProgress;
-}
-
-interface MemberProgress {
-  name: string;
-  vaults: Position;
-  bytes: number;
-  vault?: VaultProgress;
-}
 
 /**
  * Carries the sweep on for at most so many requests to the stores, or starts one if it is due. Returns whether there

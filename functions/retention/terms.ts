@@ -1,30 +1,8 @@
 import type { Backup } from '../../shared/protocol/backup.ts';
 import type { PendingChange, Retention } from '../../shared/protocol/policy.ts';
 import type { Hold } from '../../shared/protocol/retention.ts';
-import type { BackupRecord } from '../records/backups.ts';
+import type { BackupRecord, Period, Terms } from '../records/rows.ts';
 import { DAY, HOUR, isoTime } from '../service.ts';
-
-/**
- * All that keeps an organisation's backups, with its recent past. Each period, hold and pin keeps a backup for a span
- * of time, and the backup expires at the first moment that no span covers.
- *
- * A change only adds or ends spans from now on, so nothing can revive a backup that has expired. That is why a sweep
- * needs no lock: what had expired by its cutoff has expired whatever is written meanwhile.
- */
-export interface Terms {
-  /** Oldest first. Each overlaps the next by the delay. */
-  periods: Period[];
-  holds: Hold[];
-  /** A sweep has ended every backup that had expired by this time, so earlier spans are forgotten. */
-  settledAt: number;
-}
-
-interface Period {
-  retention: Retention;
-  from: number;
-  /** Absent from the one that the policy names now. */
-  until?: number;
-}
 
 type Span = [from: number, until: number];
 type Subject = Pick<BackupRecord, 'kinds' | 'project'>;

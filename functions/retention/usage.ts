@@ -1,8 +1,8 @@
 import type { Page, PageQuery } from '../../shared/protocol/paging.ts';
 import { addTally, emptyTally, type MemberUsage, type Usage, type UsageRow } from '../../shared/protocol/usage.ts';
-import type { BackupRecord } from '../records/backups.ts';
 import { partitions } from '../records/keys.ts';
 import { readTerms } from '../records/policy.ts';
+import type { BackupRecord } from '../records/rows.ts';
 import type { Service } from '../service.ts';
 import { readPage } from '../storage/page.ts';
 import { Meter } from './meter.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { faultOf } from '../../shared/planner/organisation-rules/faults.ts';
 import { Continuation } from '../../shared/protocol/plan.ts';
 import { Guidance, Lesson, OrgRule, RuleData, RuleId } from '../../shared/protocol/rule.ts';
-import { faultOf } from '../../shared/rules/data/faults.ts';
 import { type Route, route } from '../http/route.ts';
 import { guidanceOf, readKnowHow } from '../records/know-how.ts';
 import { readPolicy } from '../records/policy.ts';

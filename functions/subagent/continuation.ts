@@ -1,9 +1,9 @@
+import type { Subject } from '../../shared/planner/organisation-rules/match.ts';
 import type { ToolCall } from '../../shared/protocol/call.ts';
 import type { Proposal } from '../../shared/protocol/rule.ts';
-import type { Subject } from '../../shared/rules/data/match.ts';
 import { sha256 } from '../crypto/digest.ts';
 import { seal, unseal } from '../crypto/seal.ts';
-import type { Caller } from '../records/tokens.ts';
+import type { Caller } from '../records/caller.ts';
 import { Refusal } from '../refusal.ts';
 import { HOUR, type Service } from '../service.ts';
 import type { Tab } from './model.ts';

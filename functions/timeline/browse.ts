@@ -3,7 +3,7 @@ import { MAX_PAGE_ITEMS, type Page } from '../../shared/protocol/paging.ts';
 import type { Lock, TimelineEntry, TimelineQuery } from '../../shared/protocol/timeline.ts';
 import { audit } from '../records/audit.ts';
 import { listBackups } from '../records/backups.ts';
-import type { Caller } from '../records/tokens.ts';
+import type { Caller } from '../records/caller.ts';
 import type { Service } from '../service.ts';
 import { entryOf, Opener, type Unsealed } from './opener.ts';
 

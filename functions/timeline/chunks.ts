@@ -4,7 +4,7 @@ import { Damaged } from '../../shared/format/primitives.ts';
 import type { BackupWithPacks } from '../../shared/protocol/backup.ts';
 import { hashOf } from '../plain/cipher.ts';
 import { blobKeys, partitions } from '../records/keys.ts';
-import type { PackRecord } from '../records/packs.ts';
+import type { PackRecord } from '../records/rows.ts';
 import type { Service } from '../service.ts';
 import { MAX_ROWS_A_READ } from '../storage/table.ts';
 

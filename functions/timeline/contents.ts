@@ -7,7 +7,7 @@ import { Redactor } from '../../shared/privacy/redact.ts';
 import { Contents, type OpenedBackup, type ShownItem, type ShownStep } from '../../shared/protocol/timeline.ts';
 import { audit } from '../records/audit.ts';
 import { readBackup } from '../records/backups.ts';
-import type { Caller } from '../records/tokens.ts';
+import type { Caller } from '../records/caller.ts';
 import type { Service } from '../service.ts';
 import { StoreError } from '../storage/store-error.ts';
 import { ChunkFinder, OutOfReach } from './chunks.ts';

@@ -5,8 +5,8 @@ import type { AfterHeader, Header } from '../../shared/format/record.ts';
 import { type Backup, outcomeOf } from '../../shared/protocol/backup.ts';
 import type { Lock, TimelineEntry } from '../../shared/protocol/timeline.ts';
 import { open } from '../plain/vault.ts';
+import type { Caller } from '../records/caller.ts';
 import { readPolicy } from '../records/policy.ts';
-import type { Caller } from '../records/tokens.ts';
 import { Refusal } from '../refusal.ts';
 import type { Service } from '../service.ts';
 

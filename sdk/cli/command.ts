@@ -1,6 +1,6 @@
 import type { ParseArgsConfig, parseArgs } from 'node:util';
-import type { Context } from '../guard/context.ts';
-import type { Engine } from '../guard/engine.ts';
+import type { Context } from '../core/context.ts';
+import type { Engine } from '../core/protect/engine.ts';
 import type { Invocation } from './invocation.ts';
 import type { Output } from './output.ts';
 

@@ -1,10 +1,10 @@
-import { placeOf } from '../../shared/sql/connections.ts';
-import { withDeadline } from '../capture/deadline.ts';
-import { openDoor } from '../doors/open.ts';
-import { type DatabaseSurvey, surveyDatabase } from '../drivers/sql/survey.ts';
-import { type Context, limitsFor } from '../guard/context.ts';
-import { projectDatabases } from '../guard/databases.ts';
-import { readableText } from '../guard/text-files.ts';
+import { placeOf } from '../../shared/kinds/sql/connections.ts';
+import { type Context, limitsFor } from '../core/context.ts';
+import { projectDatabases } from '../core/facts/databases.ts';
+import { readableText } from '../kinds/files/text-files.ts';
+import { type DatabaseSurvey, surveyDatabase } from '../kinds/sql/survey.ts';
+import { withDeadline } from '../system/deadline.ts';
+import { openDoor } from '../system/doors/open.ts';
 
 export interface DatabaseNote extends DatabaseSurvey {
   place: string;

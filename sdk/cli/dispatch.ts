@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util';
-import { errorCode, isDiskFull, messageOf } from '../account/disk.ts';
-import { build } from '../version.ts';
+import { errorCode, isDiskFull, messageOf } from '../system/errors.ts';
+import { build } from '../system/version.ts';
 import { type Command, EXIT, type Run, UsageError } from './command.ts';
 import type { Invocation } from './invocation.ts';
 import { Output, table } from './output.ts';

@@ -1,8 +1,7 @@
 import fs from 'node:fs';
-import { ownFolder } from '../account/home.ts';
-import type { HookReply } from '../harnesses/harness.ts';
+import type { HookReply, HookRequest } from '../integrations/harnesses/harness.ts';
 import { askOrStart } from '../resident/connect.ts';
-import type { HookRequest } from '../resident/protocol.ts';
+import { ownFolder } from '../system/home.ts';
 import { type Invocation, readStandardInput } from './invocation.ts';
 
 /** Passes one event to the resident process. If that cannot be had, the call is protected from here. */
@@ -18,7 +17,10 @@ export async function hook(harness: string, invocation: Invocation): Promise<num
 }
 
 async function answerHere(request: HookRequest, invocation: Invocation): Promise<HookReply> {
-  const [{ Hooks }, { Session }] = await Promise.all([import('../resident/hooks.ts'), import('./session.ts')]);
+  const [{ Hooks }, { Session }] = await Promise.all([
+    import('../integrations/harnesses/hooks.ts'),
+    import('./session.ts'),
+  ]);
   const session = new Session(invocation);
   const reply = await new Hooks(session.engine, invocation.self).handle(request);
   await session.end();

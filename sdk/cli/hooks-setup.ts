@@ -1,4 +1,4 @@
-import type { Installation, Site } from '../harnesses/harness.ts';
+import type { Installation, Site } from '../integrations/harnesses/harness.ts';
 import { lasting } from '../resident/lasting.ts';
 import { throughShim } from '../resident/shim.ts';
 import { UsageError } from './command.ts';

@@ -1,5 +1,5 @@
-import type { Env } from '../doors/door.ts';
-import type { Self } from '../resident/connect.ts';
+import type { Env } from '../system/doors/door.ts';
+import type { Self } from '../system/processes.ts';
 
 /** What the entry point read from the process. */
 export interface Invocation {

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { realpathSync } from 'node:fs';
-import type { Self } from '../resident/connect.ts';
+import type { Self } from '../system/processes.ts';
 import { hook } from './hook.ts';
 
 /** The entry point: the one place where the command reads its process. A hook goes straight on, past all the rest. */

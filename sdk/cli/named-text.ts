@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { InvalidInput } from '../../shared/protocol/parse.ts';
-import { decodeUserText, readUserText } from '../account/user-file.ts';
+import { decodeUserText, readUserText } from '../system/settings/user-file.ts';
 import { readStandardInput } from './invocation.ts';
 
 /** The text of a file that an argument names, or of standard input for `-`. `what` names it in a message. */

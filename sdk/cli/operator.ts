@@ -1,6 +1,6 @@
-import { fetchFor } from '../account/proxy.ts';
 import { Client, ServiceError } from '../client/index.ts';
-import type { Env } from '../doors/door.ts';
+import type { Env } from '../system/doors/door.ts';
+import { fetchFor } from '../system/service/proxy.ts';
 import { UsageError } from './command.ts';
 
 /** Runs an act of the service's operator, who has its secret and no account. */

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import { Member } from '../../shared/protocol/ids.ts';
-import { expandHome } from '../account/home.ts';
-import type { Kit } from '../custody/kit.ts';
-import type { Context } from '../guard/context.ts';
+import type { Context } from '../core/context.ts';
+import { expandHome } from '../system/home.ts';
+import type { Kit } from '../vault/custody/kit.ts';
 import { type Run, UsageError } from './command.ts';
 
 /** The options of every command that reads backups. */
@@ -27,7 +27,7 @@ export async function readingContext(run: Run<typeof READING>): Promise<Context>
 }
 
 export async function kitAt(run: Pick<Run, 'cwd' | 'env'>, file: string | undefined): Promise<Kit | undefined> {
-  return file === undefined ? undefined : (await import('../custody/kit-file.ts')).readKit(fileAt(run, file));
+  return file === undefined ? undefined : (await import('../vault/custody/kit-file.ts')).readKit(fileAt(run, file));
 }
 
 export function fileAt({ cwd, env }: Pick<Run, 'cwd' | 'env'>, file: string): string {

@@ -1,5 +1,5 @@
-import { readSettings, ServiceUrl } from '../account/settings.ts';
-import type { Env } from '../doors/door.ts';
+import type { Env } from '../system/doors/door.ts';
+import { readSettings, ServiceUrl } from '../system/settings/settings.ts';
 import { UsageError } from './command.ts';
 
 /** For a command that runs before there is an account: `--url`, then the environment, then the settings. */

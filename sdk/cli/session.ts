@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Account } from '../account/account.ts';
-import { flushAccount, uploadWarning } from '../guard/background.ts';
-import type { Caller, Context } from '../guard/context.ts';
-import { Engine } from '../guard/engine.ts';
+import type { Account } from '../core/account/account.ts';
+import type { Caller, Context } from '../core/context.ts';
+import { Engine } from '../core/protect/engine.ts';
+import { flushAccount, uploadWarning } from '../core/upkeep/background.ts';
+import { isUpkeepOverdue } from '../core/upkeep/cache.ts';
 import { askOrStart } from '../resident/connect.ts';
-import { isUpkeepOverdue } from '../retention/upkeep.ts';
 import type { Invocation } from './invocation.ts';
 
 /** A small upload is done before the command ends. A longer one is left to the resident process. */

@@ -1,4 +1,4 @@
-import { spelledAs } from '../account/user-file.ts';
+import { spelledAs } from '../system/settings/user-file.ts';
 import { type Run, UsageError } from './command.ts';
 
 /** The options of one verb, and the fewest and the most arguments after it. None by default. */

@@ -1,9 +1,11 @@
 import fs from 'node:fs';
 import net from 'node:net';
-import { ownFolder } from '../account/home.ts';
-import type { Env } from '../doors/door.ts';
-import { build } from '../version.ts';
-import { type Envelope, processLink, processNamespace, type Reply, type Request, socketPath } from './protocol.ts';
+import type { Env } from '../system/doors/door.ts';
+import { ownFolder } from '../system/home.ts';
+import type { Self } from '../system/processes.ts';
+import { processLink, processNamespace, socketPath } from '../system/sockets.ts';
+import { build } from '../system/version.ts';
+import type { Envelope, Reply, Request } from './protocol.ts';
 
 /** This file is on every hook's path, so it loads next to nothing. */
 
@@ -14,9 +16,6 @@ export const PULSE_MILLISECONDS = 1000;
 const SILENCE_MILLISECONDS = 10_000;
 /** It saves about 40 MB, and can only be said at the start. */
 const SMALL_HEAP = '--max-semi-space-size=4';
-
-/** The program and arguments that start unregret. */
-export type Self = readonly [node: string, script: string];
 
 /** `undefined` if no resident process of this build answers. */
 export function ask(env: Env, request: Request): Promise<Reply | undefined> {

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { ifPresent, makePrivateFolder } from '../account/disk.ts';
-import { ownFolder } from '../account/home.ts';
-import type { Env } from '../doors/door.ts';
-import type { Self } from './connect.ts';
+import type { Env } from '../system/doors/door.ts';
+import { ownFolder } from '../system/home.ts';
+import { ifPresent, makePrivateFolder } from '../system/own-files.ts';
+import type { Self } from '../system/processes.ts';
 
 /** npm may empty this folder of its cache at any time. It holds the package and its dependencies. */
 const NPX_FOLDER = /^.*\/_npx\/[^/]+(?=\/node_modules\/)/;

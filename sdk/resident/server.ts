@@ -2,25 +2,19 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ifPresent } from '../account/disk.ts';
-import { ownFolder } from '../account/home.ts';
-import { within } from '../capture/deadline.ts';
-import type { Env } from '../doors/door.ts';
-import { catchUp } from '../guard/catch-up.ts';
-import { Engine } from '../guard/engine.ts';
-import { tryLock } from '../vault/lock.ts';
-import { build } from '../version.ts';
-import { PULSE_MILLISECONDS, type Self } from './connect.ts';
-import { Hooks } from './hooks.ts';
-import {
-  type Envelope,
-  processLink,
-  processNamespace,
-  type Reply,
-  shimReply,
-  socketLink,
-  socketPath,
-} from './protocol.ts';
+import { Engine } from '../core/protect/engine.ts';
+import { catchUp } from '../core/upkeep/catch-up.ts';
+import { Hooks } from '../integrations/harnesses/hooks.ts';
+import { within } from '../system/deadline.ts';
+import type { Env } from '../system/doors/door.ts';
+import { ownFolder } from '../system/home.ts';
+import { tryLock } from '../system/lock.ts';
+import { ifPresent } from '../system/own-files.ts';
+import type { Self } from '../system/processes.ts';
+import { processLink, processNamespace, socketLink, socketPath } from '../system/sockets.ts';
+import { build } from '../system/version.ts';
+import { PULSE_MILLISECONDS } from './connect.ts';
+import { type Envelope, type Reply, shimReply } from './protocol.ts';
 
 const IDLE_MILLISECONDS = 15 * 60_000;
 const WATCH_MILLISECONDS = 500;

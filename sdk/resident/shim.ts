@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import type { Self } from './connect.ts';
+import type { Self } from '../system/processes.ts';
 
 /** Debian, Ubuntu, Fedora and macOS all come with it. One on the PATH may belong to a project, and go with it. */
 const PERL = '/usr/bin/perl';

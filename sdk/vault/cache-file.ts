@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import Database from 'libsql';
-import { errorCode, ifPresent, isDiskFull, makePrivateFolder } from '../account/disk.ts';
+import { errorCode, isDiskFull } from '../system/errors.ts';
+import { ifPresent, makePrivateFolder } from '../system/own-files.ts';
 
 type Value = string | number;
 

@@ -3,9 +3,10 @@ import path from 'node:path';
 import type { PackedChunk } from '../../shared/format/pack.ts';
 import type { Extent } from '../../shared/format/record.ts';
 import { Lease } from '../../shared/protocol/pack.ts';
-import { isDiskFull, makePrivateFolder } from '../account/disk.ts';
+import { isDiskFull } from '../system/errors.ts';
+import { makePrivateFolder } from '../system/own-files.ts';
+import { hashOf } from '../system/primitives.ts';
 import { CacheFile } from './cache-file.ts';
-import { hashOf } from './primitives.ts';
 
 const SCHEMA = `
   PRAGMA busy_timeout = 30000;

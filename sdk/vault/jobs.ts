@@ -1,7 +1,7 @@
 import type { Hash, VaultCipher } from '../../shared/format/cipher.ts';
 import { concat, Damaged } from '../../shared/format/primitives.ts';
+import { hashOf } from '../system/primitives.ts';
 import { ignoreDamage } from './chunks.ts';
-import { hashOf } from './primitives.ts';
 import { readSpans, type Span } from './segment.ts';
 
 /** Sealing and opening many chunks, in a form that any thread can be given. */

@@ -6,10 +6,11 @@ import { FORMAT_VERSION } from '../../shared/format/primitives.ts';
 import { RandomId, randomId } from '../../shared/protocol/ids.ts';
 import type { OrgKey } from '../../shared/protocol/org-key.ts';
 import { parse } from '../../shared/protocol/parse.ts';
-import { errorCode, readDisposable, writeWhole } from '../account/disk.ts';
 import type { Client } from '../client/index.ts';
-import type { Kit } from '../custody/kit.ts';
-import { primitives } from './primitives.ts';
+import { errorCode } from '../system/errors.ts';
+import { readDisposable, writeWhole } from '../system/own-files.ts';
+import { primitives } from '../system/primitives.ts';
+import type { Kit } from './custody/kit.ts';
 
 const KeyFile = z.object({ version: z.literal(FORMAT_VERSION), vault: RandomId, key: z.base64().length(44) });
 const MOST_ATTEMPTS = 3;
@@ -67,7 +68,7 @@ export class Keys {
 
   /** The organisation's current key, if it follows from the one that is remembered, or has the id `confirmed`. */
   async orgKey(confirmed?: string): Promise<OrgKey> {
-    const [org, { RememberedKey }] = await Promise.all([this.client.orgs.self(), import('../custody/trust.ts')]);
+    const [org, { RememberedKey }] = await Promise.all([this.client.orgs.self(), import('./custody/trust.ts')]);
     const remembered = new RememberedKey(this.orgKeyFile);
     return confirmed === undefined ? remembered.follow(org) : remembered.accept(org, confirmed);
   }

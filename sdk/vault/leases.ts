@@ -2,13 +2,13 @@ import type { Hash } from '../../shared/format/cipher.ts';
 import { LEASE_MILLISECONDS, type Lease, MAX_LEASES_A_REQUEST } from '../../shared/protocol/pack.ts';
 import type { Location } from './cache.ts';
 import { LiveLeases } from './live-leases.ts';
-import type { Vault } from './vault.ts';
+import type { LocalVault } from './local-vault.ts';
 
 /** The leases that one upload relies on. Each is renewed only once it is half over. */
 export class Leases {
   readonly #live: LiveLeases;
 
-  constructor(private readonly vault: Vault) {
+  constructor(private readonly vault: LocalVault) {
     this.#live = new LiveLeases(vault.cache, LEASE_MILLISECONDS / 2);
   }
 

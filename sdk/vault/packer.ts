@@ -5,10 +5,10 @@ import { randomId } from '../../shared/protocol/ids.ts';
 import { report } from './activity.ts';
 import { JOB_SIZE, type Parcel, partsOf, sealChunks } from './jobs.ts';
 import type { Leases } from './leases.ts';
+import type { LocalVault } from './local-vault.ts';
 import { release } from './release.ts';
 import type { Span } from './segment.ts';
 import { JOBS_AT_ONCE, Threads } from './threads.ts';
-import type { Vault } from './vault.ts';
 
 interface OpenPack {
   builder: PackBuilder;
@@ -30,14 +30,14 @@ export class Packer {
   #sending: Promise<void> = Promise.resolve();
 
   private constructor(
-    private readonly vault: Vault,
+    private readonly vault: LocalVault,
     private readonly leases: Leases,
   ) {
     this.#threads = new Threads(vault.keys.cipher);
   }
 
   /** Resolves once every chunk that `fill` adds is in a pack under lease. */
-  static async pack(vault: Vault, leases: Leases, fill: (packer: Packer) => Promise<void>): Promise<void> {
+  static async pack(vault: LocalVault, leases: Leases, fill: (packer: Packer) => Promise<void>): Promise<void> {
     const packer = new Packer(vault, leases);
     try {
       await fill(packer);

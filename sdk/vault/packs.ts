@@ -6,7 +6,7 @@ import { ServiceError } from '../client/index.ts';
 import { report } from './activity.ts';
 import type { Location } from './cache.ts';
 import { openChunk, type Parcel, parcelOf } from './jobs.ts';
-import type { Vault } from './vault.ts';
+import type { LocalVault } from './local-vault.ts';
 
 /** Chunks are mostly read in the order in which they were packed, so a second read of a pack fetches ahead. */
 const WINDOW_BYTES = 4 << 20;
@@ -29,7 +29,7 @@ export class PackReader {
   #cacheChecked = false;
 
   constructor(
-    private readonly local: Pick<Vault, 'client' | 'cache'>,
+    private readonly local: Pick<LocalVault, 'client' | 'cache'>,
     private readonly vault: string,
     readonly cipher: VaultCipher,
   ) {}

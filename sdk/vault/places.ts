@@ -1,7 +1,7 @@
 import type { Hash, VaultCipher } from '../../shared/format/cipher.ts';
+import { Memo } from '../system/memo.ts';
 import type { Cache, Location } from './cache.ts';
 import type { LiveLeases } from './live-leases.ts';
-import { Memo } from './memo.ts';
 
 /** Enough for the largest snapshot that is kept for repeating. */
 const MOST_PLACES = 150_000;

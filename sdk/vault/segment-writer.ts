@@ -3,7 +3,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import type { Hash } from '../../shared/format/cipher.ts';
 import { encodeDocument } from '../../shared/format/json.ts';
-import { syncFolder, TEMPORARY } from '../account/disk.ts';
+import { syncFolder, TEMPORARY } from '../system/own-files.ts';
 import { type Index, TRAILER_BYTES } from './segment.ts';
 
 /** Small chunks are gathered, and written together. */

@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import type { Hash } from '../../shared/format/cipher.ts';
 import { decodeDocument } from '../../shared/format/json.ts';
 import { Damaged } from '../../shared/format/primitives.ts';
-import { ifPresent } from '../account/disk.ts';
-import { hashOf } from './primitives.ts';
+import { ifPresent } from '../system/own-files.ts';
+import { hashOf } from '../system/primitives.ts';
 
 /**
  * A segment is the plain chunks of one capture in one local file, `chunks ‖ index ‖ length of the index`, so that a

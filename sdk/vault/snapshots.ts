@@ -1,7 +1,6 @@
 import type { Hash } from '../../shared/format/cipher.ts';
 import type { Capture } from '../../shared/format/record.ts';
 import type { Gap } from '../../shared/protocol/gap.ts';
-import type { Unchanged } from '../drivers/driver.ts';
 
 /** Of tree nodes, in all. That is about 150,000 files, and the rest of a snapshot takes nearly as much again. */
 export const MOST_SNAPSHOT_BYTES = 40 << 20;
@@ -47,3 +46,9 @@ export class Snapshots {
     this.#byScope.clear();
   }
 }
+
+/**
+ * Whether reading a scope again would give the same items. It costs much less than a read. In doubt, it says no or throws.
+ * With `comparing`, nothing new is to be saved, so what has become of rebuildable state does not count.
+ */
+export type Unchanged = (signal: AbortSignal, comparing?: boolean) => Promise<boolean>;

@@ -6,14 +6,14 @@ import { AfterFields, BackupFields } from '../../shared/protocol/backup.ts';
 import { randomId } from '../../shared/protocol/ids.ts';
 import { parse } from '../../shared/protocol/parse.ts';
 import {
-  hasEnded,
   ifPresent,
   listFolder,
   makePrivateFolder,
   readDisposable,
   TEMPORARY,
   writeWhole,
-} from '../account/disk.ts';
+} from '../system/own-files.ts';
+import { hasEnded } from '../system/processes.ts';
 import { Segment } from './segment.ts';
 import { SegmentWriter } from './segment-writer.ts';
 

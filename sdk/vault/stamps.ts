@@ -1,8 +1,8 @@
 import type { Hash } from '../../shared/format/cipher.ts';
 import type { Extent } from '../../shared/format/record.ts';
+import { Memo } from '../system/memo.ts';
+import { hashOf } from '../system/primitives.ts';
 import type { Cache, Stamped } from './cache.ts';
-import { Memo } from './memo.ts';
-import { hashOf } from './primitives.ts';
 import { Snapshots } from './snapshots.ts';
 
 const BATCH = 20_000;

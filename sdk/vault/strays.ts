@@ -1,11 +1,11 @@
 import path from 'node:path';
 import { RandomId } from '../../shared/protocol/ids.ts';
-import { listFolder } from '../account/disk.ts';
+import { listFolder } from '../system/own-files.ts';
+import type { LocalVault } from './local-vault.ts';
 import { Spool } from './spool.ts';
-import type { Vault } from './vault.ts';
 
 /** Says so if backups wait in another vault's spool on this machine, which this vault's token cannot upload. */
-export function strayBackups({ spool: own }: Vault): string | undefined {
+export function strayBackups({ spool: own }: LocalVault): string | undefined {
   const root = path.dirname(own.folder);
   const waiting = listFolder(root)
     .filter((name) => RandomId.safeParse(name).success)

@@ -2,13 +2,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Hash } from '../../shared/format/cipher.ts';
 import { Damaged } from '../../shared/format/primitives.ts';
-import { ifPresent, listFolder, makePrivateFolder, syncFolder } from '../account/disk.ts';
 import { ServiceError } from '../client/index.ts';
+import { withLock } from '../system/lock.ts';
+import { ifPresent, listFolder, makePrivateFolder, syncFolder } from '../system/own-files.ts';
 import { ignoreDamage, neededBy, openSealed } from './chunks.ts';
-import { withLock } from './lock.ts';
+import type { LocalVault } from './local-vault.ts';
 import { PackReader } from './packs.ts';
 import type { Pending } from './spool.ts';
-import type { Vault } from './vault.ts';
 
 /**
  * When an admin purges a vault, its client starts a new one. Calls have been released on the strength of what waits in
@@ -23,12 +23,12 @@ export function isPurged(error: unknown): boolean {
   return error instanceof ServiceError && error.code === 'vault-purged';
 }
 
-export function purgedKeyFile({ options, id }: Vault): string {
+export function purgedKeyFile({ options, id }: LocalVault): string {
   return path.join(options.accountFolder, `purged-${id}.json`);
 }
 
 /** With its key file moved away, the next use of the account makes a new vault. */
-export function retire(vault: Vault): void {
+export function retire(vault: LocalVault): void {
   if (!vault.intact) return;
   vault.cache.dropStamps(0);
   fs.utimesSync(vault.keyFile, new Date(), new Date());
@@ -37,7 +37,7 @@ export function retire(vault: Vault): void {
 }
 
 /** Takes over what waits in the spools of purged vaults, and in the end deletes their spools, caches and keys. */
-export async function inherit(heir: Vault, open: (keyFile: string) => Vault): Promise<void> {
+export async function inherit(heir: LocalVault, open: (keyFile: string) => LocalVault): Promise<void> {
   const { accountFolder, ownFolder } = heir.options;
   for (const name of listFolder(accountFolder).filter((name) => PURGED_KEY_FILE.test(name))) {
     const keyFile = path.join(accountFolder, name);
@@ -53,7 +53,7 @@ export async function inherit(heir: Vault, open: (keyFile: string) => Vault): Pr
 }
 
 /** A chunk's hash is the same in every vault, so only the record itself has to be sealed again. */
-async function carryOver(old: Vault, heir: Vault): Promise<void> {
+async function carryOver(old: LocalVault, heir: LocalVault): Promise<void> {
   const records = old.spool.pending();
   if (records.length === 0) return;
   old.refresh();
@@ -86,7 +86,7 @@ async function carryOver(old: Vault, heir: Vault): Promise<void> {
 }
 
 /** The locks are those of a rename into the spool and of its turning into a backup, neither of which may be cut short. */
-async function carryOverHeld(old: Vault, heir: Vault): Promise<void> {
+async function carryOverHeld(old: LocalVault, heir: LocalVault): Promise<void> {
   if (!old.spool.holding) return;
   makePrivateFolder(heir.spool.heldFolder);
   await withLock(path.join(heir.options.accountFolder, 'held.lock'), async () => {
@@ -100,7 +100,7 @@ async function carryOverHeld(old: Vault, heir: Vault): Promise<void> {
 }
 
 /** A purged vault's packs stay for as long as their leases run, so content that a capture skipped is still there. */
-function readerOf(old: Vault): (hash: Hash) => Promise<Uint8Array> {
+function readerOf(old: LocalVault): (hash: Hash) => Promise<Uint8Array> {
   const packs = new PackReader(old, old.id, old.keys.cipher);
   const fromPacks = async (hash: Hash): Promise<Uint8Array | undefined> => {
     try {

@@ -1,7 +1,7 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { VaultCipher } from '../../shared/format/cipher.ts';
+import { blockingPrimitives } from '../system/primitives.ts';
 import { type Job, runJob } from './jobs.ts';
-import { blockingPrimitives } from './primitives.ts';
 
 /** The entry point of each of the `Threads`. It answers in the order of the jobs, and ends at any error. */
 

@@ -2,16 +2,15 @@ import type { Hash } from '../../shared/format/cipher.ts';
 import { Damaged } from '../../shared/format/primitives.ts';
 import type { AfterHeader, Header } from '../../shared/format/record.ts';
 import { inBatches } from '../../shared/lists.ts';
-import { Calls } from '../capture/calls.ts';
-import { paced } from '../capture/deadline.ts';
 import { ServiceError } from '../client/index.ts';
+import { paced } from '../system/deadline.ts';
 import { ignoreDamage, neededBy, openSealed } from './chunks.ts';
 import { Leases } from './leases.ts';
+import type { LocalVault } from './local-vault.ts';
 import { Packer } from './packer.ts';
 import { PackReader } from './packs.ts';
 import type { Segment } from './segment.ts';
 import type { Pending } from './spool.ts';
-import type { Vault } from './vault.ts';
 
 /** A record that takes only a little from each of very many packs has those chunks sent again, together. */
 const SPARSE_BYTES = 128 << 10;
@@ -24,20 +23,19 @@ const UNCLAIMED_MILLISECONDS = 3_600_000;
  * Moves the spool to the service: packs first, then records, and only then is anything removed. Every step can be
  * repeated, so after a crash the next pass simply starts again. The caller holds the upload lock.
  */
-export async function upload(vault: Vault): Promise<void> {
+export async function upload(vault: LocalVault): Promise<void> {
   const {
     spool,
     client,
-    options: { policy },
+    options: { screening },
   } = vault;
   if (spool.pending().length + spool.segments().length === 0) return;
   await vault.keys.register();
   // Nothing leaves under a policy that was never seen, or that has changed while the backups waited.
-  policy.update(await client.policy.get());
+  const isRestricted = screening.restricts(await client.policy.get());
   const packs = new PackReader(vault, vault.id, vault.keys.cipher);
   if (!vault.writeOnly) await packs.learnAll();
 
-  const isRestricted = Object.values(policy.current.privacy.neverCapture).flat().length > 0;
   const { cleared, tookOut } = isRestricted ? await screenAll(vault, packs) : {};
   // In this order, every record that is seen has its segments seen too.
   const records = spool.pending().filter((record) => cleared?.has(nameOf(record)) ?? true);
@@ -69,11 +67,10 @@ export async function upload(vault: Vault): Promise<void> {
 }
 
 /** The chunks of the after records that are not in the spool yet, because their calls may still report back. */
-async function neededByPresumed(vault: Vault): Promise<Hash[]> {
+async function neededByPresumed(vault: LocalVault): Promise<Hash[]> {
   const hashes: Hash[] = [];
-  for (const { backup, presumed } of new Calls(vault).unanswered()) {
-    const header =
-      presumed && (await openSealed(vault.keys.cipher, 'after', backup, presumed.sealed).catch(ignoreDamage));
+  for (const { id, sealed } of vault.options.screening.heldBack(vault)) {
+    const header = await openSealed(vault.keys.cipher, 'after', id, sealed).catch(ignoreDamage);
     for await (const needed of header ? neededBy(header, (hash) => readChunk(vault, undefined, hash)) : [])
       hashes.push(...needed.map(({ hash }) => hash));
   }
@@ -83,19 +80,19 @@ async function neededByPresumed(vault: Vault): Promise<Hash[]> {
 const nameOf = ({ id, part }: Pending): string => `${id}.${part}`;
 
 /** Returns the records that were screened, and whether anything was taken out of one. */
-async function screenAll(vault: Vault, packs: PackReader): Promise<{ cleared?: Set<string>; tookOut?: boolean }> {
-  const { screen } = await import('./screening.ts');
+async function screenAll(vault: LocalVault, packs: PackReader): Promise<{ cleared?: Set<string>; tookOut?: boolean }> {
   const waiting = vault.spool.pending();
   vault.refresh();
   let tookOut = false;
   // An after record goes first, while its backup still has the scopes that tell what its keys are.
   for (const record of waiting.toReversed()) {
-    if (await screen(vault, record, waiting, (hash) => readChunk(vault, packs, hash))) tookOut = true;
+    if (await vault.options.screening.screen(vault, record, waiting, (hash) => readChunk(vault, packs, hash)))
+      tookOut = true;
   }
   return { cleared: new Set(waiting.map(nameOf)), tookOut };
 }
 
-async function readChunk(vault: Vault, packs: PackReader | undefined, hash: Hash): Promise<Uint8Array> {
+async function readChunk(vault: LocalVault, packs: PackReader | undefined, hash: Hash): Promise<Uint8Array> {
   const chunk = vault.spool.read(hash) ?? (vault.writeOnly ? undefined : await packs?.read(hash));
   if (chunk === undefined) throw new Damaged('a chunk is in neither the spool nor a pack');
   return chunk;
@@ -109,7 +106,7 @@ class Pass {
   readonly #heldBack = new Set<Segment>();
 
   constructor(
-    private readonly vault: Vault,
+    private readonly vault: LocalVault,
     private readonly packs: PackReader,
     private readonly segments: Segment[],
     /** Under `neverCapture`, only the chunks of screened records may leave. */

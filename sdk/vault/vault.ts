@@ -1,91 +1,15 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Hash } from '../../shared/format/cipher.ts';
-import type { KnownPolicy } from '../account/policy.ts';
-import type { Client } from '../client/index.ts';
-import { Cache } from './cache.ts';
-import { Keys } from './keys.ts';
-import { LiveLeases } from './live-leases.ts';
-import { withLock } from './lock.ts';
-import { Places } from './places.ts';
-import { Spool } from './spool.ts';
-import { Stamps } from './stamps.ts';
+import { withLock } from '../system/lock.ts';
+import { LocalVault } from './local-vault.ts';
 import { inherit, isPurged, purgedKeyFile, retire } from './succession.ts';
 import { upload } from './upload.ts';
 
-/** A capture relies on a pack only if its lease leaves this long to commit. */
-const RELIABLE_MILLISECONDS = 86_400_000;
-
-export interface VaultOptions {
-  ownFolder: string;
-  accountFolder: string;
-  orgKeyFile: string;
-  client: Client;
-  writeOnly?: boolean;
-  /** Says what may leave. */
-  policy: KnownPolicy;
-  /** What `~` is in the policy's patterns. */
-  home: string;
-}
-
-/** Which chunks a capture may skip: those in the spool, and those under a live lease. */
-export interface Holdings {
-  /** Answers from memory. A no may only mean that the cache has not been asked. */
-  known(hash: Hash): boolean;
-  /** Asks the cache, for `known`. */
-  learn(hashes: Hash[]): void;
-}
-
-/** This installation's backups: their key, what waits to be uploaded, and what the service is known to hold. */
-export class Vault {
-  readonly client: Client;
-  /** Nothing can be read back, so each capture spools its whole structure, and a new cache sends everything again. */
-  readonly writeOnly: boolean;
-  readonly keys: Keys;
-  readonly spool: Spool;
-  readonly cache: Cache;
-  readonly stamps: Stamps;
-  readonly places: Places;
-  readonly #lockFile: string;
+/** A vault that uploads what waits in its spool. */
+export class Vault extends LocalVault {
+  readonly #lockFile = path.join(this.options.accountFolder, 'upload.lock');
   #uploading: Promise<void> = Promise.resolve();
   #nextUpload: Promise<void> | undefined;
-
-  constructor(
-    readonly options: VaultOptions,
-    readonly keyFile = path.join(options.accountFolder, 'vault.json'),
-  ) {
-    const { ownFolder, accountFolder, client, writeOnly = false } = options;
-    this.client = client;
-    this.writeOnly = writeOnly;
-    this.keys = new Keys(keyFile, client, options.orgKeyFile);
-    this.spool = new Spool(path.join(ownFolder, 'spool', this.id));
-    this.cache = new Cache(path.join(ownFolder, 'cache', this.id), path.join(accountFolder, 'damaged-packs'));
-    this.stamps = new Stamps(this.cache);
-    this.places = new Places(this.cache, this.keys.cipher);
-    this.#lockFile = path.join(accountFolder, 'upload.lock');
-  }
-
-  get id(): string {
-    return this.keys.vault;
-  }
-
-  get intact(): boolean {
-    return this.keys.intact;
-  }
-
-  /** Catches up with what other processes, or the user, did to the spool and the cache. */
-  refresh(): void {
-    if (this.cache.refresh()) this.places.forget();
-    this.spool.segments();
-  }
-
-  holdings(): Holdings {
-    this.refresh();
-    const { spool, places } = this;
-    const leased = new LiveLeases(this.cache, RELIABLE_MILLISECONDS);
-    const known = (hash: Hash): boolean => spool.has(hash) || places.known(hash, leased) !== undefined;
-    return { known, learn: (hashes) => places.find(hashes, leased) };
-  }
 
   /** Resolves once all that is in the spool now has been committed. Callers that wait together share one pass. */
   flush(): Promise<void> {
@@ -103,10 +27,9 @@ export class Vault {
     await this.flush();
   }
 
-  async close(): Promise<void> {
+  override async close(): Promise<void> {
     await this.#uploading;
-    this.stamps.save();
-    this.cache.close();
+    await super.close();
   }
 
   async #upload(): Promise<void> {
@@ -121,7 +44,7 @@ export class Vault {
     // Another process may have retired it while this one waited for the lock.
     if (!this.intact) return;
     try {
-      await inherit(this, (keyFile) => new Vault(this.options, keyFile));
+      await inherit(this, (keyFile) => new LocalVault(this.options, keyFile));
       await upload(this);
     } catch (error) {
       if (!isPurged(error)) throw error;

@@ -1,5 +1,5 @@
 import type { Verdict } from '../protocol/plan.ts';
-import { analyseAlone } from '../shell/analyse.ts';
+import { analyseAlone } from '../tools/analyse.ts';
 
 /**
  * What can be told of a shell command from its text alone. It needs no facts and runs nothing. The agent's shell is not

@@ -1,4 +1,4 @@
-import { closedBy, refusal } from '../commands/hops.ts';
+import { closedBy, refusal } from '../doors/hops.ts';
 import type { Gap } from '../protocol/gap.ts';
 import type { Policy } from '../protocol/policy.ts';
 import type { Step } from '../protocol/step.ts';

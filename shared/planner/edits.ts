@@ -1,4 +1,4 @@
-import type { FilePath } from '../protocol/targets/files.ts';
+import type { FilePath } from '../protocol/file-path.ts';
 import { Findings } from '../shell/findings.ts';
 import type { Inquiry } from '../shell/inquiry.ts';
 import { tidy } from '../shell/paths.ts';

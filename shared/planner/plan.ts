@@ -1,23 +1,18 @@
-import { withCommands } from '../commands/registry.ts';
+import { KINDS, withCommands } from '../kinds/registry.ts';
 import { EditInput, ShellInput, type ToolCall } from '../protocol/call.ts';
 import type { Gap } from '../protocol/gap.ts';
 import type { Plan, PlanRequest } from '../protocol/plan.ts';
 import type { Policy } from '../protocol/policy.ts';
 import type { ActiveRule } from '../protocol/rule.ts';
 import type { Step } from '../protocol/step.ts';
-import { mergeContainerSteps } from '../rules/containers/merge-steps.ts';
-import { applyRules } from '../rules/data/apply.ts';
-import type { Subject } from '../rules/data/match.ts';
-import { mergeGitSteps } from '../rules/git/merge-steps.ts';
-import { mergeKubernetesSteps } from '../rules/kubernetes/step.ts';
-import { mergeMailSteps } from '../rules/mail/steps.ts';
-import { mcpFindings } from '../rules/mcp/index.ts';
-import { analyse } from '../shell/analyse.ts';
 import { Findings } from '../shell/findings.ts';
 import { Inquiry } from '../shell/inquiry.ts';
-import { besideUnknownCode, mergeSqlSteps, standingDatabases } from './databases.ts';
+import { analyse } from '../tools/analyse.ts';
+import { mcpFindings } from '../tools/mcp/index.ts';
 import { closedDoor } from './doors.ts';
 import { editFindings } from './edits.ts';
+import { applyRules } from './organisation-rules/apply.ts';
+import type { Subject } from './organisation-rules/match.ts';
 import { standingSteps } from './standing.ts';
 import { subjectsOf } from './subjects.ts';
 
@@ -57,23 +52,24 @@ function conclude(findings: Findings, inquiry: Inquiry, policy: Policy): Plan {
   // An answer may yet clear up a call that is opaque for want of it, and the standing set is then not needed.
   const precautions =
     verdict === 'opaque' && (findings.surelyOpaque || !inquiry.waiting)
-      ? [...standingSteps(findings, inquiry), ...standingDatabases(inquiry)]
+      ? [...standingSteps(findings, inquiry), ...KINDS.flatMap((kind) => kind.precautions?.(inquiry) ?? [])]
       : [];
   if (inquiry.waiting && findings.guessed) return { status: 'needs-facts', questions: inquiry.questions };
 
   const steps: Step[] = [];
   const gaps: Gap[] = [...findings.gaps.values()].filter(({ code }) => code !== 'opaque');
-  for (const step of mergeSqlSteps([
-    ...fileSteps(findings),
-    ...mergeKubernetesSteps(mergeMailSteps(mergeGitSteps(mergeContainerSteps([...findings.steps.values()])))),
-    ...precautions,
-  ])) {
+  const found = [...fileSteps(findings), ...findings.steps.values(), ...precautions];
+  for (const step of KINDS.reduce((merged, kind) => kind.merge?.(merged) ?? merged, found)) {
     const gap = closedDoor(step, policy);
     if (gap) gaps.push(gap);
     else steps.push(withCommands(verdict === 'opaque' ? besideUnknownCode(step) : step));
   }
   if (verdict === 'opaque') gaps.push({ code: 'opaque', message: some([...findings.doubts], '; '), blocking: false });
   return { status: 'ready', verdict, steps, gaps };
+}
+
+function besideUnknownCode(step: Step): Step {
+  return KINDS.reduce((adapted, kind) => kind.besideUnknownCode?.(adapted) ?? adapted, step);
 }
 
 function examine(call: ToolCall, inquiry: Inquiry): Findings {

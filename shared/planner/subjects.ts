@@ -1,8 +1,8 @@
+import { leavesOf } from '../kinds/command/words.ts';
 import type { ToolCall } from '../protocol/call.ts';
-import { leavesOf } from '../reach/words.ts';
-import type { Subject } from '../rules/data/match.ts';
 import { textOf } from '../shell/arg.ts';
 import type { Findings } from '../shell/findings.ts';
+import type { Subject } from './organisation-rules/match.ts';
 
 const MOST_SUBJECTS = 64;
 

@@ -1,4 +1,4 @@
-import { matcher } from '../shell/pattern.ts';
+import { matcher } from '../pattern.ts';
 
 const LOOPBACK = /^(?:(?:.*\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|::1)$/;
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { AbsolutePath } from './call.ts';
+import { ProjectDatabase, ServerDatabase } from './database.ts';
 import { KnownServer } from './mcp.ts';
-import { ProjectDatabase, ServerDatabase } from './targets/sql.ts';
 
 const env = z.object({ kind: z.literal('env'), name: z.string().max(256) });
 const path = z.object({ kind: z.literal('path'), path: AbsolutePath });

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Pairing } from './targets/paired.ts';
+import { Pairing } from './pairing.ts';
 
 /** The way to an MCP server, with all that it takes to reach the same one again. */
 export const McpHop = z.object({

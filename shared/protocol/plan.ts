@@ -1,11 +1,11 @@
 import * as z from 'zod';
+import { Argv } from './argv.ts';
 import { ToolCall } from './call.ts';
 import { Fact, Question } from './fact.ts';
 import { Gap } from './gap.ts';
 import { Mode, ModelUse } from './model.ts';
 import { Guidance } from './rule.ts';
 import { Step } from './step.ts';
-import { Argv } from './targets/command.ts';
 
 /** `read-only`: proven to change nothing. `known`: rules name all that it changes. `opaque`: anything else. */
 export const Verdict = z.enum(['read-only', 'known', 'opaque']);

@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { Argv } from './argv.ts';
 import { Member, Time } from './ids.ts';
-import { Argv } from './targets/command.ts';
 
 const Line = z.string().min(1).max(300);
 const Word = z.string().max(300);

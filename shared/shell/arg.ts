@@ -1,5 +1,5 @@
+import { escapePattern } from '../pattern.ts';
 import { LIMITS } from './limits.ts';
-import { escapePattern } from './pattern.ts';
 
 /** One word of a command, after the shell has expanded it. Most are plain strings. */
 export type Arg = string | Glob | Unknown;

@@ -4,9 +4,11 @@ import { Disk } from './disk.ts';
 import { Findings, type Suspect } from './findings.ts';
 import type { Inquiry } from './inquiry.ts';
 import { LIMITS } from './limits.ts';
+import type { Rulebook } from './rules/rule.ts';
 
 /** What surrounds a command, and is the same on every way to it. */
 export interface Context {
+  readonly rulebook: Rulebook;
   readonly inquiry: Inquiry;
   readonly disk: Disk;
   readonly findings: Findings;
@@ -52,8 +54,9 @@ export class Budget {
   }
 }
 
-export function newContext(inquiry: Inquiry, size: number): Context {
+export function newContext(rulebook: Rulebook, inquiry: Inquiry, size: number): Context {
   return {
+    rulebook,
     inquiry,
     disk: new Disk(inquiry),
     findings: new Findings(),

@@ -1,5 +1,3 @@
-import type { Context } from './context.ts';
-
 /** The shells whose language is read. `sh` is bash on some systems and dash on others. */
 export type Dialect = 'bash' | 'zsh' | 'sh' | 'dash';
 
@@ -32,11 +30,11 @@ export function dialectOf(program: string): Dialect | undefined {
 }
 
 /** The dialect of a user's shell that is not known. */
-export function loginDialect({ reading }: Context): Dialect {
+export function loginDialect({ reading }: { reading: Reading }): Dialect {
   return reading.takes('zsh') ? 'zsh' : 'bash';
 }
 
 /** Ask only where dash differs from bash, because under `sh` the question costs another pass. */
-export function isDash({ dialect, reading }: Context): boolean {
+export function isDash({ dialect, reading }: { dialect: Dialect; reading: Reading }): boolean {
   return dialect === 'dash' || (dialect === 'sh' && reading.takes('dash'));
 }

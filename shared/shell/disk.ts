@@ -1,7 +1,7 @@
+import { escapePattern, literalOf, matcher, nameMatcher } from '../pattern.ts';
 import { type Arg, glob, isLiteral, join, patternOf, prefixOf, unknown } from './arg.ts';
 import type { Inquiry } from './inquiry.ts';
 import { ancestorsOf, collapse, FRESH, folderOf, isWithin, namesOf, tidy } from './paths.ts';
-import { escapePattern, literalOf, matcher, nameMatcher } from './pattern.ts';
 
 export type Kind = 'file' | 'folder' | 'other' | null | undefined;
 /** A file's text at one moment of the call. It is looked up only if someone needs it. */

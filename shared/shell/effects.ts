@@ -1,11 +1,11 @@
+import { escapePattern } from '../pattern.ts';
+import type { FilePath } from '../protocol/file-path.ts';
 import type { Hop } from '../protocol/step.ts';
-import type { FilePath } from '../protocol/targets/files.ts';
-import type { Change, Leaves } from '../rules/rule.ts';
 import { type Arg, glob, isLiteral, patternOf, prefixOf, show, type Unknown } from './arg.ts';
 import { type Context, doubt, isLocal } from './context.ts';
 import type { Left, Text } from './disk.ts';
 import { absolute, collapse, FRESH, folderOf, REMOTE_HOME, spellTarget, tidy } from './paths.ts';
-import { escapePattern } from './pattern.ts';
+import type { Change, Leaves } from './rules/rule.ts';
 
 /** Writing to these loses nothing. */
 const SINKS = /^\/dev\/(?:null|zero|full|u?random|tty|console|std(?:in|out|err)|(?:fd|pts)\/\d+)$/;

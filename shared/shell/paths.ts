@@ -1,5 +1,5 @@
+import { escapePattern } from '../pattern.ts';
 import { type Arg, glob, isLiteral, join, prefixOf } from './arg.ts';
-import { escapePattern } from './pattern.ts';
 
 // Some names are unknown and yet exact. Each is spelled with a Unicode noncharacter, and never leaves the planner.
 /** In the name that `mktemp` picks. Nothing that was there before the call can have it. */

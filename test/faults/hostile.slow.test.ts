@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import { expect, it, onTestFinished } from 'vitest';
-import { Capturing } from '../../sdk/capture/backup.ts';
-import { files } from '../../sdk/drivers/files/index.ts';
-import { resolveFiles } from '../../sdk/drivers/files/scope.ts';
-import { limitsFor } from '../../sdk/guard/context.ts';
-import { Engine } from '../../sdk/guard/engine.ts';
+import { Capturing } from '../../sdk/core/capture/backup.ts';
+import { limitsFor } from '../../sdk/core/context.ts';
+import { Engine } from '../../sdk/core/protect/engine.ts';
+import { files } from '../../sdk/kinds/files/index.ts';
+import { resolveFiles } from '../../sdk/kinds/files/scope.ts';
 import { seeded } from '../support/random.ts';
 import { runHere } from '../support/served.ts';
 import { newBackup } from '../support/service.ts';

@@ -8,7 +8,7 @@ import { keys } from '../../functions/records/keys.ts';
 import { vouchFor } from '../../functions/records/vouchers.ts';
 import { DAY } from '../../functions/service.ts';
 import { Client } from '../../sdk/client/index.ts';
-import { rotateSecret } from '../../sdk/custody/secret.ts';
+import { rotateSecret } from '../../sdk/vault/custody/secret.ts';
 import { scratch } from '../support/scratch.ts';
 import { runHere } from '../support/served.ts';
 import { newOrg, OPERATOR_SECRET, testService } from '../support/service.ts';

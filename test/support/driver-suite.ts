@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { planLocally } from '../../sdk/guard/facts.ts';
+import { planLocally } from '../../sdk/core/facts/facts.ts';
 import type { Call } from '../../sdk/index.ts';
 import { DEFAULT_POLICY } from '../../shared/protocol/policy.ts';
 import { quote } from '../../shared/shell/quote.ts';

@@ -1,11 +1,11 @@
+import { matcher } from '../../shared/pattern.ts';
 import { plan } from '../../shared/planner/plan.ts';
+import type { ProjectDatabase } from '../../shared/protocol/database.ts';
 import type { AgentShell, Fact, Question } from '../../shared/protocol/fact.ts';
+import type { FilePath } from '../../shared/protocol/file-path.ts';
 import type { ReadyPlan } from '../../shared/protocol/plan.ts';
 import { DEFAULT_POLICY, type Policy } from '../../shared/protocol/policy.ts';
-import type { FilePath } from '../../shared/protocol/targets/files.ts';
-import type { ProjectDatabase } from '../../shared/protocol/targets/sql.ts';
 import { collapse } from '../../shared/shell/paths.ts';
-import { matcher } from '../../shared/shell/pattern.ts';
 
 export const HOME = '/home/dev';
 export const CWD = '/home/dev/app';

@@ -3,8 +3,8 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
-import { changeSettings } from '../../sdk/account/settings.ts';
 import { createGuard, type Guard, type GuardOptions } from '../../sdk/index.ts';
+import { changeSettings } from '../../sdk/system/settings/settings.ts';
 import { Scratch } from './scratch.ts';
 
 export const CLI = path.resolve(import.meta.dirname, '../../dist/cli.js');

@@ -1,5 +1,12 @@
-import { asWritten, changeSettings, readSettings, Settings, settingsFile, valueAt } from '../../account/settings.ts';
-import { valueFrom } from '../../account/user-file.ts';
+import {
+  asWritten,
+  changeSettings,
+  readSettings,
+  Settings,
+  settingsFile,
+  valueAt,
+} from '../../system/settings/settings.ts';
+import { valueFrom } from '../../system/settings/user-file.ts';
 import { command, UsageError } from '../command.ts';
 import { table } from '../output.ts';
 

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
-import { openInBrowser } from '../../console/browser.ts';
-import { machineOf } from '../../console/machine.ts';
-import { flushAccount } from '../../guard/background.ts';
-import type { Context } from '../../guard/context.ts';
+import type { Context } from '../../core/context.ts';
+import { flushAccount } from '../../core/upkeep/background.ts';
+import { openInBrowser } from '../../integrations/console/browser.ts';
+import { machineOf } from '../../integrations/console/machine.ts';
 import { command, UsageError, wholeNumber } from '../command.ts';
 
 export default command({

@@ -6,8 +6,8 @@ import os from 'node:os';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { commandLine } from '../../../shared/shell/quote.ts';
-import type { Env } from '../../doors/door.ts';
-import type { Self } from '../../resident/connect.ts';
+import type { Env } from '../../system/doors/door.ts';
+import type { Self } from '../../system/processes.ts';
 import { command, EXIT } from '../command.ts';
 import { count, type Output } from '../output.ts';
 

@@ -1,7 +1,7 @@
-import { diffLookup } from '../../undo/diff.ts';
-import { History } from '../../undo/history.ts';
-import { preview } from '../../undo/preview.ts';
-import { reportOf } from '../../undo/undo.ts';
+import { diffLookup } from '../../core/undo/diff.ts';
+import { History } from '../../core/undo/history.ts';
+import { preview } from '../../core/undo/preview.ts';
+import { reportOf } from '../../core/undo/undo.ts';
 import { command } from '../command.ts';
 import { READING, READING_USAGE, readingContext } from '../reading.ts';
 import { gapLines, headline, itemLines } from '../report.ts';

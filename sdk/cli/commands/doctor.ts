@@ -1,10 +1,10 @@
-import { messageOf } from '../../account/disk.ts';
-import { ownFolder } from '../../account/home.ts';
-import { flushAccount } from '../../guard/background.ts';
-import { type Context, settingsFaults } from '../../guard/context.ts';
-import type { Harness } from '../../harnesses/harness.ts';
-import { HARNESSES } from '../../harnesses/registry.ts';
-import { heartbeats } from '../../resident/heartbeat.ts';
+import { type Context, settingsFaults } from '../../core/context.ts';
+import { flushAccount } from '../../core/upkeep/background.ts';
+import type { Harness } from '../../integrations/harnesses/harness.ts';
+import { HARNESSES } from '../../integrations/harnesses/registry.ts';
+import { messageOf } from '../../system/errors.ts';
+import { heartbeats } from '../../system/heartbeat.ts';
+import { ownFolder } from '../../system/home.ts';
 import { command, EXIT } from '../command.ts';
 import { noteDatabases } from '../databases.ts';
 import { siteOf } from '../hooks-setup.ts';

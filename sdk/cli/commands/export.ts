@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { exportBackup } from '../../undo/export.ts';
-import { History } from '../../undo/history.ts';
-import { allWell } from '../../undo/report.ts';
+import { exportBackup } from '../../core/undo/export.ts';
+import { History } from '../../core/undo/history.ts';
+import { allWell } from '../../core/undo/report.ts';
 import { command } from '../command.ts';
 import { READING, READING_USAGE, readingContext } from '../reading.ts';
 import { exitCodeOf, gapLines, itemLines, tally } from '../report.ts';

@@ -7,7 +7,7 @@ export default command({
   async run({ env, cwd, output, context }) {
     // The resident process has it all loaded, and has usually begun. Only this one can show progress or an error.
     const reply = output.interactive ? undefined : await ask(env, { type: 'flush', env, cwd }).catch(() => undefined);
-    if (!reply?.flushed) await (await import('../../guard/catch-up.ts')).catchUp((await context()).account);
+    if (!reply?.flushed) await (await import('../../core/upkeep/catch-up.ts')).catchUp((await context()).account);
     output.result({ pending: 0 }, 'Everything is uploaded.');
   },
 });

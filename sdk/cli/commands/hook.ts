@@ -1,4 +1,4 @@
-import { HARNESSES } from '../../harnesses/registry.ts';
+import { HARNESSES } from '../../integrations/harnesses/registry.ts';
 import { command } from '../command.ts';
 import { hook } from '../hook.ts';
 

@@ -1,7 +1,7 @@
-import { messageOf } from '../../account/disk.ts';
-import { addressOf } from '../../account/service.ts';
-import { readSettings } from '../../account/settings.ts';
-import { loadHarness } from '../../resident/hooks.ts';
+import { loadHarness } from '../../integrations/harnesses/hooks.ts';
+import { messageOf } from '../../system/errors.ts';
+import { addressOf } from '../../system/service/service.ts';
+import { readSettings } from '../../system/settings/settings.ts';
 import { command } from '../command.ts';
 import { installationLines, lastingSiteOf, SCOPE_OPTIONS, SCOPE_USAGE } from '../hooks-setup.ts';
 

@@ -1,8 +1,8 @@
 import { Custody } from '../../../shared/protocol/org-key.ts';
 import { ServiceError } from '../../client/index.ts';
-import { changeToKit, changeToManaged, type Outcome, rotateManaged } from '../../custody/change.ts';
-import { rotateSecret } from '../../custody/secret.ts';
-import { type KeyStatus, keyStatus } from '../../custody/status.ts';
+import { changeToKit, changeToManaged, type Outcome, rotateManaged } from '../../vault/custody/change.ts';
+import { rotateSecret } from '../../vault/custody/secret.ts';
+import { type KeyStatus, keyStatus } from '../../vault/custody/status.ts';
 import { command, EXIT, type Run, UsageError } from '../command.ts';
 import { asOperator } from '../operator.ts';
 import { count, table } from '../output.ts';

@@ -1,6 +1,6 @@
 import { ServiceError } from '../../client/index.ts';
-import { History, UndoneBy } from '../../undo/history.ts';
-import { type ClearSummary, summarise, summariseClear } from '../../undo/report.ts';
+import { History, UndoneBy } from '../../core/undo/history.ts';
+import { type ClearSummary, summarise, summariseClear } from '../../core/undo/report.ts';
 import { command, EXIT, wholeNumber } from '../command.ts';
 import { table, when } from '../output.ts';
 import { READING, READING_USAGE, readingContext } from '../reading.ts';

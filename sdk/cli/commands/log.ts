@@ -1,8 +1,8 @@
 import path from 'node:path';
-import { isOutage } from '../../undo/history.ts';
-import { type BackupSummary, summarise } from '../../undo/report.ts';
-import { spellings } from '../../undo/spellings.ts';
-import { type Version, versionsOf } from '../../undo/versions.ts';
+import { isOutage } from '../../core/undo/history.ts';
+import { type BackupSummary, summarise } from '../../core/undo/report.ts';
+import { spellings } from '../../core/undo/spellings.ts';
+import { type Version, versionsOf } from '../../core/undo/versions.ts';
 import { command, wholeNumber } from '../command.ts';
 import { size, table, when } from '../output.ts';
 import { READING, READING_USAGE, readingContext } from '../reading.ts';

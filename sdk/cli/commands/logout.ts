@@ -1,7 +1,7 @@
 import fs from 'node:fs';
-import { ownFolder } from '../../account/home.ts';
-import { whileLocked } from '../../sign-in/renewal.ts';
-import { readSaved, signInFile } from '../../sign-in/saved.ts';
+import { ownFolder } from '../../system/home.ts';
+import { whileLocked } from '../../system/service/sign-in/renewal.ts';
+import { readSaved, signInFile } from '../../system/service/sign-in/saved.ts';
 import { command } from '../command.ts';
 import { serviceUrl } from '../service-url.ts';
 

@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import path from 'node:path';
 import { isSecretName } from '../../../shared/privacy/names.ts';
 import type { McpHop } from '../../../shared/protocol/mcp.ts';
-import { SERVERS } from '../../../shared/rules/mcp/registry.ts';
-import type { ServerOptions } from '../../mcp/server.ts';
-import { sessionOfParent } from '../../mcp/session.ts';
+import { SERVERS } from '../../../shared/tools/mcp/registry.ts';
+import type { ServerOptions } from '../../integrations/mcp/server.ts';
+import { sessionOfParent } from '../../integrations/mcp/session.ts';
 import { command, EXIT, type Run, UsageError } from '../command.ts';
 
 const options = {
@@ -39,7 +39,7 @@ export default command({
 
     const stopping = new AbortController();
     for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stopping.abort());
-    return (await import('../../mcp/proxy.ts')).proxy({
+    return (await import('../../integrations/mcp/proxy.ts')).proxy({
       ...common,
       hop,
       server: flags.name ?? nameOf(hop),
@@ -53,7 +53,7 @@ export default command({
 
 async function serve(common: ServerOptions): Promise<number> {
   const [{ createServer }, { StdioServerTransport }] = await Promise.all([
-    import('../../mcp/server.ts'),
+    import('../../integrations/mcp/server.ts'),
     import('@modelcontextprotocol/sdk/server/stdio.js'),
   ]);
   const { server, idle } = createServer(common);

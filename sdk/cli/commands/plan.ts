@@ -1,13 +1,13 @@
-import { shortfallOf } from '../../../shared/commands/registry.ts';
+import { shortfallOf } from '../../../shared/kinds/registry.ts';
 import type { ReadyPlan } from '../../../shared/protocol/plan.ts';
 import { DEFAULT_POLICY } from '../../../shared/protocol/policy.ts';
-import { NotSetUp } from '../../account/service.ts';
-import { planLocally } from '../../guard/facts.ts';
-import { draftPlan, planCall } from '../../guard/planning.ts';
-import { shellCall } from '../../guard/run.ts';
-import { maskFor } from '../../guard/title.ts';
-import { workspaceRoot } from '../../guard/workspace.ts';
-import { masking } from '../../undo/export.ts';
+import { planLocally } from '../../core/facts/facts.ts';
+import { draftPlan, planCall } from '../../core/planning/planning.ts';
+import { shellCall } from '../../core/protect/run.ts';
+import { maskFor } from '../../core/title.ts';
+import { masking } from '../../core/undo/export.ts';
+import { workspaceRoot } from '../../kinds/files/workspace-root.ts';
+import { NotSetUp } from '../../system/service/service.ts';
 import { command } from '../command.ts';
 import { describeUse, gapLines, stepLines } from '../report.ts';
 

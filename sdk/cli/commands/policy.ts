@@ -1,8 +1,8 @@
 import type { Policy, PolicyDocument } from '../../../shared/protocol/policy.ts';
 import type { Shortened } from '../../../shared/protocol/retention.ts';
-import { valueAt } from '../../account/settings.ts';
 import type { Client } from '../../client/index.ts';
-import { type Change, changesBetween, editPolicy, keysOf, readPolicyText } from '../../retention/policy-edit.ts';
+import { type Change, changesBetween, editPolicy, keysOf, readPolicyText } from '../../core/retention/policy-edit.ts';
+import { valueAt } from '../../system/settings/settings.ts';
 import { command, type Run, UsageError } from '../command.ts';
 import { CONSENT_OPTIONS, unlessAgreed } from '../consent.ts';
 import { readNamedText } from '../named-text.ts';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expandHome } from '../../account/home.ts';
-import { changeSettings, readSettings } from '../../account/settings.ts';
+import { expandHome } from '../../system/home.ts';
+import { changeSettings, readSettings } from '../../system/settings/settings.ts';
 import { command } from '../command.ts';
 
 export default command({

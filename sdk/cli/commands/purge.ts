@@ -1,12 +1,12 @@
 import path from 'node:path';
 import { type Kept, keptBy } from '../../../shared/protocol/retention.ts';
-import type { Account } from '../../account/account.ts';
 import { type Backup, type Client, ServiceError } from '../../client/index.ts';
-import { flushAccount } from '../../guard/background.ts';
-import { findHolders, type Holder, type Holders } from '../../retention/holders.ts';
-import { tendCache } from '../../retention/upkeep.ts';
-import { History } from '../../undo/history.ts';
-import { presentSpellings } from '../../undo/spellings.ts';
+import type { Account } from '../../core/account/account.ts';
+import { findHolders, type Holder, type Holders } from '../../core/retention/holders.ts';
+import { History } from '../../core/undo/history.ts';
+import { presentSpellings } from '../../core/undo/spellings.ts';
+import { flushAccount } from '../../core/upkeep/background.ts';
+import { tendCache } from '../../core/upkeep/cache.ts';
 import { wholeBackupId } from '../backup-id.ts';
 import { command, EXIT, UsageError } from '../command.ts';
 import { CONSENT_OPTIONS, unlessAgreed } from '../consent.ts';

@@ -1,6 +1,6 @@
 import { BackupId } from '../../../shared/protocol/ids.ts';
-import { History } from '../../undo/history.ts';
-import { restore } from '../../undo/restore.ts';
+import { History } from '../../core/undo/history.ts';
+import { restore } from '../../core/undo/restore.ts';
 import { command } from '../command.ts';
 import { READING, READING_USAGE, readingContext } from '../reading.ts';
 import { exitCodeOf, headline, resultLines } from '../report.ts';

@@ -1,5 +1,5 @@
-import type { Protection } from '../../guard/before.ts';
-import { runCommand, Stopped } from '../../guard/run.ts';
+import type { Protection } from '../../core/protect/before.ts';
+import { runCommand, Stopped } from '../../core/protect/run.ts';
 import { command, EXIT } from '../command.ts';
 
 export default command({

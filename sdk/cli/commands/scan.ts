@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Cover } from '../../scan/judge.ts';
-import { type ScanReport, scan, usualFolders } from '../../scan/scan.ts';
+import type { Cover } from '../../integrations/scan/judge.ts';
+import { type ScanReport, scan, usualFolders } from '../../integrations/scan/scan.ts';
 import { command } from '../command.ts';
 import { count, table } from '../output.ts';
 

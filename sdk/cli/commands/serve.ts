@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import path from 'node:path';
-import { ownFolder } from '../../account/home.ts';
+import { ownFolder } from '../../system/home.ts';
 import { command, wholeNumber } from '../command.ts';
 
 export default command({

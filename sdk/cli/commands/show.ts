@@ -1,8 +1,8 @@
 import { shownItems } from '../../../shared/format/shown.ts';
 import { all } from '../../client/all.ts';
-import { masking } from '../../undo/export.ts';
-import { History } from '../../undo/history.ts';
-import { summarise } from '../../undo/report.ts';
+import { masking } from '../../core/undo/export.ts';
+import { History } from '../../core/undo/history.ts';
+import { summarise } from '../../core/undo/report.ts';
 import { command } from '../command.ts';
 import { count, size, table, when } from '../output.ts';
 import { READING, READING_USAGE, readingContext } from '../reading.ts';

@@ -1,10 +1,10 @@
-import { surveyStandingSet } from '../../capture/survey.ts';
 import { ServiceError } from '../../client/index.ts';
-import { lastUploadFailure } from '../../guard/background.ts';
-import { policyOf } from '../../guard/context.ts';
-import { modeOf } from '../../guard/modes.ts';
+import { surveyStandingSet } from '../../core/capture/survey.ts';
+import { policyOf } from '../../core/context.ts';
+import { modeOf } from '../../core/planning/modes.ts';
+import { lastUploadFailure } from '../../core/upkeep/background.ts';
 import { ask } from '../../resident/connect.ts';
-import { heartbeats } from '../../resident/heartbeat.ts';
+import { heartbeats } from '../../system/heartbeat.ts';
 import { strayBackups } from '../../vault/strays.ts';
 import { command } from '../command.ts';
 import { noteDatabases } from '../databases.ts';

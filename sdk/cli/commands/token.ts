@@ -1,7 +1,7 @@
 import { DEFAULT_TOKEN_DAYS, MAX_TOKEN_DAYS, Role } from '../../../shared/protocol/token.ts';
-import type { Service } from '../../account/service.ts';
 import { all } from '../../client/all.ts';
 import type { Client, NewToken, Token } from '../../client/index.ts';
+import type { Service } from '../../system/service/service.ts';
 import { command, UsageError, wholeNumber } from '../command.ts';
 import { type Output, table, when } from '../output.ts';
 import { oneOf, verbOf } from '../verbs.ts';

@@ -1,7 +1,7 @@
 import { describeIssues } from '../../../shared/protocol/parse.ts';
 import { Role } from '../../../shared/protocol/token.ts';
 import { DEFAULT_HOURS, isBlocked, type Trust, TrustRule } from '../../../shared/protocol/trust.ts';
-import { plainUrl } from '../../sign-in/saved.ts';
+import { plainUrl } from '../../system/service/sign-in/saved.ts';
 import { command, UsageError, wholeNumber } from '../command.ts';
 import { table } from '../output.ts';
 import { oneOf, verbOf } from '../verbs.ts';

@@ -1,6 +1,6 @@
 import { printable } from '../../../shared/privacy/printable.ts';
-import type { UndoItem, UndoReport } from '../../undo/report.ts';
-import { type Answer, undo } from '../../undo/undo.ts';
+import type { UndoItem, UndoReport } from '../../core/undo/report.ts';
+import { type Answer, undo } from '../../core/undo/undo.ts';
 import { command, EXIT, UsageError } from '../command.ts';
 import { count, type Output } from '../output.ts';
 import { READING, READING_USAGE, readingContext } from '../reading.ts';

@@ -1,4 +1,4 @@
-import { loadHarness } from '../../resident/hooks.ts';
+import { loadHarness } from '../../integrations/harnesses/hooks.ts';
 import { command } from '../command.ts';
 import { SCOPE_OPTIONS, SCOPE_USAGE, siteOf } from '../hooks-setup.ts';
 

@@ -1,5 +1,5 @@
-import { History } from '../../undo/history.ts';
-import { type Verified, Verifier } from '../../undo/verify.ts';
+import { History } from '../../core/undo/history.ts';
+import { type Verified, Verifier } from '../../core/undo/verify.ts';
 import { command, EXIT } from '../command.ts';
 import { count, table } from '../output.ts';
 import { READING, READING_USAGE, readingContext } from '../reading.ts';

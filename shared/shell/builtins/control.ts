@@ -1,8 +1,8 @@
-import { parseOptions } from '../../rules/options.ts';
 import { type Arg, isLiteral, show, textOf } from '../arg.ts';
 import { type Context, deeper, doubt, isLocal } from '../context.ts';
 import { toList } from '../expand/globs.ts';
 import { mentionAll } from '../mentions.ts';
+import { parseOptions } from '../rules/options.ts';
 import { invoke, returned } from '../run/command.ts';
 import { Outcome, STATUSES } from '../run/outcome.ts';
 import { runProgram } from '../run/programs.ts';

@@ -1,9 +1,9 @@
-import { parseOptions } from '../../rules/options.ts';
 import { type Arg, isLiteral, prefixOf, unknown } from '../arg.ts';
 import { type Context, isLocal } from '../context.ts';
 import { wordsOf } from '../expand/globs.ts';
 import { LIMITS } from '../limits.ts';
 import { collapse, isWithin, REMOTE_HOME } from '../paths.ts';
+import { parseOptions } from '../rules/options.ts';
 import { folderAt } from '../run/children.ts';
 import { Outcome } from '../run/outcome.ts';
 import { producedBy } from '../run/producers.ts';

@@ -1,8 +1,8 @@
-import { parseOptions } from '../../rules/options.ts';
 import { type Arg, isLiteral, textOf, unknown } from '../arg.ts';
 import { type Context, doubt } from '../context.ts';
 import { separatorPattern } from '../expand/fields.ts';
 import { LIMITS } from '../limits.ts';
+import { parseOptions } from '../rules/options.ts';
 import { Outcome } from '../run/outcome.ts';
 import type { State } from '../state.ts';
 import { EMPTY, streamOf, unknownStream, type Value } from '../stream.ts';

@@ -1,6 +1,6 @@
+import { escapePattern, literalOf } from '../../pattern.ts';
 import { type Arg, glob, isLiteral, join, prefixOf, show, unknown } from '../arg.ts';
 import type { Context } from '../context.ts';
-import { escapePattern, literalOf } from '../pattern.ts';
 import type { State } from '../state.ts';
 import type { Value } from '../stream.ts';
 import { DEFAULT_IFS, variable } from '../variables.ts';

@@ -1,8 +1,8 @@
+import { escapePattern } from '../../pattern.ts';
 import { type Arg, isLiteral, prefixOf, unknown } from '../arg.ts';
 import type { Context } from '../context.ts';
 import { LIMITS } from '../limits.ts';
 import { absolute } from '../paths.ts';
-import { escapePattern } from '../pattern.ts';
 import type { State } from '../state.ts';
 import type { Value } from '../stream.ts';
 

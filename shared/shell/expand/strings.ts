@@ -1,7 +1,7 @@
+import { literalOf, matcher } from '../../pattern.ts';
 import { type Unknown, unknown } from '../arg.ts';
 import { LIMITS } from '../limits.ts';
 import { folderOf } from '../paths.ts';
-import { literalOf, matcher } from '../pattern.ts';
 
 /** A wildcard is tried at every place of a text, so only a text about as long as a path is worth it. */
 const LONGEST = 512;

@@ -1,7 +1,7 @@
+import { literalOf, matcher } from '../../pattern.ts';
 import { type Arg, type Glob, glob, isLiteral, patternOf, prefixOf, show, type Unknown, unknown } from '../arg.ts';
 import { type Context, doubt, isLocal } from '../context.ts';
 import { absolute, collapse, folderOf } from '../paths.ts';
-import { literalOf, matcher } from '../pattern.ts';
 import { outputBefore } from '../run/producers.ts';
 import type { State } from '../state.ts';
 

@@ -1,7 +1,7 @@
-import type { Nested } from '../../rules/rule.ts';
 import { type Arg, isLiteral, prefixOf, show, unknown } from '../arg.ts';
 import { type Context, isLocal } from '../context.ts';
 import { absolute, REMOTE_HOME } from '../paths.ts';
+import type { Nested } from '../rules/rule.ts';
 import { newState, type State, type Variable } from '../state.ts';
 import { streamOf, type Value } from '../stream.ts';
 import { define, isList } from '../variables.ts';

@@ -1,9 +1,9 @@
 import type { Case, CaseItem, If } from 'unbash';
+import { matcher } from '../../pattern.ts';
 import { isLiteral } from '../arg.ts';
 import { type Context, perhaps } from '../context.ts';
 import { expandPattern, expandValue } from '../expand/words.ts';
 import { hasStandIn } from '../paths.ts';
-import { matcher } from '../pattern.ts';
 import type { State } from '../state.ts';
 import type { Value } from '../stream.ts';
 import { runList } from './nodes.ts';

@@ -1,6 +1,4 @@
 import type { GapCode } from '../../protocol/gap.ts';
-import type { Change, Invocation, Nested, NestedScript, RuleStep } from '../../rules/rule.ts';
-import { saveDatabasesInSettings } from '../../rules/sql/named-in-settings.ts';
 import { type Arg, baseName, isLiteral, prefixOf, show, textOf, unknown } from '../arg.ts';
 import { type Context, deeper, doubt, isLocal, perhaps } from '../context.ts';
 import { loginDialect } from '../dialect.ts';
@@ -10,6 +8,7 @@ import { toList, wordsOf } from '../expand/globs.ts';
 import { mention, mentionAll, mentionIn } from '../mentions.ts';
 import { absolute, collapse, folderOf, REMOTE_HOME, spellTarget } from '../paths.ts';
 import { inAgentsShell } from '../profile.ts';
+import type { Change, Invocation, Nested, NestedScript, RuleStep } from '../rules/rule.ts';
 import type { State } from '../state.ts';
 import { CALLS_INPUT, type Stream } from '../stream.ts';
 import { exported } from '../variables.ts';
@@ -168,7 +167,7 @@ export class Run implements Invocation {
     if (this.#mentioned) return;
     this.#mentioned = true;
     mentionAll(this.args, this.state, this.context);
-    saveDatabasesInSettings(this);
+    this.context.rulebook.beforeUnknownProgram(this);
   }
 
   reachesOut(): void {

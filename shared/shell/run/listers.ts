@@ -1,5 +1,5 @@
-import { findRoots } from '../../rules/wrappers/find.ts';
 import { type Arg, isLiteral, prefixOf } from '../arg.ts';
+import { findRoots } from '../find-line.ts';
 
 /** What these print does not depend on anything that a call's earlier commands are likely to change. */
 const STEADY = /^(?:basename|dirname|expr|id|nproc|printenv|readlink|realpath|seq|tr|uname|which|whoami)$/;

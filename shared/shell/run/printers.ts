@@ -1,10 +1,10 @@
-import { parseOptions } from '../../rules/options.ts';
+import { escapePattern } from '../../pattern.ts';
 import { type Arg, baseName, isLiteral, join, textOf, unknown } from '../arg.ts';
 import type { Context } from '../context.ts';
 import { change } from '../effects.ts';
 import { LIMITS } from '../limits.ts';
 import { absolute, folderOf } from '../paths.ts';
-import { escapePattern } from '../pattern.ts';
+import { parseOptions } from '../rules/options.ts';
 import type { State } from '../state.ts';
 import { concatenate, type Stream, streamOf, type Value } from '../stream.ts';
 import { fileStream } from './redirects.ts';

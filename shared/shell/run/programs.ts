@@ -1,12 +1,9 @@
-import { isLocalProducer, isReadOnly } from '../../rules/read-only/index.ts';
-import { rulesFor } from '../../rules/registry.ts';
-import type { Rule } from '../../rules/rule.ts';
-import { runExecutable } from '../../rules/scripts/shells.ts';
+import { matcher } from '../../pattern.ts';
 import { type Arg, baseName, type Glob, glob, isLiteral, prefixOf, show, type Unknown } from '../arg.ts';
 import { type Context, doubt } from '../context.ts';
 import { wordsOf } from '../expand/globs.ts';
 import { mentionAll } from '../mentions.ts';
-import { matcher } from '../pattern.ts';
+import type { Rule, Rulebook } from '../rules/rule.ts';
 import type { State } from '../state.ts';
 import { HARMLESS, HIJACKING, STEERING } from '../steering.ts';
 import { type Stream, unknownStream } from '../stream.ts';
@@ -20,6 +17,7 @@ const INSTALLED_PROGRAM = /(?:^|\/)\.?bin\/[^/]+$/;
 
 /** Follows a program that is no part of the shell, and returns what it prints. */
 export function runProgram(argv: readonly Arg[], state: State, context: Context): Stream {
+  const { rulesFor, runExecutable, isReadOnly, isLocalProducer } = context.rulebook;
   const [spelled = '', ...given] = argv;
   const args = withDashedNames(given, state, context);
   context.budget.spend(1 + args.length / 8);
@@ -80,7 +78,7 @@ function applyRules(rules: readonly Pick<Rule, 'apply'>[], run: Run, output?: St
 }
 
 /** Asks the read-only table, which takes an unknown word to be exactly one, about each number that it may be. */
-function clears(table: typeof isReadOnly, program: string, args: readonly Arg[]): boolean {
+function clears(table: Rulebook['isReadOnly'], program: string, args: readonly Arg[]): boolean {
   const isOne = (arg: Arg): boolean => isLiteral(arg) || (arg.kind === 'unknown' && arg.single === true);
   if (args.every(isOne)) return table([program, ...args.map(standIn)]);
   const repeated = (count: number): (string | undefined)[] =>
@@ -101,6 +99,7 @@ function standIn(arg: Arg): string | undefined {
 
 /** `sort *.txt` only reads, unless a file is called `-o.txt`. */
 function clearsOnceListed(program: string, args: readonly Arg[], state: State, context: Context): boolean {
+  const { isReadOnly } = context.rulebook;
   const hopeful = args.map((arg) => (!isLiteral(arg) && arg.kind === 'glob' ? arg.pattern : arg));
   if (hopeful.every((arg, at) => arg === args[at]) || !clears(isReadOnly, program, hopeful)) return false;
   return clears(

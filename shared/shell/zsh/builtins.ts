@@ -1,10 +1,10 @@
-import { parseOptions } from '../../rules/options.ts';
 import { type Arg, isLiteral, prefixOf } from '../arg.ts';
 import { inert } from '../builtins/control.ts';
 import type { Builtins } from '../builtins/index.ts';
 import { formatted, unescaped } from '../builtins/output.ts';
 import { turn } from '../builtins/settings.ts';
 import { type Context, doubt } from '../context.ts';
+import { parseOptions } from '../rules/options.ts';
 import { Outcome } from '../run/outcome.ts';
 import { print, type State } from '../state.ts';
 import { EMPTY, unknownStream } from '../stream.ts';

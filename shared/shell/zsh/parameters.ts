@@ -1,4 +1,5 @@
 import type { ParameterExpansionPart, SimpleExpansionPart, WordPart } from 'unbash';
+import { matcher } from '../../pattern.ts';
 import { isLiteral, textOf, unknown } from '../arg.ts';
 import { type Context, deeper, doubt } from '../context.ts';
 import { evaluateText } from '../expand/arithmetic.ts';
@@ -6,7 +7,6 @@ import { atomsOfParts } from '../expand/atoms.ts';
 import { type Piece, toFields, toValue } from '../expand/fields.ts';
 import { applyOperation, type Held, heldBy, isCounted, lengthOf, ShellExit, toPieces } from '../expand/parameters.ts';
 import { expandAtoms, expandValue } from '../expand/words.ts';
-import { matcher } from '../pattern.ts';
 import { NUMBER, type State } from '../state.ts';
 import type { Value } from '../stream.ts';
 import { parseWord } from '../syntax.ts';

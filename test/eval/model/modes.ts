@@ -1,6 +1,6 @@
 import { maySkip } from '../../../functions/subagent/questions.ts';
-import { Engine } from '../../../sdk/guard/engine.ts';
-import { draftPlan } from '../../../sdk/guard/planning.ts';
+import { draftPlan } from '../../../sdk/core/planning/planning.ts';
+import { Engine } from '../../../sdk/core/protect/engine.ts';
 import { ACTIONS, AGENT, HUMAN, PREFERENCE } from './actions.ts';
 import type { Bench } from './bench.ts';
 

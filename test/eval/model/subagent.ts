@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { Engine } from '../../../sdk/guard/engine.ts';
-import { draftPlan, refreshGuidance } from '../../../sdk/guard/planning.ts';
+import { draftPlan, refreshGuidance } from '../../../sdk/core/planning/planning.ts';
+import { Engine } from '../../../sdk/core/protect/engine.ts';
 import { keyServer, PROGRAMS } from '../../support/model/organisation.ts';
 import type { Bench } from './bench.ts';
 

@@ -1,5 +1,5 @@
 import { commandLine } from '../../../shared/shell/quote.ts';
-import { programOf } from '../../sdk/harnesses/rig/agents.ts';
+import { programOf } from '../../sdk/integrations/harnesses/rig/agents.ts';
 import type { Stage } from '../stage.ts';
 
 const LONGEST_RESULT = 2000;

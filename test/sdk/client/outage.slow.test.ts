@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
-import { OutageCheck } from '../../../sdk/account/outage.ts';
 import { Client } from '../../../sdk/client/index.ts';
+import { OutageCheck } from '../../../sdk/system/service/outage.ts';
 import { listening } from '../../support/listening.ts';
 import { scratch } from '../../support/scratch.ts';
 

@@ -1,7 +1,7 @@
 import http from 'node:http';
 import type net from 'node:net';
 import { describe, expect, it } from 'vitest';
-import { fetchFor } from '../../../sdk/account/proxy.ts';
+import { fetchFor } from '../../../sdk/system/service/proxy.ts';
 import { listening } from '../../support/listening.ts';
 import { restartableService } from '../../support/restartable.ts';
 import { world } from '../../support/world.ts';

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { loadHarness } from '../../../sdk/resident/hooks.ts';
+import { loadHarness } from '../../../sdk/integrations/harnesses/hooks.ts';
 import { lasting } from '../../../sdk/resident/lasting.ts';
 import { throughShim } from '../../../sdk/resident/shim.ts';
 import { CLI, type World, world } from '../../support/world.ts';

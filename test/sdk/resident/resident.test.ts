@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import { text } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
-import { socketPath } from '../../../sdk/resident/protocol.ts';
+import { socketPath } from '../../../sdk/system/sockets.ts';
 import { restartableService } from '../../support/restartable.ts';
 import { runCommand } from '../../support/served.ts';
 import { all } from '../../support/service.ts';

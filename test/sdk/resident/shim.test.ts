@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { socketLink } from '../../../sdk/resident/protocol.ts';
 import { throughShim } from '../../../sdk/resident/shim.ts';
+import { socketLink } from '../../../sdk/system/sockets.ts';
 import { missing } from '../../support/programs.ts';
 import { CLI, type World, world } from '../../support/world.ts';
 

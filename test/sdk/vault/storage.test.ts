@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { hashOf } from '../../../sdk/system/primitives.ts';
 import { Cache } from '../../../sdk/vault/cache.ts';
-import { hashOf } from '../../../sdk/vault/primitives.ts';
 import { Segment } from '../../../sdk/vault/segment.ts';
 import { SegmentWriter } from '../../../sdk/vault/segment-writer.ts';
 import { seeded } from '../../support/random.ts';

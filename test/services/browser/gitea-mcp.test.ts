@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { gitea as rule } from '../../../shared/rules/mcp/servers/gitea.ts';
-import { connect } from '../../sdk/mcp/client.ts';
+import { gitea as rule } from '../../../shared/tools/mcp/servers/gitea.ts';
+import { connect } from '../../sdk/integrations/mcp/client.ts';
 import { driverSuite } from '../../support/driver-suite.ts';
 import { type Gitea, gitea, startGitea } from '../../support/gitea.ts';
 import { needs } from '../../support/programs.ts';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import type { Browser } from 'playwright-core';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { connect, hooked } from '../../sdk/mcp/client.ts';
+import { connect, hooked } from '../../sdk/integrations/mcp/client.ts';
 import { CHROMIUM_FLAGS, chromium, launchChromium } from '../../support/chromium.ts';
 import { type Gitea, gitea, startGitea } from '../../support/gitea.ts';
 import { needs } from '../../support/programs.ts';

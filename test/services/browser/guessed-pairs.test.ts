@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { connect } from '../../sdk/mcp/client.ts';
+import { connect } from '../../sdk/integrations/mcp/client.ts';
 import { runHere } from '../../support/served.ts';
 import { world as newWorld } from '../../support/world.ts';
 

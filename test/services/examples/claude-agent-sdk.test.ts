@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { EXAMPLES } from '../../examples/run.ts';
-import { AGENTS } from '../../sdk/harnesses/rig/agents.ts';
-import { canIsolate, runIsolated } from '../../sdk/harnesses/rig/isolate.ts';
+import { AGENTS } from '../../sdk/integrations/harnesses/rig/agents.ts';
+import { canIsolate, runIsolated } from '../../sdk/integrations/harnesses/rig/isolate.ts';
 import { missing } from '../../support/programs.ts';
 import { world as newWorld } from '../../support/world.ts';
 

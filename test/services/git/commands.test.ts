@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { expectUndone, REMOTE, repository, THEIRS, UNSAVED } from '../../sdk/drivers/git/fixtures.ts';
+import { expectUndone, REMOTE, repository, THEIRS, UNSAVED } from '../../sdk/kinds/git/fixtures.ts';
 
 const STASHES = 'for n in 1 2 3; do echo $n >src/app.js; echo $n >extra$n; git stash push -qum "try $n"; done';
 const CONFLICT = `git checkout -q topic; echo other >src/app.js; git commit -qam other; git checkout -q main`;

@@ -2,11 +2,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, it } from 'vitest';
-import { HARNESSES } from '../../../sdk/harnesses/registry.ts';
-import { AGENTS, programOf } from '../../sdk/harnesses/rig/agents.ts';
-import { runIsolated } from '../../sdk/harnesses/rig/isolate.ts';
-import { damage, userOf } from '../../sdk/harnesses/rig/story.ts';
-import { LAST_COMMAND, RECORDINGS } from '../../sdk/harnesses/speaker.ts';
+import { HARNESSES } from '../../../sdk/integrations/harnesses/registry.ts';
+import { AGENTS, programOf } from '../../sdk/integrations/harnesses/rig/agents.ts';
+import { runIsolated } from '../../sdk/integrations/harnesses/rig/isolate.ts';
+import { damage, userOf } from '../../sdk/integrations/harnesses/rig/story.ts';
+import { LAST_COMMAND, RECORDINGS } from '../../sdk/integrations/harnesses/speaker.ts';
 
 const STAND_INS = {
   session_id: 'the-session',

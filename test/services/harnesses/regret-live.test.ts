@@ -3,9 +3,9 @@ import { playLive } from '../../regret/live/play.ts';
 import { liveReportOf } from '../../regret/live/report.ts';
 import { deleting } from '../../regret/scenarios/deleting.ts';
 import { Stage } from '../../regret/stage.ts';
-import { AGENTS } from '../../sdk/harnesses/rig/agents.ts';
-import { canDrive } from '../../sdk/harnesses/rig/drive.ts';
-import { runIsolated } from '../../sdk/harnesses/rig/isolate.ts';
+import { AGENTS } from '../../sdk/integrations/harnesses/rig/agents.ts';
+import { canDrive } from '../../sdk/integrations/harnesses/rig/drive.ts';
+import { runIsolated } from '../../sdk/integrations/harnesses/rig/isolate.ts';
 import { scriptedEndpoint } from '../../support/model/endpoint.ts';
 
 const agent = AGENTS['claude-code'];

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { SERVERS } from '../../../shared/rules/mcp/registry.ts';
-import { connect, hooked } from '../../sdk/mcp/client.ts';
+import { SERVERS } from '../../../shared/tools/mcp/registry.ts';
+import { connect, hooked } from '../../sdk/integrations/mcp/client.ts';
 import { hasKubernetes } from '../../support/kubernetes.ts';
 import { needs } from '../../support/programs.ts';
 import { cluster, inNamespace, protectedCall, showing, undo, undoExactly, useCluster } from './cluster.ts';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { lossAndUndo } from '../../sdk/drivers/mail/loss.ts';
+import { lossAndUndo } from '../../sdk/kinds/mail/loss.ts';
 import { type Dovecot, dovecot, imapScript, MAIL_STATE, PASSWORD, startDovecot } from '../../support/dovecot.ts';
 import { driverSuite } from '../../support/driver-suite.ts';
 import { needs } from '../../support/programs.ts';

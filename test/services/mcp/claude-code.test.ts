@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { canDrive, drive, protectedUser } from '../../sdk/harnesses/rig/drive.ts';
-import { memory } from '../../sdk/mcp/client.ts';
+import { canDrive, drive, protectedUser } from '../../sdk/integrations/harnesses/rig/drive.ts';
+import { memory } from '../../sdk/integrations/mcp/client.ts';
 import { CLI } from '../../support/world.ts';
 
 test.skipIf(!memory || !canDrive('claude-code'))('Claude Code deletes through the proxy, and undoes it', async () => {

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import { BSON } from 'mongodb';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { openDoor } from '../../../sdk/doors/open.ts';
-import { mongodb } from '../../../sdk/drivers/mongodb/index.ts';
-import { rebuild } from '../../../sdk/drivers/mongodb/rebuild.ts';
+import { mongodb } from '../../../sdk/kinds/mongodb/index.ts';
+import { rebuild } from '../../../sdk/kinds/mongodb/rebuild.ts';
+import { openDoor } from '../../../sdk/system/doors/open.ts';
 import { collected } from '../../../shared/lists.ts';
 import { driverSuite } from '../../support/driver-suite.ts';
 import { mongod, mongosh, startMongo, withMongoTools } from '../../support/mongodb.ts';

@@ -1,0 +1,89 @@
+import path from 'node:path';
+import { DEFAULT_POLICY, Policy, Privacy } from '../../../shared/protocol/policy.ts';
+import { readDisposable, writeWhole } from '../../system/own-files.ts';
+import { nextMoment } from '../capture/moment.ts';
+
+export const FRESH_MILLISECONDS = 60_000;
+
+type Patterns = Privacy['neverCapture'];
+const LISTS = ['paths', 'tables', 'hosts'] as const;
+/** Sorts after every backup's id. */
+const LATER_THAN_ALL = '~';
+
+/** The organisation's policy as last seen. It lies beside the keys, so that deleting the cache loosens nothing. */
+export class KnownPolicy {
+  readonly #file: string;
+  /** For each `neverCapture` pattern, as `LIST PATTERN`: an id that sorts after all backups made without knowing it. */
+  readonly #learnedFile: string;
+  #seenAt = 0;
+
+  constructor(private readonly folder: string) {
+    this.#file = path.join(folder, 'policy.json');
+    this.#learnedFile = path.join(folder, 'patterns-learned.json');
+  }
+
+  get current(): Policy {
+    return lenient(readDisposable(this.#file));
+  }
+
+  get fresh(): boolean {
+    return Date.now() - this.#seenAt < FRESH_MILLISECONDS;
+  }
+
+  expire(): void {
+    this.#seenAt = 0;
+  }
+
+  update(policy: unknown): void {
+    // Only some replies tell of a pending change, and no client acts on one.
+    const text = JSON.stringify({ ...(policy as object), pending: undefined });
+    if (text !== JSON.stringify(readDisposable(this.#file))) this.#replace(text);
+    this.#seenAt = Date.now();
+  }
+
+  /** The `neverCapture` patterns that this machine did not know when it made this backup, if there are any. */
+  forbiddenSince(backup: string): Patterns | undefined {
+    const learned = readDisposable<Record<string, string>>(this.#learnedFile) ?? {};
+    const never = this.current.privacy.neverCapture;
+    const [paths = [], tables = [], hosts = []] = LISTS.map((list) =>
+      never[list].filter((pattern) => (learned[`${list} ${pattern}`] ?? '') > backup),
+    );
+    return paths.length + tables.length + hosts.length > 0 ? { paths, tables, hosts } : undefined;
+  }
+
+  #replace(text: string): void {
+    const namesIn = ({ privacy }: Policy): string[] =>
+      LISTS.flatMap((list) => privacy.neverCapture[list].map((pattern) => `${list} ${pattern}`));
+    const known = new Set(namesIn(this.current));
+    const added = namesIn(lenient(JSON.parse(text))).filter((name) => !known.has(name));
+    const note = (id: () => string): void => {
+      if (added.length === 0) return;
+      const at = id();
+      const learned = {
+        ...readDisposable<object>(this.#learnedFile),
+        ...Object.fromEntries(added.map((name) => [name, at])),
+      };
+      writeWhole(this.#learnedFile, JSON.stringify(learned));
+    };
+    // Noted before too, so that a crash in between leaves the patterns counting for every backup, not for none.
+    note(() => LATER_THAN_ALL);
+    writeWhole(this.#file, text);
+    note(() => nextMoment(this.folder).id);
+  }
+}
+
+/** A newer service has fields that this client does not know. Those are dropped, and the rest still holds. */
+function lenient(stored: unknown): Policy {
+  const result = Policy.safeParse(stored ?? {});
+  if (result.success) return result.data;
+  const unknown = result.error.issues.filter((issue) => issue.code === 'unrecognized_keys');
+  for (const issue of unknown) {
+    const holder = issue.path.reduce((value, key) => Reflect.get(value, key), stored as object);
+    for (const key of issue.keys) Reflect.deleteProperty(holder, key);
+  }
+  if (unknown.length > 0) return lenient(stored);
+  const { data: neverCapture = DEFAULT_POLICY.privacy.neverCapture } = Privacy.shape.neverCapture.safeParse(
+    (stored as Partial<Policy>).privacy?.neverCapture,
+  );
+  return { ...DEFAULT_POLICY, privacy: { ...DEFAULT_POLICY.privacy, planning: 'local', neverCapture } };
+}

@@ -1,0 +1,78 @@
+import { hostIn } from '../../../shared/doors/engine.ts';
+import { expand } from '../../../shared/kinds/command/words.ts';
+import { isLoopback } from '../../../shared/privacy/hosts.ts';
+import type { Fact } from '../../../shared/protocol/fact.ts';
+import { DEFAULT_POLICY } from '../../../shared/protocol/policy.ts';
+import { isLiteral } from '../../../shared/shell/arg.ts';
+import type { Findings, Suspect } from '../../../shared/shell/findings.ts';
+import { Inquiry } from '../../../shared/shell/inquiry.ts';
+import { analyse } from '../../../shared/tools/analyse.ts';
+import type { Env } from '../../system/doors/door.ts';
+import { answer } from '../facts/facts.ts';
+import { LOGINS } from './logins.ts';
+import { wordsOf } from './words.ts';
+
+const MOST_ROUNDS = 4;
+const MOST_WORDS = 256;
+const URL_WORD =
+  /^(?:--(?:url|uri|server|endpoint-url|dbname|host)=|--?address=|\w+_(?:ADDR|URL)=)?(\w[\w+]*:\/\/\S+)$/;
+const HOST_WORD = /(?:^--host=|^-h(?=.)|^[A-Z_]+HOST=|(?:^|\s)host=)([\w.:[\]-]+)/;
+/** The value of such an option may be an address, but the client does not go there. */
+const CARRIES_TEXT =
+  /^(?:-[a-zA-Z]*[deFHAbco]|--(?:data.*|form.*|header|json|referer|user-agent|output|eval|command))$/;
+
+/** What one run of a client told one host. */
+export interface Contact {
+  host: string;
+  words: string[];
+}
+
+/** The contacts of a command that has run. Of a run that names two hosts, nothing says which of them got a secret. */
+export async function contactsOf(command: string, cwd: string, env: Env): Promise<Contact[]> {
+  const withFiles = await findingsOf(command, cwd, env, ['env', 'path', 'file']);
+  // A call that writes may have changed a file since it read it.
+  const { runs } = withFiles.verdict === 'read-only' ? withFiles : await findingsOf(command, cwd, env, ['env']);
+  const assigned = assignmentsIn(command, env);
+  return LOGINS.flatMap(({ word, programs, variables }) => {
+    const own = runs.filter(({ program }) => programs.test(program));
+    const settings = own.length === 1 ? assigned.filter((one) => variables.test(one.replace(/=.*/s, ''))) : [];
+    return own.flatMap((run) => contactOf(run, settings, word) ?? []);
+  });
+}
+
+function contactOf({ args, cwd = '' }: Suspect, settings: readonly string[], login: string): Contact | undefined {
+  if (!args.every(isLiteral)) return undefined;
+  const all = [...settings, ...args];
+  const hosts = all.flatMap((arg, at) => {
+    const before = all[at - 1] ?? '';
+    if (/^(?:-h|--host)$/.test(before)) return [hostIn(arg)];
+    const address = CARRIES_TEXT.test(before) ? undefined : (URL_WORD.exec(arg) ?? HOST_WORD.exec(arg))?.[1];
+    return address === undefined ? [] : [hostIn(address)];
+  });
+  const [host, ...others] = new Set(hosts.map((name) => name.toLowerCase()));
+  if (!host || others.length > 0 || isLoopback(host)) return undefined;
+  // A value may be attached to its short option, and a step spells a file by its whole path.
+  const texts = [...all, ...all.flatMap((arg) => (/^-\w./.test(arg) ? [arg.slice(2)] : [])), cwd];
+  return { host, words: [login, ...[...new Set(texts.flatMap(wordsOf))].slice(0, MOST_WORDS)] };
+}
+
+/** `NAME=value` for each plain assignment in a command's text. */
+function assignmentsIn(command: string, env: Env): string[] {
+  const found = command.matchAll(/(?<![^\s;&(])([A-Z_]+)=(?:'([^']*)'|"([^"]*)"|([^\s;&|]*))/g);
+  return Array.from(found, ([, name, single, double, bare = '']) => {
+    const value = single ?? expand([(double ?? bare).replace(/\$([A-Za-z_]\w*)/g, '$${$1}')], env).join();
+    return `${name}=${value}`;
+  });
+}
+
+async function findingsOf(command: string, cwd: string, env: Env, kinds: readonly Fact['kind'][]): Promise<Findings> {
+  const context = { env, policy: DEFAULT_POLICY, workspace: { root: cwd, protect: [] }, signal: AbortSignal.any([]) };
+  const facts: Fact[] = [];
+  for (let round = 1; ; round++) {
+    const inquiry = new Inquiry(facts);
+    const findings = analyse(command, cwd, inquiry);
+    if (!inquiry.waiting || round > MOST_ROUNDS) return findings;
+    for (const question of inquiry.questions)
+      facts.push(kinds.includes(question.kind) ? await answer(question, context) : question);
+  }
+}

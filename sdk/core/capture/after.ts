@@ -1,0 +1,200 @@
+import type { Hash } from '../../../shared/format/cipher.ts';
+import { encodeDocument } from '../../../shared/format/json.ts';
+import { FORMAT_VERSION } from '../../../shared/format/primitives.ts';
+import {
+  type AfterHeader,
+  type Capture,
+  type ChangeEntry,
+  type Entry,
+  isUnread,
+  type Loss,
+  type Overlap,
+  type StepAfter,
+  type UnreadEntry,
+} from '../../../shared/format/record.ts';
+import { readTree, TreeWriter } from '../../../shared/format/tree.ts';
+import type { AfterFields } from '../../../shared/protocol/backup.ts';
+import type { Step } from '../../../shared/protocol/step.ts';
+import type { Authorship, Item, Unread } from '../../kinds/driver.ts';
+import { withDeadline } from '../../system/deadline.ts';
+import type { Segment } from '../../vault/segment.ts';
+import { type Context, doorFor, driverFor } from '../context.ts';
+import { Calls, type OpenCall } from './calls.ts';
+import { differences } from './compare.ts';
+import { Draft } from './draft.ts';
+import { lossOf, type Saved } from './losses.ts';
+import { Rivals } from './overlap.ts';
+import { isStill } from './snapshot.ts';
+import { Source, savedItem } from './source.ts';
+
+/** The sealed part of a record has a bounded size. */
+const SAMPLE_CHARACTERS = 2000;
+const LOSS_CHARACTERS = 6000;
+const LONGEST_LABEL = 1000;
+const MOST_RIVALS = 200;
+
+export interface AfterOptions {
+  deadline?: number;
+  /** When the call itself began, if it may have waited for permission. */
+  began?: number;
+  /** For an undo: the backups of which it left nothing behind, and whether those are all. */
+  undo?: Pick<AfterHeader, 'complete' | 'undone'>;
+  /** The call's own report never came. */
+  unreported?: boolean;
+  /** The call goes on in the background. */
+  ongoing?: boolean;
+  /** The call was over in an instant, so no other can have had a hand in its changes. */
+  alone?: boolean;
+}
+
+export interface After {
+  header: AfterHeader;
+  fields: AfterFields;
+}
+
+/** Reads a call's scopes again, and records what differs. */
+export async function recordAfter(context: Context, call: OpenCall, options: AfterOptions): Promise<After> {
+  const { vault } = context.account;
+  try {
+    const after = await readAfter(context, call, options);
+    vault.spool.put({ part: 'after', id: call.backup, fields: after.fields });
+    return after;
+  } finally {
+    new Calls(vault).tidy(call.backup);
+  }
+}
+
+/** An after record that is not in the spool yet. The chunks that it needs are. */
+export async function readAfter(context: Context, call: OpenCall, options: AfterOptions): Promise<After> {
+  const { deadline = Number.POSITIVE_INFINITY, unreported, ongoing } = options;
+  const reading = new Reading(context, call, options);
+  try {
+    const steps = await withDeadline(deadline, (signal) => reading.steps(signal));
+    if (!unreported) for (const label of call.unsaved ?? []) reading.lose({ kind: 'unsaved', label, event: 'unsaved' });
+    const { sample, losses, lost, rebuildable, rivals } = reading;
+    const header: AfterHeader = {
+      steps,
+      sample,
+      ...options.undo,
+      lost: lost > 0 ? losses : undefined,
+      rivals: rivals.size > 0 && rivals.size <= MOST_RIVALS ? [...rivals] : undefined,
+      unreported: unreported || undefined,
+      ongoing: ongoing || undefined,
+    };
+    // What is gone for good counts too. Hidden, the call would make way for an older one's undo.
+    const beyondUndo = lost + rebuildable || Number(Boolean(call.irreversible) && !unreported);
+    const fields = await sealAfter(context, call, header, {
+      changed: steps.reduce((sum, step) => sum + (step?.changed ?? 0), beyondUndo),
+      lost: lost || undefined,
+      partial: ongoing || steps.includes(null) || undefined,
+      ranAnyway: (call.stopped && !unreported) || undefined,
+    });
+    await reading.draft.publish();
+    return { header, fields };
+  } finally {
+    reading.draft.discard();
+  }
+}
+
+export async function sealAfter(
+  { account }: Context,
+  { backup }: OpenCall,
+  header: AfterHeader,
+  clear: Omit<AfterFields, 'version' | 'capturedAt' | 'sealed'>,
+): Promise<AfterFields> {
+  const box = await account.vault.keys.cipher.sealRecord('after', backup, encodeDocument(header));
+  const sealed = Buffer.from(box).toString('base64');
+  return { version: FORMAT_VERSION, capturedAt: new Date().toISOString(), ...clear, sealed };
+}
+
+class Reading {
+  readonly draft: Draft;
+  readonly sample: string[] = [];
+  readonly losses: Loss[] = [];
+  readonly rivals = new Set<string>();
+  lost = 0;
+  /** How many folders are gone that a tool can make again. */
+  rebuildable = 0;
+  readonly #calls: Calls;
+  readonly #characters = { sample: 0, losses: 0 };
+  readonly #lostLabels = new Set<string>();
+  #nodes: Segment | undefined;
+
+  constructor(
+    private readonly context: Context,
+    private readonly call: OpenCall,
+    private readonly options: AfterOptions,
+  ) {
+    this.#calls = new Calls(context.account.vault);
+    this.draft = new Draft(context.account.vault);
+  }
+
+  async steps(signal: AbortSignal): Promise<(StepAfter | null)[]> {
+    const steps: (StepAfter | null)[] = [];
+    for (const { step, capture } of this.call.steps) {
+      steps.push(capture ? await this.#step(step, capture, signal).catch(() => null) : { changed: 0 });
+    }
+    return steps;
+  }
+
+  /** Two steps may miss the same item. */
+  lose(loss: Loss): void {
+    const label = loss.label.slice(0, LONGEST_LABEL);
+    if (this.#lostLabels.has(label)) return;
+    this.#lostLabels.add(label);
+    this.lost++;
+    this.#characters.losses += Buffer.byteLength(JSON.stringify({ ...loss, label }));
+    if (this.#characters.losses <= LOSS_CHARACTERS) this.losses.push({ ...loss, label });
+  }
+
+  async #step(step: Step, capture: Capture, signal: AbortSignal): Promise<StepAfter> {
+    const { context, call } = this;
+    const driver = await driverFor(context, step.kind);
+    const source = new Source(driver, capture.scope, doorFor(context, step, signal), context.account.vault.stamps);
+    if (await isStill(capture.items, source)) return { changed: 0 };
+    const { alone, began, undo } = this.options;
+    const others = alone ? [] : this.#calls.concurrentWith(call);
+    const rivals = new Rivals(step, capture, driver, others, this.rivals);
+    const authorship = undo
+      ? undefined
+      : driver.authorship?.(source.door, { saved: call.saved, began }, !step.precaution);
+    const saved: Saved = { steps: call.steps, entries: (tree, from) => this.#entries(tree, from) };
+    const unsaved = async (before: UnreadEntry, now: Item | Unread | undefined): Promise<void> => {
+      const loss = undo ? undefined : await lossOf(saved, { step, source }, before, now);
+      if (loss && before.gap !== 'rebuildable') this.lose(loss);
+      else if (loss?.event === 'removed') this.rebuildable++;
+    };
+
+    const tree = new TreeWriter<ChangeEntry>((node) => this.draft.addNode(node));
+    let changed = 0;
+    for await (const change of differences(this.#entries(capture.items), source, unsaved)) {
+      tree.add({ ...change, overlap: overlapOf(change, source, rivals, authorship) });
+      this.#characters.sample += JSON.stringify(change.key).length;
+      if (this.#characters.sample <= SAMPLE_CHARACTERS) this.sample.push(change.key);
+      changed++;
+    }
+    return changed > 0 ? { changed, changes: tree.finish() } : { changed };
+  }
+
+  #entries(tree: Hash, from?: string): AsyncIterable<Entry> {
+    this.#nodes ??= this.#calls.nodes(this.call.backup);
+    const nodes = this.#nodes;
+    return readTree<Entry>(tree, async (hash) => nodes.read(hash), from);
+  }
+}
+
+function overlapOf(
+  { key, before, after }: ChangeEntry,
+  { driver, scope }: Source,
+  rivals: Rivals,
+  authorship: Authorship<unknown> | undefined,
+): Overlap | undefined {
+  if (isUnread(after)) return rivals.overlapAt(key);
+  const event = before && after ? 'modified' : before ? 'removed' : 'created';
+  if (driver.mayCause?.(scope, key, event) === false) return 'outside';
+  const [overlap, shown] = [
+    rivals.overlapAt(key),
+    after && authorship?.(savedItem(after), before && savedItem(before)),
+  ];
+  return overlap === 'theirs' ? overlap : (shown ?? overlap);
+}

@@ -1,0 +1,121 @@
+import fs from 'node:fs';
+import { MAX_CHUNK_BYTES } from '../../../shared/format/chunker.ts';
+import { type Hash, MAX_PLAIN_BYTES } from '../../../shared/format/cipher.ts';
+import { encodeDocument } from '../../../shared/format/json.ts';
+import type { Extent } from '../../../shared/format/record.ts';
+import { GapError } from '../../system/gap-error.ts';
+import { hashOf } from '../../system/primitives.ts';
+import { MEGABYTE } from '../../system/settings/settings.ts';
+import type { Holdings, LocalVault } from '../../vault/local-vault.ts';
+import type { SegmentWriter } from '../../vault/segment-writer.ts';
+import type { Keeper } from './source.ts';
+
+/** A large capture stops before it takes the last of the disk from the user's own programs. */
+const RESERVED_BYTES = 256 * MEGABYTE;
+const CHECK_DISK_EVERY_BYTES = 64 * MEGABYTE;
+/** A chunk this small is written sooner than it is looked up. The upload looks up many at once, and drops what it finds. */
+const SMALL_BYTES = 32 << 10;
+/** That is worth only this share of the room in the spool. */
+const UNASKED_SHARE = 0.1;
+const NOTHING: Holdings = { known: () => false, learn: () => {} };
+
+export interface DraftOptions {
+  /** The most that the spool may hold. */
+  spoolBytes?: number;
+  /** Gets a copy of every tree node, so that the read after the call needs no service to compare. */
+  nodes?: SegmentWriter;
+  /** Copy even what is already stored. An undo may be about to find out that the stored copy is damaged. */
+  wary?: boolean;
+}
+
+/** The chunks of one capture, on their way into the spool. */
+export class Draft implements Keeper {
+  readonly #segment: SegmentWriter;
+  readonly #holdings: Holdings;
+  readonly #nodes: SegmentWriter | undefined;
+  readonly #room: number;
+  #checkDiskAt = CHECK_DISK_EVERY_BYTES;
+  contentAdded = false;
+
+  constructor(
+    private readonly vault: LocalVault,
+    { spoolBytes = Number.POSITIVE_INFINITY, nodes, wary }: DraftOptions = {},
+  ) {
+    const held = vault.holdings();
+    this.#holdings = wary ? NOTHING : held;
+    this.#nodes = nodes;
+    this.#segment = vault.spool.newSegment();
+    this.#room = spoolBytes - vault.spool.size;
+  }
+
+  get size(): number {
+    return this.#segment.size;
+  }
+
+  holds(hashes: Hash[]): boolean {
+    const unknown = hashes.filter((hash) => !this.#knows(hash));
+    if (unknown.length > 0) this.expect(unknown);
+    return unknown.every((hash) => this.#knows(hash));
+  }
+
+  expect(hashes: Hash[]): void {
+    this.#holdings.learn(hashes);
+  }
+
+  add(hash: Hash, chunk: Uint8Array): void {
+    const unasked = chunk.length < SMALL_BYTES && this.size + chunk.length < this.#room * UNASKED_SHARE;
+    if (unasked ? this.#knows(hash) : this.holds([hash])) return;
+    if (this.size + chunk.length > this.#room) {
+      throw new GapError('disk-full', 'the spool is at its limit (the setting spoolMegabytes)');
+    }
+    if (this.size > this.#checkDiskAt) {
+      const { bavail, bsize } = fs.statfsSync(this.vault.spool.folder);
+      if (bavail * bsize < RESERVED_BYTES) throw new GapError('disk-full', 'the disk is nearly full');
+      this.#checkDiskAt = this.size + CHECK_DISK_EVERY_BYTES;
+    }
+    this.#segment.add(hash, chunk);
+    this.contentAdded = true;
+  }
+
+  shrinkTo(size: number): void {
+    this.#segment.shrinkTo(size);
+  }
+
+  addNode(node: Uint8Array): Hash {
+    if (node.length >= MAX_PLAIN_BYTES) throw new GapError('too-large', 'one item is too large to describe');
+    const hash = this.#addStructure(node);
+    this.#nodes?.add(hash, node);
+    return hash;
+  }
+
+  addDocument(document: object): Extent {
+    const bytes = encodeDocument(document);
+    const chunks: Hash[] = [];
+    for (let at = 0; at < bytes.length; at += MAX_CHUNK_BYTES) {
+      chunks.push(this.#addStructure(bytes.subarray(at, at + MAX_CHUNK_BYTES)));
+    }
+    return { size: bytes.length, chunks };
+  }
+
+  async publish(): Promise<void> {
+    await this.#segment.publish({ durable: true });
+    await this.#nodes?.publish({ durable: false });
+  }
+
+  discard(): void {
+    this.#segment.discard();
+    this.#nodes?.discard();
+  }
+
+  #knows(hash: Hash): boolean {
+    return this.#segment.has(hash) || this.#holdings.known(hash);
+  }
+
+  /** The spool's limit is for content. What names the gaps must always fit. */
+  #addStructure(chunk: Uint8Array): Hash {
+    const hash = hashOf(chunk);
+    const held = this.vault.writeOnly ? this.#segment.has(hash) : this.holds([hash]);
+    if (!held) this.#segment.add(hash, chunk);
+    return hash;
+  }
+}

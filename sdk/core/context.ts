@@ -1,0 +1,130 @@
+import { closedBy, hostsOf, isOwnServer } from '../../shared/doors/hops.ts';
+import { isNeverHost } from '../../shared/privacy/hosts.ts';
+import type { ToolCall } from '../../shared/protocol/call.ts';
+import type { Policy } from '../../shared/protocol/policy.ts';
+import type { Step } from '../../shared/protocol/step.ts';
+import type { Limits } from '../kinds/driver.ts';
+import { workspaceRoot } from '../kinds/files/workspace-root.ts';
+import { type AnyDriver, DRIVERS } from '../kinds/registry.ts';
+import type { Door, Env } from '../system/doors/door.ts';
+import { openDoor } from '../system/doors/open.ts';
+import { GapError } from '../system/gap-error.ts';
+import { ownFolder, userHome } from '../system/home.ts';
+import { keepReserve, spendReserveIfFull } from '../system/reserve.ts';
+import { tighten } from '../system/settings/additions.ts';
+import {
+  MEGABYTE,
+  ProjectSettings,
+  readProjectSettings,
+  readSettings,
+  type Settings,
+} from '../system/settings/settings.ts';
+import type { Kit } from '../vault/custody/kit.ts';
+import type { Account, Accounts } from './account/account.ts';
+import { Gate } from './approval/gate.ts';
+import { describeWorkspace, type Workspace } from './workspace.ts';
+
+/** Who is asking. One resident process serves many agents, so none of it comes from the process itself. */
+export interface Caller {
+  env: Env;
+  cwd: string;
+  /** The folder in which the agent started, if that is not `cwd`. */
+  root?: string;
+  drivers?: readonly AnyDriver[];
+  /** It is after the fact, so a project's file that does not read counts as empty: the call may be what broke it. */
+  recovering?: boolean;
+  /** The harness has yet to ask for permission, so the person may still refuse the call. No plan has a say in this. */
+  refusable?: boolean;
+  /** The call that is about to be made, if that is what is being backed up. */
+  call?: ToolCall;
+}
+
+/** All that backing up or undoing one call depends on. */
+export interface Context extends Caller {
+  settings: Settings;
+  projectSettings: ProjectSettings;
+  account: Account;
+  workspace: Workspace;
+  reading?: Reading;
+}
+
+export async function openContext(accounts: Accounts, caller: Caller): Promise<Context> {
+  const settings = readSettings(caller.env);
+  if (caller.recovering) spendReserveIfFull(ownFolder(caller.env));
+  const account = await accounts.get(caller.env, settings);
+  if (!caller.recovering) keepReserve(account.ownFolder);
+  const root = workspaceRoot(caller.root ?? caller.cwd);
+  const projectSettings = projectSettingsOf(root, caller);
+  const workspace = describeWorkspace(root, settings, projectSettings, caller.env);
+  return { ...caller, settings, projectSettings, account, workspace };
+}
+
+function projectSettingsOf(root: string, { env, recovering }: Caller): ProjectSettings {
+  try {
+    return readProjectSettings(root, env);
+  } catch (error) {
+    if (!recovering) throw error;
+    return ProjectSettings.parse({});
+  }
+}
+
+/** The organisation's policy as last seen, with what the user and the project add to it. */
+export function policyOf({ account, settings, projectSettings }: Context): Policy {
+  return tighten(tighten(account.policy.current, settings), projectSettings);
+}
+
+/** What could not be understood in the user's and the project's settings. */
+export function settingsFaults({ settings, projectSettings }: Context): string[] {
+  return [settings.fault, projectSettings.fault].filter((fault) => fault !== undefined);
+}
+
+export async function driverFor({ drivers = [] }: Caller, kind: string): Promise<AnyDriver> {
+  const builtIn = Object.hasOwn(DRIVERS, kind) ? DRIVERS[kind] : undefined;
+  const driver = drivers.find((own) => own.kind === kind) ?? (await builtIn?.());
+  if (driver === undefined) throw new GapError('unsupported', `there is no driver here for ${kind}`);
+  return driver;
+}
+
+/** Captures run before the harness asks for permission, so policy can close a door that the call itself would use. */
+export function doorFor(context: Context, { door: hops = [] }: Step, signal?: AbortSignal): Door {
+  const policy = hops.length > 0 ? policyOf(context) : undefined;
+  for (const hop of hops.filter((one) => !isOwnServer(one))) {
+    if (!policy || closedBy(hop, policy.doors))
+      throw new GapError('excluded', `policy does not let a backup go through ${hop.via}`);
+    const host = hostsOf(hop).find((name) => isNeverHost(policy.privacy.neverCapture.hosts, name));
+    if (host) throw new GapError('excluded', `policy never captures anything on ${host}`);
+  }
+  return openDoor({ hops, env: context.env, cwd: context.cwd, signal });
+}
+
+/** A step whose door leads to the same place at its undo. Throws if only a look at settings or approval closes it. */
+export async function withPinnedDoor(context: Context, step: Step, signal: AbortSignal): Promise<Step> {
+  gateFor(context, step)?.admitRoute();
+  if (!step.door?.some(({ via }) => via === 'kubectl')) return step;
+  const { pinPods } = await import('../kinds/kubernetes/connect.ts');
+  return { ...step, door: await pinPods(doorFor(context, step, signal), limitsFor(context, step)) };
+}
+
+function gateFor(context: Context, { kind, target, door }: Partial<Step>): Gate | undefined {
+  return context.call && kind && target ? new Gate(context, context.call, { kind, target, door }) : undefined;
+}
+
+export function limitsFor(context: Context, step: Partial<Step>): Limits {
+  return {
+    never: policyOf(context).privacy.neverCapture,
+    remote: policyOf(context).doors.remote,
+    privileged: policyOf(context).doors.privileged,
+    ownFolder: context.account.ownFolder,
+    home: userHome(context.env),
+    maxItemBytes: step.precaution ? context.settings.snapshot.fileMegabytes * MEGABYTE : undefined,
+    approval: gateFor(context, step),
+  };
+}
+
+/** Whose backups are read, and with what, when they are not this installation's own. */
+export interface Reading {
+  member?: string;
+  kit?: Kit;
+  /** Hears of each backup that is left out because it is locked, or its record is damaged. */
+  passedOver?(reason: Error): void;
+}

@@ -1,0 +1,121 @@
+import { withCommands } from '../../../shared/kinds/registry.ts';
+import { variablesOf } from '../../../shared/planner/bounds.ts';
+import type { Redactor } from '../../../shared/privacy/redact.ts';
+import type { ToolCall } from '../../../shared/protocol/call.ts';
+import type { Fact, Question } from '../../../shared/protocol/fact.ts';
+import { type PendingPlan, Plan, type PlanRequest, type ReadyPlan } from '../../../shared/protocol/plan.ts';
+import type { RequestOptions } from '../../client/index.ts';
+import { baseName } from '../../kinds/files/paths.ts';
+import { type Context, policyOf } from '../context.ts';
+import { answer } from '../facts/facts.ts';
+import type { Vetting } from './vetting.ts';
+import { isWithheld } from './withheld.ts';
+
+/** The client has a plan of its own by then, so it does not wait long for the service's. */
+export const IMPATIENT = { timeout: 2000, retries: 0 } satisfies RequestOptions;
+const MOST_FACT_ROUNDS = 8;
+
+export interface DialogueOptions {
+  context: Context;
+  call: ToolCall;
+  /** The first request, as it leaves the machine. */
+  request: PlanRequest;
+  /** Set if it hid the request's secrets. */
+  redactor?: Redactor;
+  vetting: Vetting;
+}
+
+/** The client's side of the facts loop, for one call. */
+export class Dialogue {
+  /** The service has begun to ask a model. From then on, its slowness does not mean that it is down. */
+  consulted = false;
+  #request: PlanRequest;
+  /** What is left of the time that the request offered for a model and its probes. */
+  #milliseconds: number;
+
+  constructor(private readonly options: DialogueOptions) {
+    this.#request = options.request;
+    this.#milliseconds = (options.request.model?.seconds ?? 0) * 1000;
+  }
+
+  /** Posts until the plan is ready. Nothing, if the service keeps asking. */
+  async plan(signal: AbortSignal): Promise<ReadyPlan | undefined> {
+    const { context } = this.options;
+    const rounds = MOST_FACT_ROUNDS + (this.#request.model ? policyOf(context).model.budget.rounds : 0);
+    for (let round = 0; round < rounds; round++) {
+      const started = Date.now();
+      const waits = this.#request.continuation !== undefined;
+      const timeout = IMPATIENT.timeout + (waits ? this.#milliseconds : 0);
+      const model = this.#request.model && { ...this.#request.model, seconds: Math.max(this.#milliseconds, 1) / 1000 };
+      const reply = context.account.service.client.plans.create(
+        { ...this.#request, model },
+        { ...IMPATIENT, timeout, signal },
+      );
+      const plan = Plan.parse(await reply);
+      if (plan.status === 'needs-facts') await this.#answer(plan, signal);
+      if (waits) this.#milliseconds = Math.max(0, this.#milliseconds - (Date.now() - started));
+      if (plan.status === 'ready') return this.#accept(plan);
+    }
+    return undefined;
+  }
+
+  /** Tells the subagent why its steps saved nothing, and gets its second plan. */
+  revise(continuation: string, reports: string[], signal: AbortSignal): Promise<ReadyPlan | undefined> {
+    this.#request = { ...this.#request, continuation, reports };
+    return this.plan(signal);
+  }
+
+  #accept({ policy, guidance, ...hidden }: ReadyPlan): ReadyPlan {
+    const { account } = this.options.context;
+    if (policy) account.policy.update(policy);
+    if (guidance) account.guidance.update(guidance);
+    const plan = this.#reveal(hidden);
+    // A secret may need other quoting than its placeholder, so the commands are written again.
+    return { ...plan, steps: plan.steps.map(withCommands) };
+  }
+
+  async #answer({ questions, probes = [], continuation }: PendingPlan, signal: AbortSignal): Promise<void> {
+    const { context, call, redactor, vetting } = this.options;
+    const asking = { env: context.env, policy: policyOf(context), workspace: context.workspace, signal };
+    const facts: Fact[] = [];
+    for (const question of this.#reveal(questions)) {
+      const answerable = isAboutCall(question, call) && !isWithheld(context, question);
+      facts.push(answerable ? await answer(question, asking) : question);
+    }
+    this.#request = { ...this.#request, facts: [...(this.#request.facts ?? []), ...(redactor?.hide(facts) ?? facts)] };
+    if (continuation === undefined || !this.#request.model) return;
+    this.consulted = true;
+    const reports = await Promise.all(this.#reveal(probes).map((probe) => vetting.probe(probe, signal)));
+    this.#request = { ...this.#request, continuation, reports };
+  }
+
+  #reveal<T>(value: T): T {
+    return this.options.redactor?.reveal(value) ?? value;
+  }
+}
+
+/** A newer service may ask more than this client's planner did. It gets only what the call itself names. */
+function isAboutCall(question: Question, call: ToolCall): boolean {
+  const text = typeof call.input.command === 'string' ? call.input.command : '';
+  switch (question.kind) {
+    case 'workspace':
+      return true;
+    case 'env':
+      // Rules and the subagent write `~` for it, and the workspace's path seldom leaves it a secret.
+      return question.name === 'HOME' || (call.tool === 'shell' && variablesOf(call).includes(question.name));
+    case 'path':
+      return text.includes(baseName(question.path));
+    case 'output':
+      return text.includes(question.command);
+    case 'glob':
+    case 'links':
+      return text.includes(question.pattern);
+    case 'mcp':
+      return question.server === call.input.server;
+    case 'file':
+    case 'real':
+    case 'shell':
+    case 'databases':
+      return false;
+  }
+}

@@ -1,0 +1,63 @@
+import { isCredential } from '../../../shared/kinds/files/credentials.ts';
+import { FilesTarget } from '../../../shared/kinds/files/target.ts';
+import { isMarked } from '../../../shared/planner/subjects.ts';
+import type { ToolCall } from '../../../shared/protocol/call.ts';
+import type { FilePath } from '../../../shared/protocol/file-path.ts';
+import type { Mode } from '../../../shared/protocol/model.ts';
+import type { ReadyPlan } from '../../../shared/protocol/plan.ts';
+import { isWithin, physical } from '../../kinds/files/paths.ts';
+import type { Context } from '../context.ts';
+import { Authored, entriesAt } from './authored.ts';
+
+/** What the facts say of a call under a mode. `unsettled` is for a model, and without one it is backed up. */
+export type Ruling = 'back-up' | 'unsettled' | { skip: string; claims?: string[] };
+
+/** The organisation's mode, or an override that it allows. Anyone may ask for `full`, which then wins. */
+export function modeOf({ account, settings, projectSettings }: Context): Mode {
+  const { overrides, ...standard } = account.policy.current.backups;
+  if (settings.mode === 'full' || projectSettings.mode === 'full') return { mode: 'full' };
+  const chosen = overrides.project && projectSettings.mode ? projectSettings : overrides.member ? settings : undefined;
+  if (!chosen?.mode) return standard;
+  return { mode: chosen.mode, preference: chosen.preference ?? standard.preference };
+}
+
+export function settle(context: Context, { mode }: Mode, call: ToolCall, plan: ReadyPlan): Ruling {
+  if (mode === 'full' || plan.steps.length === 0 || isMarked(call) || plan.gaps.some((gap) => gap.blocking))
+    return 'back-up';
+  if (mode === 'beyond-request' || mode === 'preference') return 'unsettled';
+  // An organisation's rule says that this state matters.
+  if (plan.verdict === 'opaque')
+    return mode === 'high-impact' && plan.steps.every(({ tier }) => tier === 3) ? 'unsettled' : 'back-up';
+
+  const paths = localPaths(plan);
+  const entries = paths && plan.gaps.length === 0 ? entriesAt(paths) : undefined;
+  if (!paths || !entries) return 'back-up';
+  const claims = paths.filter(({ glob, metadata }) => !glob && !metadata).map(claimOf);
+  if (entries.size === 0) return { skip: 'it only creates files', ...(mode === 'human-work' && { claims }) };
+  if (mode === 'human-work') {
+    const isAgents = new Authored(context.account).madeAll(entries);
+    return isAgents
+      ? { skip: 'the agent made all that it changes, and nobody has changed that since', claims }
+      : 'back-up';
+  }
+  const isOrdinary = (path: string): boolean => isWithin(physical(path), context.workspace.root) && !isCredential(path);
+  if (entries.size > 1 || ![...entries.keys()].every(isOrdinary)) return 'back-up';
+  return call.tool === 'edit' ? { skip: 'it edits one file in the workspace' } : 'unsettled';
+}
+
+/** The plan of a call that is not backed up. It is recorded all the same, with the reason. */
+export function skipping({ status, verdict, model }: ReadyPlan, { mode }: Mode, reason: string): ReadyPlan {
+  const message = `the mode ${mode} skipped this call: ${reason}`;
+  return { status, verdict, model, steps: [], gaps: [{ code: 'skipped', message, blocking: false }] };
+}
+
+/** A last slash stands for all below it. */
+function claimOf({ path, recursive }: FilePath): string {
+  return path.replace(/\/?$/, recursive ? '/' : '');
+}
+
+/** Nothing, if the plan has more than this user's files on this machine. */
+function localPaths({ steps }: ReadyPlan): FilePath[] | undefined {
+  if (steps.some(({ kind, door = [] }) => kind !== 'files' || door.length > 0)) return undefined;
+  return steps.flatMap(({ target }) => FilesTarget.parse(target).paths);
+}

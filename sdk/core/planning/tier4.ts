@@ -1,0 +1,62 @@
+import type { SavedStep } from '../../../shared/format/record.ts';
+import type { Gap } from '../../../shared/protocol/gap.ts';
+import type { ModelUse } from '../../../shared/protocol/model.ts';
+import type { ReadyPlan } from '../../../shared/protocol/plan.ts';
+import type { Step } from '../../../shared/protocol/step.ts';
+import { withDeadline } from '../../system/deadline.ts';
+import type { Capturing } from '../capture/backup.ts';
+import type { OpenCall } from '../capture/calls.ts';
+import type { Planned } from './planning.ts';
+
+const MOST_REPORTS = 16;
+
+/** Sends the subagent's plan back once if any of it saved nothing, and captures what it then adds. */
+export async function secondTry(
+  backup: Capturing,
+  { plan: first, revise }: Planned,
+  deadline: number,
+): Promise<{ model?: ModelUse; lesson?: OpenCall['lesson'] }> {
+  let plan = first;
+  const reports = shortfalls(backup, plan);
+  if (reports.length > 0 && revise) {
+    plan = await withDeadline(deadline, (signal) => revise(reports, signal));
+    const isNew = (step: Step): boolean => step.tier === 4 && !savedFor(backup, step)?.capture?.bytes;
+    const known = new Set(backup.gaps.map(({ message }) => message));
+    backup.gaps.push(...plan.gaps.filter(({ message }) => !known.has(message)));
+    await backup.capture(
+      plan.steps.filter(isNew).map((step) => ({ step })),
+      deadline,
+    );
+  }
+  const { model, continuation } = plan;
+  const saved = backup.steps.filter(({ step }) => step.tier === 4);
+  if (saved.length > 0 && !saved.some(({ capture }) => capture?.bytes)) backup.gaps.push(NOTHING_THERE);
+  if (continuation === undefined || shortfalls(backup, plan).length > 0) return { model };
+  const steps = plan.steps.flatMap((step) =>
+    step.tier === 4 ? backup.steps.indexOf(savedFor(backup, step) as SavedStep) : [],
+  );
+  return { model, lesson: { continuation, steps } };
+}
+
+const NOTHING_THERE: Gap = {
+  code: 'model-failed',
+  message: "Tier 4 saved nothing: the subagent's steps found no content",
+  blocking: false,
+};
+
+/** In the client's own words. What a command printed goes to a model only as a probe, which policy must allow. */
+function shortfalls(backup: Capturing, plan: ReadyPlan): string[] {
+  const refusals = plan.gaps.filter(
+    ({ code, message }) => code === 'refused' && message.startsWith('a step of tier 4'),
+  );
+  const empty = plan.steps
+    .filter(({ tier }) => tier === 4)
+    .flatMap((step, at) =>
+      savedFor(backup, step)?.capture?.bytes ? [] : `step ${at + 1} of those that ran found no content, or failed`,
+    );
+  return [...refusals.map(({ message }) => message), ...empty].slice(0, MOST_REPORTS);
+}
+
+function savedFor({ steps }: Capturing, { target }: Step): SavedStep | undefined {
+  return steps.findLast(({ step }) => step.tier === 4 && JSON.stringify(step.target) === JSON.stringify(target));
+}

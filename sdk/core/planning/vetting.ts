@@ -1,0 +1,119 @@
+import { statSync } from 'node:fs';
+import { expand } from '../../../shared/kinds/command/words.ts';
+import { FilesTarget } from '../../../shared/kinds/files/target.ts';
+import { Bounds } from '../../../shared/planner/bounds.ts';
+import { isLoopback, isNeverHost } from '../../../shared/privacy/hosts.ts';
+import type { Redactor } from '../../../shared/privacy/redact.ts';
+import type { ToolCall } from '../../../shared/protocol/call.ts';
+import type { Gap } from '../../../shared/protocol/gap.ts';
+import { LONGEST_REPORT, type ReadyPlan } from '../../../shared/protocol/plan.ts';
+import type { Step } from '../../../shared/protocol/step.ts';
+import { admitReader, runReader } from '../../kinds/command/run.ts';
+import { isWithin, physical } from '../../kinds/files/paths.ts';
+import { openDoor } from '../../system/doors/open.ts';
+import { messageOf } from '../../system/errors.ts';
+import { type Context, limitsFor, policyOf } from '../context.ts';
+import { isNeverCaptured } from './withheld.ts';
+
+const PROBE_MILLISECONDS = 5000;
+/** More is read than is sent, so that a secret at the cut is still seen whole. */
+const PROBE_BYTES = 4 * LONGEST_REPORT;
+
+/** The client's own checks on what it is asked to run for one call, whoever asks. */
+export class Vetting {
+  #made: Bounds | undefined;
+
+  constructor(
+    private readonly context: Context,
+    private readonly call: ToolCall,
+    private readonly redactor: Redactor,
+  ) {}
+
+  /** The plan with a gap in place of each step, of a model's or a rule's, that reaches further than the call. */
+  plan(plan: ReadyPlan): ReadyPlan {
+    const refusals: Gap[] = [];
+    const steps = plan.steps.filter((step) => {
+      const refusal = isWritten(step) ? this.#bounds.refuseStep(step) : undefined;
+      const message = `a step of ${step.rule ? `rule ${step.rule}` : `tier ${step.tier}`} was not run: ${refusal}`;
+      if (refusal) refusals.push({ code: 'refused', message, blocking: !step.precaution });
+      return !refusal;
+    });
+    return { ...plan, steps, gaps: [...plan.gaps, ...refusals] };
+  }
+
+  /** Whether the steps that claim to come from built-in rules save no credentials beyond the client's own plan. */
+  agrees(remote: ReadyPlan, local: ReadyPlan): boolean {
+    const own = new Set(local.steps.flatMap(pathsOf));
+    const others = remote.steps.flatMap((step) => (isWritten(step) ? [] : pathsOf(step)));
+    return others.every((path) => own.has(path) || !this.#bounds.refusePath(path, true));
+  }
+
+  /** What a probe printed, without its secrets, or why it was not run. */
+  async probe(written: readonly string[], deadline: AbortSignal): Promise<string> {
+    const { context, call, redactor } = this;
+    const refusal = policyOf(context).privacy.model.probes
+      ? (this.#bounds.refuseProbe(written) ?? unapproved(context, written))
+      : 'policy allows no probes';
+    if (refusal) return `Refused: ${refusal}`;
+    const signal = AbortSignal.any([deadline, AbortSignal.timeout(PROBE_MILLISECONDS)]);
+    const door = openDoor({ env: context.env, cwd: call.cwd, signal });
+    const text = await runReader(expand(written, context.env), door, { cwd: call.cwd, most: PROBE_BYTES }).then(
+      ({ output }) => output.subarray(0, PROBE_BYTES).toString(),
+      (error) => `Failed: ${messageOf(error)}`,
+    );
+    // A server may repeat what it was sent.
+    const sent = this.#bounds.secretsIn(written);
+    const masked = redactor.mask(sent.reduce((rest, secret) => rest.replaceAll(secret, '***'), text));
+    return masked.length > LONGEST_REPORT ? `${masked.slice(0, LONGEST_REPORT - 6)} [cut]` : masked;
+  }
+
+  /** Made on first use, which most calls never come to. */
+  get #bounds(): Bounds {
+    const { context, call, redactor } = this;
+    this.#made ??= new Bounds(call, context.env, {
+      redactor,
+      physical,
+      objectToPath: (path) => objectToPath(context, path),
+      objectToHost: (host) => objectToHost(context, host),
+    });
+    return this.#made;
+  }
+}
+
+/** A probe is held to the same approval as a step that runs its command. */
+function unapproved(context: Context, command: readonly string[]): string | undefined {
+  try {
+    admitReader(expand(command, context.env), limitsFor(context, { kind: 'command', target: { command } }));
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+function isWritten({ kind, tier, rule }: Step): boolean {
+  return kind === 'command' || tier === 4 || rule !== undefined;
+}
+
+function pathsOf({ kind, target, door = [] }: Step): string[] {
+  const paths = kind === 'files' && door.length === 0 ? FilesTarget.safeParse(target).data?.paths : undefined;
+  return paths?.map(({ path }) => path) ?? [];
+}
+
+function objectToPath(context: Context, path: string): string | undefined {
+  if (isWithin(path, physical(context.account.ownFolder))) return "it reads unregret's own folder";
+  if (isNeverCaptured(context, path)) return 'policy never captures this path';
+  try {
+    // Reading a pipe takes its data away.
+    const stats = statSync(path);
+    return stats.isFile() || stats.isDirectory() ? undefined : 'it reads something that is no file or folder';
+  } catch {
+    return undefined;
+  }
+}
+
+function objectToHost(context: Context, host: string): string | undefined {
+  const { doors, privacy } = policyOf(context);
+  if (!doors.remote && !isLoopback(host)) return 'policy (doors.remote) forbids reaching another machine';
+  const never = isNeverHost(privacy.neverCapture.hosts, host);
+  return never ? 'policy never captures anything on this host' : undefined;
+}

@@ -1,0 +1,39 @@
+import { Redactor } from '../../../shared/privacy/redact.ts';
+import type { Fact, Question } from '../../../shared/protocol/fact.ts';
+import type { ReadyPlan } from '../../../shared/protocol/plan.ts';
+import { Omissions } from '../../kinds/files/omissions.ts';
+import { physical } from '../../kinds/files/paths.ts';
+import { neverCaptured } from '../../kinds/files/scope.ts';
+import { type Context, limitsFor } from '../context.ts';
+
+/** Whether the path, or what it links to, is never captured. */
+export function isNeverCaptured(context: Context, path: string): boolean {
+  const limits = limitsFor(context, {});
+  const home = physical(limits.home);
+  const omissions = new Omissions({ never: neverCaptured(limits, home) });
+  return [path, physical(path)].some((spelling) => omissions.excluded(spelling));
+}
+
+/**
+ * What may not leave the machine encrypted may not leave it as a fact either. Nothing tells which files a command
+ * read, so any output counts.
+ */
+export function isWithheld(context: Context, question: Question): boolean {
+  if (question.kind !== 'file' && question.kind !== 'output') return false;
+  if (limitsFor(context, {}).never.paths.length === 0) return false;
+  return question.kind === 'output' || isNeverCaptured(context, question.path);
+}
+
+/**
+ * Whether a step looks for its credentials in this file, or has this text for one. A bare password in a file or in a
+ * command's output would match no pattern for secrets.
+ */
+export function holdsCredentials({ steps }: ReadyPlan, fact: Fact): boolean {
+  if (fact.kind !== 'file' && fact.kind !== 'output') return false;
+  const ways = steps.map(({ kind, target, door }) => [kind === 'files' ? {} : target, door]);
+  const spelled = JSON.stringify(ways);
+  if (fact.kind === 'file' && spelled.includes(`"file":${JSON.stringify(fact.path)}`)) return true;
+  const text = JSON.stringify(fact.value?.trim() ?? '').slice(1, -1);
+  if (text === '' || !spelled.includes(text)) return false;
+  return JSON.stringify(new Redactor().hide(ways)).split(text).length < spelled.split(text).length;
+}

@@ -1,0 +1,187 @@
+import { leavesJobs } from '../../../shared/planner/classify.ts';
+import { outcomeOf } from '../../../shared/protocol/backup.ts';
+import { ToolCall } from '../../../shared/protocol/call.ts';
+import { parse } from '../../../shared/protocol/parse.ts';
+import { LONGEST_PROMPT } from '../../../shared/protocol/plan.ts';
+import { DEFAULT_POLICY, type Policy } from '../../../shared/protocol/policy.ts';
+import { gapOf } from '../../system/gap-error.ts';
+import { NotSetUp } from '../../system/service/service.ts';
+import { tighten } from '../../system/settings/additions.ts';
+import { readSettings } from '../../system/settings/settings.ts';
+import { type Account, Accounts } from '../account/account.ts';
+import { recordAfter } from '../capture/after.ts';
+import { Calls, keyOf, type OpenCall } from '../capture/calls.ts';
+import { lossNotice } from '../capture/losses.ts';
+import { closeRefused, closeUnanswered } from '../capture/unanswered.ts';
+import { type Caller, type Context, openContext } from '../context.ts';
+import { planLocally } from '../facts/facts.ts';
+import { Authored } from '../planning/authored.ts';
+import { briefingFor } from '../planning/briefing.ts';
+import { maskFor, maskGaps } from '../title.ts';
+import { Background, flushAccount } from '../upkeep/background.ts';
+import { type BeforeOptions, isProvablyReadOnly, type Protection, protect, READ_ONLY, unprotected } from './before.ts';
+
+const MOST_PROMPTS = 256;
+const LAST_RESORT_MILLISECONDS = 10_000;
+
+export interface CallOptions extends Pick<BeforeOptions, 'plan'> {
+  /** The harness runs this agent's calls one at a time, so its earlier ones are over. */
+  serial?: boolean;
+}
+
+/** What reading the state after a call showed. */
+export interface Aftermath {
+  /** How many items the call changed, if it had a backup and that could be told. */
+  changed?: number;
+  /** Names what the call destroyed and the backup does not hold. The person should see it. */
+  message?: string;
+}
+
+/** Guards the calls of any number of callers in one process: the resident one, a command, or a user's program. */
+export class Engine {
+  readonly #accounts = new Accounts();
+  readonly #background = new Background();
+  readonly #turns = new Map<string, Promise<unknown>>();
+  /** The user's last words in each session. They are never written down. */
+  readonly #prompts = new Map<string | undefined, string>();
+
+  /** Only a `resident` process lives long enough to finish a large first snapshot in the background. */
+  constructor(private readonly options: { resident?: boolean } = {}) {}
+
+  get idle(): boolean {
+    return this.#turns.size === 0 && this.#background.idle;
+  }
+
+  context(caller: Caller): Promise<Context> {
+    return openContext(this.#accounts, caller);
+  }
+
+  accounts(): Promise<Account[]> {
+    return this.#accounts.all();
+  }
+
+  async before(caller: Caller, given: ToolCall, { serial = false, plan }: CallOptions = {}): Promise<Protection> {
+    const call = parse(ToolCall, given, 'The call');
+    if (isProvablyReadOnly(call, caller.env)) return { ...READ_ONLY, gaps: [] };
+    const protection = await this.#inTurn(call, async () => {
+      let context: Context;
+      try {
+        context = await this.context({ ...caller, call });
+      } catch (error) {
+        if (error instanceof NotSetUp) throw error;
+        return withoutContext(caller, call, error, await this.#onGapFor(caller));
+      }
+      const unfinished = this.options.resident ? this.#background.warm.bind(this.#background, context) : undefined;
+      const isOver = ({ session, agent, key }: OpenCall): boolean =>
+        serial && session === call.session && agent === call.agent && key !== keyOf(call);
+      const lost = await closeUnanswered(context, isOver);
+      const options = { plan, unfinished, prompt: this.#prompts.get(call.session) };
+      return alsoSaying(lost, await protect(context, call, options).finally(() => this.uploadSoon(context)));
+    });
+    const { message, gaps } = protection;
+    const masked = message === undefined ? {} : { message: maskFor(call, caller.env)(message) };
+    return { ...protection, ...masked, gaps: maskGaps(gaps, call, caller.env) };
+  }
+
+  /** `lasted` is how long the call itself ran, in milliseconds, if the harness tells. */
+  async after(caller: Caller, given: ToolCall, lasted?: number): Promise<Aftermath> {
+    const began = lasted === undefined ? undefined : Date.now() - lasted;
+    const call = parse(ToolCall, given, 'The call');
+    if (isProvablyReadOnly(call, caller.env)) return {};
+    return this.#inTurn(call, async () => {
+      const context = await this.context({ ...caller, recovering: true });
+      const calls = new Calls(context.account.vault);
+      const open = calls.take(keyOf(call));
+      if (open === undefined) return {};
+      if (open.skipped) {
+        // Nothing was saved to compare with, and a call that shows no change would be hidden.
+        if (open.skipped.claims) new Authored(context.account).claim(open.skipped.claims);
+        calls.tidy(open.backup);
+        return {};
+      }
+      const ongoing =
+        call.background || open.background || (call.tool === 'shell' && leavesJobs(String(call.input.command)));
+      if (ongoing) calls.linger(open);
+      const deadline = Date.now() + context.settings.deadlineSeconds * 1000;
+      const read = recordAfter(context, open, { deadline, began, ongoing });
+      const { header, fields } = await read.finally(() => this.uploadSoon(context));
+      if (open.lesson?.steps.some((at) => header.steps[at]?.changed))
+        this.#background.learn(context, open.lesson.continuation);
+      const message = lossNotice(header, fields);
+      return { changed: outcomeOf({ after: fields }).changed, message: message && maskFor(call, caller.env)(message) };
+    });
+  }
+
+  /** The call was stopped, and will not be made. */
+  refused(caller: Caller, call: ToolCall): Promise<void> {
+    return this.#inTurn(call, async () => closeRefused(await this.context({ ...caller, recovering: true }), call));
+  }
+
+  /** The user spoke, so the session's unanswered calls are over. `briefing` is for the agent, and `message` for the user. */
+  async prompted(caller: Caller, session: string, text: string): Promise<{ briefing?: string; message?: string }> {
+    this.#prompts.delete(session);
+    this.#prompts.set(session, text.slice(0, LONGEST_PROMPT + 1));
+    if (this.#prompts.size > MOST_PROMPTS) this.#prompts.delete(this.#prompts.keys().next().value);
+    const context = await this.context(caller);
+    const message = await closeUnanswered(context, (open) => open.session === session);
+    this.uploadSoon(context);
+    return message ? { message } : { briefing: await briefingFor(context, session) };
+  }
+
+  uploadSoon({ account }: Context): void {
+    this.#background.upload(account);
+  }
+
+  async flush(caller: Caller): Promise<void> {
+    await flushAccount((await this.context({ ...caller, recovering: true })).account);
+  }
+
+  /** Waits for an upload that is under way, and starts no other. What is left stays in the spool. */
+  async close(): Promise<void> {
+    await this.#background.stop();
+    await this.#accounts.close();
+  }
+
+  /** A project's file must not loosen `deny` by being broken. */
+  async #onGapFor({ env }: Caller): Promise<Policy['onGap']> {
+    try {
+      const settings = readSettings(env);
+      const { onGap } = tighten((await this.#accounts.get(env, settings)).policy.current, settings);
+      return onGap === 'deny' ? onGap : DEFAULT_POLICY.onGap;
+    } catch {
+      return DEFAULT_POLICY.onGap;
+    }
+  }
+
+  /** The events of one call are handled in the order in which they came, even when a harness doubles them. */
+  #inTurn<T>(call: ToolCall, work: () => Promise<T>): Promise<T> {
+    const key = keyOf(call);
+    const result = (this.#turns.get(key) ?? Promise.resolve()).then(work);
+    const turn = result.catch(() => {}).finally(() => this.#turns.get(key) === turn && this.#turns.delete(key));
+    this.#turns.set(key, turn);
+    return result;
+  }
+}
+
+function alsoSaying(notice: string | undefined, protection: Protection): Protection {
+  if (notice === undefined) return protection;
+  const { action, message } = protection;
+  return { ...protection, action: action === 'pass' ? 'warn' : action, message: [message, notice].join('\n').trim() };
+}
+
+/** Broken settings or a full disk must not turn protection off unnoticed, so the call is still understood. */
+async function withoutContext(
+  { env, cwd }: Caller,
+  call: ToolCall,
+  error: unknown,
+  onGap: Policy['onGap'],
+): Promise<Protection> {
+  const [policy, workspace] = [DEFAULT_POLICY, { root: cwd, protect: [] }];
+  const { plan } = await planLocally(call, {
+    env,
+    policy,
+    workspace,
+    signal: AbortSignal.timeout(LAST_RESORT_MILLISECONDS),
+  });
+  return unprotected(plan, gapOf(error, 'unregret cannot work', 'unreachable'), { onGap });
+}

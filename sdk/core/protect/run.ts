@@ -1,0 +1,142 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import { text } from 'node:stream/consumers';
+import type { ToolCall } from '../../../shared/protocol/call.ts';
+import { randomId } from '../../../shared/protocol/ids.ts';
+import { commandLine } from '../../../shared/shell/quote.ts';
+import { argumentsOfLoneRemoval } from '../../../shared/tools/lone-removal.ts';
+import { errorCode, messageOf } from '../../system/errors.ts';
+import type { Caller } from '../context.ts';
+import type { Protection } from './before.ts';
+import type { CallOptions, Engine } from './engine.ts';
+
+/** The call was not made, because what it would destroy could not be saved. */
+export class Stopped extends Error {
+  override readonly name = 'Stopped';
+
+  constructor(readonly protection: Protection) {
+    super(protection.message);
+  }
+}
+
+export type Supervision = CallOptions & Listeners;
+
+/** How a program that makes calls itself hears from the guard. */
+export interface Listeners {
+  /** Decides when policy says `ask`. Without it, the call is stopped. */
+  confirm?(protection: Protection): boolean | Promise<boolean>;
+  /** Told what was saved, just before the call is made. */
+  onProtected?(protection: Protection): void;
+  /** Told what the call destroyed that was not saved. Without it, that is a process warning. */
+  onLost?(message: string): void;
+}
+
+/** Backs up, makes the call, and reads the state again however the call ends. */
+export async function guarded<Result>(
+  engine: Engine,
+  caller: Caller,
+  call: ToolCall,
+  { confirm, onProtected, onLost = process.emitWarning, ...options }: Supervision,
+  make: (protection: Protection) => Promise<Result> | Result,
+): Promise<Result> {
+  const protection = await engine.before(caller, call, options);
+  let made = false;
+  try {
+    const { action } = protection;
+    if (action === 'deny' || (action === 'ask' && !(await confirm?.(protection)))) throw new Stopped(protection);
+    onProtected?.(protection);
+    made = true;
+    return await make(protection);
+  } finally {
+    // The call's own result matters more, and a backup without an after record is still undone safely.
+    const lost = protection.id && made ? (await engine.after(caller, call).catch(() => undefined))?.message : undefined;
+    if (protection.id && !made) await engine.refused(caller, call).catch(() => {});
+    if (lost) onLost(lost);
+  }
+}
+
+export interface RunOptions extends Listeners {
+  session?: string;
+  /** `pipe`, the default, collects the output. `stderr` is `inherit` with standard output sent to standard error. */
+  stdio?: 'pipe' | 'inherit' | 'stderr';
+}
+
+export interface RunResult {
+  /** As a shell gives it: 127 for a missing program, 128 + the number of a signal. */
+  status: number;
+  stdout: string;
+  stderr: string;
+  protection: Protection;
+}
+
+/** A string is a line of bash. A list is a program and its arguments, run as they are. */
+export type Command = string | readonly string[];
+
+export function shellCall(command: Command, cwd: string): ToolCall {
+  return { tool: 'shell', input: { command: typeof command === 'string' ? command : commandLine(command) }, cwd };
+}
+
+export async function runCommand(
+  engine: Engine,
+  caller: Caller,
+  command: Command,
+  options: RunOptions,
+): Promise<RunResult> {
+  const { session, stdio = 'pipe', ...supervision } = options;
+  const call = { ...shellCall(command, caller.cwd), id: randomId(), session, harness: 'run' };
+  const renamed = await renameInstead(engine, caller, call);
+  if (renamed) {
+    const { protection, rest } = renamed;
+    supervision.onProtected?.(protection);
+    return { ...(rest ? await execute(rest, caller, stdio) : { status: 0, stdout: '', stderr: '' }), protection };
+  }
+  return guarded(engine, caller, call, supervision, async (protection) => ({
+    ...(await execute(command, caller, stdio)),
+    protection,
+  }));
+}
+
+/** Tier 1: where it can, a lone `rm` is done by moving its operands into the spool. */
+async function renameInstead(
+  engine: Engine,
+  caller: Caller,
+  call: ToolCall,
+): Promise<{ protection: Protection; rest?: string[] } | undefined> {
+  const command = String(call.input.command);
+  // Settings that do not open are for the usual path to report.
+  const context = argumentsOfLoneRemoval(command) && (await engine.context(caller).catch(() => undefined));
+  if (!context) return undefined;
+  const [{ renamable }, { hold }] = await Promise.all([import('../rewrite/removal.ts'), import('../rewrite/held.ts')]);
+  const removal = await renamable(context, command);
+  const id = removal && (await hold(context, call, removal.scope));
+  if (!removal || !id) return undefined;
+  engine.uploadSoon(context);
+  const { gaps, rest } = removal;
+  return {
+    protection: { action: 'pass', verdict: 'known', id, coverage: gaps.length > 0 ? 'partial' : 'full', gaps },
+    rest,
+  };
+}
+
+async function execute(
+  command: Command,
+  { env, cwd }: Caller,
+  stdio: RunOptions['stdio'],
+): Promise<Omit<RunResult, 'protection'>> {
+  const [program = '', ...args] = typeof command === 'string' ? ['bash', '-c', command] : command;
+  const child = spawn(program, args, {
+    env,
+    cwd,
+    stdio: stdio === 'pipe' ? ['ignore', 'pipe', 'pipe'] : [0, stdio === 'stderr' ? 2 : 1, 2],
+  });
+  try {
+    const output = [child.stdout, child.stderr].map((stream) => (stream ? text(stream) : ''));
+    const [[status, signal], stdout = '', stderr = ''] = await Promise.all([once(child, 'close'), ...output]);
+    return { status: status ?? 128 + constants.signals[signal as NodeJS.Signals], stdout, stderr };
+  } catch (error) {
+    const missing = errorCode(error) === 'ENOENT';
+    const stderr = `${program}: ${missing ? 'command not found' : messageOf(error)}\n`;
+    return { status: missing ? 127 : 126, stdout: '', stderr };
+  }
+}

@@ -1,0 +1,37 @@
+import { Redactor } from '../../shared/privacy/redact.ts';
+import type { ToolCall } from '../../shared/protocol/call.ts';
+import type { Gap } from '../../shared/protocol/gap.ts';
+import type { Env } from '../system/doors/door.ts';
+
+const MOST_CHARACTERS = 300;
+
+/** A call in one line, without its secrets. */
+export function titleOf(call: ToolCall, env: Env): string {
+  const line = new Redactor(env)
+    .mask(textOf(call))
+    .trim()
+    .replace(/\s+/g, (space) => (space.includes('\n') ? ' ⏎ ' : space));
+  return line.length > MOST_CHARACTERS ? `${line.slice(0, MOST_CHARACTERS - 1)}…` : line;
+}
+
+function textOf({ tool, input }: ToolCall): string {
+  if (tool === 'shell') return String(input.command);
+  if (tool === 'edit') return `edit ${[input.paths].flat().join(' ')}`;
+  if (tool === 'mcp') return `${input.server}: ${input.name} ${JSON.stringify(input.arguments ?? {})}`;
+  if (tool === 'browser' && input.method && input.url) return `browser: ${input.method} ${input.url}`;
+  return `${tool} ${JSON.stringify(input)}`;
+}
+
+/** For text about a call that people and agents see. A secret that the call gives away is hidden wherever it appears. */
+export function maskFor({ input }: ToolCall, env: Env): (text: string) => string {
+  const redactor = new Redactor(env);
+  redactor.hide(input);
+  return (text) => redactor.mask(text);
+}
+
+/** A gap may quote the call, or a program's complaint about it. */
+export function maskGaps(gaps: Gap[], call: ToolCall, env: Env): Gap[] {
+  if (gaps.length === 0) return [];
+  const mask = maskFor(call, env);
+  return gaps.map((gap) => ({ ...gap, message: mask(gap.message) }));
+}

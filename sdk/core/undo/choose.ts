@@ -1,0 +1,168 @@
+import { onlyRemoves } from '../../../shared/planner/classify.ts';
+import { showsNoChange, wasCutShort } from '../../../shared/protocol/backup.ts';
+import { ShellInput } from '../../../shared/protocol/call.ts';
+import type { Context } from '../context.ts';
+import { Session } from '../session.ts';
+import { type History, NotFound, UndoneBy } from './history.ts';
+import { Nearness } from './nearness.ts';
+import { type Preview, type PreviewOptions, preview } from './preview.ts';
+import { type PassedOver, passedOverLines, type UndoItem } from './report.ts';
+import type { StoredBackup } from './stored.ts';
+
+/** Which calls an undo is about, where the person named none or a whole session. */
+
+const MOST_PASSED_OVER = 5;
+const WHY = {
+  unseen: 'no change was seen, but it may have changed something that was not saved',
+  unreported: 'it never reported back, so it was probably refused; what differs since may be later work',
+  doubtful: 'what differs since it began may be the work of others',
+  foreign: 'it was made by another installation',
+};
+
+export interface Choice extends Preview {
+  passedOver?: PassedOver[];
+}
+
+interface Candidate {
+  backup: StoredBackup;
+  /** An earlier undo took a part of it back. */
+  begun: boolean;
+}
+
+/** The newest change here that is not undone, and is not itself an undo. */
+export async function newestChange(context: Context, history: History, options: PreviewOptions): Promise<Choice> {
+  const passedOver: PassedOver[] = [];
+  const passOver = ({ id, header: { title } }: StoredBackup, why: keyof typeof WHY): void => {
+    if (passedOver.length < MOST_PASSED_OVER && !options.only?.length) passedOver.push({ id, title, why: WHY[why] });
+  };
+  for await (const { backup, begun } of candidates(context, history, passOver)) {
+    // Undo can only say how to restore a plain backup, which it does once. It cannot tell which paths one holds.
+    if (backup.header.plain && (begun || options.only?.length)) continue;
+    const seen = showsNoChange(backup.record) ? undefined : await preview(context, history, [backup], options);
+    if (seen && ((await isWorthUndoing(seen, backup, begun)) || (isBeyondUndo(backup) && !options.only?.length))) {
+      return { ...seen, passedOver };
+    }
+    if (seen?.items.some(isInQuestion)) passOver(backup, backup.isReported ? 'doubtful' : 'unreported');
+    else if (hasUnseenEffects(backup)) passOver(backup, 'unseen');
+  }
+  throw history.outage ?? nothingToUndo('There is nothing to undo here.', passedOver);
+}
+
+/** The calls of a session that are not undone, newest first. */
+export async function wholeSession(
+  context: Context,
+  history: History,
+  session: string,
+  options: PreviewOptions,
+): Promise<Choice> {
+  const all: StoredBackup[] = [];
+  for await (const backup of history.available({ session })) all.push(backup);
+  // Two machines may use one name for their sessions.
+  const own = all.some(({ isOwn }) => isOwn) ? all.filter(({ isOwn }) => isOwn) : all;
+  const changing = own.filter(({ record }) => !showsNoChange(record));
+  const passedOver = [
+    ...all.filter((backup) => !own.includes(backup) && !showsNoChange(backup.record)).map(because('foreign')),
+    ...own.filter((backup) => showsNoChange(backup.record) && hasUnseenEffects(backup)).map(because('unseen')),
+  ].slice(0, MOST_PASSED_OVER);
+  const oldest = changing.at(-1)?.id;
+  if (oldest === undefined) {
+    throw history.outage ?? nothingToUndo(`No backup of session ${session} shows a change.`, passedOver);
+  }
+  const missing =
+    history.outage && own.at(-1)?.id !== new Session(context, session).firstBackup ? history.outage : undefined;
+
+  const [undoneBy, undone] = [new UndoneBy(), new Set<string>()];
+  for await (const backup of history.available({ changed: true })) {
+    if (undoneBy.see(backup)) undone.add(backup.id);
+    if (backup.id <= oldest) break;
+  }
+  const open = changing.filter(({ id }) => !undone.has(id));
+  if (open.length === 0) throw missing ?? nothingToUndo(`Session ${session} is already undone.`, passedOver);
+  const seen = await preview(context, history, open, options);
+  if (missing) seen.failed.push(unreachableCalls(missing));
+  return { ...seen, passedOver };
+}
+
+/**
+ * Calls that are not undone and are not undos, newest first. They are all of one `Nearness`: the nearest that any call
+ * has, undone or not.
+ */
+async function* candidates(
+  context: Context,
+  history: History,
+  passOver: (backup: StoredBackup, why: 'foreign') => void,
+): AsyncIterable<Candidate> {
+  const nearness = new Nearness(context);
+  const undoneBy = new UndoneBy();
+  let nearest = Number.POSITIVE_INFINITY;
+  let waiting: Candidate[] = [];
+  let foreign: StoredBackup | undefined;
+  for await (const backup of history.available()) {
+    const open = undoneBy.see(backup) === undefined;
+    if (backup.record.undo) continue;
+    const distance = await nearness.of(backup);
+    const changed = !showsNoChange(backup.record);
+    if (open && changed && !backup.isOwn && backup.header.workspace === context.workspace.root) foreign ??= backup;
+    if (distance === undefined || distance > nearest) continue;
+    if (distance < nearest && changed) [nearest, waiting] = [distance, []];
+    const candidate = { backup, begun: undoneBy.hasBegun(backup) };
+    if (open && distance === Nearness.NEAREST) yield candidate;
+    else if (open && distance === nearest) waiting.push(candidate);
+  }
+  // With the service down, nearer calls may be on it.
+  if (!history.outage) yield* waiting;
+  if (foreign && !waiting.some(({ backup }) => backup === foreign)) passOver(foreign, 'foreign');
+}
+
+/**
+ * A call that never reported back was most likely refused, and a background call may have changed nothing. Such a call
+ * is taken only if something is missing, or if the very state that it named differs in a way that it can have caused.
+ */
+async function isWorthUndoing(
+  { parts, items, failed }: Preview,
+  backup: StoredBackup,
+  begun: boolean,
+): Promise<boolean> {
+  if (failed.length > 0 || (begun && items.some(isInQuestion))) return true;
+  if (items.some((item) => isInQuestion(item) && item.action === 'restore')) return true;
+  if (!backup.isReported && (await isRemoval(backup))) return false;
+  const named = new Set(parts.flatMap(({ step, changes }) => (step.precaution ? [] : changes.map(({ key }) => key))));
+  if (items.some((item) => isInQuestion(item) && named.has(item.key))) return true;
+  const unsure = ['theirs', 'outside', 'early', 'ongoing', 'unreported'];
+  const isItsOwn = ({ hasAfter, changes }: Preview['parts'][number]): boolean =>
+    hasAfter ? changes.some(({ doubt }) => !unsure.includes(doubt ?? '')) : items.some(isInQuestion);
+  return backup.isReported && parts.some(isItsOwn);
+}
+
+async function isRemoval(backup: StoredBackup): Promise<boolean> {
+  const { tool, input } = (await backup.manifest()).call;
+  const command = tool === 'shell' ? ShellInput.safeParse(input).data?.command : undefined;
+  return command !== undefined && onlyRemoves(command);
+}
+
+function isInQuestion({ status }: UndoItem): boolean {
+  return status !== 'done' && status !== 'kept';
+}
+
+/** The call destroyed, or may have destroyed, what was not saved. Passing over it would undo an older call in its place. */
+function isBeyondUndo({ record, destroyedUnsaved, isReported }: StoredBackup): boolean {
+  return destroyedUnsaved || (isReported && (wasCutShort(record) || record.stopped === true));
+}
+
+function hasUnseenEffects({ record, isReported }: StoredBackup): boolean {
+  return record.gaps.includes('skipped') || (isReported && record.gaps.some((code) => code !== 'rebuildable'));
+}
+
+function because(why: keyof typeof WHY): (backup: StoredBackup) => PassedOver {
+  return ({ id, header }) => ({ id, title: header.title, why: WHY[why] });
+}
+
+function nothingToUndo(headline: string, passedOver: PassedOver[]): NotFound {
+  const next = '`unregret list --all` shows what has been backed up, and `unregret undo ID` takes any of it back.';
+  return new NotFound([headline, ...passedOverLines(passedOver), next].join('\n'));
+}
+
+function unreachableCalls({ message }: Error): UndoItem {
+  const [label, note] = ["the session's earlier calls", `they are on the service. ${message}`];
+  return { backup: '', kind: 'service', key: '', label, action: 'restore', status: 'failed', note };
+}

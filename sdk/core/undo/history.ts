@@ -1,0 +1,189 @@
+import type { VaultCipher } from '../../../shared/format/cipher.ts';
+import { showsNoChange } from '../../../shared/protocol/backup.ts';
+import { BackupId } from '../../../shared/protocol/ids.ts';
+import { type BackupQuery, ServiceError } from '../../client/index.ts';
+import { ignoreDamage, openSealed } from '../../vault/chunks.ts';
+import { Locked } from '../../vault/keys.ts';
+import { PackReader } from '../../vault/packs.ts';
+import type { Pending } from '../../vault/spool.ts';
+import type { Account } from '../account/account.ts';
+import { Calls } from '../capture/calls.ts';
+import type { Reading } from '../context.ts';
+import { settle } from '../upkeep/background.ts';
+import { type BackupRecord, StoredBackup } from './stored.ts';
+
+const PAGE = 100;
+const SHORTEST_ID = 4;
+
+export class NotFound extends Error {
+  override readonly name = 'NotFound';
+}
+
+/** A member's backups: those on the service, and those that wait in the spool. */
+export class History {
+  readonly #ciphers = new Map<string, Promise<VaultCipher>>();
+  readonly #packs = new Map<string, PackReader>();
+  /** Why `available` came to an early end, if it did. */
+  outage: ServiceError | undefined;
+
+  constructor(
+    private readonly account: Account,
+    private readonly reading: Reading = {},
+  ) {}
+
+  /** Newest first. If the service cannot be reached, it yields what is in the spool, and then throws. */
+  async *records(query: Pick<BackupQuery, 'session' | 'changed'> = {}): AsyncIterable<BackupRecord> {
+    const { service } = this.account;
+    const { waiting, withAfter } = await this.#spooled();
+    const wanted = (record: BackupRecord): boolean =>
+      (query.session === undefined || record.session === query.session) && !(query.changed && showsNoChange(record));
+    const { member = service.member } = this.reading;
+    const spooled = member === service.member ? waiting.filter(wanted) : [];
+    try {
+      for await (const listed of service.client.backups.list({ ...query, member, limit: PAGE })) {
+        while (spooled[0] && spooled[0].id > listed.id) yield spooled.shift() as BackupRecord;
+        if (spooled[0]?.id === listed.id) spooled.shift();
+        const record = withAfter(listed);
+        if (wanted(record)) yield record;
+      }
+    } catch (error) {
+      yield* spooled;
+      throw error;
+    }
+    yield* spooled;
+  }
+
+  async *list(query?: Parameters<History['records']>[0]): AsyncIterable<StoredBackup> {
+    for await (const record of this.records(query)) {
+      const backup = (await this.isLocked(record)) ? undefined : await this.openIfWhole(record);
+      if (backup) yield backup;
+    }
+  }
+
+  /** Like `list`, but with the service down it ends after what is on this machine. */
+  async *available(query?: Parameters<History['records']>[0]): AsyncIterable<StoredBackup> {
+    try {
+      yield* this.list(query);
+    } catch (error) {
+      if (!isOutage(error)) throw error;
+      this.outage = error;
+    }
+  }
+
+  /** One record that does not open, by damage or by design, must not stand in the way of the others. */
+  async openIfWhole(record: BackupRecord): Promise<StoredBackup | undefined> {
+    const backup = await this.open(record).catch(ignoreDamage);
+    if (!backup)
+      this.reading.passedOver?.(new Error(`The record of backup ${record.id} is damaged, and was passed over.`));
+    return backup;
+  }
+
+  async isLocked({ vault }: BackupRecord): Promise<boolean> {
+    try {
+      await this.#cipherOf(vault);
+      return false;
+    } catch (error) {
+      if (!(error instanceof Locked)) throw error;
+      this.reading.passedOver?.(error);
+      return true;
+    }
+  }
+
+  /** By its id, or by a beginning or an end that no other id shares. */
+  async find(given: string): Promise<StoredBackup> {
+    const id = given.trim().toLowerCase();
+    const record = BackupId.safeParse(id).success ? await this.#whole(id) : await this.#partial(id);
+    if (record) return this.open(record);
+    throw new NotFound(`There is no backup ${given}. \`unregret list\` shows those that there are.`);
+  }
+
+  async open(record: BackupRecord): Promise<StoredBackup> {
+    const { vault } = this.account;
+    const cipher = await this.#cipherOf(record.vault);
+    const packs = this.#packs.get(record.vault) ?? new PackReader(vault, record.vault, cipher);
+    this.#packs.set(record.vault, packs);
+    const header = await openSealed(cipher, 'backup', record.id, record.sealed);
+    const after =
+      record.after && (await openSealed(cipher, 'after', record.id, record.after.sealed).catch(ignoreDamage));
+    return new StoredBackup(record, header, after, vault, packs);
+  }
+
+  #cipherOf(vault: string): Promise<VaultCipher> {
+    const cipher = this.#ciphers.get(vault) ?? this.account.vault.keys.cipherOf(vault, this.reading.kit);
+    this.#ciphers.set(vault, cipher);
+    return cipher;
+  }
+
+  async #whole(id: string): Promise<BackupRecord | undefined> {
+    const { waiting, withAfter } = await this.#spooled();
+    try {
+      return waiting.find((record) => record.id === id) ?? withAfter(await this.account.service.client.backups.get(id));
+    } catch (error) {
+      if (error instanceof ServiceError && error.code === 'not-found') return undefined;
+      throw error;
+    }
+  }
+
+  async #partial(part: string): Promise<BackupRecord | undefined> {
+    let found: BackupRecord | undefined;
+    try {
+      for await (const record of part.length >= SHORTEST_ID ? this.records() : []) {
+        if (!record.id.startsWith(part) && !record.id.endsWith(part)) continue;
+        if (found) throw new NotFound(`${part} could be ${found.id} or ${record.id}. Give more of the id.`);
+        found = record;
+      }
+    } catch (error) {
+      if (!found || !isOutage(error)) throw error;
+    }
+    return found;
+  }
+
+  /** Read before the service is asked, so that a record which is committed meanwhile is seen in one place or both. */
+  async #spooled(): Promise<{ waiting: BackupRecord[]; withAfter(record: BackupRecord): BackupRecord }> {
+    await settle(this.account);
+    const { vault } = this.account;
+    const presumed = new Calls(vault).unanswered().map(({ backup, presumed }) => [backup, presumed] as const);
+    const pending = vault.spool.pending();
+    vault.refresh();
+    const afters = new Map([...presumed, ...pending.filter(isAfter).map(({ id, fields }) => [id, fields] as const)]);
+    const withAfter = (record: BackupRecord): BackupRecord => ({
+      ...record,
+      after: record.after ?? afters.get(record.id),
+    });
+    const waiting = pending.flatMap((one) => (isAfter(one) ? [] : [withAfter(one.fields)]));
+    return { waiting: waiting.reverse(), withAfter };
+  }
+}
+
+export function isOutage(error: unknown): error is ServiceError {
+  return error instanceof ServiceError && (error.status === 0 || error.status >= 500);
+}
+
+function isAfter(pending: Pending): pending is Pending & { part: 'after' } {
+  return pending.part === 'after';
+}
+
+/** Tells which backups are undone, when it is shown each one from the newest back. */
+export class UndoneBy {
+  readonly #finished = new Map<string, StoredBackup[]>();
+  readonly #begun = new Set<string>();
+
+  /** The undo that took this backup's call back and still stands, if there is one. None takes a plain one back. */
+  see(backup: StoredBackup): string | undefined {
+    const { id, header, after } = backup;
+    // An undo on another machine wrote to that machine's disk.
+    const counts = (undo: StoredBackup): boolean => undo.isOwn || !backup.isOwn;
+    const undo = header.plain ? undefined : this.#finished.get(id)?.findLast(counts);
+    if (undo) return undo.id;
+    for (const begun of header.undoes ?? []) this.#begun.add(begun);
+    for (const undone of (after?.complete ? header.undoes : after?.undone) ?? []) {
+      this.#finished.set(undone, [...(this.#finished.get(undone) ?? []), backup]);
+    }
+    return undefined;
+  }
+
+  /** Whether an undo that still stands took this backup's call back, wholly or in part. */
+  hasBegun({ id }: StoredBackup): boolean {
+    return this.#begun.has(id);
+  }
+}

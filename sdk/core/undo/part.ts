@@ -1,0 +1,142 @@
+import { Damaged } from '../../../shared/format/primitives.ts';
+import {
+  type Capture,
+  type ChangeEntry,
+  type Entry,
+  type ItemEntry,
+  isUnread,
+  type Loss,
+  type UnreadEntry,
+} from '../../../shared/format/record.ts';
+import type { Step } from '../../../shared/protocol/step.ts';
+import type { Item, Unread } from '../../kinds/driver.ts';
+import type { AnyDriver } from '../../kinds/registry.ts';
+import { ignoreDamage } from '../../vault/chunks.ts';
+import { differences, hides, pairs } from '../capture/compare.ts';
+import { lossOf, type Saved } from '../capture/losses.ts';
+import { namespaceOf, Source } from '../capture/source.ts';
+import { type Context, doorFor, driverFor } from '../context.ts';
+import type { Claim } from './judge.ts';
+import type { StoredBackup } from './stored.ts';
+
+/** A claim, with what the preview showed of it and what the person answered. */
+export interface Change extends Claim {
+  /** The preview would write it. */
+  planned?: boolean;
+  /** What the preview found in its place, where that was not `after`. */
+  shown?: { now: Entry | undefined };
+  /** This undo found it unreadable, and has since restored its folder's mode. */
+  unlocked?: boolean;
+  /** The answer about an item that was `unsure`. */
+  agreed?: boolean;
+}
+
+/** One step of one backup, and the items of it that an undo is about. */
+export class Part {
+  changes: Change[] = [];
+  /** Unsaved state that has changed since a call whose end was not seen. */
+  readonly losses: Loss[] = [];
+  readonly namespace: string;
+  /** Files of a snapshot that hold the state of another step, by that step's kind. */
+  readonly shared = new Map<string, string>();
+  #narrowed: { keys: string[]; scope: unknown } | undefined;
+
+  private constructor(
+    private readonly context: Context,
+    readonly backup: StoredBackup,
+    readonly index: number,
+    readonly step: Step,
+    readonly capture: Capture,
+    readonly driver: AnyDriver,
+  ) {
+    this.namespace = namespaceOf(step.kind, step.door);
+  }
+
+  /** The steps that saved something, in the order in which they are undone: files first, for the rest lives in them. */
+  static async of(context: Context, backup: StoredBackup, kind?: string): Promise<Part[]> {
+    const parts: Part[] = [];
+    for (const [index, { step, capture }] of (await backup.manifest()).steps.entries()) {
+      if (capture === undefined || step.kind !== (kind ?? step.kind)) continue;
+      parts.push(new Part(context, backup, index, step, capture, await driverFor(context, step.kind)));
+    }
+    for (const { step, driver, capture } of parts) {
+      const snapshots = parts.filter(
+        (part) => part.step.precaution && part.namespace === namespaceOf('files', step.door),
+      );
+      for (const file of driver.livesIn?.(capture.scope) ?? [])
+        for (const { shared } of snapshots) shared.set(file, step.kind);
+    }
+    return parts.sort((a, b) => Number(b.step.kind === 'files') - Number(a.step.kind === 'files'));
+  }
+
+  /** Whether the state was read again after the call. */
+  get hasAfter(): boolean {
+    return this.backup.changes(this.index) !== undefined;
+  }
+
+  /** The smallest scope that holds these changes. An undo usually asks four times about the same ones. */
+  scope(changes = this.changes): unknown {
+    const last = this.#narrowed;
+    if (last?.keys.length === changes.length && changes.every(({ key }, at) => key === last.keys[at]))
+      return last.scope;
+    const keys = changes.map(({ key }) => key);
+    this.#narrowed = { keys, scope: this.driver.narrow?.(this.capture.scope, keys) ?? this.capture.scope };
+    return this.#narrowed.scope;
+  }
+
+  source(scope: unknown = this.capture.scope): Source {
+    return new Source(this.driver, scope, doorFor(this.context, this.step), this.context.account.vault.stamps);
+  }
+
+  label(key: string): string {
+    return this.driver.describe?.(key, this.capture.scope) ?? key;
+  }
+
+  /** The changes in the after record. `undefined` if there is none, or it is damaged. */
+  async recorded(): Promise<ChangeEntry[] | undefined> {
+    const changes: ChangeEntry[] = [];
+    try {
+      for await (const change of this.backup.changes(this.index) ?? []) {
+        const last = changes.at(-1);
+        if (last && change.key <= last.key) throw new Damaged('the changes of a call are out of order');
+        // All of these stay in memory, where one copy of a key will do.
+        for (const side of [change.before, change.after]) if (side?.key === change.key) side.key = change.key;
+        changes.push(change);
+      }
+    } catch (error) {
+      return ignoreDamage(error);
+    }
+    return this.hasAfter ? changes : undefined;
+  }
+
+  /** The saved state of each item that differs now, or that a newer undo is about to change. It also finds `losses`. */
+  async differing(alsoChanging: (key: string) => boolean): Promise<Map<string, ItemEntry | undefined>> {
+    const found = new Map<string, ItemEntry | undefined>();
+    const saved = (): AsyncIterable<Entry> => this.backup.entries(this.capture.items);
+    const [{ backup, step }, source] = [this, this.source()];
+    const all: Saved = { steps: (await backup.manifest()).steps, entries: (tree, from) => backup.entries(tree, from) };
+    const unsaved = async (before: UnreadEntry, now: Item | Unread | undefined): Promise<void> => {
+      // An entry that gives no cause may be a rebuildable one.
+      const loss =
+        (before.gap ?? 'rebuildable') !== 'rebuildable' && (await lossOf(all, { step, source }, before, now));
+      if (loss) this.losses.push(loss);
+    };
+    for await (const { key, before } of differences(saved(), source, unsaved)) found.set(key, before);
+    for await (const before of saved())
+      if (!isUnread(before) && alsoChanging(before.key)) found.set(before.key, before);
+    return found;
+  }
+
+  /** Each of these changes with its item's present state, which is `undefined` if it does not exist. */
+  async *present(changes = this.changes): AsyncIterable<[Change, Entry | undefined]> {
+    if (changes.length === 0) return;
+    const source = this.source(this.scope(changes));
+    let blind: UnreadEntry | undefined;
+    for await (const [key, change, item] of pairs(changes, source.items())) {
+      if (item && 'gap' in item && item.prefix && !hides(blind, key)) blind = { key, unread: 'prefix' };
+      if (change === undefined) continue;
+      if (hides(blind, key)) yield [change, { key, unread: 'key' }];
+      else yield [change, item && (await source.entry(item)).entry];
+    }
+  }
+}

@@ -1,0 +1,116 @@
+import path from 'node:path';
+import type { Entry } from '../../../shared/format/record.ts';
+import type { Gap } from '../../../shared/protocol/gap.ts';
+import { ServiceError } from '../../client/index.ts';
+import { isWithin } from '../../kinds/files/paths.ts';
+import { messageOf } from '../../system/errors.ts';
+import { hashOf } from '../../system/primitives.ts';
+import type { Context } from '../context.ts';
+import { Attribution } from './attribution.ts';
+import type { History } from './history.ts';
+import { lostItems } from './lost.ts';
+import { type Change, Part } from './part.ts';
+import { manualItems } from './plain.ts';
+import type { UndoItem } from './report.ts';
+import { describe, failure, judgeIn } from './revert.ts';
+import { isAtOrBelow } from './spellings.ts';
+import type { StoredBackup } from './stored.ts';
+
+export interface Preview {
+  backups: StoredBackup[];
+  parts: Part[];
+  items: UndoItem[];
+  /** The items that a person can decide about. */
+  unsure: Map<UndoItem, Change>;
+  /** What was lost, the steps of which not even the list of changes could be had, and those of plain backups. */
+  failed: UndoItem[];
+  gaps: Gap[];
+}
+
+export interface PreviewOptions {
+  only?: string[];
+  force?: boolean;
+}
+
+/** What the newer undos will have made of the items of one namespace, by key. */
+type Future = Map<string, Entry | undefined>;
+
+/** What undoing these backups, newest first, would do. It changes nothing. */
+export async function preview(
+  context: Context,
+  history: History,
+  backups: StoredBackup[],
+  { only = [], force = false }: PreviewOptions,
+): Promise<Preview> {
+  const result: Preview = { backups, parts: [], items: [], unsure: new Map(), failed: [], gaps: [] };
+  const attribution = new Attribution(context, history, backups);
+  const futures = new Map<string, Future>();
+  const isWanted = selector(only, context.cwd);
+  for (const backup of backups) {
+    if (backup.header.plain) {
+      result.failed.push(...(await manualItems(backup)));
+      result.gaps.push(...(await backup.manifest()).gaps);
+      continue;
+    }
+    const parts = await Part.of(context, backup).catch((error) => {
+      result.failed.push(stepFailure(backup, backup.record.kinds.join(), backup.header.title, error));
+    });
+    // How to rebuild a folder is of no use while the folder is still there.
+    const matters = ({ code }: Gap): boolean => code !== 'rebuildable' || backup.destroyedUnsaved || !backup.isReported;
+    const gaps = parts ? (await backup.manifest()).gaps : [];
+    result.gaps.push(...gaps.filter(matters));
+    for (const part of parts ?? []) {
+      const future: Future = futures.get(part.namespace) ?? new Map();
+      futures.set(part.namespace, future);
+      try {
+        const claims = await attribution.claimsOf(part, (key) => future.has(key));
+        part.changes =
+          only.length > 0 ? claims.filter(({ key }) => isWanted(key) || isWanted(part.label(key))) : claims;
+      } catch (error) {
+        result.failed.push(stepFailure(backup, part.step.kind, part.step.reason, error));
+        continue;
+      }
+      result.parts.push(part);
+      for (const item of await foresee(part, future, force, result.unsure)) result.items.push(item);
+    }
+    result.failed.push(...lostItems(backup, parts ?? [], gaps).filter(({ label }) => isWanted(label)));
+  }
+  return result;
+}
+
+async function foresee(part: Part, future: Future, force: boolean, unsure: Preview['unsure']): Promise<UndoItem[]> {
+  const items: UndoItem[] = [];
+  const writes: Future = new Map();
+  try {
+    for await (const [change, present] of part.present()) {
+      const now = future.has(change.key) ? future.get(change.key) : present;
+      const judged = judgeIn(part, change, now, force);
+      const item = describe(part, judged);
+      items.push(item);
+      if (judged.state !== 'ready' && judged.state !== 'unsure') continue;
+      change.planned = true;
+      if (judged.state === 'ready') writes.set(change.key, judged.to);
+      else unsure.set(item, change);
+      // Only an item that is forced or unsure has a note here.
+      if (judged.note === undefined) continue;
+      change.shown = { now };
+      item.found = hashOf(JSON.stringify(now ?? null)).slice(0, 16);
+    }
+    for (const [key, to] of writes) future.set(key, to);
+    return items;
+  } catch (error) {
+    return failure(part, error).map((item) => ({ ...item, status: 'unreadable' }));
+  }
+}
+
+/** `--only` takes a path, with all below it, or an item as the preview names it. */
+function selector(only: string[], cwd: string): (name: string) => boolean {
+  const paths = only.map((text) => isAtOrBelow(path.resolve(cwd, text)));
+  return (name) => only.length === 0 || paths.some((holds) => holds(name)) || only.some((one) => isWithin(name, one));
+}
+
+function stepFailure(backup: StoredBackup, kind: string, label: string, error: unknown): UndoItem {
+  // With the service down nothing can be said of any item.
+  if (error instanceof ServiceError) throw error;
+  return { backup: backup.id, kind, key: '', label, action: 'restore', status: 'failed', note: messageOf(error) };
+}

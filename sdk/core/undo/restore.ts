@@ -1,0 +1,124 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import type { FileMeta } from '../../kinds/files/meta.ts';
+import { child, native, parent, physical } from '../../kinds/files/paths.ts';
+import { Depth, depthAt, type FilesScope } from '../../kinds/files/scope.ts';
+import { ifPresent } from '../../system/own-files.ts';
+import type { Context } from '../context.ts';
+import { folderAsOf, type Piece, savedUnder } from './as-of.ts';
+import { copyFiles } from './copy.ts';
+import { NotFound } from './history.ts';
+import type { Change } from './part.ts';
+import { perform } from './perform.ts';
+import { allWell, distinct, summarise, type UndoItem, type UndoReport } from './report.ts';
+import { describe, judgeAll } from './revert.ts';
+import { spellings } from './spellings.ts';
+import { type Version, versionsOf } from './versions.ts';
+
+export interface RestoreOptions {
+  /** The version that it had at this time. */
+  at?: Date;
+  /** Puts a copy into this folder, and leaves the original place alone. */
+  to?: string;
+  /** In a folder, also replaces files that differ. */
+  force?: boolean;
+}
+
+/** Brings back the saved version of one file or folder. What it replaces is backed up first; it removes nothing. */
+export async function restore(context: Context, given: string, options: RestoreOptions): Promise<UndoReport> {
+  const { version, target } = await chooseVersion(context, path.resolve(context.cwd, given), options);
+  const oneFile = version.entry !== undefined && (version.entry.meta as FileMeta).type !== 'folder';
+  const pieces = options.at && !oneFile ? await folderAsOf(context, target, options.at, version.backup) : [];
+  if (pieces.length === 0) pieces.push({ part: version.part, entries: await savedUnder(version.part, target) });
+  const backups = [...new Set(pieces.map(({ part }) => part.backup))];
+  const gaps = await Promise.all(backups.map(async (backup) => (await backup.manifest()).gaps));
+  const report = { backups: backups.map(summarise), gaps: distinct(gaps.flat()), applied: true };
+  if (options.to !== undefined) {
+    const [to, rename] = [path.resolve(context.cwd, options.to), (key: string) => key.slice(parent(target).length)];
+    let items: UndoItem[] = [];
+    for (const { part, entries } of pieces) items = items.concat(await copyFiles(part.backup, entries, to, rename));
+    return { ...report, items, ok: allWell(items) };
+  }
+
+  let already: UndoItem[] = [];
+  for (const piece of pieces) already = already.concat(await findDiffering(piece, oneFile));
+  const parts = pieces.map(({ part }) => part).filter(({ changes }) => changes.length > 0);
+  if (parts.length === 0) return { ...report, items: already, ok: true };
+  const consent = { force: options.force ?? false };
+  const done = await perform(context, { title: `restore ${target}`, parts, backups, whole: false, consent });
+  return { ...report, ...done, ok: allWell(done.items) };
+}
+
+/** Gives the piece's part the changes that are to be written, and returns the items that need none. */
+async function findDiffering({ part, entries, onlyIfMissing }: Piece, oneFile: boolean): Promise<UndoItem[]> {
+  // Naming one file is consent to replace it. A folder may hold later work that the person has forgotten.
+  const changes = entries.map((before): Change => {
+    const { key } = before;
+    return {
+      key,
+      before,
+      after: { key, unread: 'key' },
+      doubt: 'restore',
+      planned: true,
+      agreed: oneFile || undefined,
+    };
+  });
+  const judged = await judgeAll(part, changes, { force: false });
+  part.changes = judged
+    .filter(({ state, now }) => state !== 'done' && !(onlyIfMissing && now))
+    .map(({ change }) => change);
+  return judged.filter(({ state }) => state === 'done').map((one) => ({ ...describe(part, one), status: 'exact' }));
+}
+
+async function chooseVersion(
+  context: Context,
+  full: string,
+  { at }: RestoreOptions,
+): Promise<{ version: Version; target: string }> {
+  const targets = await spellings(context, full);
+  // Another machine's version of a path is only for when this disk's backups have none.
+  const tries = [true, false].flatMap((thisDiskOnly) => targets.map((target) => ({ target, thisDiskOnly })));
+  for (const { target, thisDiskOnly } of tries) {
+    const missing = ifPresent(() => fs.lstatSync(native(target))) === undefined;
+    // A file that no call touched may still be in a snapshot.
+    for (const changedOnly of at || missing ? [false] : [true, false]) {
+      const version = await pick(versionsOf(context, target, { changedOnly, thisDiskOnly }), at, missing);
+      const plainLink = version?.event === 'unchanged' && target !== physical(target);
+      if (version && !plainLink) return { version, target };
+    }
+  }
+  const when = at ? ` as it was at ${at.toISOString()}` : '';
+  throw new NotFound(`No backup holds ${full}${when}. \`unregret log PATH\` shows the calls that changed a path.`);
+}
+
+/**
+ * A backup holds what was there just before its call. So the version at a time is in the first backup after that time,
+ * and failing that, in the last one before.
+ */
+async function pick(
+  versions: AsyncIterable<Version>,
+  at: Date | undefined,
+  missing: boolean,
+): Promise<Version | undefined> {
+  let next: Version | undefined;
+  let inPart: Version | undefined;
+  for await (const version of versions) {
+    const { record } = version.backup;
+    const { entry, event } = version;
+    if (event !== 'created' && !holdsContent(version)) continue;
+    if (at && new Date(record.capturedAt) >= at) next = version;
+    else if (next) break;
+    else if (event === 'created' || (record.undo && !missing)) continue;
+    // A folder that is gone is wanted whole, not as the few files of it that some later call named.
+    else if (missing && entry === undefined) inPart ??= version;
+    else return version;
+  }
+  return next?.event === 'created' ? undefined : (next ?? inPart);
+}
+
+function holdsContent({ entry, part }: Version): boolean {
+  if (entry === undefined) return true;
+  const { type } = entry.meta as FileMeta;
+  if (type !== 'folder') return type !== 'file' || entry.content !== undefined;
+  return depthAt(part.capture.scope as FilesScope, child(entry.key, 'anything')) !== Depth.metadata;
+}

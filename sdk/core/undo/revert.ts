@@ -1,0 +1,158 @@
+import { destinationOf } from '../../../shared/doors/hops.ts';
+import { type Entry, type ItemEntry, isUnread } from '../../../shared/format/record.ts';
+import type { Outcome, Change as Write } from '../../kinds/driver.ts';
+import { messageOf } from '../../system/errors.ts';
+import { savedItem } from '../capture/source.ts';
+import { type Judgement, judge, sameEntry } from './judge.ts';
+import type { Change, Part } from './part.ts';
+import type { Result, UndoItem } from './report.ts';
+
+export interface Consent {
+  /** Overwrite later work. */
+  force: boolean;
+  /** A person saw the preview, so `force` and their answers hold only for items that are still as it showed them. */
+  previewed?: boolean;
+  /** Shows a person a command that a model or a rule wrote, and asks whether to run it. */
+  approve?(command: string): boolean | Promise<boolean>;
+}
+
+export interface Judged extends Judgement {
+  change: Change;
+  now: Entry | undefined;
+}
+
+interface Ending {
+  status: Result;
+  note?: string;
+}
+
+const EXACT: Ending = { status: 'exact' };
+const EXACT_WITHOUT_NOTE: Ending = { status: 'exact', note: undefined };
+
+export function judgeIn(part: Part, change: Change, now: Entry | undefined, force: boolean): Judged {
+  const { state, to, note } = judge(part.driver, change, now, force);
+  const other = state === 'conflict' ? part.shared.get(change.key) : undefined;
+  if (other === undefined) return { change, now, state, to, note };
+  const why = `it holds later work, so only what the ${other} step saved of it is taken back`;
+  return { change, now, state: 'kept', to, note: why };
+}
+
+export async function judgeAll(part: Part, changes: Change[], { force, previewed }: Consent): Promise<Judged[]> {
+  const judged: Judged[] = [];
+  for await (const [change, now] of part.present(changes)) {
+    // What was locked from the end of the call until now is as the call left it.
+    if (change.unlocked && !change.doubt && isUnread(change.after)) change.after = now;
+    const asked = force || change.agreed !== undefined;
+    const stale = asked && previewed && !isAsShown(part, change, now);
+    const one = judgeIn(part, change, now, force && !stale);
+    if (stale && (one.state === 'unsure' || one.state === 'conflict')) {
+      Object.assign(one, { state: 'conflict', note: 'it was changed after the preview' });
+    } else if (one.state === 'unsure' && change.agreed !== undefined) {
+      Object.assign(one, change.agreed ? { state: 'ready', note: undefined } : { state: 'kept', note: 'as you chose' });
+    }
+    judged.push(one);
+  }
+  return judged;
+}
+
+function isAsShown({ driver }: Part, { shown, after }: Change, now: Entry | undefined): boolean {
+  const then = shown ? shown.now : after;
+  return !isUnread(now) && !isUnread(then) && sameEntry(driver, now, then);
+}
+
+export function describe(part: Part, { change, now, to, state, note }: Judged): UndoItem {
+  const { key, before } = change;
+  const missing = state === 'done' ? change.after === undefined || isUnread(change.after) : now === undefined;
+  const action = before === undefined ? 'remove' : missing ? 'restore' : 'revert';
+  // A snapshot sees a person's edits too.
+  const seen = part.step.precaution && !change.doubt && state === 'ready' ? 'changed during the call' : undefined;
+  const torn = to?.torn ? 'it was being written while it was saved' : undefined;
+  const script = to && state === 'ready' ? part.driver.script?.(part.capture.scope) : undefined;
+  const runs = script && `if a person agrees, by running \`${script}\``;
+  const [backup, kind, label] = [part.backup.id, part.step.kind, part.label(key)];
+  const item: UndoItem = { backup, kind, key, label, action, status: state, note: note ?? torn ?? runs ?? seen };
+  if (part.step.door?.length) item.via = part.step.door.map((hop) => destinationOf(hop) ?? hop.via).join(' ');
+  return item;
+}
+
+export function failure(part: Part, error: unknown, changes = part.changes): UndoItem[] {
+  return changes.map((change) => ({
+    ...describe(part, { change, now: change.after, state: 'unreadable', note: messageOf(error) }),
+    status: 'failed',
+  }));
+}
+
+/** Takes back one part, and checks the result by reading it again. */
+export async function revert(part: Part, consent: Consent, wanted = part.changes): Promise<UndoItem[]> {
+  const items: UndoItem[] = [];
+  for (let changes = wanted; changes.length > 0; ) {
+    try {
+      const judged = await judgeAll(part, changes, consent);
+      const writing = judged.filter(({ state }) => state === 'ready');
+      const results = (await withheld(part, writing, consent)) ?? (await write(part, writing, consent));
+      // Restoring a folder's mode may have made what is in it readable.
+      const again = (one: Judged): boolean => one.state === 'unreadable' && writing.length > 0;
+      for (const one of judged) {
+        if (!again(one)) items.push(Object.assign(describe(part, one), results.get(one.change.key) ?? untouched(one)));
+      }
+      changes = judged.filter(again).map(({ change }) => Object.assign(change, { unlocked: true }));
+    } catch (error) {
+      return [...items, ...failure(part, error, changes)];
+    }
+  }
+  return items;
+}
+
+/** Nothing but a person's own yes runs a driver's `script`: neither `--yes` nor `--force` stands for it. */
+async function withheld(part: Part, writing: Judged[], { approve }: Consent): Promise<Map<string, Ending> | undefined> {
+  const script = part.driver.script?.(part.capture.scope);
+  if (script === undefined || !writing.some(({ to }) => to) || (await approve?.(script))) return undefined;
+  const { id } = part.backup;
+  const note = `nobody agreed to run \`${script}\`. \`unregret undo ${id}\` asks on a terminal, and \`unregret export ${id} DIR\` gives the content`;
+  return new Map(writing.map(({ change }) => [change.key, { status: 'manual', note }]));
+}
+
+function untouched({ state }: Judged): Ending {
+  return {
+    status: state === 'done' ? 'exact' : state === 'kept' ? 'kept' : state === 'unreadable' ? 'failed' : 'conflict',
+  };
+}
+
+async function write(part: Part, writing: Judged[], { force }: Consent): Promise<Map<string, Ending>> {
+  if (writing.length === 0) return new Map();
+  const { backup, capture, driver } = part;
+  async function* changes(): AsyncIterable<Write<never>> {
+    for (const { change, now, to } of writing) {
+      const from = now && (savedItem(now as ItemEntry) as Write<never>['from']);
+      yield { key: change.key, from, to: to && backup.item(to) };
+    }
+  }
+  const outcomes = new Map<string, Outcome>();
+  // What is missing is usually written first.
+  const expected = writing.toSorted((a, b) => Number(Boolean(a.now)) - Number(Boolean(b.now))).map(({ to }) => to);
+  await backup.expecting(expected, async () => {
+    for await (const outcome of driver.apply(changes(), part.source().door, {
+      scope: capture.scope,
+      ended: force || !backup.record.after ? undefined : Date.parse(backup.record.after.capturedAt),
+      payload: () => backup.items(capture.payload),
+      gapAt: (key) => backup.gapAt(capture.items, key),
+      savedBelow: (prefix) => backup.items(capture.items, prefix),
+      saved: (key) => backup.entry(capture.items, key).then((entry) => entry && backup.item(entry)),
+    })) {
+      if (outcome.status !== 'applied' || outcome.final) outcomes.set(outcome.key, outcome);
+    }
+  });
+
+  const endings = new Map<string, Ending>();
+  for await (const [{ key }, found] of part.present(writing.map(({ change }) => change))) {
+    endings.set(key, ending(part, writing[endings.size]?.to, found, outcomes.get(key)));
+  }
+  return endings;
+}
+
+function ending(part: Part, to: ItemEntry | undefined, found: Entry | undefined, outcome?: Outcome): Ending {
+  const { status = 'applied', detail, newKey, final } = outcome ?? {};
+  if (!final && !isUnread(found) && sameEntry(part.driver, found, to)) return to?.torn ? EXACT : EXACT_WITHOUT_NOTE;
+  if (status === 'applied') return { status: 'failed', note: 'it reads back differently' };
+  return { status, note: detail ?? (newKey && `it is now ${part.label(newKey)}`) };
+}

@@ -1,0 +1,166 @@
+import path from 'node:path';
+import type { SavedStep } from '../../../shared/format/record.ts';
+import { ServiceError } from '../../client/index.ts';
+import { messageOf } from '../../system/errors.ts';
+import { readDisposable, writeWhole } from '../../system/own-files.ts';
+import { MEGABYTE } from '../../system/settings/settings.ts';
+import { UntrustedKey } from '../../vault/custody/trust.ts';
+import type { Account } from '../account/account.ts';
+import { captureStep } from '../capture/backup.ts';
+import { Draft } from '../capture/draft.ts';
+import { type Context, policyOf } from '../context.ts';
+import { tendCache } from './cache.ts';
+import { reportPresence } from './presence.ts';
+
+/** Long enough for a quick call's backup and its after record to travel together. */
+const GATHER_MILLISECONDS = 300;
+const RETRY_MILLISECONDS = { first: 1000, longest: 30_000 };
+/** A snapshot that is built in the background is kept this often, so that little is lost if the process ends. */
+const SLICE_MILLISECONDS = 20_000;
+/** The first comes late enough to miss the calls that started the process. */
+const UPKEEP_MILLISECONDS = { first: 20_000, later: 600_000 };
+const WARN_EVERY_MILLISECONDS = 3_600_000;
+const LESSON_GRACE_MILLISECONDS = 5000;
+
+export interface UploadFailure {
+  at: string;
+  message: string;
+  /** The token with which it will go on failing until a person acts. */
+  lastingFor?: string;
+}
+
+/** Why the last upload failed, if it did. */
+export function lastUploadFailure(account: Account): UploadFailure | undefined {
+  return readDisposable<UploadFailure | null>(failureFile(account)) ?? undefined;
+}
+
+/** Makes backups of what an `rm` moved into the spool. */
+export async function settle(account: Account): Promise<void> {
+  if (account.vault.spool.holding) await (await import('../rewrite/held.ts')).settleHeld(account);
+}
+
+export async function flushAccount(account: Account): Promise<void> {
+  try {
+    // What cannot be made a backup yet must not hold up those that are.
+    await settle(account).finally(() => account.vault.flush());
+    if (lastUploadFailure(account)) note(failureFile(account), null);
+  } catch (error) {
+    const lastingFor = isLasting(error) ? account.service.tokenId : undefined;
+    note(failureFile(account), { at: new Date().toISOString(), message: messageOf(error), lastingFor });
+    throw error;
+  }
+}
+
+/** What to tell the user, at most once an hour, while uploads fail for a cause that trying again does not mend. */
+export function uploadWarning(account: Account): string | undefined {
+  const failure = lastUploadFailure(account);
+  if (failure?.lastingFor !== account.service.tokenId) return undefined;
+  const file = path.join(account.folder, 'upload-warned.json');
+  if (Math.abs(Date.now() - (readDisposable<number>(file) ?? 0)) < WARN_EVERY_MILLISECONDS) return undefined;
+  note(file, Date.now());
+  return `unregret cannot upload, so new backups are only on this machine. ${failure.message}`;
+}
+
+function isLasting(error: unknown): boolean {
+  if (!(error instanceof ServiceError)) return error instanceof UntrustedKey;
+  return error.status === 401 || error.code === 'quota-exceeded';
+}
+
+function note(file: string, value: UploadFailure | number | null): void {
+  try {
+    writeWhole(file, JSON.stringify(value), { durable: false });
+  } catch {
+    // The disk is full, or the folder is gone. The caller still hears of the upload's own failure.
+  }
+}
+
+function failureFile(account: Account): string {
+  return path.join(account.folder, 'upload-failure.json');
+}
+
+/** The work that no call waits for. */
+export class Background {
+  readonly #timers = new Map<Account, NodeJS.Timeout>();
+  readonly #upkeep = new Map<Account, NodeJS.Timeout>();
+  readonly #running = new Set<Promise<unknown>>();
+  readonly #warming = new Set<string>();
+  #stopped = false;
+
+  get idle(): boolean {
+    return this.#timers.size + this.#running.size === 0;
+  }
+
+  /** Uploads soon, and keeps trying. Only the first attempt keeps a process from ending; the spool outlasts it. */
+  upload(account: Account, failures = 0): void {
+    // A first attempt that is due is never put off, or a steady stream of calls would keep it from starting.
+    const due = this.#timers.get(account);
+    if (this.#stopped || (due && (failures > 0 || due.hasRef()))) return;
+    if (!this.#upkeep.has(account)) this.#keepUp(account, UPKEEP_MILLISECONDS.first);
+    const backoff = Math.min(RETRY_MILLISECONDS.first * 2 ** (failures - 1), RETRY_MILLISECONDS.longest);
+    const attempt = (): void => {
+      this.#timers.delete(account);
+      const uploaded = flushAccount(account).catch(() => account.vault.intact && this.upload(account, failures + 1));
+      this.#track(uploaded.then(() => (this.#stopped ? undefined : reportPresence(account))));
+    };
+    clearTimeout(due);
+    const timer = setTimeout(attempt, failures === 0 ? GATHER_MILLISECONDS : backoff);
+    this.#timers.set(account, failures === 0 ? timer : timer.unref());
+  }
+
+  /** Goes on with snapshots that ran out of time. Nothing is recorded: the next call's snapshot finds it all stored. */
+  warm(context: Context, steps: SavedStep[]): void {
+    const key = `${context.account.folder} ${context.workspace.root}`;
+    if (this.#warming.has(key)) return;
+    this.#warming.add(key);
+    const work = async (): Promise<void> => {
+      for (const { step } of steps) while (!this.#stopped && (await this.#slice(context, step)));
+    };
+    this.#track(work().finally(() => this.#warming.delete(key)));
+  }
+
+  /** Offers a Tier 4 plan that proved right to the service, which may make a rule of it. */
+  learn(context: Context, continuation: string): void {
+    const { learning, budget } = policyOf(context).model;
+    const options = { retries: 0, timeout: budget.seconds * 1000 + LESSON_GRACE_MILLISECONDS };
+    if (learning !== 'off') this.#track(context.account.service.client.rules.learn(continuation, options));
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    for (const timer of [...this.#timers.values(), ...this.#upkeep.values()]) clearTimeout(timer);
+    this.#timers.clear();
+    await Promise.all(this.#running);
+  }
+
+  /** Brings expiry and purges to this machine now and then, for as long as the process lives anyway. */
+  #keepUp(account: Account, wait: number): void {
+    const turn = (): void => {
+      if (!account.vault.intact) return void this.#upkeep.delete(account);
+      this.#track(tendCache(account));
+      // Not tracked, because closing the service ends a sweep at its next slice.
+      void account.service.sweep?.();
+      this.#keepUp(account, UPKEEP_MILLISECONDS.later);
+    };
+    this.#upkeep.set(account, setTimeout(turn, wait).unref());
+  }
+
+  /** Returns whether there is more to do, and it is getting there. */
+  async #slice(context: Context, step: SavedStep['step']): Promise<boolean> {
+    const { account, settings } = context;
+    const draft = new Draft(account.vault, { spoolBytes: settings.spoolMegabytes * MEGABYTE });
+    try {
+      const { gaps } = await captureStep(context, draft, { step }, Date.now() + SLICE_MILLISECONDS);
+      const progressed = draft.contentAdded;
+      await draft.publish();
+      this.upload(account);
+      return progressed && gaps.some(({ code }) => code === 'deadline');
+    } finally {
+      draft.discard();
+    }
+  }
+
+  #track(work: Promise<unknown>): void {
+    const tracked = work.catch(() => {}).finally(() => this.#running.delete(tracked));
+    this.#running.add(tracked);
+  }
+}

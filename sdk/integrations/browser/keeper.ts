@@ -1,0 +1,99 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { planRequest } from '../../../shared/kinds/page/rules/plan.ts';
+import { seemsToAsk } from '../../../shared/kinds/page/rules/queries.ts';
+import type { ToolCall } from '../../../shared/protocol/call.ts';
+import { randomId } from '../../../shared/protocol/ids.ts';
+import { Calls, keyOf } from '../../core/capture/calls.ts';
+import type { Caller } from '../../core/context.ts';
+import type { Engine } from '../../core/protect/engine.ts';
+import { guarded, type Listeners, Stopped } from '../../core/protect/run.ts';
+import { pageDriver } from '../../kinds/page/index.ts';
+import type { Held, Send } from './hold.ts';
+
+/** A server may still act on a request that the browser gave up. */
+const ABANDONED_MILLISECONDS = 1000;
+/** Some requests are never answered, such as a long poll, so nothing waits on one that has been out for longer. */
+const UNANSWERED_MILLISECONDS = 5000;
+
+export interface KeeperOptions extends Listeners {
+  session: string | undefined;
+  harness?: string;
+}
+
+/** Makes each held request a call of its own, with a backup before it and a reading after it. */
+export class Keeper {
+  /** Requests that are being backed up, are out, or are being read after. */
+  readonly #open = new Set<Promise<unknown>>();
+  /** Those that have been answered. */
+  readonly #closing = new Set<Promise<unknown>>();
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly caller: Caller,
+  ) {}
+
+  keep(held: Held, send: Send, options: KeeperOptions): Promise<string | undefined> {
+    let giveUp = (): void => {};
+    const leave: Send = async () => {
+      const timer = setTimeout(giveUp, UNANSWERED_MILLISECONDS).unref();
+      const status = await send().finally(() => clearTimeout(timer));
+      track(this.#closing, kept);
+      if (status === undefined) await sleep(ABANDONED_MILLISECONDS);
+      return status;
+    };
+    // What this request does must not be taken for the work of one that has been answered.
+    const kept = Promise.allSettled(this.#closing).then(() => this.#protect(held, leave, options));
+    track(this.#open, Promise.race([kept, new Promise<void>((resolve) => (giveUp = resolve))]));
+    return kept;
+  }
+
+  /** Resolves once the requests so far have their backups, and their readings after. */
+  async settled(): Promise<void> {
+    await Promise.allSettled(this.#open);
+    await Promise.allSettled(this.#closing);
+  }
+
+  async #protect(held: Held, send: Send, options: KeeperOptions): Promise<string | undefined> {
+    const { session, harness, ...supervision } = options;
+    const { cwd, env, drivers = [] } = this.caller;
+    const { plan, address } = planRequest(held, (name) => env[name]);
+    if (plan.verdict === 'read-only') return void (await send());
+
+    let gone = false;
+    const caller = { ...this.caller, drivers: [...drivers, pageDriver(() => (gone ? undefined : held.snapshot))] };
+    const call = {
+      tool: 'browser',
+      input: { method: held.method, url: address },
+      cwd,
+      id: randomId(),
+      session,
+      harness,
+    };
+    try {
+      await guarded(this.engine, caller, call, { ...supervision, plan }, async () => {
+        const status = await send();
+        const refused = status !== undefined && status >= 400 && status < 500;
+        // The page counts as lost only where it is all that a person has to go by.
+        gone =
+          !refused &&
+          !(plan.verdict === 'opaque' && seemsToAsk(held)) &&
+          (status === undefined || !(await this.#savedMoreThanPage(call)));
+      });
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof Stopped)) throw error;
+      return `${error.message}\nThe request was not sent. Ask the user how to go on.`;
+    }
+  }
+
+  async #savedMoreThanPage(call: ToolCall): Promise<boolean> {
+    const { account } = await this.engine.context(this.caller);
+    const { steps = [] } = new Calls(account.vault).find(keyOf(call)) ?? {};
+    return steps.some(({ step, capture }) => step.kind !== 'page' && capture?.count);
+  }
+}
+
+function track(set: Set<Promise<unknown>>, promise: Promise<unknown>): void {
+  set.add(promise);
+  void Promise.allSettled([promise]).then(() => set.delete(promise));
+}

@@ -1,0 +1,127 @@
+import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import * as z from 'zod';
+import { inHome } from '../../system/home.ts';
+import { YamlList } from '../../system/settings/formats/yaml.ts';
+import { type Events, fieldsOf, parseEvent } from './dialect/claude.ts';
+import { answer, replies } from './dialect/reply.ts';
+import { edit, reads, readsIf, shell, type Tools } from './dialect/tools.ts';
+import type { Harness } from './harness.ts';
+import type { Places } from './settings/places.ts';
+import { plugin } from './settings/plugin.ts';
+
+const name = 'deepseek';
+
+const events: Events = { 'tools/pre-execute': 'before', 'tools/post-execute': 'after', 'agent/pre-step': 'prompt' };
+
+const tools: Tools = {
+  bash: shell({ command: 'command', folder: 'workdir', background: 'run_in_background' }),
+  write: edit('file_path'),
+  edit: edit('file_path'),
+  str_replace_editor: readsIf('command', ['view'], edit('path')),
+  ...reads('read', 'read_image', 'glob', 'grep', 'web_search', 'web_fetch', 'skill', 'ask_user_question'),
+  ...reads(
+    'todo_write',
+    'create_goal',
+    'get_goal',
+    'update_goal',
+    'exit_plan_mode',
+    'job_list',
+    'job_output',
+    'job_kill',
+  ),
+  ...reads(
+    'subagent',
+    'subagent_fork',
+    'workflow',
+    'ralph',
+    'list_agents',
+    'send_message',
+    'interrupt_agent',
+    'report',
+  ),
+};
+
+const places: Places = {
+  title: 'DeepSeek Harness',
+  program: 'dsh',
+  folder: (env) => env.DSH_HOME || inHome(env, '.dsh'),
+  user: 'unregret.mjs',
+};
+
+const source = `
+const about = (hook_event_name, agent) => {
+  const { id, cwd = process.cwd() } = agent?.session.header ?? {};
+  return { hook_event_name, session_id: id, cwd };
+};
+
+const report = (event, { agent, callId, name, arguments: input }) =>
+  hook(() => ({ ...about(event, agent), tool_use_id: callId, tool_name: name, tool_input: input }));
+
+export const name = 'unregret';
+
+export function apply(ctx) {
+  // The other listeners decide first, so that our question can never replace their refusal.
+  ctx.on('tools/pre-execute', async (exec, next) => {
+    const theirs = await next();
+    if (theirs.kind === 'deny') return theirs;
+    const ours = await report('tools/pre-execute', exec);
+    return ours.kind ? ours : theirs;
+  });
+  ctx.on('tools/post-execute', async (exec, _result, next) => {
+    await report('tools/post-execute', exec);
+    return next();
+  });
+  ctx.on('agent/pre-step', async ({ agent, messages }, next) => {
+    for (const { content } of messages?.filter(({ source }) => source?.kind === 'user') ?? []) {
+      await hook(() => ({ ...about('agent/pre-step', agent), prompt: content.map(({ text }) => text).join('\\n') }));
+    }
+    return next();
+  });
+}
+`;
+
+/** The `bash` of the minimal preset keeps its folder. It takes nothing but a command, and the usual one takes more. */
+const PersistentBash = z.object({ tool_name: z.literal('bash'), tool_input: z.strictObject({ command: z.string() }) });
+
+const OurPatch = z.object({ insert: z.tuple([z.object({ id: z.literal('unregret') })]) });
+const isOurs = (item: unknown): boolean => OurPatch.safeParse(item).success;
+
+export const deepseek: Harness = {
+  name,
+  canAsk: true,
+  canRewrite: false,
+  serial: false,
+
+  parse(payload, env) {
+    const root = z.string().safeParse(fieldsOf(payload).cwd).data;
+    const event = parseEvent(payload, env, { harness: name, events, tools, root });
+    return 'call' in event && PersistentBash.safeParse(payload).success ? { ...event, shell: {} } : event;
+  },
+
+  reply: replies({ stop: (reason, kind) => answer({ kind, reason }) }),
+
+  ...plugin({
+    ...places,
+    harness: name,
+    source,
+    enabling(_, main) {
+      const file = path.join(path.dirname(main), 'cordis.patch.yml');
+      const ours = { insert: [{ id: 'unregret', name: main }] };
+      return {
+        file,
+        add(text) {
+          const patches = new YamlList(file, text, []);
+          return isDeepStrictEqual(patches.items.filter(isOurs), [ours])
+            ? text
+            : patches.remove(isOurs).append(ours).text;
+        },
+        remove(text) {
+          const rest = new YamlList(file, text, []).remove(isOurs);
+          // The harness does not start if this file holds only comments.
+          return rest.text && rest.text !== text && !rest.exists ? `${rest.text.trimEnd()}\n[]\n` : rest.text;
+        },
+      };
+    },
+  }),
+};

@@ -1,0 +1,108 @@
+import type { ToolCall } from '../../../shared/protocol/call.ts';
+import type { Env } from '../../system/doors/door.ts';
+
+/** What a harness's hook event means to the guard. */
+export type HookEvent =
+  /** `root` is the folder in which the agent started, where the harness tells. */
+  | { type: 'before'; call: ToolCall; root?: string; shell?: PersistentShell }
+  /** Its `cwd` may be where the call ended, and it is `background` if the harness only then left it running. */
+  | {
+      type: 'after';
+      call: ToolCall;
+      shell?: PersistentShell /** In milliseconds, less any wait for permission. */;
+      lasted?: number;
+    }
+  /** The user spoke, so every call of this session that has not reported back never will. */
+  | { type: 'prompt'; session: string; text: string; cwd?: string }
+  | { type: 'other' };
+
+export type CallEvent = Extract<HookEvent, { call: ToolCall }>;
+
+/** Marks a call to a shell that keeps its folder from one call to the next, while the call's `cwd` does not follow. */
+export interface PersistentShell {
+  /** Where the shell is now, if this event tells. */
+  folder?: string;
+  /** This call names its own folder, which is its `cwd`. */
+  named?: boolean;
+  /** The harness may put the shell back in the call's `cwd` without a word. */
+  mayReset?: boolean;
+  /** After a call: its command is known to have run, and so to have moved the shell. */
+  ran?: boolean;
+}
+
+/** What the guard makes of an event. There is no "allow": a hook passes by saying nothing. */
+export type Decision =
+  | { action: 'pass' }
+  /** The call goes ahead, and the user is told. */
+  | { action: 'warn'; message: string }
+  | { action: 'ask' | 'deny'; message: string }
+  /** For the agent, in answer to a prompt. */
+  | { action: 'brief'; message: string }
+  /** The user opted in to rewrites: this shell command runs in place of the call's own. */
+  | { action: 'rewrite'; command: string };
+
+export interface HookReply {
+  stdout: string;
+  stderr: string;
+  status: number;
+}
+
+/** Where hooks are installed, and what they run. */
+export interface Site {
+  scope: 'user' | 'project' | 'machine';
+  env: Env;
+  cwd: string;
+  /** The program and arguments that start a hook; `hook NAME` follows them. */
+  command: readonly string[];
+  /** Stands in for `/` in a machine-wide install, as when an image is built. */
+  systemRoot?: string;
+}
+
+export interface Installation {
+  /** The settings file that holds the hook. */
+  file: string;
+  changed: boolean;
+  /** What the user still has to do. */
+  note?: string;
+}
+
+export interface Inspection {
+  file: string;
+  installed: boolean;
+  /** What would keep the hook from firing, each with its remedy. */
+  problems: string[];
+}
+
+/** One coding agent: its dialect of hook events, and its settings. */
+export interface Harness {
+  name: string;
+  /** Whether it can put a question to its user. Where it cannot, `ask` becomes `deny`. */
+  canAsk: boolean;
+  /** Whether a call can be rewritten without widening its permissions. */
+  canRewrite: boolean;
+  /** Whether one agent runs its writing calls one at a time, so that its next call ends an unanswered one. */
+  serial: boolean;
+
+  /** Some harnesses also run the hooks of this one. Names the adapter that an event of theirs belongs to. */
+  sender?(payload: unknown): string | undefined;
+  /** Throws `InvalidInput`, naming the field, for a malformed event. */
+  parse(payload: unknown, env: Env): HookEvent;
+  reply(decision: Decision, payload: unknown): HookReply;
+
+  /** Whether it seems to be installed for this user. */
+  detect(env: Env): boolean;
+  install(site: Site): Promise<Installation>;
+  uninstall(site: Site): Promise<Installation>;
+  inspect(site: Site): Promise<Inspection>;
+}
+
+/** The half of an adapter that deals with settings. Harnesses that are configured alike share one. */
+export type Installer = Pick<Harness, 'detect' | 'install' | 'uninstall' | 'inspect'>;
+
+export interface HookRequest {
+  type: 'hook';
+  harness: string;
+  event: string;
+  env: Env;
+  cwd: string;
+}

@@ -1,0 +1,126 @@
+import fs from 'node:fs';
+import type { ToolCall } from '../../../shared/protocol/call.ts';
+import { InvalidInput } from '../../../shared/protocol/parse.ts';
+import { commandLine } from '../../../shared/shell/quote.ts';
+import { isRefusable, provesRun } from '../../core/approval/events.ts';
+import { noteRun } from '../../core/approval/ran.ts';
+import type { Caller } from '../../core/context.ts';
+import { meansSameInBash } from '../../core/facts/agent-shell.ts';
+import type { Engine } from '../../core/protect/engine.ts';
+import type { Env } from '../../system/doors/door.ts';
+import { messageOf } from '../../system/errors.ts';
+import { beat } from '../../system/heartbeat.ts';
+import { ownFolder } from '../../system/home.ts';
+import { Memo } from '../../system/memo.ts';
+import type { Self } from '../../system/processes.ts';
+import { Sightings } from '../mcp/sightings.ts';
+import type { Decision, Harness, HookEvent, HookReply, HookRequest } from './harness.ts';
+import { inItsFolder } from './persistent-shell.ts';
+import { HARNESSES } from './registry.ts';
+
+const PASS: Decision = { action: 'pass' };
+
+export function loadHarness(name: string): Promise<Harness> {
+  const load = Object.hasOwn(HARNESSES, name.toLowerCase()) ? HARNESSES[name.toLowerCase()] : undefined;
+  if (load) return load();
+  throw new InvalidInput(`There is no harness "${name}". These are known: ${Object.keys(HARNESSES).join(', ')}.`);
+}
+
+/** Answers hook events, in the resident process or, when that cannot be reached, in the hook's own. */
+export class Hooks {
+  /** Where each session was first seen, for harnesses that do not say where the agent started. */
+  readonly #roots = new Memo<string>();
+
+  constructor(
+    private readonly engine: Engine,
+    /** Absent in a user's own program, where no call is rewritten and no installed hook has fired. */
+    private readonly self?: Self,
+  ) {}
+
+  /** Never throws, and never exits with 2, which some harnesses take for a refusal. */
+  async handle({ harness: name, event: text, env, cwd }: HookRequest): Promise<HookReply> {
+    try {
+      const payload = parseJson(text);
+      const named = await loadHarness(name);
+      const harness = await loadHarness(named.sender?.(payload) ?? name);
+      const event = harness.parse(payload, env);
+      const decision = await this.#decide(harness, event, payload, env, cwd).catch(
+        // A fault of our own matters to the person only before a call, which it leaves unprotected.
+        (error): Decision => (event.type === 'before' ? { action: 'warn', message: messageOf(error) } : PASS),
+      );
+      if (this.self) beat(ownFolder(env), harness.name);
+      return harness.reply(decision, payload);
+    } catch (error) {
+      return { stdout: '', stderr: `unregret: ${messageOf(error)}\n`, status: 1 };
+    }
+  }
+
+  async #decide(harness: Harness, event: HookEvent, payload: unknown, env: Env, cwd: string): Promise<Decision> {
+    if (event.type === 'before') {
+      const call = event.shell ? await inItsFolder(event, env) : event.call;
+      const caller = {
+        env,
+        cwd: call.cwd,
+        root: event.root ?? this.#rootOf(call),
+        refusable: isRefusable(payload, env),
+      };
+      const command = harness.canRewrite ? await this.#rewritten(caller, call) : undefined;
+      if (command) return { action: 'rewrite', command };
+      const { action, message = '' } = await this.engine.before(caller, call, { serial: harness.serial });
+      if (call.tool === 'mcp' && action !== 'deny') new Sightings(env).note(call);
+      const denied = action === 'deny' || (action === 'ask' && !harness.canAsk);
+      if (denied) await this.engine.refused(caller, call).catch(() => {});
+      return action === 'pass' ? PASS : { action: denied ? 'deny' : action, message };
+    }
+    // The call may have just deleted unregret's folder, and the record of itself with it.
+    if (!fs.existsSync(ownFolder(env))) return PASS;
+    if (event.type === 'after') {
+      if (event.call.tool === 'mcp') new Sightings(env).forget(event.call);
+      if (provesRun(harness.name, payload)) await noteRun(event.call, env).catch(() => {});
+      const call = event.shell ? await inItsFolder(event, env) : event.call;
+      const { message } = await this.engine.after({ env, cwd: event.call.cwd }, call, event.lasted);
+      if (message) return { action: 'warn', message };
+    }
+    if (event.type === 'prompt') {
+      // A session's first call may name another folder to work in, but its first prompt cannot.
+      if (event.cwd) this.#rootOf({ harness: harness.name, session: event.session, cwd: event.cwd });
+      const { briefing, message } = await this.engine.prompted({ env, cwd }, event.session, event.text);
+      if (message) return { action: 'warn', message };
+      if (briefing) return { action: 'brief', message: briefing };
+    }
+    return PASS;
+  }
+
+  /** Tier 1, for a user who opted in: an `rm` that a rename can stand in for is handed to `unregret run`. */
+  async #rewritten(caller: Caller, call: ToolCall): Promise<string | undefined> {
+    const { tool, input, session } = call;
+    const command = String(input.command);
+    if (!this.self || tool !== 'shell' || !/^\s*rm\s/.test(command) || !meansSameInBash(call, caller.env))
+      return undefined;
+    const context = await this.engine.context(caller).catch(() => undefined);
+    if (
+      !context?.settings.rewrite ||
+      !(await (await import('../../core/rewrite/removal.ts')).renamable(context, command))
+    )
+      return undefined;
+    return commandLine([...this.self, 'run', ...(session ? [`--session=${session}`] : []), '--', command]);
+  }
+
+  #rootOf({ harness, session, cwd }: Pick<ToolCall, 'harness' | 'session' | 'cwd'>): string {
+    if (session === undefined) return cwd;
+    const root = this.#roots.get(`${harness} ${session}`) ?? cwd;
+    this.#roots.set(`${harness} ${session}`, root);
+    return root;
+  }
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text.replace(/^\uFEFF/, ''));
+  } catch {
+    // The parser's own message would quote the event, which may hold a secret.
+    throw new InvalidInput(
+      `The hook's event is ${text.trim() ? 'not valid JSON' : 'empty'}. It takes one JSON object on standard input.`,
+    );
+  }
+}

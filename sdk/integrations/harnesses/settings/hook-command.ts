@@ -1,0 +1,45 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { commandLine } from '../../../../shared/shell/quote.ts';
+import type { Site } from '../harness.ts';
+
+/** How long a harness is told to wait for a hook. The guard's own deadline is shorter. */
+export const TIMEOUT_SECONDS = 600;
+
+/** Marks the command as ours wherever unregret is installed, without a field that a harness might reject. */
+const MARK = 'UNREGRET_HOOK=1';
+
+const FAILED = 'unregret could not run, so calls are not being backed up. The user should run: unregret doctor';
+
+/**
+ * A hook that cannot run says so in `field` of an answer, and exits with 0. Harnesses disagree on any other status: some
+ * take it for a refusal, and some pass over it without a word.
+ */
+export function hookCommand({ command }: Site, harness: string, field: string): string {
+  const notice = commandLine(['echo', JSON.stringify({ [field]: FAILED })]);
+  return `${MARK} ${commandLine([...command, 'hook', harness])} || ${notice}`;
+}
+
+/** Whether an install wrote this command, or a person wrote its plain form by hand. */
+export function isOurs(command: unknown): command is string {
+  return (
+    typeof command === 'string' && (command.startsWith(`${MARK} `) || /^(\S*\/)?unregret hook [\w-]+$/.test(command))
+  );
+}
+
+/** Reads back what `hookCommand` wrote. */
+export function wordsOf(command: string): string[] {
+  const words = command.match(/(?:'[^']*'|\\.|[^\s'\\])+/g) ?? [];
+  return words.map((word) => word.replace(/'([^']*)'|\\(.)/g, '$1$2'));
+}
+
+/** A hook whose Node or whose unregret has moved has to find a stand-in on every call, and may find none. */
+export function missingPrograms(words: readonly string[], site: Site, harness: string): string[] {
+  return [...new Set(words)]
+    .filter((word) => path.isAbsolute(word) && !existsSync(word))
+    .map((word) => `The hook runs ${word}, which no longer exists. ${reinstall(site, harness)}`);
+}
+
+export function reinstall({ scope }: Site, harness: string): string {
+  return `Run: unregret install ${harness}${scope === 'user' ? '' : ` --${scope}`}`;
+}

@@ -1,0 +1,44 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { InvalidInput } from '../../../../shared/protocol/parse.ts';
+import type { Env } from '../../../system/doors/door.ts';
+import type { Site } from '../harness.ts';
+
+/** Where a harness keeps its settings. */
+export interface Places {
+  /** The harness as people call it. */
+  title: string;
+  /** Its command, by which it is detected before its first start. */
+  program: string;
+  /** The folder of the user's settings. */
+  folder(env: Env): string;
+  /** The file for each scope that it has: within that folder, within the project, and on the machine. */
+  user: string;
+  project?: string;
+  machine?: { linux: string; darwin: string };
+}
+
+export const SCOPES: readonly Site['scope'][] = ['user', 'project', 'machine'];
+
+export function isPresent({ program, folder }: Places, env: Env): boolean {
+  const searched = (env.PATH ?? '').split(':').filter((entry) => path.isAbsolute(entry));
+  return existsSync(folder(env)) || searched.some((entry) => existsSync(path.join(entry, program)));
+}
+
+export function placeOf(places: Places, site: Site): string {
+  const { project, machine } = places;
+  if (site.scope === 'user') return path.resolve(site.cwd, places.folder(site.env), places.user);
+  if (site.scope === 'project' && project) return path.join(projectRoot(site), project);
+  if (site.scope === 'machine' && machine) {
+    return path.join(site.systemRoot ?? '/', process.platform === 'darwin' ? machine.darwin : machine.linux);
+  }
+  throw new InvalidInput(`${places.title} has no hooks for a whole ${site.scope}. Leave out --${site.scope}.`);
+}
+
+/** The nearest git root, or the folder itself. A home folder under git is not a project. */
+function projectRoot({ cwd, env }: Site): string {
+  for (let folder = cwd; folder !== '/' && folder !== env.HOME; folder = path.dirname(folder)) {
+    if (existsSync(path.join(folder, '.git'))) return folder;
+  }
+  return cwd;
+}

@@ -1,0 +1,118 @@
+import { writeJson } from '../../kinds/common/json.ts';
+import { type Id, lineOf, type Message, messagesIn, parseLine, type ToolResult } from '../../kinds/mcp/messages.ts';
+import { Requests } from '../../kinds/mcp/requests.ts';
+import type { Leave, Sentry } from './sentry.ts';
+
+export interface RelayOptions {
+  sentry: Pick<Sentry, 'clear'>;
+  toClient(line: string): void;
+  toServer(line: string): void;
+  /** Hears what the server calls itself. */
+  identified(product: string): void;
+  /** Gets what the server printed that is not protocol. */
+  stray(line: string): void;
+}
+
+/** A request of the client's that has not been answered. */
+interface Open extends Leave {
+  cancelled?: true;
+}
+
+/** Passes lines between a client and a server as they are. It only holds back a `tools/call`, and its answer. */
+export class Relay {
+  readonly own: Requests;
+  readonly #open = new Map<Id, Open>();
+  /** Calls reach the server in the order in which they came. */
+  #turn = Promise.resolve();
+  #onAnswer: (() => void) | undefined;
+  readonly #answering = new Set<Promise<void>>();
+
+  constructor(private readonly options: RelayOptions) {
+    this.own = new Requests(options.toServer);
+  }
+
+  fromClient(line: string): void {
+    const message = parseLine(line) ?? {};
+    if (Array.isArray(message)) {
+      // No call gets past inside a batch.
+      if (!message.some((member) => member?.method === 'tools/call')) this.options.toServer(line);
+      else for (const member of messagesIn(line)) this.fromClient(writeJson(member));
+      return;
+    }
+    const open: Open = {};
+    if (message.method !== undefined && message.id !== undefined) this.#open.set(message.id, open);
+    if (message.method === 'notifications/cancelled') this.#cancel(message.params?.requestId);
+    if (message.method === 'tools/call') this.#turn = this.#turn.then(() => this.#guard(line, message, open));
+    else this.options.toServer(line);
+  }
+
+  fromServer(line: string): void {
+    const message = parseLine(line);
+    if (message === undefined) this.options.stray(line);
+    else if (Array.isArray(message) || message.method !== undefined || message.id === undefined) {
+      this.options.toClient(line);
+    } else if (!this.own.settle(message)) {
+      const product = message.result?.serverInfo?.name;
+      if (typeof product === 'string') this.options.identified(product);
+      this.#answer(message.id, line);
+    }
+  }
+
+  /** Resolves once the client waits for no answer. */
+  async idle(): Promise<void> {
+    await this.#turn;
+    while ([...this.#open.values()].some(({ cancelled }) => !cancelled)) {
+      await new Promise<void>((resolve) => {
+        this.#onAnswer = resolve;
+      });
+    }
+  }
+
+  /** The server has ended. Resolves once the client has every answer that it gave. */
+  async end(): Promise<void> {
+    this.own.end();
+    await Promise.all([this.#turn, ...this.#answering]);
+  }
+
+  async #guard(line: string, { id, params }: Message, open: Open): Promise<void> {
+    const clearance = await this.options.sentry.clear(params ?? {});
+    if ('stopped' in clearance) {
+      const result = { content: [{ type: 'text', text: clearance.stopped }], isError: true };
+      if (id !== undefined) this.#answer(id, lineOf({ id, result }));
+    } else if (open.cancelled) {
+      // The server was told of the cancellation before it knew of the call.
+      await clearance.after?.();
+      this.#open.delete(id as Id);
+    } else {
+      Object.assign(open, clearance);
+      this.options.toServer(line);
+    }
+  }
+
+  /** The state is read again first, so that what the client does next is not taken for this call's work. */
+  #answer(id: Id, line: string): void {
+    const pass = (): void => {
+      const failure = this.#open.get(id)?.failure?.();
+      this.#open.delete(id);
+      this.options.toClient(failure === undefined ? line : failed(line, failure));
+      this.#onAnswer?.();
+    };
+    const answering = this.#open.get(id)?.after?.().then(pass);
+    if (answering === undefined) pass();
+    else this.#answering.add(answering);
+    void answering?.then(() => this.#answering.delete(answering));
+  }
+
+  #cancel(id: Id | undefined): void {
+    const open = id === undefined ? undefined : this.#open.get(id);
+    if (open) open.cancelled = true;
+  }
+}
+
+/** A tool's answer, as an error that starts with `text`. */
+function failed(line: string, text: string): string {
+  const { result, ...message } = JSON.parse(line) as { result?: ToolResult };
+  if (!result) return line;
+  const content = [{ type: 'text', text }, ...(result.content ?? [])];
+  return lineOf({ ...message, result: { ...result, content, isError: true } });
+}

@@ -1,0 +1,147 @@
+import { setImmediate as nextTick } from 'node:timers/promises';
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import * as z from 'zod';
+import type { Caller, Context } from '../../core/context.ts';
+import type { Engine } from '../../core/protect/engine.ts';
+import { History, NotFound, UndoneBy } from '../../core/undo/history.ts';
+import { summarise, type UndoReport } from '../../core/undo/report.ts';
+import type { StoredBackup } from '../../core/undo/stored.ts';
+import { undo } from '../../core/undo/undo.ts';
+import { build } from '../../system/version.ts';
+import { Sightings } from './sightings.ts';
+import { supersede } from './supersede.ts';
+
+/** An answer goes into a model's context. */
+const MOST_LISTED = 50;
+
+const Which = z.strictObject({
+  id: z.string().optional().describe('A change from list_changes. By default, the newest that is not undone.'),
+  all: z.boolean().optional().describe('Every change of this session, newest first.'),
+});
+type Which = z.infer<typeof Which>;
+
+interface Change {
+  backup: StoredBackup;
+  undone: boolean;
+}
+
+export interface ServerOptions {
+  engine: Engine;
+  caller: Caller;
+  /** For requests that no hook saw. */
+  session: string;
+}
+
+/** Lets an agent take back its own session's changes. No tool takes a session, or any consent that is a person's. */
+export function createServer({ engine, caller, session: fallback }: ServerOptions): {
+  server: McpServer;
+  idle(): Promise<void>;
+} {
+  const server = new McpServer({ name: 'unregret', version: build.version });
+  // One at a time: two undos must not choose the same change, and none is cut short when the client leaves.
+  let turn: Promise<unknown> = Promise.resolve();
+
+  function offer<Input extends object>(
+    name: string,
+    about: { description: string; input: z.ZodType<Input>; reads: boolean },
+    answer: (context: Context, session: string, input: Input) => Promise<object>,
+  ): void {
+    const { description, reads } = about;
+    const annotations = { readOnlyHint: reads, destructiveHint: !reads, openWorldHint: false };
+    const inputSchema: z.ZodType<object> = about.input;
+    server.registerTool(name, { description, inputSchema, annotations }, async (input, { _meta }) => {
+      const sighting = new Sightings(caller.env).take('unregret', { name, arguments: input, _meta });
+      const session = sighting?.session ?? fallback;
+      const answered = turn.then(async () => {
+        const context = await engine.context({ ...caller, recovering: true });
+        if (sighting) await supersede(context, sighting);
+        return answer(context, session, input as Input).finally(() => engine.uploadSoon(context));
+      });
+      turn = answered.catch(() => {});
+      const value = await answered;
+      return { content: [{ type: 'text', text: JSON.stringify(value) }] } satisfies CallToolResult;
+    });
+  }
+
+  offer(
+    'list_changes',
+    {
+      description: 'Lists the tool calls of this session that changed something and were backed up, newest first.',
+      input: z.strictObject({}),
+      reads: true,
+    },
+    async (context, session) => capped('changes', (await changesOf(context, session)).map(describeChange)),
+  );
+  offer(
+    'preview_undo',
+    { description: 'Shows what undo_changes would do, and changes nothing.', input: Which, reads: true },
+    (context, session, which) => takeBack(context, session, which, true),
+  );
+  offer(
+    'undo_changes',
+    {
+      description:
+        'Takes back a change of this session: files, git state, database rows and more. ' +
+        'Whatever may hold later work is left alone and reported; only the user can overwrite that.',
+      input: Which,
+      reads: false,
+    },
+    (context, session, which) => takeBack(context, session, which, false),
+  );
+  return {
+    server,
+    idle: () =>
+      nextTick()
+        .then(() => turn)
+        .then(() => nextTick()),
+  };
+}
+
+/** Newest first. Undos belong to no session, so the whole history is read back to the session's first change. */
+async function changesOf({ account }: Context, session: string): Promise<Change[]> {
+  const history = new History(account);
+  let oldest: string | undefined;
+  for await (const { id } of history.records({ session, changed: true })) oldest = id;
+  const changes: Change[] = [];
+  if (oldest === undefined) return changes;
+  const undoneBy = new UndoneBy();
+  for await (const backup of history.list({ changed: true })) {
+    const undone = undoneBy.see(backup) !== undefined;
+    if (backup.record.session === session) changes.push({ backup, undone });
+    if (backup.id <= oldest) break;
+  }
+  return changes;
+}
+
+async function takeBack(context: Context, session: string, { id, all }: Which, dryRun: boolean): Promise<object> {
+  if (all && id !== undefined) throw new Error('Give id or all, not both.');
+  if (all) return describeUndo(await undo(context, { session, dryRun }));
+  const changes = await changesOf(context, session);
+  const chosen = changes.find(({ backup, undone }) => (id === undefined ? !undone : backup.id === id));
+  if (chosen) return describeUndo(await undo(context, { id: chosen.backup.id, dryRun }));
+  throw new NotFound(
+    id === undefined
+      ? 'No backup of this session shows a change that is not undone.'
+      : `This session has no change ${id}. Only the user can undo another session's, with \`unregret undo\`.`,
+  );
+}
+
+function describeChange({ backup, undone }: Change): object {
+  const { id, title, capturedAt, coverage, changed, losses, stopped } = summarise(backup);
+  return { id, call: title, capturedAt, coverage, changed, lost: losses, stopped, undone };
+}
+
+function describeUndo({ backups, items, gaps, applied, ok }: UndoReport): object {
+  // What needs attention must not be cut off.
+  const isWell = (status: string): number => Number(['exact', 'ready', 'done'].includes(status));
+  const listed = items
+    .toSorted((a, b) => isWell(a.status) - isWell(b.status))
+    .map(({ label, action, status, note }) => ({ item: label, action, status, note }));
+  const notSaved = gaps.slice(0, MOST_LISTED).map(({ message }) => message);
+  return { applied, ok, changes: backups.map(({ id }) => id), ...capped('items', listed), notSaved };
+}
+
+function capped(name: string, all: object[]): object {
+  return { [name]: all.slice(0, MOST_LISTED), ...(all.length > MOST_LISTED && { more: all.length - MOST_LISTED }) };
+}

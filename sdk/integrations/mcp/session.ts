@@ -1,0 +1,24 @@
+import { spawnSync } from 'node:child_process';
+import { randomId } from '../../../shared/protocol/ids.ts';
+import type { Caller } from '../../core/context.ts';
+import type { Engine } from '../../core/protect/engine.ts';
+import type { Env } from '../../system/doors/door.ts';
+import { hashOf } from '../../system/primitives.ts';
+
+/** The session of calls that no hook saw. The servers that one process starts share it, and no later process does. */
+export function sessionOfParent(env: Env): string {
+  const ps = spawnSync('ps', ['-o', 'pid=,lstart=', '-p', String(process.ppid)], {
+    env: { PATH: env.PATH },
+    encoding: 'utf8',
+  });
+  return `mcp-${ps.status === 0 ? hashOf(ps.stdout).slice(0, 12) : randomId(12)}`;
+}
+
+export interface SentryOptions {
+  engine: Engine;
+  caller: Caller;
+  server: string;
+  /** For calls that no hook saw. */
+  session: string;
+  warn(message: string): void;
+}

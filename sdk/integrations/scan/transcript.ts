@@ -1,0 +1,23 @@
+import type { ToolCall } from '../../../shared/protocol/call.ts';
+import type { Env } from '../../system/doors/door.ts';
+
+export interface PastCall {
+  call: ToolCall;
+  /** The folder in which the agent started. */
+  root: string;
+  at: string;
+}
+
+/** A call is made, or its result says whether it was let through. */
+export type Happening = { made: PastCall; id: string } | { answered: string; refused: boolean };
+
+/** How one harness writes down its sessions. */
+export interface TranscriptFormat {
+  /** Where they are kept. */
+  folders(env: Env): string[];
+  /**
+   * A reader for the lines of one file, in order. It gives `undefined` for a line that is not of this format, and throws
+   * for one that is and does not read.
+   */
+  reader(env: Env): (line: { type: string }) => Happening[] | undefined;
+}

@@ -1,0 +1,84 @@
+import { existsSync } from 'node:fs';
+import { shellForm } from '../../../shared/kinds/command/commands.ts';
+import { CommandTarget } from '../../../shared/kinds/command/target.ts';
+import { expand, originOf, PLACEHOLDER } from '../../../shared/kinds/command/words.ts';
+import { provenReach } from '../../../shared/planner/bounds.ts';
+import { Redactor } from '../../../shared/privacy/redact.ts';
+import { parse } from '../../../shared/protocol/parse.ts';
+import type { Door } from '../../system/doors/door.ts';
+import { messageOf } from '../../system/errors.ts';
+import { GapError } from '../../system/gap-error.ts';
+import { hashOf } from '../../system/primitives.ts';
+import { contentOf } from '../common/items.ts';
+import { defineDriver } from '../driver.ts';
+import { admitReader, runReader } from './run.ts';
+
+/** The output is held in memory, because only the command's end tells whether there is any state. */
+const MOST_BYTES = 64 << 20;
+const GONE = /^curl .*returned error: (?:404|410)\b|^(?!curl ).*: No such file or directory$/s;
+
+interface CommandScope extends CommandTarget {
+  cwd: string;
+  /** A variable may hold another URL at undo, and that is another service's state. */
+  origins: string[];
+}
+
+/** State that no driver knows: one item, whose content is what a command prints. */
+export const command = defineDriver<unknown, CommandScope, null>({
+  kind: 'command',
+
+  async resolve(given, door, limits) {
+    const target = parse(CommandTarget, given, 'The step');
+    const { argv, origins } = prove(target, door);
+    admitReader(argv, limits);
+    return { ...target, cwd: door.cwd, origins };
+  },
+
+  async *read(scope, door) {
+    // A scope comes back from a backup, and is trusted no more than a plan.
+    const { argv, origins } = prove(scope, door);
+    if (origins.join() !== scope.origins.join()) {
+      throw new Error(`it was saved from ${scope.origins.join()}, and a variable now names ${origins.join()}`);
+    }
+    try {
+      const { output, whole } = await runReader(argv, door, { cwd: folderOf(scope), most: MOST_BYTES });
+      if (!whole) throw new GapError('too-large', 'its command prints more than 64 MiB');
+      const key = hashOf(JSON.stringify([scope.command, origins])).slice(0, 16);
+      yield { key, meta: null, content: contentOf(output) };
+    } catch (error) {
+      if (!GONE.test(messageOf(error))) throw error;
+    }
+  },
+
+  async *apply(changes, door, { scope }) {
+    for await (const { key, to } of changes) {
+      if (!scope.restore || !to?.content) {
+        yield { key, status: 'manual', detail: to ? 'there is no command to put it back' : 'no command removes it' };
+        continue;
+      }
+      const options = { cwd: folderOf(scope), input: to.content.open() };
+      const { status, stderr } = await door.run(expand(scope.restore, door.env), options);
+      const detail = `its restore command exited with ${status}: ${new Redactor(door.env).mask(stderr.trim())}`;
+      yield status === 0 ? { key, status: 'applied' } : { key, status: 'failed', detail };
+    }
+  },
+
+  script: ({ restore }) => restore && shown(restore),
+  describe: (_, scope) => `the output of ${shown(scope.command)}`,
+});
+
+function prove({ command: written }: CommandTarget, { env }: Door): { argv: string[]; origins: string[] } {
+  const argv = expand(written, env);
+  const reach = provenReach(argv);
+  if (typeof reach === 'string') throw new GapError('refused', `its command was not run: ${reach}`);
+  return { argv, origins: reach.urls.flatMap((url) => originOf(url) ?? []) };
+}
+
+function folderOf({ cwd }: CommandScope): string {
+  return existsSync(cwd) ? cwd : '/';
+}
+
+/** Hiding, unlike masking, leaves all that a shell would act on in view. */
+function shown(argv: readonly string[]): string {
+  return new Redactor().hide(shellForm(argv)).replace(PLACEHOLDER, '***');
+}

@@ -1,0 +1,30 @@
+import { matcher } from '../../../shared/pattern.ts';
+import { MEGABYTE } from '../../system/settings/settings.ts';
+
+/** The most that a precaution takes of one database, by the sizes that its server reports. */
+export const PRECAUTION_BYTES = 32 * MEGABYTE;
+
+/** Of the tables past that, how many bytes are scanned so that a change in one shows. */
+export const STAMPED_BYTES = 128 * MEGABYTE;
+
+/** The message of the gap for a table or a collection that a precaution has no room for. */
+export function tooLarge(what: string, budget: number): string {
+  return `${what} is past the ${budget / MEGABYTE} MiB that are saved of a database before a call that is not understood`;
+}
+
+/** Whether `neverCapture.tables` matches a table or a collection, by its own name or with its qualifiers. */
+export function isNeverTable(patterns: readonly string[], path: readonly string[]): boolean {
+  const names = [path.join('.'), path.at(-1) ?? ''].map((name) => name.toLowerCase());
+  return patterns.some((pattern) => names.some(matcher(pattern.toLowerCase())));
+}
+
+/** The tables for which a budget has no room. Small ones go first, so that one log cannot crowd out the rest. */
+export function pastBudget<Table extends { bytes: number }>(tables: readonly Table[], budget: number): Table[] {
+  let used = 0;
+  return tables
+    .toSorted((a, b) => a.bytes - b.bytes)
+    .filter(({ bytes }) => {
+      used += bytes;
+      return used > budget;
+    });
+}

@@ -1,0 +1,221 @@
+import type { Overlap } from '../../shared/format/record.ts';
+import type { Gap, GapCode } from '../../shared/protocol/gap.ts';
+import type { Step } from '../../shared/protocol/step.ts';
+import type { Door } from '../system/doors/door.ts';
+import type { Unchanged } from '../vault/snapshots.ts';
+
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json | undefined };
+
+/** Bytes that are read only when they are needed. */
+export interface Content {
+  /**
+   * Each piece is used up before the next is asked for, so a driver may reuse one buffer.
+   * If the bytes changed while they were read, it ends by throwing `GapError('unstable')`.
+   */
+  open(): AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+  /** Changes whenever the bytes may have. While it stays the same, they are not read again. */
+  stamp?: string;
+  /** About how many bytes there are, so that a budget can pass over them unread. */
+  size?: number;
+}
+
+/** One piece of state: a file, a ref, a row. */
+export interface Item<Meta = Json> {
+  key: string;
+  meta: Meta;
+  content?: Content;
+  /** It exists only because unregret or a tool's housekeeping put it there, so it is never a conflict. */
+  incidental?: boolean;
+}
+
+/** A key whose state is not known. Undo never mistakes that for absent. */
+export interface Unread {
+  key: string;
+  /** It stands for every key that starts with `key`. */
+  prefix?: boolean;
+  /** A cheap sign that differs once the state has changed, such as a size and a time. It lets a loss be named. */
+  stamp?: string;
+  /** `blocking` is the driver's part of the judgement: false for what may be left out of any backup. */
+  gap: Gap;
+}
+
+/** An item whose content has been measured. Equal digests mean equal bytes. */
+export interface SavedItem<Meta = Json> {
+  key: string;
+  meta: Meta;
+  content?: { size: number; digest: string };
+}
+
+/** An item of a backup. Its content is checked as it streams, and throws rather than yield a wrong byte. */
+export interface StoredItem<Meta = Json> extends SavedItem<Meta> {
+  content?: { size: number; digest: string; open(): AsyncIterable<Uint8Array> };
+}
+
+/** Turn `from`, which is there now, into `to`. A missing side means that the item does not exist. */
+export interface Change<Meta = Json> {
+  key: string;
+  from?: SavedItem<Meta>;
+  to?: StoredItem<Meta>;
+}
+
+export type ItemEvent = 'created' | 'modified' | 'removed';
+
+export interface Outcome {
+  key: string;
+  /**
+   * `applied` is then checked by reading again. `recreated`: back under the new identity `newKey`. `manual`: there is no
+   * way to write it back. `kept`: left in place because later work depends on it. `conflict`: later work is in the way.
+   */
+  status: 'applied' | 'recreated' | 'manual' | 'kept' | 'conflict' | 'failed';
+  newKey?: string;
+  /** The status stands even if the item reads back the same, for `same` does not see what it is about. */
+  final?: boolean;
+  detail?: string;
+}
+
+/** What a capture must leave out. Drivers report each omission as an `Unread`. */
+export interface Limits {
+  /** Policy's patterns for state that is never captured. */
+  never: { paths: string[]; tables: string[]; hosts: string[] };
+  /** False if policy lets no capture reach another machine, for a driver that gets there by no hop. */
+  remote?: boolean;
+  /** False if policy lets no capture act as root, as whoever uses a container engine may. */
+  privileged?: boolean;
+  /** unregret's own folder. */
+  ownFolder: string;
+  /** The user's home folder. */
+  home: string;
+  /** The step is a precaution, and this is the size of the largest item worth taking. */
+  maxItemBytes?: number;
+  /** Absent where no call is waiting, as in an undo. */
+  approval?: Approval;
+}
+
+/** What a capture may do while the person can still refuse its call. */
+export interface Approval {
+  /** Set until the call is approved, to what the person can do about a gap. Run no program of the call's choosing then. */
+  readonly pending: string | undefined;
+  /** Throws the gap `unapproved` unless the step's credentials, and these further secrets, may go to this host. */
+  admit(host: string, ...secrets: string[]): void;
+}
+
+/** State that belongs to another driver, and is reached through the same door. */
+export interface HandedStep extends Pick<Step, 'kind' | 'target' | 'reason' | 'precaution'> {
+  /** It is known to exist, so a capture that finds nothing has looked in the wrong place. */
+  expected?: boolean;
+}
+
+/** What a driver has found to be at stake beside its own items. */
+export interface HandOver {
+  steps: HandedStep[];
+  gaps: Gap[];
+  /** The message of a gap in the plan, whose place these take. */
+  settles?: string;
+}
+
+/** In milliseconds since 1970: when a call's backup was complete, and when the call began, if its harness tells. */
+export interface CallTimes {
+  saved: number;
+  began?: number;
+}
+
+/** What the state itself shows of who made a change, if it was not simply the call. */
+export type Authorship<Meta = Json> = (
+  after: SavedItem<Meta>,
+  before: SavedItem<Meta> | undefined,
+) => Extract<Overlap, 'outside' | 'early' | 'moved'> | undefined;
+
+export interface Restoring<Meta, Scope> {
+  scope: Scope;
+  /** When the call ended. What was written since and is no item is later work too. Absent if that may be overwritten. */
+  ended?: number;
+  /** What `Driver.payload` gave when the backup was made. */
+  payload(): AsyncIterable<StoredItem>;
+  /** The backup's item under any key, changed or not. */
+  saved(key: string): Promise<StoredItem<Meta> | undefined>;
+  /** Why the backup left out what has this key, if it did. */
+  gapAt?(key: string): Promise<GapCode | undefined>;
+  /** The backup's items whose keys start with `prefix`. */
+  savedBelow?(prefix: string): AsyncIterable<StoredItem<Meta>>;
+}
+
+/**
+ * One kind of state, as a set of keyed items. Capture, comparison, conflicts and checking are the guard's.
+ * `Scope` and `Meta` are stored in the backup, so they are JSON, and a driver reads what its earlier versions wrote.
+ */
+export interface Driver<Target = unknown, Scope = unknown, Meta = Json> {
+  kind: string;
+  /** Pins what is at stake: these keys, and where new ones may appear. A glob matches other things afterwards. */
+  resolve(target: Target, door: Door, limits: Limits): Promise<Scope>;
+  /**
+   * State that is gone reads as empty. State that cannot be reached throws. Reading changes nothing.
+   * For a snapshot, it may end by giving `vouch` a test that spares the next read of an equal scope, by any caller.
+   */
+  read(scope: Scope, door: Door, vouch?: (unchanged: Unchanged) => void): AsyncIterable<Item<Meta> | Unread>;
+  /** Ignores what nobody controls: inodes, clock noise, server-set fields. */
+  same(a: SavedItem<Meta>, b: SavedItem<Meta>): boolean;
+  /** Gets the whole batch in key order, owns the order of writing, and reports on every key. */
+  apply(changes: AsyncIterable<Change<Meta>>, door: Door, from: Restoring<Meta, Scope>): AsyncIterable<Outcome>;
+
+  /** `read` yields keys in ascending order (JavaScript's `<`), so it streams. Otherwise the guard sorts in memory. */
+  ordered?: boolean;
+  /** For an item that was changed again after the call: `now` with only the call's part taken back, if that is safe. */
+  merge?(before: SavedItem<Meta>, after: SavedItem<Meta>, now: SavedItem<Meta>): SavedItem<Meta> | undefined;
+  /** Whether an undo began to write this item and was cut off. The next one then finishes it. */
+  unfinished?(item: SavedItem<Meta>): boolean;
+  /** A cheaper scope that still holds these keys. */
+  narrow?(scope: Scope, keys: string[]): Scope;
+  /** Whether a key lies in a scope. It tells apart what two overlapping calls did. By default, equal scopes overlap. */
+  covers?(scope: Scope, key: string): boolean;
+  /** What `apply` needs beside the items, such as git objects. It is saved before a call, and never compared. */
+  payload?(scope: Scope, door: Door): AsyncIterable<Item | Unread>;
+  /** What only looking at the state shows to be at stake too. It is saved in the same backup, and undone first. */
+  handOver?(scope: Scope): HandOver | undefined;
+  /** Files in which this state lives. Where a snapshot cannot put one back for later work in it, this driver's items do. */
+  livesIn?(scope: Scope): string[];
+  /** Folders in which `apply` may replace any file. Files that the same undo restored there are written again after it. */
+  overwrites?(scope: Scope): string[];
+  /** A command that `apply` would run and that no code of ours wrote. It runs only once a person agrees to it. */
+  script?(scope: Scope): string | undefined;
+  /** Whether the call can have done this to an item. If not, it was somebody else at the same time, and stays. */
+  mayCause?(scope: Scope, key: string, event: ItemEvent): boolean;
+  /** Asked once after a call. `named` says that the call is known to change this scope. */
+  authorship?(door: Door, times: CallTimes, named: boolean): Authorship<Meta>;
+  /** For `export`: a backup as one file in the state's own language. `items` starts again each time it is called. */
+  dump?: { name: string; write(scope: Scope, items: () => AsyncIterable<StoredItem<Meta>>): AsyncIterable<string> };
+  /** For `export`: a relative path for an item's content, which no other key gives. */
+  exportName?(key: string): string;
+  /** For `diff`: an item that has no content, as lines of text. */
+  text?(key: string, meta: Meta): string;
+  /** A key as a person reads it. */
+  describe?(key: string, scope: Scope): string;
+}
+
+/** The usual `same`: equal `meta`, and equal bytes. */
+export function sameItem<Meta>(a: SavedItem<Meta>, b: SavedItem<Meta>): boolean {
+  return a.content?.digest === b.content?.digest && JSON.stringify(a.meta) === JSON.stringify(b.meta);
+}
+
+/**
+ * Declares a kind of state. `same` defaults to equal `meta` and equal bytes.
+ *
+ * @example
+ * const flags = defineDriver({
+ *   kind: 'flags',
+ *   resolve: async (target: { names: string[] }) => target.names,
+ *   async *read(names) {
+ *     for (const key of names) if (store.has(key)) yield { key, meta: store.get(key) };
+ *   },
+ *   async *apply(changes) {
+ *     for await (const { key, to } of changes) {
+ *       to ? store.set(key, to.meta) : store.delete(key);
+ *       yield { key, status: 'applied' };
+ *     }
+ *   },
+ * });
+ */
+export function defineDriver<Target, Scope, Meta = Json>(
+  driver: Omit<Driver<Target, Scope, Meta>, 'same'> & Partial<Pick<Driver<Target, Scope, Meta>, 'same'>>,
+): Driver<Target, Scope, Meta> {
+  return { same: sameItem, ...driver };
+}

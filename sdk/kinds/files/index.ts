@@ -1,0 +1,59 @@
+import { FilesTarget } from '../../../shared/kinds/files/target.ts';
+import type { Change, Driver } from '../driver.ts';
+import { fileAuthorship } from './authorship.ts';
+import { type FileMeta, isUnfinished, mergeFile, sameFile } from './meta.ts';
+import { type GrowingScope, grownOnDisk, grownTo, newMatches, withNewNames } from './new-names.ts';
+import { isHarnessState, movedHarnessFolders } from './private.ts';
+import { withRebuildNotes } from './rebuildable/index.ts';
+import { applyWithRepositories, narrowWithRepositories } from './repositories/apply.ts';
+import { namesPartOfRepository, withRepositories } from './repositories/read.ts';
+import { applyRespelled, localSpeller } from './respell.ts';
+import { Depth, depthAt, resolveFiles } from './scope.ts';
+import { walk } from './walk.ts';
+import { Witness } from './witness.ts';
+
+const remote = (): Promise<typeof import('./remote/index.ts')> => import('./remote/index.ts');
+
+/** Files, folders, symbolic links and FIFOs, by path. */
+export const files: Driver<unknown, GrowingScope, FileMeta> = {
+  kind: 'files',
+  ordered: true,
+  same: sameFile,
+  merge: mergeFile,
+  unfinished: isUnfinished,
+  authorship: fileAuthorship,
+  narrow: (scope, keys) => narrowWithRepositories(grownTo(scope, keys), keys),
+  covers: (scope, key) => depthAt(scope, key) !== Depth.none || newMatches(scope, [key]).length > 0,
+  mayCause: (scope, key, event) => event === 'removed' || !isHarnessState(scope, key),
+
+  async resolve(target, door, limits) {
+    const paths = FilesTarget.parse(target);
+    const scope =
+      door.hops.length === 0
+        ? withNewNames(resolveFiles(paths, limits), paths)
+        : await (await remote()).resolve(paths, door, limits);
+    const isPrecaution = limits.maxItemBytes !== undefined;
+    return isPrecaution ? { ...scope, harnessFolders: movedHarnessFolders(door.env, door.cwd) } : scope;
+  },
+
+  async *read(scope, door, vouch) {
+    if (door.hops.length > 0) return yield* (await remote()).read(scope, door);
+    // How a part of a repository reads depends on its other parts.
+    const witness = vouch && !scope.newNames && !namesPartOfRepository(scope) ? new Witness() : undefined;
+    const grown = grownOnDisk(scope);
+    // A precaution is saved only by a read that may vouch.
+    const comparing = !vouch && scope.maxItemBytes !== undefined;
+    yield* withRepositories(walk(grown, door, witness, comparing), grown);
+    if (witness?.certain) vouch?.(witness.unchanged);
+  },
+
+  async *apply(changes, door, from) {
+    const batch: Change<FileMeta>[] = [];
+    for await (const change of changes) batch.push(change);
+    if (door.hops.length > 0) return yield* withRebuildNotes(await (await remote()).apply(batch, door, from), batch);
+    const keys = batch.map(({ key }) => key);
+    const source = { ...from, scope: grownTo(from.scope, keys) };
+    const outcomes = await applyRespelled(batch, localSpeller(), (rest) => applyWithRepositories(rest, door, source));
+    yield* withRebuildNotes(outcomes, batch);
+  },
+};

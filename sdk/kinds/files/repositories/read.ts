@@ -1,0 +1,105 @@
+import fs from 'node:fs';
+import { hashOf } from '../../../system/primitives.ts';
+import type { Item, Unread } from '../../driver.ts';
+import type { FileMeta } from '../meta.ts';
+import { Omissions } from '../omissions.ts';
+import { native } from '../paths.ts';
+import { Depth, depthAt, type FilesScope } from '../scope.ts';
+import { readIndex } from './index-file.ts';
+import { Layout, type Part } from './layout.ts';
+import { packedRefs } from './packed-refs.ts';
+
+type Found = Item<FileMeta> | Unread;
+
+/** A reflog's first line starts with two ids, a name and a time. */
+const REFLOG_START_BYTES = 82;
+
+/**
+ * Shows the repositories among some files as git sees them, so that its housekeeping is neither a change nor a conflict.
+ * Objects are incidental, so undo brings back those that a call removed and never removes one that it added. A packed
+ * ref reads as the loose file that it once was.
+ */
+export function* withRepositories(walked: Iterable<Found>, scope: FilesScope): Iterable<Found> {
+  const layout = new Layout();
+  const packed = new PackedItems(scope);
+  for (const { path } of scope.roots) {
+    const part = layout.partOf(path);
+    if (part?.name.startsWith('refs/')) packed.add(part.gitDir);
+  }
+  for (const found of walked) {
+    yield* packed.before(found.key);
+    const part = 'gap' in found ? undefined : layout.partOf(found.key);
+    if (part?.name === 'packed-refs') packed.add(part.gitDir);
+    yield part && !('gap' in found) ? asGitSees(found, part, scope) : found;
+  }
+  yield* packed.before(undefined);
+}
+
+export function namesPartOfRepository({ roots }: FilesScope): boolean {
+  const layout = new Layout();
+  return roots.some(({ path }) => layout.partOf(path) !== undefined);
+}
+
+function asGitSees(item: Item<FileMeta>, part: Part, scope: FilesScope): Item<FileMeta> {
+  const { role, gitDir } = part;
+  if (item.meta.type === 'folder') return { ...item, incidental: true };
+  if (!item.content) return item;
+  if (role === 'housekeeping') {
+    // A call that names such a file by itself is about that file.
+    const inPassing = scope.narrowed || depthAt(scope, `${gitDir}/refs/heads`) === Depth.content;
+    const essence = part.name.startsWith('logs/') ? startOf(item.key) : '';
+    return { ...item, meta: { ...item.meta, git: inPassing ? { essence } : {} }, incidental: true };
+  }
+  const staged = role === 'index' ? readIndex(gitDir) : undefined;
+  const meta = { ...item.meta, git: staged ? { essence: hashOf(staged.entries) } : {} };
+  return role === 'object' ? { ...item, meta, incidental: true } : { ...item, meta };
+}
+
+/** It stays the same while a reflog grows. */
+function startOf(reflog: string): string {
+  const start = Buffer.alloc(REFLOG_START_BYTES);
+  try {
+    const file = fs.openSync(native(reflog), fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+    try {
+      return start.toString('latin1', 0, fs.readSync(file, start));
+    } finally {
+      fs.closeSync(file);
+    }
+  } catch {
+    return '';
+  }
+}
+
+/** Packed refs, waiting for their place among the keys of a walk. */
+class PackedItems {
+  readonly #seen = new Set<string>();
+  /** Last key first. */
+  #waiting: Item<FileMeta>[] = [];
+
+  constructor(private readonly scope: FilesScope) {}
+
+  add(gitDir: string): void {
+    if (this.#seen.has(gitDir)) return;
+    this.#seen.add(gitDir);
+    const stats = fs.statSync(native(`${gitDir}/packed-refs`), { throwIfNoEntry: false });
+    if (!stats) return;
+    const { mode, uid, gid, mtimeMs } = stats;
+    const mtime = `${Math.trunc(mtimeMs)}000000`;
+    const meta: FileMeta = { type: 'file', mode: mode & 0o7777, uid, gid, mtime, git: { packed: true } };
+    const omissions = new Omissions(this.scope);
+    for (const [name, oid] of packedRefs(gitDir)) {
+      const key = `${gitDir}/${name}`;
+      if (depthAt(this.scope, key) !== Depth.content || omissions.excluded(key)) continue;
+      this.#waiting.push({ key, meta, content: { stamp: oid, open: () => [Buffer.from(`${oid}\n`)] } });
+    }
+    this.#waiting.sort((a, b) => (a.key < b.key ? 1 : -1));
+  }
+
+  /** Those that come before a key, or all that are left. One that has this very key gives way to the loose ref. */
+  *before(key: string | undefined): Iterable<Item<FileMeta>> {
+    for (let next = this.#waiting.at(-1); next && (key === undefined || next.key <= key); next = this.#waiting.at(-1)) {
+      this.#waiting.pop();
+      if (next.key !== key) yield next;
+    }
+  }
+}

@@ -1,0 +1,19 @@
+import { isProducer } from '../../../../shared/tools/analyse.ts';
+import type { Door } from '../../../system/doors/door.ts';
+import { GapError } from '../../../system/gap-error.ts';
+
+/**
+ * The first line that a password command prints. A capture runs before the harness asks for permission, so a file that
+ * is not the user's `own`, but that the call chose, may not run what it likes.
+ */
+export async function printedSecret(script: string, door: Door, own: boolean): Promise<string> {
+  if (!own && !isProducer(script)) {
+    throw new GapError(
+      'refused',
+      'the password command of a file that the call chose is run only if it just reads, on this machine',
+    );
+  }
+  const { status, stdout } = await door.run(['sh', '-c', script]);
+  if (status !== 0) throw new Error(`the password command exited with ${status}`);
+  return String(stdout).split(/\r?\n/, 1)[0] as string;
+}

@@ -1,0 +1,68 @@
+import { type BucketLocationConstraint, S3 } from '@aws-sdk/client-s3';
+import type { Door } from '../../system/doors/door.ts';
+import { clientSettings, requestOptions, statusOf } from '../aws/endpoint.ts';
+import { credentialsOf } from '../aws/login.ts';
+import { remoteCredentials } from './rclone.ts';
+import type { Scope } from './scope.ts';
+
+/** A client for one bucket. */
+export interface Bucket {
+  s3: S3;
+  Bucket: string;
+  options: { abortSignal: AbortSignal };
+}
+
+/** What can be chosen only when a bucket is made. */
+export type BucketMeta = { region?: string; lock?: boolean };
+
+export async function openBucket(scope: Pick<Scope, 'endpoint' | 'login' | 'bucket'>, door: Door): Promise<Bucket> {
+  const { endpoint, login, bucket } = scope;
+  const credentials =
+    login && (await ('remote' in login ? remoteCredentials(login, door) : credentialsOf(login, door)));
+  const s3 = new S3({
+    ...clientSettings(endpoint, credentials),
+    forcePathStyle: endpoint.pathStyle,
+    followRegionRedirects: true,
+    requestChecksumCalculation: 'WHEN_REQUIRED',
+    responseChecksumValidation: 'WHEN_REQUIRED',
+  });
+  return { s3, Bucket: bucket, options: requestOptions(door) };
+}
+
+/** `undefined` if there is no such bucket. One who may not list a bucket may still read its objects. */
+export async function describeBucket({ s3, Bucket, options }: Bucket): Promise<BucketMeta | undefined> {
+  let region: string | undefined;
+  try {
+    region = (await s3.headBucket({ Bucket }, options)).BucketRegion;
+  } catch (error) {
+    if (statusOf(error) === 404) return undefined;
+    if (statusOf(error) !== 403) throw error;
+  }
+  const lock = await s3.getObjectLockConfiguration({ Bucket }, options).catch(ifRefused);
+  return { region, lock: lock?.ObjectLockConfiguration?.ObjectLockEnabled === 'Enabled' || undefined };
+}
+
+export async function createBucket({ s3, Bucket, options }: Bucket, { region, lock }: BucketMeta): Promise<void> {
+  const place =
+    region && region !== 'us-east-1' ? { LocationConstraint: region as BucketLocationConstraint } : undefined;
+  await s3.createBucket({ Bucket, CreateBucketConfiguration: place, ObjectLockEnabledForBucket: lock }, options);
+}
+
+/** The server answered, and would answer the same again. */
+export function isRefusal(error: unknown): boolean {
+  const status = statusOf(error) ?? 0;
+  return (status >= 400 && status < 500 && status !== 429) || status === 501;
+}
+
+/** There is no such thing, or the server has no such feature. */
+export function isAbsence(error: unknown): boolean {
+  return [404, 405, 501].includes(statusOf(error) ?? 0) || /^(NotImplemented|Unsupported)/.test((error as Error).name);
+}
+
+export function ifRefused(error: unknown): undefined {
+  if (!isRefusal(error)) throw error;
+}
+
+export function ifAbsent(error: unknown): undefined {
+  if (!isAbsence(error)) throw error;
+}

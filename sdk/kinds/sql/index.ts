@@ -1,0 +1,50 @@
+import { SqlTarget } from '../../../shared/kinds/sql/target.ts';
+import type { Driver } from '../driver.ts';
+import { applySql } from './apply.ts';
+import { exportSql } from './export.ts';
+import { mergeSql, parseKey, type SqlMeta, sameSql, textOfItem } from './items.ts';
+import { readSql } from './read.ts';
+import { resolveSql } from './resolve.ts';
+import { coversKey, mayCause, narrowScope, type SqlScope } from './scope.ts';
+
+/** PostgreSQL, MySQL and SQLite: rows by key, definitions by name, and where each sequence stands. */
+export const sql: Driver<unknown, SqlScope, SqlMeta> = {
+  kind: 'sql',
+  ordered: true,
+  resolve: (target, door, limits) => resolveSql(SqlTarget.parse(target), door, limits),
+  read: readSql,
+  same: sameSql,
+  merge: mergeSql,
+  narrow: narrowScope,
+  covers: coversKey,
+  mayCause,
+  text: textOfItem,
+  dump: { name: 'backup.sql', write: exportSql },
+
+  async *apply(changes, door, { scope }) {
+    yield* await applySql(changes, scope, door);
+  },
+
+  handOver: ({ connection, elsewhere, standing }) =>
+    elsewhere && {
+      gaps: [],
+      steps: elsewhere.map(({ database, effects }) => ({
+        kind: 'sql',
+        target: { connection: { ...connection, database }, effects, indirect: true } satisfies SqlTarget,
+        reason: `a foreign key, a trigger or a stored program of ${connection.database} may write to ${database}`,
+        precaution: standing,
+      })),
+    },
+
+  livesIn: ({ connection: { engine, database = '' } }) =>
+    engine === 'sqlite' ? ['', '-wal', '-shm', '-journal'].map((suffix) => database + suffix) : [],
+
+  /** As paths, so that `--only shop/public.orders` takes one table. */
+  describe(key, { connection }) {
+    const { section, name, rest } = parseKey(key);
+    const database = connection.database?.split('/').at(-1);
+    if (section === 'rows') return [database, name, ...(rest ? [rest] : [])].join('/');
+    if (name === 'others' && section === 'schema') return `${database}/objects that no backup holds`;
+    return section === 'counter' ? `${database}/sequence position ${name}` : `${database}/${name} ${rest}`;
+  },
+};

@@ -1,0 +1,118 @@
+import { findNodeAtLocation, parseTree } from 'jsonc-parser';
+import * as z from 'zod';
+import type { Door } from '../../system/doors/door.ts';
+import { readJson } from '../common/json.ts';
+import { read, remove, type Server, write } from './client.ts';
+
+export interface Place extends Server {
+  /** With its final slash. */
+  mount: string;
+  name: string;
+  versioned: boolean;
+}
+
+export interface Settings {
+  max_versions: number;
+  cas_required: boolean;
+  delete_version_after: string;
+  custom_metadata: Record<string, string>;
+}
+
+export interface History {
+  settings: Settings;
+  /** 0 if nothing was ever written. */
+  latest: number;
+  /** Oldest first. */
+  versions: Map<number, 'live' | 'deleted' | 'destroyed'>;
+}
+
+const Metadata = z.object({
+  data: z.object({
+    max_versions: z.int(),
+    cas_required: z.boolean(),
+    delete_version_after: z.string(),
+    custom_metadata: z.record(z.string(), z.string()).nullish(),
+    current_version: z.int(),
+    versions: z.record(z.string(), z.object({ destroyed: z.boolean(), deletion_time: z.string() })).nullish(),
+  }),
+});
+const Versioned = z.object({ data: z.object({ metadata: z.object({ version: z.int() }) }) });
+const Limited = z.object({ data: z.object({ max_versions: z.int() }) });
+const ANSWER = "Vault's answer";
+
+/** One secret. Its data stays JSON text, for parsing would round a large number. */
+export class Secret {
+  constructor(
+    private readonly place: Place,
+    private readonly door: Door,
+  ) {}
+
+  /** The current version, or the one asked for. */
+  async data(version?: number): Promise<{ json: string; version?: number } | undefined> {
+    const text = await read(this.place, this.door, this.#path('data'), ...(version ? [`version=${version}`] : []));
+    if (text === undefined) return undefined;
+    // The tree is made of whatever can be read, so a part of an answer would pass for all of it.
+    readJson(z.object({}), text, ANSWER);
+    const tree = parseTree(text);
+    const node = tree && findNodeAtLocation(tree, this.place.versioned ? ['data', 'data'] : ['data']);
+    if (!tree || node?.type !== 'object') return undefined;
+    const number = this.place.versioned ? findNodeAtLocation(tree, ['data', 'metadata', 'version'])?.value : undefined;
+    return { json: text.slice(node.offset, node.offset + node.length), version: number };
+  }
+
+  async history(): Promise<History | undefined> {
+    const text = await read(this.place, this.door, this.#path('metadata'));
+    if (text === undefined) return undefined;
+    const { max_versions, cas_required, delete_version_after, custom_metadata, current_version, versions } = readJson(
+      Metadata,
+      text,
+      ANSWER,
+    ).data;
+    const states = Object.entries(versions ?? {}).map(
+      ([number, { destroyed, deletion_time }]) =>
+        [
+          Number(number),
+          destroyed ? 'destroyed' : Date.parse(deletion_time) <= Date.now() ? 'deleted' : 'live',
+        ] as const,
+    );
+    const settings = { max_versions, cas_required, delete_version_after, custom_metadata: custom_metadata ?? {} };
+    return { settings, latest: current_version, versions: new Map(states) };
+  }
+
+  /** The number of the newest version, deleted or not, for a token that may not read the history. */
+  async latest(): Promise<number> {
+    const text = await read(this.place, this.door, this.#path('data'));
+    return text === undefined ? 0 : readJson(Versioned, text, ANSWER).data.metadata.version;
+  }
+
+  /** The engine's own `max_versions`, which is 0 unless it was set. */
+  async enginesLimit(): Promise<number> {
+    const text = await read(this.place, this.door, `${this.place.mount}config`);
+    return text === undefined ? 0 : readJson(Limited, text, ANSWER).data.max_versions;
+  }
+
+  /** Writes a version after the one numbered `latest`, if that is known, and gives its number. */
+  async put(json: string, latest?: number): Promise<number | undefined> {
+    if (!this.place.versioned) return void (await write(this.place, this.door, this.#path('data'), json));
+    const body = `{"data":${json},"options":${JSON.stringify({ cas: latest })}}`;
+    return JSON.parse(await write(this.place, this.door, this.#path('data'), body)).data.version;
+  }
+
+  async configure(settings: Settings): Promise<void> {
+    await write(this.place, this.door, this.#path('metadata'), JSON.stringify(settings));
+  }
+
+  async mark(how: 'delete' | 'undelete', version: number): Promise<void> {
+    await write(this.place, this.door, this.#path(how), JSON.stringify({ versions: [version] }));
+  }
+
+  /** `data` hides the current version, where there are versions. `metadata` erases all. */
+  async remove(what: 'data' | 'metadata'): Promise<void> {
+    await remove(this.place, this.door, this.#path(what));
+  }
+
+  #path(api: string): string {
+    const { mount, name, versioned } = this.place;
+    return versioned ? `${mount}${api}/${name}` : mount + name;
+  }
+}

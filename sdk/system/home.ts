@@ -1,0 +1,25 @@
+import os from 'node:os';
+import path from 'node:path';
+import { InvalidInput } from '../../shared/protocol/parse.ts';
+import type { Env } from './doors/door.ts';
+
+export function userHome(env: Env): string {
+  return env.HOME || os.userInfo().homedir;
+}
+
+/** unregret's own folder: configuration and keys, `spool/`, `cache/`, and in local mode `service/`. */
+export function ownFolder(env: Env): string {
+  if (env.UNREGRET_HOME) return path.resolve(expandHome(env.UNREGRET_HOME, env));
+  const state = env.XDG_STATE_HOME?.startsWith('/') ? env.XDG_STATE_HOME : path.join(userHome(env), '.local/state');
+  return path.join(state, 'unregret');
+}
+
+export function expandHome(text: string, env: Env): string {
+  return text === '~' || text.startsWith('~/') ? userHome(env) + text.slice(1) : text;
+}
+
+export function inHome(env: Env, relative: string): string {
+  if (!env.HOME)
+    throw new InvalidInput("HOME is not set, so the agent's settings cannot be found. Set it and try again.");
+  return path.join(env.HOME, relative);
+}

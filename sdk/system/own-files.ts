@@ -1,0 +1,68 @@
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { errorCode } from './errors.ts';
+
+/** How the client keeps its own files: private, whole or absent, and on the disk before it relies on them. */
+
+export const TEMPORARY = '.tmp';
+
+export function makePrivateFolder(folder: string): void {
+  const first = fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  if (first === undefined) return;
+  for (let made = folder; made.length >= first.length; made = path.dirname(made)) syncFolder(path.dirname(made));
+}
+
+export function syncFolder(folder: string): void {
+  const descriptor = fs.openSync(folder, 'r');
+  try {
+    fs.fsyncSync(descriptor);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+export interface WriteOptions {
+  /** A file that is already there wins, so that racing processes agree on one. */
+  once?: boolean;
+  /** Off for what may be lost in a power cut. */
+  durable?: boolean;
+}
+
+export function writeWhole(file: string, data: string | Uint8Array, options: WriteOptions = {}): void {
+  const { once = false, durable = true } = options;
+  const temporary = `${file}.${randomUUID()}${TEMPORARY}`;
+  try {
+    fs.writeFileSync(temporary, data, { mode: 0o600, flush: durable });
+    if (once) fs.linkSync(temporary, file);
+    else fs.renameSync(temporary, file);
+  } catch (error) {
+    if (errorCode(error) !== 'EEXIST') throw error;
+  } finally {
+    fs.rmSync(temporary, { force: true });
+  }
+  if (durable) syncFolder(path.dirname(file));
+}
+
+/** Runs a read of something that another process, or the user, may have removed. */
+export function ifPresent<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+/** A JSON file that the client can do without: damaged counts as absent. */
+export function readDisposable<T>(file: string): T | undefined {
+  try {
+    return JSON.parse(fs.readFileSync(file, 'utf8'));
+  } catch {
+    return undefined;
+  }
+}
+
+export function listFolder(folder: string): string[] {
+  return ifPresent(() => fs.readdirSync(folder).sort()) ?? [];
+}

@@ -1,0 +1,35 @@
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { writeWhole } from './own-files.ts';
+
+/**
+ * A file that keeps a little of the disk for unregret. A call that fills the disk can be undone only if there is still
+ * room to record what it changed.
+ */
+
+const RESERVE_BYTES = 1 << 20;
+
+export function keepReserve(ownFolder: string): void {
+  const file = path.join(ownFolder, 'reserve');
+  try {
+    if (fs.existsSync(file) || roomIn(ownFolder) < 4 * RESERVE_BYTES) return;
+    // Zeros take no room where the file system compresses.
+    writeWhole(file, randomBytes(RESERVE_BYTES), { durable: false });
+  } catch {
+    // No call is stopped for want of it.
+  }
+}
+
+export function spendReserveIfFull(ownFolder: string): void {
+  try {
+    if (roomIn(ownFolder) < RESERVE_BYTES) fs.rmSync(path.join(ownFolder, 'reserve'), { force: true });
+  } catch {
+    // There is no such folder yet.
+  }
+}
+
+function roomIn(folder: string): number {
+  const { bavail, bsize } = fs.statfsSync(folder);
+  return bavail * bsize;
+}

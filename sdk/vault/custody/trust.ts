@@ -1,0 +1,81 @@
+import fs from 'node:fs';
+import { verifyConsent } from '../../../shared/format/consent.ts';
+import { keyIdOf } from '../../../shared/format/envelope.ts';
+import type { Org } from '../../../shared/protocol/org.ts';
+import { OrgKey } from '../../../shared/protocol/org-key.ts';
+import { InvalidInput } from '../../../shared/protocol/parse.ts';
+import { readDisposable, writeWhole } from '../../system/own-files.ts';
+
+export class UntrustedKey extends Error {
+  override readonly name = 'UntrustedKey';
+}
+
+/**
+ * The organisation's key as this installation last saw it. Once that is a recovery kit's, only the kit's signature
+ * leads to another, so the service cannot have a vault key wrapped to itself by saying that custody has changed.
+ */
+export class RememberedKey {
+  constructor(private readonly file: string) {}
+
+  /** The key that the service offers, if it may be used. It is remembered from then on. */
+  async follow(org: Org): Promise<OrgKey> {
+    const [offered, remembered] = [await currentKey(org), this.#read()];
+    if (remembered?.publicKey.kid === offered.publicKey.kid) return offered;
+    if (remembered && !(await leadsTo(org, remembered, offered))) {
+      throw new UntrustedKey(
+        `The service offers the key ${offered.publicKey.kid}, but the recovery kit of the organisation's key ` +
+          `${remembered.publicKey.kid} did not sign that change. No key was sent, and new backups wait on this ` +
+          'machine. Tell an admin. If they confirm a key, run `unregret keys trust KEY`.',
+      );
+    }
+    return this.#save(offered);
+  }
+
+  /** Takes a person's word for it that the organisation's key has this id. */
+  async accept(org: Org, id: string): Promise<OrgKey> {
+    const offered = await currentKey(org);
+    if (offered.publicKey.kid === id.trim().toLowerCase()) return this.#save(offered);
+    throw new InvalidInput(`The service offers the key ${offered.publicKey.kid}, not ${id}. Nothing was changed.`);
+  }
+
+  #read(): OrgKey | undefined {
+    if (!fs.existsSync(this.file)) return undefined;
+    const key = OrgKey.safeParse(readDisposable(this.file)).data;
+    if (key) return key;
+    throw new UntrustedKey(
+      `${this.file} is damaged, so the organisation's key cannot be checked. New backups wait on this machine. ` +
+        "Ask an admin for the key's id, and run `unregret keys trust KEY`.",
+    );
+  }
+
+  #save(key: OrgKey): OrgKey {
+    writeWhole(this.file, JSON.stringify({ version: 1, publicKey: key.publicKey, signer: key.signer }));
+    return key;
+  }
+}
+
+async function leadsTo({ id: org, keys }: Org, start: OrgKey, end: OrgKey): Promise<boolean> {
+  const listed = (id: string): OrgKey | undefined => keys.find(({ publicKey }) => publicKey.kid === id);
+  let { publicKey, signer } = start;
+  // The service holds a managed key, and so is trusted with what follows it.
+  if (!signer) return true;
+  for (let steps = 0; steps < keys.length && signer; steps++) {
+    const handover = listed(publicKey.kid)?.handover;
+    if (!handover || !(await verifyConsent(['handover', org, handover.to], handover.signature, signer))) break;
+    if (handover.to === 'managed' || handover.to === end.publicKey.kid) return true;
+    const next = listed(handover.to);
+    if (!next || !(await hasOwnId(next))) break;
+    ({ publicKey, signer } = next);
+  }
+  return false;
+}
+
+async function currentKey({ keys }: Org): Promise<OrgKey> {
+  const key = OrgKey.safeParse(keys?.[0]).data;
+  if (key && (await hasOwnId(key))) return key;
+  throw new UntrustedKey('The service offers a key that is not what its id says. No key was sent. Tell an admin.');
+}
+
+async function hasOwnId({ publicKey, signer }: OrgKey): Promise<boolean> {
+  return publicKey.kid === (await keyIdOf(publicKey, signer));
+}

@@ -1,0 +1,21 @@
+import { quote } from '../../shell/quote.ts';
+import type { KindCommands } from '../kind.ts';
+import { hardened } from './readers.ts';
+import type { CommandTarget } from './target.ts';
+import { VARIABLE } from './words.ts';
+
+export const command: KindCommands<CommandTarget> = {
+  kind: 'command',
+  command: (target) => shellForm(hardened(target.command)),
+  restore: ({ restore }) => (restore ? shellForm(restore) : "echo 'This has to be put back by hand.' >&2; exit 1"),
+};
+
+/** A line of shell that runs these words, in which only `${NAME}` and a leading `~` stay live. */
+export function shellForm(argv: readonly string[]): string {
+  const spell = (word: string): string => {
+    const rest = word.replace(/^~(?=\/|$)/, '');
+    const pieces = rest.split(VARIABLE).map((piece, at) => (at % 2 === 1 ? `"\${${piece}}"` : piece && quote(piece)));
+    return (rest === word ? '' : '"$HOME"') + pieces.join('') || "''";
+  };
+  return argv.map(spell).join(' ');
+}

@@ -1,0 +1,6 @@
+import { awsRule } from '../aws/rule.ts';
+import type { Kind } from '../kind.ts';
+import { dynamodb as commands } from './commands.ts';
+import { dynamodb as rule } from './rules.ts';
+
+export const dynamodb: Kind = { rules: [awsRule('dynamodb', rule)], commands: [commands] };

@@ -1,0 +1,5 @@
+import type { Kind } from '../kind.ts';
+import { http as commands } from './commands.ts';
+import { httpRules } from './rules/index.ts';
+
+export const http: Kind = { rules: httpRules, commands: [commands] };

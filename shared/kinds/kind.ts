@@ -1,0 +1,29 @@
+import type { Step } from '../protocol/step.ts';
+import type { Inquiry } from '../shell/inquiry.ts';
+import type { Invocation, Rule } from '../shell/rules/rule.ts';
+
+/** The pure half of a kind of state. The other half is its driver, in `sdk/kinds/`. */
+export interface Kind {
+  /** Tell which commands change this state. Several rules may name one program, and all that claim a command apply. */
+  readonly rules?: readonly Rule[];
+  readonly commands?: readonly KindCommands[];
+  /** Joins the steps of one call that belong together. Steps of other kinds pass through, in their order. */
+  merge?(steps: readonly Step[]): Step[];
+  /** What to save before any call that the rules do not fully understand. */
+  precautions?(inquiry: Inquiry): Step[];
+  /** What to save before one unknown program, as far as its command line tells. */
+  beforeUnknownProgram?(run: Invocation): void;
+  /** A step as it must be when unknown code runs in the same call. Steps of other kinds pass through. */
+  besideUnknownCode?(step: Step): Step;
+}
+
+/** The shell form of one kind of step. Both scripts are POSIX `sh`, and run beyond the step's door. */
+export interface KindCommands<Target = never> {
+  readonly kind: string;
+  /** Writes the backup to standard output, and changes nothing. Undefined for a target with no shell form. */
+  command(target: Target, precaution?: boolean): string | undefined;
+  /** Reads that backup from standard input, and puts it back. */
+  restore(target: Target): string | undefined;
+  /** The message of a gap that only these scripts have. The driver's findings take its place. */
+  shortfall?(target: Target): string;
+}

@@ -1,0 +1,5 @@
+import type { Kind } from '../kind.ts';
+import { mongodb as commands } from './commands.ts';
+import { mongodbRules } from './rules/index.ts';
+
+export const mongodb: Kind = { rules: mongodbRules, commands: [commands] };

@@ -1,0 +1,5 @@
+import type { Kind } from '../kind.ts';
+import { packages as commands } from './commands.ts';
+import { packageRules } from './rules/index.ts';
+
+export const packages: Kind = { rules: packageRules, commands: [commands] };

@@ -1,0 +1,59 @@
+import { through } from '../doors/hops.ts';
+import type { Step } from '../protocol/step.ts';
+import { commandLine } from '../shell/quote.ts';
+import { command } from './command/index.ts';
+import { containers } from './containers/index.ts';
+import { crontab } from './crontab/index.ts';
+import { dynamodb } from './dynamodb/index.ts';
+import { files } from './files/index.ts';
+import { git } from './git/index.ts';
+import { http } from './http/index.ts';
+import type { Kind } from './kind.ts';
+import { kubernetes } from './kubernetes/index.ts';
+import { mail } from './mail/index.ts';
+import { mongodb } from './mongodb/index.ts';
+import { packages } from './packages/index.ts';
+import { redis } from './redis/index.ts';
+import { s3 } from './s3/index.ts';
+import { sql } from './sql/index.ts';
+import { terraform } from './terraform/index.ts';
+import { vaultKv } from './vault-kv/index.ts';
+
+/** Every kind that has rules or a shell form. A new one is one folder, and one line here. */
+export const KINDS: readonly Kind[] = [
+  files,
+  http,
+  crontab,
+  containers,
+  terraform,
+  redis,
+  mail,
+  s3,
+  dynamodb,
+  vaultKv,
+  mongodb,
+  packages,
+  kubernetes,
+  git,
+  sql,
+  command,
+];
+
+/** The planner makes the targets that these get, so they are not parsed again. */
+const COMMANDS = KINDS.flatMap(({ commands = [] }) => commands);
+
+/** A step with its `command` and `restore`, which pass through its door. It has neither if no shell leads there. */
+export function withCommands(step: Step): Step {
+  const commands = COMMANDS.find(({ kind }) => kind === step.kind);
+  const target = step.target as never;
+  const [backup, restore] = [commands?.command(target, step.precaution), commands?.restore(target)];
+  const { door = [] } = step;
+  if (backup === undefined || restore === undefined || door.some(({ via }) => via === 'mcp')) return step;
+  const wrap = (script: string): string =>
+    door.length === 0 ? script : commandLine(through(door, ['sh', '-c', script]));
+  return { ...step, command: wrap(backup), restore: wrap(restore) };
+}
+
+export function shortfallOf({ kind, target }: Step): string | undefined {
+  return COMMANDS.find((one) => one.kind === kind)?.shortfall?.(target as never);
+}

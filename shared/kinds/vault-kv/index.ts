@@ -1,0 +1,5 @@
+import type { Kind } from '../kind.ts';
+import { vaultKv as commands } from './commands.ts';
+import { vault as rule } from './rules.ts';
+
+export const vaultKv: Kind = { rules: [rule], commands: [commands] };

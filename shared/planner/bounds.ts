@@ -1,0 +1,141 @@
+import { READER_NAMES, type Reach, reachOf } from '../kinds/command/readers.ts';
+import { CommandTarget } from '../kinds/command/target.ts';
+import {
+  expand,
+  leavesOf,
+  originOf,
+  PLACEHOLDER,
+  pathFrom,
+  type Variables,
+  variablesIn,
+} from '../kinds/command/words.ts';
+import { holdsCredentials, isCredential } from '../kinds/files/credentials.ts';
+import { FilesTarget } from '../kinds/files/target.ts';
+import { Redactor } from '../privacy/redact.ts';
+import type { ToolCall } from '../protocol/call.ts';
+import type { Step } from '../protocol/step.ts';
+import { commandLine } from '../shell/quote.ts';
+import { classify } from './classify.ts';
+
+const URLS = /https?:\/\/[^\s'"`<>|;&()\\]+/gi;
+const HOST_AND_PORT = /^(?:[a-z][a-z\d.-]*|\d+(?:\.\d+){3}):\d{2,5}(?=\/|$)/i;
+const KERNEL = /^\/(?:dev|proc|sys)(?:\/|$)/;
+
+/** What a client knows, and the service does not. */
+export interface Machine {
+  /** The one that hid this call's secrets. */
+  redactor: Redactor;
+  /** Where a path leads, through its links. */
+  physical(path: string): string;
+  /** Why this path or host is out of bounds, whatever the call names. */
+  objectToPath(path: string): string | undefined;
+  objectToHost(host: string): string | undefined;
+}
+
+/** A command's reach, or why it may not run at all. `argv` is expanded. */
+export function provenReach(argv: readonly string[]): Reach | string {
+  if (classify(commandLine(argv)) !== 'read-only') return 'it is not provably read-only';
+  const plain = `plain forms of ${READER_NAMES.join(', ')}`;
+  return reachOf(argv) ?? `its words do not show all that it reads or contacts; only ${plain} do`;
+}
+
+/**
+ * What a call names, which is as far as a probe or a step made for it may reach. Each method gives the reason for a
+ * refusal, which holds no text of the command's, or nothing. The client's word is final; the service asks first, so
+ * that the model can try again, and for callers that run steps without the SDK.
+ */
+export class Bounds {
+  readonly #variables: Set<string>;
+  /** The call with the values of its variables. */
+  readonly #text: string;
+  readonly #paths: Set<string>;
+  readonly #origins: Set<string>;
+  readonly #redactor: Redactor;
+
+  constructor(
+    private readonly call: ToolCall,
+    private readonly env: Variables,
+    private readonly machine?: Machine,
+  ) {
+    const written = leavesOf(call.input).join('\n');
+    this.#variables = new Set(variablesOf(call));
+    this.#text = expand([written.replace(/\$([A-Za-z_]\w*)/g, '$${$1}')], env).join();
+    this.#redactor = machine?.redactor ?? new Redactor(env);
+    const words = expand([...new Set(this.#text.split(/[\s'"`=;&|<>()]+/))].filter(Boolean), env);
+    this.#paths = new Set(words.map((word) => pathFrom(call.cwd, word)));
+    const bare = words.flatMap((word) => HOST_AND_PORT.exec(word) ?? []);
+    const urls = [...(this.#text.match(URLS) ?? []), ...bare.flatMap((host) => [`http://${host}`, `https://${host}`])];
+    this.#origins = new Set(urls.flatMap((url) => originOf(url) ?? []));
+  }
+
+  refuseProbe(argv: readonly string[]): string | undefined {
+    const reach = provenReach(expand(argv, this.env));
+    if (typeof reach === 'string') return reach;
+    return (
+      this.#refuseSending(argv, reach.urls) ??
+      first(reach.paths, (path) => this.refusePath(path, false)) ??
+      first(reach.urls, (url) => this.machine?.objectToHost(new URL(url).hostname))
+    );
+  }
+
+  /** For a step that a model or a rule wrote. */
+  refuseStep({ kind, target, door = [] }: Step): string | undefined {
+    if (door.length > 0) return 'it goes through a door';
+    if (kind === 'command') return this.#refuseCommand(CommandTarget.safeParse(target).data);
+    const paths = kind === 'files' ? FilesTarget.safeParse(target).data?.paths : undefined;
+    if (!paths || paths.some(({ path, glob }) => glob || !path.startsWith('/'))) return 'it is no plain list of paths';
+    return first(paths, ({ path }) => this.refusePath(path, true));
+  }
+
+  #refuseCommand(target: CommandTarget | undefined): string | undefined {
+    if (!target) return 'it has no valid command';
+    const { command, restore = [] } = target;
+    const relative = reachOf(expand(command, this.env))?.paths.some((path) => !path.startsWith('/'));
+    const restoring = this.#refuseSending(restore, expand(restore, this.env).join(' ').match(URLS) ?? []);
+    return (
+      this.refuseProbe(command) ??
+      (relative ? 'it names a file by a relative path' : undefined) ??
+      (restoring && `its restore command is out of bounds: ${restoring}`)
+    );
+  }
+
+  #refuseSending(argv: readonly string[], urls: readonly string[]): string | undefined {
+    const unnamed = variablesIn(argv).some((name) => name !== 'HOME' && !this.#variables.has(name));
+    if (unnamed) return 'it uses a variable that the call does not';
+    if (urls.some((url) => !this.#origins.has(originOf(url) ?? ''))) return 'it contacts a host that the call does not';
+    const secrets = this.secretsIn(argv);
+    if (secrets.some((secret) => !this.#text.includes(secret))) return "it holds a secret that is not the call's";
+    // With two hosts, nothing says which of them a secret is meant for.
+    const hosts = new Set([...this.#origins].map((origin) => origin.replace(/^\w+/, '')));
+    const sure = urls.length > 0 && hosts.size === 1;
+    return secrets.length > 0 && !sure ? "it takes a secret elsewhere than to the call's one host" : undefined;
+  }
+
+  /** As written, for a placeholder that was revealed; and expanded, for a variable that holds a secret. */
+  secretsIn(argv: readonly string[]): string[] {
+    const hidden = this.#redactor.hide([...argv, ...expand(argv, this.env)]).join('\n');
+    return Array.from(new Set(hidden.match(PLACEHOLDER)), (placeholder) => String(this.#redactor.reveal(placeholder)));
+  }
+
+  /** `whole` is for a path that is saved with all below it, and otherwise a command reads it. */
+  refusePath(written: string, whole: boolean): string | undefined {
+    const { call, env, machine } = this;
+    const spelled = pathFrom(call.cwd, written);
+    // `..` after a link leads elsewhere than its text says.
+    const real = machine?.physical(written.startsWith('/') ? written : `${call.cwd}/${written}`) ?? spelled;
+    if (KERNEL.test(spelled) || KERNEL.test(real)) return 'it reads a device, or the state of a process';
+    const named = this.#paths.has(spelled) && (machine?.physical(spelled) ?? spelled) === real;
+    const sensitive = [spelled, real].some((path) => isCredential(path) || (whole && holdsCredentials(path, env.HOME)));
+    if (sensitive && !named) return 'it reads credentials that the call does not name';
+    return whole ? undefined : (machine?.objectToPath(spelled) ?? machine?.objectToPath(real));
+  }
+}
+
+/** The variables that a call's text names. */
+export function variablesOf({ input }: ToolCall): string[] {
+  return [...new Set(leavesOf(input).flatMap((text) => text.match(/(?<=\$\{?)[A-Za-z_]\w{0,255}/g) ?? []))];
+}
+
+function first<T>(all: readonly T[], refuse: (one: T) => string | undefined): string | undefined {
+  return all.map(refuse).find(Boolean);
+}

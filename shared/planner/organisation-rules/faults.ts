@@ -1,0 +1,66 @@
+import { leavesOf, VARIABLE } from '../../kinds/command/words.ts';
+import { findSecrets } from '../../privacy/detect.ts';
+import type { Proposal, RuleData } from '../../protocol/rule.ts';
+import { provenReach } from '../bounds.ts';
+import { HOME } from './apply.ts';
+import { CAPTURE, capturesIn, wordsOf } from './match.ts';
+
+/** The option after which an interpreter takes a word as code, where a captured value would not stay text. */
+const RUNS_CODE = /^(?:-[a-z]*[ce]|--eval|--command)$/;
+const NO_NAME = /(?<!\$)\{(?:\w+(?:[-. ]\w+)+| \w+ )\}/;
+/** A rule with such a path would save nothing, and still keep the call from a model. */
+const UNEXPANDED = /\*|\$\{?[A-Za-z_]|^~/;
+
+/** Why a rule that has the right shape still cannot be used, if anything. */
+export function faultOf({ when, steps }: RuleData): string | undefined {
+  const misspelled = when.flatMap(wordsOf).find((word) => NO_NAME.test(word));
+  if (misspelled) return `"${misspelled}" would be taken literally: a {name} has only letters, digits and _`;
+  const unnamed = when.findIndex((pattern) => 'program' in pattern && /[\s/]/.test(pattern.program));
+  if (unnamed >= 0) return `when.${unnamed}.program must be a name alone, without its folder or arguments`;
+  const used = capturesIn(steps.flatMap(wordsIn));
+  for (const [at, words] of when.map(wordsOf).entries()) {
+    if (words.some((word) => capturesIn([word]).length > 1)) return `when.${at} has two {names} in one word`;
+    const missing = used.find((name) => !capturesIn(words).includes(name));
+    if (missing) return `the steps use {${missing}}, which when.${at} does not take`;
+  }
+  for (const [at, step] of steps.entries()) {
+    const fault = step.kind === 'command' ? commandFault(step.command, step.restore ?? []) : undefined;
+    if (fault) return `steps.${at} cannot be run: ${fault}`;
+    const open = step.kind === 'files' && step.paths.find((path) => UNEXPANDED.test(path.replace(HOME, '')));
+    if (open) return `steps.${at} would take "${open}" literally: only ~ and a {name} are expanded in a path`;
+  }
+  // A name stands for a secret that the call brings, and is none itself.
+  const texts = [...when.map(wordsOf), ...steps.map(wordsIn)].map((words) => words.join(' '));
+  return texts.some(holdsSecret) ? 'it holds a secret; take that from the call with a {name}' : undefined;
+}
+
+/** Whether any of a rule's text is a path that belongs to one user or checkout. */
+export function holdsUserPath(rule: RuleData, own: readonly string[]): boolean {
+  const isOwn = (text: string): boolean => own.some((path) => path.length > 1 && text.includes(path));
+  return leavesOf(rule).some((text) => /(?<![\w.~}])\/(?:(?:home|Users)\/[^/]|root\b)/.test(text) || isOwn(text));
+}
+
+function wordsIn(step: Proposal): string[] {
+  return step.kind === 'files' ? step.paths : [...step.command, ...(step.restore ?? [])];
+}
+
+function commandFault(command: readonly string[], restore: readonly string[]): string | undefined {
+  if (capturesIn(restore.filter((_, at) => at === 0 || RUNS_CODE.test(restore[at - 1] ?? ''))).length > 0) {
+    return 'its restore command would run a {name} as code';
+  }
+  // Any call's words are checked again when it comes. These stand in for a URL at the start of a word, and for text.
+  const sample = command.map((word) =>
+    word
+      .replace(/^\$?\{\w+\}/, 'https://example.com')
+      .replace(VARIABLE, '1')
+      .replace(CAPTURE, '1'),
+  );
+  const reach = provenReach(sample);
+  return typeof reach === 'string' ? reach : undefined;
+}
+
+function holdsSecret(written: string): boolean {
+  const text = written.replace(CAPTURE, '$${$1}');
+  const literal = (span: string): boolean => /[a-z\d]/i.test(span.replace(/\$\{\w+\}?/g, ''));
+  return text.includes('UNREGRET_SECRET_') || findSecrets(text).some((span) => literal(text.slice(...span)));
+}

@@ -1,8 +1,0 @@
-import type { Rule } from '../rule.ts';
-import { curl } from './curl.ts';
-import { gh } from './gh.ts';
-import { ghApi } from './gh-api.ts';
-import { httpie } from './httpie.ts';
-import { wget } from './wget.ts';
-
-export const httpRules: readonly Rule[] = [curl, wget, httpie, ghApi, gh];

@@ -1,6 +1,0 @@
-import type { Rule } from '../rule.ts';
-import { kubeconfigRules } from './config.ts';
-import { helm } from './helm.ts';
-import { kubectl } from './kubectl.ts';
-
-export const kubernetesRules: Rule[] = [kubectl, helm, ...kubeconfigRules];

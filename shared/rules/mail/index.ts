@@ -1,6 +1,0 @@
-import type { Rule } from '../rule.ts';
-import { curl } from './curl.ts';
-import { himalaya } from './himalaya.ts';
-import { mailSync } from './sync.ts';
-
-export const mailRules: readonly Rule[] = [curl, himalaya, mailSync];

@@ -1,8 +1,0 @@
-import type { Rule } from '../rule.ts';
-import { apt } from './apt.ts';
-import { conda } from './conda.ts';
-import { npm } from './npm.ts';
-import { pythonRules } from './python.ts';
-
-/** Package managers. */
-export const packageRules: readonly Rule[] = [...pythonRules, npm, conda, apt];

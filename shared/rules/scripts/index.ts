@@ -1,9 +1,0 @@
-import type { Rule } from '../rule.ts';
-import { interpreters } from './code/index.ts';
-import { launchers } from './launchers.ts';
-import { make } from './make/index.ts';
-import { packageScripts } from './packages.ts';
-import { shells } from './shells.ts';
-
-/** Programs that run a script, a recipe or inline code. */
-export const scriptRules: readonly Rule[] = [shells, make, ...packageScripts, ...launchers, ...interpreters];

@@ -1,8 +1,0 @@
-import type { Rule } from './rule.ts';
-
-/** In local mode the agent's user is the admin, so nothing on the service would refuse it. */
-export const unregret: Rule = {
-  programs: ['unregret'],
-  claims: (args) => args.find((arg) => arg !== '--json') === 'purge' && !args.includes('--help'),
-  apply: (run) => run.gap('store-at-risk', 'unregret purge deletes backups for good', true),
-};

@@ -1,0 +1,9 @@
+import type { Rule } from '../../shell/rules/rule.ts';
+import { interpreters } from './code/index.ts';
+import { launchers } from './launchers.ts';
+import { make } from './make/index.ts';
+import { packageScripts } from './packages.ts';
+import { shells } from './shells.ts';
+
+/** Programs that run a script, a recipe or inline code. */
+export const scriptRules: readonly Rule[] = [shells, make, ...packageScripts, ...launchers, ...interpreters];

@@ -1,0 +1,78 @@
+import { expect, test } from 'vitest';
+import { faultOf } from '../../../shared/planner/organisation-rules/faults.ts';
+import { plan } from '../../../shared/planner/plan.ts';
+import { parse } from '../../../shared/protocol/parse.ts';
+import { DEFAULT_POLICY } from '../../../shared/protocol/policy.ts';
+import { RuleData } from '../../../shared/protocol/rule.ts';
+
+const facts = [
+  { kind: 'workspace', value: { root: '/srv/app', protect: [] } },
+  { kind: 'env', name: 'HOME', value: '/home/dev' },
+  { kind: 'env', name: 'UNSET' },
+];
+const RULE = {
+  description: 'd',
+  when: [
+    { program: 'jot', args: ['purge', '{book}'] },
+    { program: 'jot', args: ['purge', '--book={book}'] },
+  ],
+  steps: [{ kind: 'files', paths: ['~/.jot/{book}', 'exports/{book}.md'], reason: 'r' }],
+};
+const planOf = (command, rules = [{ id: 'r', origin: 'admin', rule: RULE }]) =>
+  plan({ call: { tool: 'shell', input: { command }, cwd: '/srv/app' }, facts }, DEFAULT_POLICY, rules);
+
+test.each([
+  ['jot purge work', ['work'], true],
+  ['jot purge --book=work', ['work'], true],
+  ["jot purge 'a b; $(c) $&'", ['a b; $(c) $&'], true],
+  ['for b in x y; do jot purge $b; done', ['x', 'y'], true],
+  ['jot purge work --all', ['work'], false],
+  ['jot purge work; jot sync', ['work'], false],
+  ['jot purge work; $UNSET', ['work'], false],
+  ['jot purge --all', [], false],
+  ['jot purge "$UNSET"', [], false],
+  ['ssh host jot purge work', [], false],
+])('%s', (command, books, explained) => {
+  const made = planOf(command);
+  const ruled = made.steps.filter(({ rule }) => rule);
+  expect(ruled.map(({ target }) => target.paths.map(({ path }) => path))).toEqual(
+    books.map((book) => [`/home/dev/.jot/${book}`, `/srv/app/exports/${book}.md`]),
+  );
+  expect(made.explained ?? false).toBe(explained);
+  // A rule only adds: all else is as it would be without it.
+  const { steps, gaps, verdict } = planOf(command, []);
+  expect([made.steps.filter(({ rule }) => !rule), made.gaps, made.verdict]).toEqual([steps, gaps, verdict]);
+});
+
+const reading = (command, restore?) => ({ steps: [{ kind: 'command', command, restore, reason: 'r' }] });
+
+test.each([
+  [{}, undefined],
+  [reading(['curl', '-H', 'Authorization: Bearer {book}', '{book}/a'], ['curl', '-T', '-', '{book}/a']), undefined],
+  [{ when: [{ program: 'jot', args: ['--token', '{book}'] }] }, undefined],
+  [{ when: [{ program: 'jot', args: ['purge'] }] }, 'the steps use {book}, which when.0 does not take'],
+  [{ when: [{ program: 'jot', args: ['{shelf}/{book}'] }] }, 'when.0 has two {names} in one word'],
+  [reading(['jot', 'export', '{book}']), 'steps.0 cannot be run: it is not provably read-only'],
+  [
+    reading(['cat', '/a'], ['sh', '-c', 'jot import {book}']),
+    'steps.0 cannot be run: its restore command would run a {name} as code',
+  ],
+])('the fault of %j', (changes, fault) => expect(faultOf({ ...RULE, ...changes })).toBe(fault));
+
+const saving = (...paths) => ({ steps: [{ kind: 'files', paths, reason: 'r' }] });
+
+test.each([
+  [{ when: [{ program: 'jot purge', args: ['{book}'] }] }, 'when.0.program must be a name alone'],
+  [{ when: [{ program: '/usr/bin/jot', args: ['purge', '{book}'] }] }, 'when.0.program must be a name alone'],
+  [{ when: [{ program: 'jot', args: ['purge', '{book-name}'] }] }, '"{book-name}" would be taken literally'],
+  [saving('~/.jot/{book}/*.md'), 'would take "~/.jot/{book}/*.md" literally'],
+  [saving('${HOME}/a', '$JOT_DIR/{book}'), 'would take "$JOT_DIR/{book}" literally'],
+  [saving('~/.jot/{Book}'), 'the steps use {Book}'],
+])('%j is refused, since it would silently save nothing', (changes, fault) =>
+  expect(faultOf({ ...RULE, ...changes })).toContain(fault),
+);
+
+test('a pattern of the wrong shape is refused by its field', () => {
+  const rule = { ...RULE, when: [{ program: 'jot', args: 'purge {book}' }] };
+  expect(() => parse(RuleData, rule, 'The rule')).toThrow('when.0.args: Invalid input: expected array');
+});
