@@ -21,8 +21,8 @@ import { type UndoOptions, undo } from '../core/undo/undo.ts';
 import type { AnyDriver } from '../kinds/registry.ts';
 import type { Env } from '../system/doors/door.ts';
 import type { Keep } from './browser/hold.ts';
-import type { Keeper } from './browser/keeper.ts';
 import type { WatchedContext } from './browser/playwright.ts';
+import type { RequestGuard } from './browser/request-guard.ts';
 import type { Hooks } from './harnesses/hooks.ts';
 
 /** State that a tool may change: a path with all below it, or a target for a driver. */
@@ -56,7 +56,7 @@ export class Guard {
   readonly #options: GuardOptions;
   readonly #caller: Caller;
   #hooks: Promise<Hooks> | undefined;
-  #keeper: Keeper | undefined;
+  #requestGuard: RequestGuard | undefined;
   readonly #watches = new Map<WatchedContext, Promise<() => Promise<void>>>();
 
   constructor(options: GuardOptions & Caller) {
@@ -125,14 +125,17 @@ export class Guard {
     }
     // It fails now if unregret is not set up, where the caller sees it.
     await this.#engine.context(this.#caller);
-    const [{ Keeper }, { holdRequests }] = await Promise.all([
-      import('./browser/keeper.ts'),
+    const [{ RequestGuard }, { holdRequests }] = await Promise.all([
+      import('./browser/request-guard.ts'),
       import('./browser/hold.ts'),
     ]);
-    this.#keeper ??= new Keeper(this.#engine, this.#caller);
-    const [keeper, { session, confirm, onProtected, onLost }] = [this.#keeper, { ...this.#options, ...options }];
+    this.#requestGuard ??= new RequestGuard(this.#engine, this.#caller);
+    const [requestGuard, { session, confirm, onProtected, onLost }] = [
+      this.#requestGuard,
+      { ...this.#options, ...options },
+    ];
     if (!this.#watches.has(context)) {
-      const keep: Keep = (held, send) => keeper.keep(held, send, { session, confirm, onProtected, onLost });
+      const keep: Keep = (held, send) => requestGuard.keep(held, send, { session, confirm, onProtected, onLost });
       this.#watches.set(
         context,
         holdRequests(context, keep, (message) => process.emitWarning(message)),
@@ -157,7 +160,7 @@ export class Guard {
 
   /** Takes back a backup's call, a session, or the newest change. Later work stays. */
   async undo(which: string | UndoOptions = {}): Promise<UndoReport> {
-    await this.#keeper?.settled();
+    await this.#requestGuard?.settled();
     const context = await this.#engine.context({ ...this.#caller, recovering: true });
     const options = typeof which === 'string' ? { id: which } : which;
     return undo(context, options).finally(() => this.#engine.uploadSoon(context));
@@ -165,7 +168,7 @@ export class Guard {
 
   /** Resolves once every backup so far is on the service. */
   async flush(): Promise<void> {
-    await this.#keeper?.settled();
+    await this.#requestGuard?.settled();
     return this.#engine.flush(this.#caller);
   }
 
@@ -173,7 +176,7 @@ export class Guard {
   async close(): Promise<void> {
     await Promise.allSettled(Array.from(this.#watches.values(), async (end) => (await end)()));
     this.#watches.clear();
-    await this.#keeper?.settled();
+    await this.#requestGuard?.settled();
     return this.#engine.close();
   }
 

@@ -15,7 +15,7 @@ export async function withDeadline<T>(at: number, work: (signal: AbortSignal) =>
 }
 
 /** Waits on one promise after another, and gives up at the deadline even if a driver never answers. */
-class Patience {
+class AbortableWait {
   #reject: (reason: unknown) => void = () => {};
   readonly #abort = (): void => this.#reject(this.signal.reason);
 
@@ -37,11 +37,11 @@ class Patience {
 }
 
 export async function within<T>(signal: AbortSignal, promise: Promise<T>): Promise<T> {
-  const patience = new Patience(signal);
+  const waiting = new AbortableWait(signal);
   try {
-    return await patience.wait(promise);
+    return await waiting.wait(promise);
   } finally {
-    patience.end();
+    waiting.end();
   }
 }
 
@@ -54,10 +54,10 @@ export async function* paced<T>(
   signal: AbortSignal = new AbortController().signal,
 ): AsyncIterable<T> {
   const iterator = Symbol.asyncIterator in source ? source[Symbol.asyncIterator]() : source[Symbol.iterator]();
-  const patience = new Patience(signal);
+  const waiting = new AbortableWait(signal);
   try {
     for (let turnEnds = performance.now() + TURN_MILLISECONDS; ; ) {
-      const next = await patience.wait(iterator.next());
+      const next = await waiting.wait(iterator.next());
       if (next.done) return;
       yield next.value;
       if (performance.now() < turnEnds) continue;
@@ -65,7 +65,7 @@ export async function* paced<T>(
       turnEnds = performance.now() + TURN_MILLISECONDS;
     }
   } finally {
-    patience.end();
+    waiting.end();
     const closing = Promise.resolve(iterator.return?.()).catch(() => {});
     if (!signal.aborted) await closing;
   }

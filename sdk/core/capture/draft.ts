@@ -8,7 +8,7 @@ import { hashOf } from '../../system/primitives.ts';
 import { MEGABYTE } from '../../system/settings/settings.ts';
 import type { Holdings, LocalVault } from '../../vault/local-vault.ts';
 import type { SegmentWriter } from '../../vault/segment-writer.ts';
-import type { Keeper } from './source.ts';
+import type { ChunkStore } from './source.ts';
 
 /** A large capture stops before it takes the last of the disk from the user's own programs. */
 const RESERVED_BYTES = 256 * MEGABYTE;
@@ -29,7 +29,7 @@ export interface DraftOptions {
 }
 
 /** The chunks of one capture, on their way into the spool. */
-export class Draft implements Keeper {
+export class Draft implements ChunkStore {
   readonly #segment: SegmentWriter;
   readonly #holdings: Holdings;
   readonly #nodes: SegmentWriter | undefined;

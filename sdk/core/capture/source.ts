@@ -16,7 +16,7 @@ import type { Expecting, Stamps } from '../../vault/stamps.ts';
 export const OWN_STAMP = 'item:';
 
 /** Where a capture puts content. */
-export interface Keeper extends Expecting {
+export interface ChunkStore extends Expecting {
   holds(hashes: Hash[]): boolean;
   /** Unless it holds it already. */
   add(hash: Hash, chunk: Uint8Array): void;
@@ -65,8 +65,8 @@ export class Source {
     }
   }
 
-  /** Measures an item's content, and keeps it if there is a keeper. Only the deadline makes it throw. */
-  async entry(item: Item | Unread, keeper?: Keeper): Promise<{ entry: Entry; gap?: Gap }> {
+  /** Measures an item's content, and keeps it if there is a store. Only the deadline makes it throw. */
+  async entry(item: Item | Unread, store?: ChunkStore): Promise<{ entry: Entry; gap?: Gap }> {
     const { key } = item;
     if ('gap' in item) return leftOut(item);
     const entry: ItemEntry = { key, meta: item.meta };
@@ -74,13 +74,13 @@ export class Source {
     if (item.content === undefined) return { entry };
 
     const { stamp } = item.content;
-    const known = stamp === undefined ? undefined : this.stamps.recall(this.#namespace + key, stamp, keeper);
-    if (known && (!keeper || keeper.holds(known.chunks))) {
+    const known = stamp === undefined ? undefined : this.stamps.recall(this.#namespace + key, stamp, store);
+    if (known && (!store || store.holds(known.chunks))) {
       entry.content = known;
       return { entry };
     }
     try {
-      const { content, unstable } = await this.#measure(item.content, keeper);
+      const { content, unstable } = await this.#measure(item.content, store);
       entry.content = content;
       if (unstable) return { entry: { ...entry, torn: true }, gap: gapOf(unstable, this.label(key), 'unstable') };
       if (stamp !== undefined) this.stamps.remember(this.#namespace + key, { stamp, content });
@@ -91,12 +91,12 @@ export class Source {
     }
   }
 
-  async #measure(source: Content, keeper?: Keeper): Promise<{ content: Extent; unstable?: GapError }> {
+  async #measure(source: Content, store?: ChunkStore): Promise<{ content: Extent; unstable?: GapError }> {
     const content: Extent = { size: 0, chunks: [] };
     const take = (chunks: Iterable<Uint8Array>): void => {
       for (const chunk of chunks) {
         const hash = hashOf(chunk);
-        keeper?.add(hash, chunk);
+        store?.add(hash, chunk);
         content.size += chunk.length;
         content.chunks.push(hash);
         report('Reading', chunk.length);

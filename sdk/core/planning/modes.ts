@@ -10,7 +10,7 @@ import type { Context } from '../context.ts';
 import { Authored, entriesAt } from './authored.ts';
 
 /** What the facts say of a call under a mode. `unsettled` is for a model, and without one it is backed up. */
-export type Ruling = 'back-up' | 'unsettled' | { skip: string; claims?: string[] };
+export type ModeDecision = 'back-up' | 'unsettled' | { skip: string; claims?: string[] };
 
 /** The organisation's mode, or an override that it allows. Anyone may ask for `full`, which then wins. */
 export function modeOf({ account, settings, projectSettings }: Context): Mode {
@@ -21,7 +21,7 @@ export function modeOf({ account, settings, projectSettings }: Context): Mode {
   return { mode: chosen.mode, preference: chosen.preference ?? standard.preference };
 }
 
-export function settle(context: Context, { mode }: Mode, call: ToolCall, plan: ReadyPlan): Ruling {
+export function settle(context: Context, { mode }: Mode, call: ToolCall, plan: ReadyPlan): ModeDecision {
   if (mode === 'full' || plan.steps.length === 0 || isMarked(call) || plan.gaps.some((gap) => gap.blocking))
     return 'back-up';
   if (mode === 'beyond-request' || mode === 'preference') return 'unsettled';

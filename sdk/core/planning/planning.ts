@@ -13,7 +13,7 @@ import { type Context, policyOf, settingsFaults } from '../context.ts';
 import { planLocally } from '../facts/facts.ts';
 import { misleadingVariables } from '../facts/place-variables.ts';
 import { Dialogue, IMPATIENT } from './dialogue.ts';
-import { modeOf, type Ruling, settle, skipping } from './modes.ts';
+import { type ModeDecision, modeOf, settle, skipping } from './modes.ts';
 import { Vetting } from './vetting.ts';
 import { holdsCredentials, isWithheld } from './withheld.ts';
 
@@ -33,7 +33,7 @@ export interface Planned {
 /** The client's own plan, and the request that would leave the machine for the service's, if any would. */
 export interface DraftPlan {
   local: ReadyPlan;
-  ruling: Ruling;
+  decision: ModeDecision;
   outbound?: PlanRequest;
   redactor?: Redactor;
   /** Its facts may hold the content of a path that is never captured, or of a file of credentials. */
@@ -54,21 +54,21 @@ export async function draftPlan(
   if (policy.privacy.planning === 'local' && !account.guidance.fresh) await refreshGuidance(account);
   const { tag: guidance = '', rules } = account.guidance.current ?? {};
   const { plan: local, facts } = await planLocally(call, { env, policy, rules, workspace, signal });
-  const ruling = settle(context, modeOf(context), call, local);
+  const decision = settle(context, modeOf(context), call, local);
   // A policy that could not be fetched may say `local` by now.
   const stays = local.verdict === 'read-only' || policy.privacy.planning === 'local' || !account.policy.fresh;
   const oversized = call.tool === 'shell' && String(call.input.command).length > LIMITS.text;
-  if (stays || oversized || typeof ruling === 'object') return { local, ruling };
+  if (stays || oversized || typeof decision === 'object') return { local, decision };
   if (facts.some((fact) => isWithheld(context, fact) || holdsCredentials(local, fact)))
-    return { local, ruling, withheld: true };
+    return { local, decision, withheld: true };
 
-  const model = consentOf(context, local, ruling, prompt);
-  if (policy.privacy.planning === 'full') return { local, ruling, outbound: { call, facts, guidance, model } };
+  const model = consentOf(context, local, decision, prompt);
+  if (policy.privacy.planning === 'full') return { local, decision, outbound: { call, facts, guidance, model } };
   const redactor = new Redactor(env);
   const outbound = redactor.hide({ call, facts, model });
   // A prompt that is cut short might lose its "but not this", and placeholders can lengthen one.
   if ((outbound.model?.judge?.prompt?.length ?? 0) > LONGEST_PROMPT) delete outbound.model?.judge;
-  return { local, ruling, outbound: { ...outbound, guidance }, redactor };
+  return { local, decision, outbound: { ...outbound, guidance }, redactor };
 }
 
 /** The plan of a call, with the gaps that come of its circumstances and not of its text. */
@@ -107,19 +107,19 @@ async function inAnyFolder(context: Context, call: ToolCall, plan: ReadyPlan, si
 
 async function bestPlan(context: Context, call: ToolCall, signal: AbortSignal, prompt?: string): Promise<Planned> {
   const { account, env } = context;
-  const { local, ruling, outbound: request, redactor, withheld } = await draftPlan(context, call, signal, prompt);
-  if (typeof ruling === 'object')
-    return { plan: skipping(local, modeOf(context), ruling.skip), by: 'client', claims: ruling.claims };
+  const { local, decision, outbound: request, redactor, withheld } = await draftPlan(context, call, signal, prompt);
+  if (typeof decision === 'object')
+    return { plan: skipping(local, modeOf(context), decision.skip), by: 'client', claims: decision.claims };
   const vetting = new Vetting(context, call, redactor ?? new Redactor(env));
   const dialogue = request && new Dialogue({ context, call, request, redactor, vetting });
   const trusted = (plan: ReadyPlan | undefined): ReadyPlan | undefined =>
     plan && keepsToCall(plan, local) && vetting.agrees(plan, local) ? vetting.plan(plan) : undefined;
-  const hear = (error: unknown): Promise<undefined> | undefined =>
-    dialogue?.consulted ? undefined : heedRefusal(account)(error);
+  const onPlanError = (error: unknown): Promise<undefined> | undefined =>
+    dialogue?.consulted ? undefined : refetchPolicyIfRefused(account)(error);
 
-  const plan = trusted(dialogue && (await unlessDown(account, () => dialogue.plan(signal).catch(hear))));
+  const plan = trusted(dialogue && (await unlessDown(account, () => dialogue.plan(signal).catch(onPlanError))));
   if (!plan || !dialogue || leavesOut(plan, local))
-    return { plan: alone(context, vetting.plan(local), dialogue?.consulted, withheld), by: 'client' };
+    return { plan: clientsOwnPlan(context, vetting.plan(local), dialogue?.consulted, withheld), by: 'client' };
   if (plan.skipped !== undefined && request?.model?.judge)
     return { plan: skipping(plan, modeOf(context), plan.skipped), by: 'service' };
   const { continuation } = plan;
@@ -137,20 +137,20 @@ async function bestPlan(context: Context, call: ToolCall, signal: AbortSignal, p
 function consentOf(
   context: Context,
   local: ReadyPlan,
-  ruling: Ruling,
+  decision: ModeDecision,
   prompt: string | undefined,
 ): Consent | undefined {
   const { privacy, model } = policyOf(context);
   const mode = modeOf(context);
   const shown = privacy.model.prompts && prompt && prompt.length <= LONGEST_PROMPT ? { ...mode, prompt } : undefined;
-  const judge = ruling !== 'unsettled' ? undefined : mode.mode === 'beyond-request' ? shown : mode;
+  const judge = decision !== 'unsettled' ? undefined : mode.mode === 'beyond-request' ? shown : mode;
   if (!privacy.model.calls || (local.verdict !== 'opaque' && !judge)) return undefined;
   const seconds = Math.min(model.budget.seconds, context.settings.deadlineSeconds * MODELS_SHARE_OF_DEADLINE);
   return { seconds, probes: privacy.model.probes, judge };
 }
 
 /** The client's own plan, with what became of Tier 4. */
-function alone(context: Context, plan: ReadyPlan, consulted = false, withheld = false): ReadyPlan {
+function clientsOwnPlan(context: Context, plan: ReadyPlan, consulted = false, withheld = false): ReadyPlan {
   if (plan.verdict !== 'opaque') return plan;
   const { planning, model } = policyOf(context).privacy;
   const on = consulted || (context.account.guidance.current?.model && model.calls && planning !== 'local' && !withheld);
@@ -177,7 +177,7 @@ async function fetchPolicy({ policy, service }: Account): Promise<undefined> {
 }
 
 /** The policy has changed since it was last seen. No further call leaves until it has been read again. */
-function heedRefusal(account: Account): (error: unknown) => Promise<undefined> {
+function refetchPolicyIfRefused(account: Account): (error: unknown) => Promise<undefined> {
   return (error) => {
     if (!(error instanceof ServiceError && error.code === 'planning-local')) throw error;
     account.policy.expire();

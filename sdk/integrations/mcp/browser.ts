@@ -10,9 +10,9 @@ import { makePrivateFolder } from '../../system/own-files.ts';
 import { socketPath } from '../../system/sockets.ts';
 import type { Keep } from '../browser/hold.ts';
 import { inject } from '../browser/injection.ts';
-import { Keeper } from '../browser/keeper.ts';
 import { answer } from '../browser/line.ts';
-import type { SentryOptions } from './session.ts';
+import { RequestGuard } from '../browser/request-guard.ts';
+import type { CallGuardOptions } from './session.ts';
 
 /** The watch on the browser of a wrapped Playwright server. The server holds each request, and the proxy backs it up. */
 export interface BrowserWatch {
@@ -31,16 +31,16 @@ export interface BrowserWatch {
 export async function watchBrowser(
   hop: McpHop,
   server: Extract<McpHop['server'], { argv: unknown }>,
-  options: SentryOptions,
+  options: CallGuardOptions,
 ): Promise<BrowserWatch> {
   const { engine, caller, warn } = options;
-  const keeper = new Keeper(engine, caller);
+  const requestGuard = new RequestGuard(engine, caller);
   const stops: string[] = [];
   let session: string | undefined = options.session;
   let begun = false;
 
   const keep: Keep = async (held, send) => {
-    const stopped = await keeper.keep(held, send, {
+    const stopped = await requestGuard.keep(held, send, {
       session,
       harness: 'mcp',
       onProtected: ({ message }) => message && warn(message),
@@ -65,7 +65,7 @@ export async function watchBrowser(
     enter(entered) {
       session = entered;
     },
-    settled: () => keeper.settled(),
+    settled: () => requestGuard.settled(),
     trouble(tool) {
       if (!begun && tool === 'browser_navigate') {
         begun = true;
@@ -74,7 +74,7 @@ export async function watchBrowser(
       return stops.splice(0).join('\n\n') || undefined;
     },
     async close() {
-      await keeper.settled();
+      await requestGuard.settled();
       listener.close();
     },
   };

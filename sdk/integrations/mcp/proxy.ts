@@ -11,14 +11,14 @@ import { openLink } from '../../kinds/mcp/link.ts';
 import { linesOf } from '../../kinds/mcp/messages.ts';
 import { messageOf } from '../../system/errors.ts';
 import type { BrowserWatch } from './browser.ts';
+import { CallGuard } from './call-guard.ts';
 import { Relay } from './relay.ts';
-import { Sentry } from './sentry.ts';
-import type { SentryOptions } from './session.ts';
+import type { CallGuardOptions } from './session.ts';
 
 /** How long calls that are under way may go on once the client has left. */
 const LAST_CALLS_MILLISECONDS = 30_000;
 
-export interface ProxyOptions extends SentryOptions {
+export interface ProxyOptions extends CallGuardOptions {
   hop: McpHop;
   input: Readable;
   output: Writable;
@@ -33,7 +33,7 @@ export async function proxy(options: ProxyOptions): Promise<number> {
     (error) => void warn(`unregret cannot watch the browser of ${server}: ${messageOf(error)}`),
   );
   const relay = new Relay({
-    sentry: new Sentry(options, browser),
+    callGuard: new CallGuard(options, browser),
     toClient: (line) => output.write(`${line}\n`),
     toServer: (line) => link.send(line),
     identified: (product) => published?.identify(product),

@@ -1,10 +1,10 @@
 import { writeJson } from '../../kinds/common/json.ts';
 import { type Id, lineOf, type Message, messagesIn, parseLine, type ToolResult } from '../../kinds/mcp/messages.ts';
 import { Requests } from '../../kinds/mcp/requests.ts';
-import type { Leave, Sentry } from './sentry.ts';
+import type { CallGuard, Cleared } from './call-guard.ts';
 
 export interface RelayOptions {
-  sentry: Pick<Sentry, 'clear'>;
+  callGuard: Pick<CallGuard, 'clear'>;
   toClient(line: string): void;
   toServer(line: string): void;
   /** Hears what the server calls itself. */
@@ -14,7 +14,7 @@ export interface RelayOptions {
 }
 
 /** A request of the client's that has not been answered. */
-interface Open extends Leave {
+interface Open extends Cleared {
   cancelled?: true;
 }
 
@@ -75,7 +75,7 @@ export class Relay {
   }
 
   async #guard(line: string, { id, params }: Message, open: Open): Promise<void> {
-    const clearance = await this.options.sentry.clear(params ?? {});
+    const clearance = await this.options.callGuard.clear(params ?? {});
     if ('stopped' in clearance) {
       const result = { content: [{ type: 'text', text: clearance.stopped }], isError: true };
       if (id !== undefined) this.#answer(id, lineOf({ id, result }));

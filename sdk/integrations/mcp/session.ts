@@ -14,7 +14,7 @@ export function sessionOfParent(env: Env): string {
   return `mcp-${ps.status === 0 ? hashOf(ps.stdout).slice(0, 12) : randomId(12)}`;
 }
 
-export interface SentryOptions {
+export interface CallGuardOptions {
   engine: Engine;
   caller: Caller;
   server: string;

@@ -4,7 +4,7 @@ import { inBatches } from '../../../shared/lists.ts';
 import { attempt } from '../common/attempt.ts';
 import { overlapped } from '../common/overlapped.ts';
 import { pages } from '../common/pages.ts';
-import { until } from '../common/patience.ts';
+import { until } from '../common/retry.ts';
 import type { Change, Outcome } from '../driver.ts';
 import { type Attributes, decodeItem, keyOfName } from './attributes.ts';
 import type { Table } from './table.ts';

@@ -7,7 +7,7 @@ import type {
 } from '@aws-sdk/client-dynamodb';
 import { canonical, equal } from '../aws/canonical.ts';
 import { ascending } from '../common/items.ts';
-import { until } from '../common/patience.ts';
+import { until } from '../common/retry.ts';
 import type { KeySchema } from './attributes.ts';
 
 const LONGEST_WAIT_SECONDS = 30 * 60;

@@ -9,8 +9,8 @@ import { applyWithRepositories, narrowWithRepositories } from './repositories/ap
 import { namesPartOfRepository, withRepositories } from './repositories/read.ts';
 import { applyRespelled, localSpeller } from './respell.ts';
 import { Depth, depthAt, resolveFiles } from './scope.ts';
+import { StatRecord } from './stat-record.ts';
 import { walk } from './walk.ts';
-import { Witness } from './witness.ts';
 
 const remote = (): Promise<typeof import('./remote/index.ts')> => import('./remote/index.ts');
 
@@ -39,12 +39,12 @@ export const files: Driver<unknown, GrowingScope, FileMeta> = {
   async *read(scope, door, vouch) {
     if (door.hops.length > 0) return yield* (await remote()).read(scope, door);
     // How a part of a repository reads depends on its other parts.
-    const witness = vouch && !scope.newNames && !namesPartOfRepository(scope) ? new Witness() : undefined;
+    const statRecord = vouch && !scope.newNames && !namesPartOfRepository(scope) ? new StatRecord() : undefined;
     const grown = grownOnDisk(scope);
     // A precaution is saved only by a read that may vouch.
     const comparing = !vouch && scope.maxItemBytes !== undefined;
-    yield* withRepositories(walk(grown, door, witness, comparing), grown);
-    if (witness?.certain) vouch?.(witness.unchanged);
+    yield* withRepositories(walk(grown, door, statRecord, comparing), grown);
+    if (statRecord?.certain) vouch?.(statRecord.unchanged);
   },
 
   async *apply(changes, door, from) {

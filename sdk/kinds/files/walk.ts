@@ -16,8 +16,8 @@ import { RebuildableFolders } from './rebuildable/local.ts';
 import { type Branch, branchesOf, Depth, depthAt, type FilesScope } from './scope.ts';
 import { asSpelled } from './spelling.ts';
 import { databaseOf, liveDatabase } from './sqlite.ts';
+import type { StatRecord } from './stat-record.ts';
 import { readXattrs } from './system.ts';
-import type { Witness } from './witness.ts';
 
 /** The kernel's own views, which hold nothing to save. */
 export const VIRTUAL = new Set(['/proc', '/sys', '/dev']);
@@ -37,11 +37,11 @@ interface Visit {
 }
 
 /** Everything in a scope, in key order. It follows no link. A walk that is only `comparing` saves nothing. */
-export function walk(named: FilesScope, door: Door, witness?: Witness, comparing = false): Iterable<Found> {
+export function walk(named: FilesScope, door: Door, statRecord?: StatRecord, comparing = false): Iterable<Found> {
   const scope = asSpelled(named);
   const top = branchesOf(scope);
-  if (top.below !== Depth.none) witness?.doubt();
-  return new Walk(scope, door, witness, comparing).folder(
+  if (top.below !== Depth.none) statRecord?.doubt();
+  return new Walk(scope, door, statRecord, comparing).folder(
     '/',
     top,
     top.below,
@@ -60,12 +60,12 @@ class Walk {
   constructor(
     private readonly scope: FilesScope,
     private readonly door: Door,
-    private readonly witness: Witness | undefined,
+    private readonly statRecord: StatRecord | undefined,
     comparing: boolean,
   ) {
     this.#omissions = new Omissions(scope);
     this.#private = new PrivatePaths(scope);
-    this.#rebuildable = new RebuildableFolders(scope, witness, comparing);
+    this.#rebuildable = new RebuildableFolders(scope, statRecord, comparing);
   }
 
   /** `a/x` sorts after `a.txt`, so a folder's contents wait until the names between have passed. */
@@ -91,8 +91,8 @@ class Walk {
       const stats = fs.lstatSync(native(path), { bigint: true, throwIfNoEntry: false });
       const withheld = stats && depth !== Depth.none ? this.#private.at(path, stats.isDirectory()) : undefined;
       if (stats && withheld && withheld.kind !== 'credential') return this.#stateVisit(path, stats, branch, withheld);
-      if (depth === Depth.none && stats?.isDirectory()) this.witness?.passed(path);
-      else this.witness?.saw(path, stats);
+      if (depth === Depth.none && stats?.isDirectory()) this.statRecord?.passed(path);
+      else this.statRecord?.saw(path, stats);
       if (stats === undefined) return {};
       const excluded = depth === Depth.none ? undefined : this.#omissions.excluded(path);
       if (excluded) return omitted(path, excluded, stats.isDirectory() ? undefined : stampOf(stats));
@@ -105,7 +105,7 @@ class Walk {
       }
       return this.#folderVisit(path, stats, branch, depth, below);
     } catch (error) {
-      this.witness?.doubt();
+      this.statRecord?.doubt();
       // A name that was listed is there, even if its path is too long to use.
       const absent = ABSENT.includes(errorCode(error) ?? '') && (branch !== undefined || path.length < LONGEST_PATH);
       return absent ? {} : omitted(path, unreadable(path, error));
@@ -119,7 +119,7 @@ class Walk {
     try {
       if (own && this.#holdsOnlyOurs(path)) own.incidental = true;
       names = below === Depth.none ? [] : namesIn(path);
-      if (below !== Depth.none) this.witness?.listed(path, stats, names);
+      if (below !== Depth.none) this.statRecord?.listed(path, stats, names);
     } catch (error) {
       return { own, below: omitted(path, unreadable(path, error)).below };
     }
@@ -137,10 +137,10 @@ class Walk {
     return { own, below: joined(below, this.folder(path, branch, Depth.none, [])) };
   }
 
-  /** A harness's state changes all the time, so the witness hears only that it is there. */
+  /** A harness's state changes all the time, so only its presence is recorded. */
   #stateVisit(path: string, stats: BigIntStats, branch: Branch | undefined, { kind, gap }: Private): Visit {
     if (kind === 'transient') return {};
-    this.witness?.passed(path, stats.isDirectory());
+    this.statRecord?.passed(path, stats.isDirectory());
     return stats.isDirectory() ? this.#omittedBut(path, gap, branch) : { own: { key: path, gap } };
   }
 
@@ -148,14 +148,14 @@ class Walk {
   #credentialVisit(path: string, stats: BigIntStats, branch: Branch | undefined, inherited: number, gap: Gap): Visit {
     if (!stats.isDirectory()) return stats.isSocket() ? {} : { own: { key: path, gap, stamp: stampOf(stats) } };
     const names = namesIn(path);
-    this.witness?.listed(path, stats, names);
+    this.statRecord?.listed(path, stats, names);
     const below = Math.max(inherited, branch?.below ?? Depth.none);
     return { own: { key: path, gap }, below: this.folder(path, branch, below, names) };
   }
 
   #leaf(key: string, stats: BigIntStats, depth: number): Found | undefined {
     // Git's refs are read through it.
-    if (stats.isSymbolicLink() && key.endsWith('/packed-refs')) this.witness?.doubt();
+    if (stats.isSymbolicLink() && key.endsWith('/packed-refs')) this.statRecord?.doubt();
     if (stats.isSymbolicLink()) return { key, meta: { ...metaOf(key, 'link', stats), target: linkTarget(key) } };
     if (stats.isFIFO()) return { key, meta: metaOf(key, 'fifo', stats) };
     if (stats.isBlockDevice())
@@ -167,10 +167,10 @@ class Walk {
     if (database && depthAt(this.scope, database) === Depth.content) return undefined;
 
     const stamp = stampIfSettled(stats);
-    const meta = metaOf(key, 'file', stats, this.witness && stamp);
+    const meta = metaOf(key, 'file', stats, this.statRecord && stamp);
     if (stats.nlink > 1n) Object.assign(meta, { inode: inodeOf(stats), links: Number(stats.nlink) });
     if (depth === Depth.metadata) return { key, meta };
-    if (mayBeDatabase(stats.size)) this.#witnessAlso(`${key}-wal`);
+    if (mayBeDatabase(stats.size)) this.#recordAlso(`${key}-wal`);
     const gap = this.#omissions.tooLarge(key, Number(stats.size)) ?? denied(key, stats, this.#user);
     return gap
       ? { key, gap, stamp: stampOf(stats) }
@@ -183,11 +183,11 @@ class Walk {
   }
 
   /** For a file that decides how another reads, and that the walk may not come to. */
-  #witnessAlso(path: string): void {
-    if (!this.witness?.certain) return;
+  #recordAlso(path: string): void {
+    if (!this.statRecord?.certain) return;
     const stats = fs.existsSync(native(path)) ? fs.lstatSync(native(path), { bigint: true }) : undefined;
-    if (stats?.isSymbolicLink()) this.witness.doubt();
-    else this.witness.saw(path, stats);
+    if (stats?.isSymbolicLink()) this.statRecord.doubt();
+    else this.statRecord.saw(path, stats);
   }
 
   /** After a home folder is lost, a new client makes the folders above its own again, with modes of its choosing. */

@@ -1,7 +1,7 @@
 import type { Door } from '../../system/doors/door.ts';
 import { messageOf } from '../../system/errors.ts';
 import type { Ending } from '../common/attempt.ts';
-import { until } from '../common/patience.ts';
+import { until } from '../common/retry.ts';
 import type { Change, Outcome, Restoring } from '../driver.ts';
 import type { FileMeta } from '../files/meta.ts';
 import type { Cluster } from './cluster.ts';

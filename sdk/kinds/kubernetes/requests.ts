@@ -1,6 +1,6 @@
 import { messageOf } from '../../system/errors.ts';
 import { writeJson } from '../common/json.ts';
-import { retried } from '../common/patience.ts';
+import { retried } from '../common/retry.ts';
 import type { Cluster } from './cluster.ts';
 import { parseObjects } from './json.ts';
 import { idOf, type KubeObject, placeOf } from './objects.ts';
@@ -9,7 +9,7 @@ import { idOf, type KubeObject, placeOf } from './objects.ts';
 
 const ATTEMPTS = 8;
 const PASSING_SECONDS = 20;
-/** A new namespace has no service account at first, a new webhook no pod, and a busy server asks for patience. */
+/** A new namespace has no service account at first, a new webhook no pod, and a busy server asks for a retry. */
 const PASSING =
   /serviceaccount .* not found|failed calling webhook|\((TooManyRequests|ServiceUnavailable|ServerTimeout)\)/;
 
@@ -67,8 +67,8 @@ async function send(
 ): Promise<KubeObject> {
   const address = `${path}?pretty=true&fieldManager=${encodeURIComponent(manager)}`;
   const request = (): Promise<string> => cluster.run([verb, `--raw=${address}`, '--filename=-'], writeJson(object));
-  const patience = { seconds: PASSING_SECONDS, signal: cluster.door.signal };
-  return objectIn(await retried(request, (error) => PASSING.test(messageOf(error)), patience));
+  const timeout = { seconds: PASSING_SECONDS, signal: cluster.door.signal };
+  return objectIn(await retried(request, (error) => PASSING.test(messageOf(error)), timeout));
 }
 
 function objectIn(output: string): KubeObject {

@@ -6,7 +6,7 @@ import type { Bench } from './bench.ts';
 
 const LETTERS = { 'high-impact': 'h', 'beyond-request': 'b', 'human-work': 'w', preference: 'p' };
 
-/** The client's own ruling, and then the service's own question, with "back up" as the positive answer. */
+/** The client's own decision, and then the service's own question, with "back up" as the positive answer. */
 export async function measureModes({ member, setPolicy, model }: Bench) {
   await setPolicy({ backups: { mode: 'human-work', preference: PREFERENCE, overrides: { member: true } } });
   const machine = await member('modes');
@@ -23,7 +23,7 @@ export async function measureModes({ member, setPolicy, model }: Bench) {
       const call = edited
         ? { tool: 'edit', input: { paths: [edited] }, cwd }
         : { tool: 'shell', input: { command: text }, cwd };
-      const { ruling, outbound } = await draftPlan(
+      const { decision, outbound } = await draftPlan(
         await engine.context({ env, cwd }),
         call,
         new AbortController().signal,
@@ -31,8 +31,8 @@ export async function measureModes({ member, setPolicy, model }: Bench) {
       );
       const judge = outbound?.model?.judge;
       const skipped =
-        typeof ruling === 'object' || (judge !== undefined && (await maySkip(model(), outbound.call, judge)));
-      if (ruling !== 'unsettled') counts.byRule++;
+        typeof decision === 'object' || (judge !== undefined && (await maySkip(model(), outbound.call, judge)));
+      if (decision !== 'unsettled') counts.byRule++;
       if (labels.includes(letter)) counts[skipped ? 'missed' : 'right']++;
       else if (!skipped) counts.needless++;
     }

@@ -3,14 +3,14 @@ import { Memo } from '../../../system/memo.ts';
 import { namesIn, native } from '../paths.ts';
 import { TrackedFolders } from '../repositories/tracked.ts';
 import type { FilesScope } from '../scope.ts';
-import { Witness } from '../witness.ts';
+import { StatRecord } from '../stat-record.ts';
 import { type Entry, type Evidence, MOST_TEXT_BYTES, type Rebuildable } from './evidence.ts';
 import { holdsPackages, judge, mayBeRebuildable } from './index.ts';
 
 const MOST_REMEMBERED = 16;
 
 /** Package folders by path and identity, each with what its judgement rests on. */
-const remembered = new Memo<{ found: Rebuildable | undefined; witness: Witness }>(MOST_REMEMBERED);
+const remembered = new Memo<{ found: Rebuildable | undefined; statRecord: StatRecord }>(MOST_REMEMBERED);
 
 /** Judges the folders that one walk of this machine comes to. */
 export class RebuildableFolders {
@@ -19,26 +19,26 @@ export class RebuildableFolders {
   /** A read that is only `comparing` looks for no new file to save, so the last judgement of a package folder will do. */
   constructor(
     private readonly scope: FilesScope,
-    private readonly witness: Witness | undefined,
+    private readonly statRecord: StatRecord | undefined,
     private readonly comparing: boolean,
   ) {
-    this.#tracked = new TrackedFolders(witness);
+    this.#tracked = new TrackedFolders(statRecord);
   }
 
   at(folder: string, stats: BigIntStats, names: string[]): Rebuildable | undefined {
     const { scope } = this;
     if (!mayBeRebuildable(scope, folder, names, true)) return undefined;
     if (this.#tracked.has(folder) || this.#tracked.has(whereItWas(scope, folder))) return undefined;
-    if (!holdsPackages(folder, names)) return judge(new Disk(scope, folder, this.witness), folder, scope.home);
+    if (!holdsPackages(folder, names)) return judge(new Disk(scope, folder, this.statRecord), folder, scope.home);
 
     const name = `${stats.ino} ${stats.birthtimeNs} ${folder}`;
     let last = remembered.get(name);
-    if (!last || !((this.comparing && last.found) || last.witness.holds())) {
-      const witness = new Witness();
-      last = { found: judge(new Disk(scope, folder, witness), folder, scope.home), witness };
+    if (!last || !((this.comparing && last.found) || last.statRecord.holds())) {
+      const statRecord = new StatRecord();
+      last = { found: judge(new Disk(scope, folder, statRecord), folder, scope.home), statRecord };
       remembered.set(name, last);
     }
-    this.witness?.reliesOn(last.witness);
+    this.statRecord?.reliesOn(last.statRecord);
     return last.found;
   }
 }
@@ -47,19 +47,19 @@ function whereItWas({ heldIn = '' }: FilesScope, path: string): string {
   return path.slice(heldIn.length);
 }
 
-/** This machine's disk, with all that is read of it told to a witness. */
+/** This machine's disk, with all that is read of it noted in a `StatRecord`. */
 class Disk implements Evidence {
   constructor(
     private readonly scope: FilesScope,
     private readonly folder: string,
-    private readonly witness: Witness | undefined,
+    private readonly statRecord: StatRecord | undefined,
   ) {}
 
   names(folder: string): string[] | undefined {
     return this.#read(folder, (at, stats) => {
       if (!stats.isDirectory()) return undefined;
       const names = namesIn(at);
-      this.witness?.listed(at, stats, names);
+      this.statRecord?.listed(at, stats, names);
       return names;
     });
   }
@@ -89,11 +89,11 @@ class Disk implements Evidence {
       const at = stayed ? whereItWas(this.scope, path) : path;
       if (this.#last?.path !== at) {
         this.#last = { path: at, stats: fs.lstatSync(native(at), { bigint: true, throwIfNoEntry: false }) };
-        this.witness?.saw(at, this.#last.stats);
+        this.statRecord?.saw(at, this.#last.stats);
       }
       return this.#last.stats && use(at, this.#last.stats);
     } catch {
-      this.witness?.doubt();
+      this.statRecord?.doubt();
       return undefined;
     }
   }

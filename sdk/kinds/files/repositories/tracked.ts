@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { Memo } from '../../../system/memo.ts';
 import { stampIfSettled } from '../content.ts';
 import { child, native, parent } from '../paths.ts';
-import type { Witness } from '../witness.ts';
+import type { StatRecord } from '../stat-record.ts';
 import { readIndex } from './index-file.ts';
 import { gitDirOf } from './layout.ts';
 
@@ -15,7 +15,7 @@ const remembered = new Memo<Set<string> | undefined>(MOST_INDEXES);
 export class TrackedFolders {
   readonly #above = new Map<string, (folder: string) => boolean>();
 
-  constructor(private readonly witness: Witness | undefined) {}
+  constructor(private readonly statRecord: StatRecord | undefined) {}
 
   /** True, too, if the index cannot be read. */
   has(folder: string): boolean {
@@ -38,7 +38,7 @@ export class TrackedFolders {
 
   #foldersIn(gitDir: string): Set<string> | undefined {
     const stats = fs.lstatSync(native(`${gitDir}/index`), { bigint: true, throwIfNoEntry: false });
-    this.witness?.saw(`${gitDir}/index`, stats);
+    this.statRecord?.saw(`${gitDir}/index`, stats);
     if (stats === undefined) return new Set();
     const stamp = stampIfSettled(stats);
     if (stamp && remembered.has(stamp)) return remembered.get(stamp);

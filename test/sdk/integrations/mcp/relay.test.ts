@@ -15,7 +15,7 @@ function relayed() {
   };
   const to = (side) => (line) => events.push(`${side} ${line}`);
   const ends = { toClient: to('client'), toServer: to('server'), identified: vi.fn(), stray: vi.fn() };
-  return { events, relay: new Relay({ sentry: { clear }, ...ends }) };
+  return { events, relay: new Relay({ callGuard: { clear }, ...ends }) };
 }
 
 test('a call in a batch is guarded, and its answer waits for the read after it', async () => {

@@ -1,5 +1,5 @@
 import { object, pick, text } from '../../../common/json.ts';
-import { retried } from '../../../common/patience.ts';
+import { retried } from '../../../common/retry.ts';
 import { Refusal } from '../../api.ts';
 import type { Resource } from '../../resource.ts';
 import { assets } from './assets.ts';
@@ -27,8 +27,8 @@ const releases: Resource = {
   create(owner, saved) {
     const isEarly = (error: unknown): boolean =>
       error instanceof Refusal && (error.status === 500 || error.message.includes('repo is empty'));
-    const patience = { seconds: owner.fresh && isGitea(owner) ? PUSH_SECONDS : 0, signal: owner.api.door.signal };
-    return retried(() => plainReleases.create(owner, saved), isEarly, patience);
+    const timeout = { seconds: owner.fresh && isGitea(owner) ? PUSH_SECONDS : 0, signal: owner.api.door.signal };
+    return retried(() => plainReleases.create(owner, saved), isEarly, timeout);
   },
   children: { assets: assets() },
 };

@@ -15,13 +15,13 @@ const ABANDONED_MILLISECONDS = 1000;
 /** Some requests are never answered, such as a long poll, so nothing waits on one that has been out for longer. */
 const UNANSWERED_MILLISECONDS = 5000;
 
-export interface KeeperOptions extends Listeners {
+export interface RequestGuardOptions extends Listeners {
   session: string | undefined;
   harness?: string;
 }
 
 /** Makes each held request a call of its own, with a backup before it and a reading after it. */
-export class Keeper {
+export class RequestGuard {
   /** Requests that are being backed up, are out, or are being read after. */
   readonly #open = new Set<Promise<unknown>>();
   /** Those that have been answered. */
@@ -32,7 +32,7 @@ export class Keeper {
     private readonly caller: Caller,
   ) {}
 
-  keep(held: Held, send: Send, options: KeeperOptions): Promise<string | undefined> {
+  keep(held: Held, send: Send, options: RequestGuardOptions): Promise<string | undefined> {
     let giveUp = (): void => {};
     const leave: Send = async () => {
       const timer = setTimeout(giveUp, UNANSWERED_MILLISECONDS).unref();
@@ -53,7 +53,7 @@ export class Keeper {
     await Promise.allSettled(this.#closing);
   }
 
-  async #protect(held: Held, send: Send, options: KeeperOptions): Promise<string | undefined> {
+  async #protect(held: Held, send: Send, options: RequestGuardOptions): Promise<string | undefined> {
     const { session, harness, ...supervision } = options;
     const { cwd, env, drivers = [] } = this.caller;
     const { plan, address } = planRequest(held, (name) => env[name]);

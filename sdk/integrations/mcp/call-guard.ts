@@ -8,23 +8,23 @@ import { planLocally } from '../../core/facts/facts.ts';
 import type { Message } from '../../kinds/mcp/messages.ts';
 import { messageOf } from '../../system/errors.ts';
 import type { BrowserWatch } from './browser.ts';
-import type { SentryOptions } from './session.ts';
+import type { CallGuardOptions } from './session.ts';
 import { type Sighting, Sightings } from './sightings.ts';
 import { supersede } from './supersede.ts';
 
 /** `after` is awaited before a call's answer is passed on. What `failure` then gives makes that answer an error. */
-export interface Leave {
+export interface Cleared {
   after?(): Promise<unknown>;
   failure?(): string | undefined;
 }
 
 /** A call is stopped, with the reason, or goes ahead. */
-export type Clearance = { stopped: string } | Leave;
+export type Clearance = { stopped: string } | Cleared;
 
 /** Guards the tool calls of one server, unless a hook has done so. */
-export class Sentry {
+export class CallGuard {
   constructor(
-    private readonly options: SentryOptions,
+    private readonly options: CallGuardOptions,
     private readonly browser?: BrowserWatch,
   ) {}
 

@@ -4,13 +4,13 @@ const FIRST_PAUSE_MILLISECONDS = 100;
 const LONGEST_PAUSE_MILLISECONDS = 2000;
 
 /** How long a driver waits for a server. */
-export interface Patience {
+export interface Timeout {
   seconds: number;
   signal: AbortSignal;
 }
 
 /** Asks again and again, with growing pauses. Returns whether it was done in time. */
-export async function until(isDone: () => Promise<boolean>, { seconds, signal }: Patience): Promise<boolean> {
+export async function until(isDone: () => Promise<boolean>, { seconds, signal }: Timeout): Promise<boolean> {
   const end = performance.now() + seconds * 1000;
   for (let pause = FIRST_PAUSE_MILLISECONDS; !(await isDone()); pause *= 2) {
     if (performance.now() >= end) return false;
@@ -24,7 +24,7 @@ export async function until(isDone: () => Promise<boolean>, { seconds, signal }:
 export async function retried<Result>(
   request: () => Promise<Result>,
   passes: (error: unknown) => boolean,
-  patience: Patience,
+  timeout: Timeout,
 ): Promise<Result> {
   let last!: Promise<Result>;
   await until(() => {
@@ -33,6 +33,6 @@ export async function retried<Result>(
       () => true,
       (error) => !passes(error),
     );
-  }, patience);
+  }, timeout);
   return last;
 }

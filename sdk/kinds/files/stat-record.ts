@@ -21,13 +21,13 @@ interface Page {
  * All the paths that a walk looked at. No entry's content or attributes change without its change time,
  * so one `lstat` of each tells whether another walk would find the same.
  */
-export class Witness {
+export class StatRecord {
   readonly #pages: Page[] = [];
   readonly #absent: string[] = [];
   readonly #passed: [path: string, isFolder: boolean][] = [];
   /** The names in each folder that has to be listed again. */
   readonly #listings: [folder: string, names: string][] = [];
-  readonly #judgements: Witness[] = [];
+  readonly #judgements: StatRecord[] = [];
   readonly #exactDevices = new Map<bigint, boolean>();
   #doubted = false;
 
@@ -63,14 +63,14 @@ export class Witness {
     this.#passed.push([path, isFolder]);
   }
 
-  /** The walk left a folder out on the strength of what another witness saw in it. */
-  reliesOn(judgement: Witness): void {
+  /** The walk left a folder out on the strength of what another statRecord saw in it. */
+  reliesOn(judgement: StatRecord): void {
     this.#judgements.push(judgement);
   }
 
   readonly unchanged: Unchanged = async (signal, comparing) => {
-    for (const witness of comparing ? [this] : [this, ...this.#judgements]) {
-      for await (const same of paced(witness.#checks(), signal)) if (!same) return false;
+    for (const statRecord of comparing ? [this] : [this, ...this.#judgements]) {
+      for await (const same of paced(statRecord.#checks(), signal)) if (!same) return false;
     }
     return true;
   };
