@@ -13,16 +13,16 @@ import { readModelHosting } from './subagent/settings.ts';
 
 /** A name that is reserved never to resolve, so a request that misses `LocalService.fetch` goes nowhere. */
 const LOCAL_URL = 'http://unregret.invalid';
-/** Nobody could renew the token of local mode, so it lasts five thousand years. */
+/** Local mode's token cannot be renewed, so it lasts five thousand years. */
 const LOCAL_TOKEN_DAYS = 5000 * 365;
 
 export interface LocalService {
   url: string;
-  /** An admin's, for the member `local`. The same at every start. */
+  /** An admin token for the member `local`, the same at every start. */
   token: string;
   /** Answers the API and the signed URLs of packs. */
   fetch: (request: Request) => Promise<Response>;
-  /** Deletes what has expired, if a sweep is due. Nothing else starts one, so that no call waits for it. */
+  /** Deletes what has expired, if a sweep is due. Sweeps never start automatically, so that no call waits for one. */
   sweep(): Promise<void>;
   close(): Promise<void>;
 }
@@ -35,13 +35,13 @@ export interface ServeOptions {
   port: number;
   env: Environment;
   log: (line: string) => void;
-  /** Nothing else runs in the process, so the server may replace its global `Request` and `Response`. */
+  /** Set if the server is alone in its process, and so may replace the global `Request` and `Response`. */
   ownsProcess?: boolean;
 }
 
 export interface RunningService {
   url: string;
-  /** Only at the first start on these stores. */
+  /** Set only at the first start on these stores. */
   adminToken?: string;
   /** Lets the requests in progress finish first. */
   close(): Promise<void>;
@@ -79,12 +79,12 @@ export async function serveLocal(folder: string, port: number, machine: Machine)
 }
 
 async function localService(folder: string): Promise<Service> {
-  // Its one user is also its operator, and may well run a model on this machine.
+  // Local mode's only user is also its operator, and may run a model on this machine, so allow private hosts.
   const model = { privateHosts: ['*'] };
   return { ...(await openEmbeddedStores(folder)), model, local: true, now: () => Date.now(), log: () => {} };
 }
 
-/** The service on a port. */
+/** Starts the service on a port. */
 export async function serve({ folder, host, port, env, log, ownsProcess }: ServeOptions): Promise<RunningService> {
   const { secret, oldSecrets, ...settings } = readSettings(env);
   const model = { ...readModelHosting(env), fetchPublic };
@@ -102,7 +102,7 @@ export async function serve({ folder, host, port, env, log, ownsProcess }: Serve
     const { url, stop } = await listen(createApp(service).fetch, host, port, ownsProcess);
     stopListening = stop;
     sweeper.start();
-    // Claimed last, so that a start that fails does not use up the one showing of the token.
+    // Claim the token last: it is shown only once, and a failed start must not use that up.
     return (await claimFirstToken(service, 'admin')) ? { url, adminToken: token, close } : { url, close };
   } catch (error) {
     await close();

@@ -2,19 +2,19 @@ import type { Machine } from '../shared/protocol/machine.ts';
 import type { Stores } from './storage/stores.ts';
 import type { ModelHosting } from './subagent/settings.ts';
 
-/** All that the app needs from the place where it runs. An entry point puts one together. */
+/** The app's dependencies on its runtime. Each entry point builds one. */
 export interface Service extends Stores {
-  /** Without one, nobody can create an organisation. */
+  /** Required to create organisations. */
   operatorSecret?: string;
   /** Where clients reach the service, if a proxy hides that from it. */
   publicUrl?: string;
   /** Requests a minute for each token. Without it, or at 0, there is no limit. */
   rateLimit?: number;
-  /** From the start of one sweep to that of the next. One by default. */
+  /** Hours between the starts of two sweeps. Defaults to 1. */
   sweepHours?: number;
   /** Without it there is no operator's model, and an organisation's must be on the public internet. */
   model?: ModelHosting;
-  /** It listens on loopback, and so answers only to loopback's names and its own pages. */
+  /** Set when the service listens on loopback. It then accepts only loopback host names and its own origin. */
   loopback?: boolean;
   /** Local mode: its one user is also its operator. */
   local?: boolean;

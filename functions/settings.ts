@@ -29,7 +29,7 @@ export interface Settings {
 }
 
 const SHORTEST_SECRET = 32;
-/** A pack takes two requests, so this lets one token upload faster than any network. */
+/** Requests per minute. A pack takes two, so this lets one token upload faster than any network. */
 const DEFAULT_RATE_LIMIT = 6000;
 
 export function readSettings(env: Environment): Settings {
@@ -50,7 +50,7 @@ export function readSweepRequests(env: Environment): number {
   throw new SettingsError('UNREGRET_SWEEP_REQUESTS must be a whole number, 45 or more.');
 }
 
-/** Any one of the stores' variables counts: a slip must not send backups to a local folder unnoticed. */
+/** True if any cloud store variable is set: a partial configuration must not silently fall back to a local folder. */
 export function wantsCloud(env: Environment): boolean {
   return Object.entries(env).some(([name, value]) => value && /^UNREGRET_(DYNAMODB|S3)_/.test(name));
 }

@@ -8,7 +8,7 @@ import { type Environment, readCloudSettings, readSettings, readSweepRequests, S
 import { openCloudStores } from './storage/cloud.ts';
 import { readModelHosting } from './subagent/settings.ts';
 
-/** The app is kept, not its promise: in a Worker, a request may not wait for what another request started. */
+/** Cache the app, not its promise: in a Worker, a request may not await what another request started. */
 let app: ReturnType<typeof createApp> | undefined;
 
 async function open(env: Environment): Promise<Service> {
@@ -25,7 +25,7 @@ async function open(env: Environment): Promise<Service> {
   };
 }
 
-/** A Worker has no start that could fail, so it tells each caller what is wrong. */
+/** A Worker has no startup that could fail, so it reports bad settings to each caller. */
 function misconfigured({ message }: SettingsError): Response {
   const requestId = randomId();
   console.log(JSON.stringify({ time: isoTime(Date.now()), level: 'error', requestId, code: 'misconfigured', message }));
@@ -49,7 +49,7 @@ export default {
       await sweepSlice(service, requests);
     } catch (error) {
       logSweepFailure(service, error);
-      // So that the trigger counts as failed. The cause's message may name a key, and stays out of the log.
+      // Throw so that the trigger counts as failed. The cause's message may name a key, so it stays out of the log.
       throw new Error('The sweep failed, and goes on at the next trigger.');
     }
   },

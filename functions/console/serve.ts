@@ -1,6 +1,6 @@
 import { Refusal } from '../refusal.ts';
 
-/** Nothing inline, nothing from elsewhere, no frame around it, and no way to turn a string into markup. */
+/** Content security policy: no inline code, no other origins, no framing, and no turning strings into markup. */
 const POLICY = [
   "default-src 'none'",
   "script-src 'self'",
@@ -27,7 +27,7 @@ export async function consoleFile(path: string): Promise<Response> {
       'cross-origin-opener-policy': 'same-origin',
       'cross-origin-resource-policy': 'same-origin',
       'referrer-policy': 'same-origin',
-      // All but the page itself have their content's hash in their names.
+      // Every file but the page itself has a content hash in its name, so it can be cached forever.
       ...(path !== '/' && { 'cache-control': 'public, max-age=31536000, immutable' }),
     },
   });

@@ -4,7 +4,7 @@ import { type OrgKey, Point } from '../../shared/protocol/org-key.ts';
 import { Refusal } from '../refusal.ts';
 import type { Keyring } from './keyring.ts';
 
-/** An organisation's key as it is stored. A recovery kit's has no private half here. */
+/** An organisation's key as stored. For a recovery kit's key, the private half is not stored. */
 export interface StoredKey extends OrgKey {
   /** A JWE under the service's wrapping key. */
   wrappedPrivateKey?: string;

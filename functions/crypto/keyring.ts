@@ -7,12 +7,12 @@ type Purpose = keyof typeof PURPOSES;
 
 const encoder = new TextEncoder();
 
-/** One key for each purpose, derived from the master secret. All that a key signs or wraps names the secret's id. */
+/** One key per purpose, derived from the master secret. Everything signed or wrapped carries the secret's id. */
 export class Keyring {
   private constructor(
     readonly id: string,
     private readonly keys: Record<Purpose, CryptoKey>,
-    /** Of the secrets that are being retired. They check and unwrap, and do no new work. */
+    /** Keyrings of the secrets being retired. They only verify and unwrap, and never sign or wrap anything new. */
     readonly older: readonly Keyring[],
   ) {}
 
@@ -32,12 +32,12 @@ export class Keyring {
     return new Keyring(base64url.encode(new Uint8Array(await expand('id', 48))), Object.fromEntries(keys), older);
   }
 
-  /** The key for new work. */
+  /** The key for new signatures and encryption. */
   current(purpose: Purpose): CryptoKey {
     return this.keys[purpose];
   }
 
-  /** The key with which earlier work was done, if the service still has it. */
+  /** The key derived from the secret with this id, if the service still has that secret. */
   find(purpose: Purpose, id: string | undefined): CryptoKey | undefined {
     return [this, ...this.older].find((keyring) => keyring.id === id)?.current(purpose);
   }

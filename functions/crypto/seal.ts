@@ -1,14 +1,17 @@
 import { decodeProtectedHeader, EncryptJWT, jwtDecrypt } from 'jose';
 import type { Keyring } from './keyring.ts';
 
-/** Encrypts a JSON value for the service itself. `audience` says what it is and whose, and must be given to open it. */
+/** Encrypts a JSON value for the service itself. `audience` names its type and owner, and is needed to decrypt it. */
 export function seal(keyring: Keyring, audience: string, value: unknown, expiresAt?: number): Promise<string> {
   const box = new EncryptJWT({ value }).setProtectedHeader({ alg: 'dir', enc: 'A256GCM', kid: keyring.id });
   if (expiresAt !== undefined) box.setExpirationTime(new Date(expiresAt));
   return box.setAudience(audience).encrypt(keyring.current('seal'));
 }
 
-/** Nothing, if it was altered, has expired, is another's, or is under a secret that the service does not have. */
+/**
+ * Decrypts a sealed value. `undefined` if it was altered, has expired, has another audience, or is under a secret that
+ * the service does not have.
+ */
 export async function unseal<Value>(
   keyring: Keyring,
   audience: string,

@@ -8,7 +8,7 @@ import type { Service } from '../service.ts';
 import { RateLimit } from './rate-limit.ts';
 import type { Access, Route } from './route.ts';
 
-/** An address may be a whole office or a fleet of runners, but without a token it only signs in. */
+/** An IP address's share of the token rate limit. It may be a whole office or fleet, but needs it only to sign in. */
 const ADDRESS_SHARE = 1 / 10;
 
 export function bearerOf(request: Request): string {
@@ -17,7 +17,7 @@ export function bearerOf(request: Request): string {
   throw new Refusal('unauthenticated', 'Send a token in the header `Authorization: Bearer <token>`.');
 }
 
-/** Decides who a request is from, and whether it is served. */
+/** Authenticates, authorises and rate-limits requests. */
 export class Gate {
   readonly #byToken: RateLimit | undefined;
   readonly #byAddress: RateLimit | undefined;
@@ -29,7 +29,7 @@ export class Gate {
     this.#byAddress = new RateLimit(Math.ceil(rateLimit * ADDRESS_SHARE), 'address');
   }
 
-  /** Throws unless the request is from someone that the route knows. Only an organisation's routes have a caller. */
+  /** Authenticates a request as its route requires, or throws. Only an organisation's routes return a caller. */
   async identify({ access, name }: Route, request: Request, address?: string): Promise<Caller | undefined> {
     const { service } = this;
     if (access === 'anyone') {
@@ -46,7 +46,7 @@ export class Gate {
     this.#byAddress?.spend(address, this.service.now());
   }
 
-  /** The limit comes before the table is read, so that not even a revoked token can keep it busy. */
+  /** Applies the rate limit before reading the table, so that even a revoked token cannot overload the table. */
   async admit(caller: Caller, access: Access): Promise<void> {
     this.#byToken?.spend(caller.token, this.service.now());
     await checkStanding(this.service, caller);

@@ -24,7 +24,8 @@ export async function readJson(request: Request, maxBytes: number): Promise<unkn
 }
 
 async function readBytes(request: Request, maxBytes: number): Promise<ArrayBuffer> {
-  // HTTP holds a body to the length that it declares. Read in one piece, it needs no stream, which is dear on Node.
+  // HTTP limits a body to its declared length, so it can be read in one piece. That avoids a stream, which is slow on
+  // Node.
   const declared = request.headers.has('transfer-encoding') ? null : request.headers.get('content-length');
   if (declared !== null && Number(declared) <= maxBytes) {
     const bytes = await request.arrayBuffer();

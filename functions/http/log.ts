@@ -5,7 +5,7 @@ import type { Caller } from '../records/caller.ts';
 import { isoTime, type Service } from '../service.ts';
 import { errorCode } from '../storage/store-error.ts';
 
-/** What the handling of a request leaves for its line in the log. None of it is text that a caller chose. */
+/** Request context for the log line. It holds no text that a caller chose. */
 export interface Logged {
   /** The caller's network address, for rate limits alone. */
   Bindings: { address?: string };

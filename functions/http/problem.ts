@@ -2,7 +2,7 @@ import { PROBLEMS, type Problem } from '../../shared/protocol/problem.ts';
 import { Refusal } from '../refusal.ts';
 import { StoreError } from '../storage/store-error.ts';
 
-/** What a caller is told of an error. The message of an unforeseen one may quote anything, so it stays inside. */
+/** The refusal to send for an error. An unexpected error's message may quote anything, so it is never sent. */
 export function refusalFor(error: unknown): Refusal {
   if (error instanceof Refusal) return error;
   if (error instanceof StoreError) {

@@ -3,9 +3,9 @@ import { MINUTE } from '../service.ts';
 
 const MOST_KEYS = 100_000;
 
-/** A token bucket for each key: a minute's requests at once, then an even rate. It knows one instance's traffic. */
+/** A token bucket per key: a minute's requests at once, then an even rate. It counts only this instance's traffic. */
 export class RateLimit {
-  /** When each bucket is full again. One that is not here is full. */
+  /** When each bucket will be full again. A key with no entry has a full bucket. */
   readonly #fullAt = new Map<string, number>();
 
   constructor(
@@ -14,10 +14,10 @@ export class RateLimit {
     private readonly each: string,
   ) {}
 
-  /** Throws if the request is over the limit. A refused one costs nothing, so a caller that waits gets through. */
+  /** Throws if the request is over the limit. Refused requests are not counted, so a caller that waits gets through. */
   spend(key: string, now: number): void {
     const cost = MINUTE / this.perMinute;
-    // Never more than a minute ahead, even if the clock was put back.
+    // Cap the debt at one minute, in case the clock was set back.
     const owed = Math.min(Math.max((this.#fullAt.get(key) ?? now) - now, 0), MINUTE);
     const early = Math.round(owed + cost - MINUTE);
     this.#fullAt.delete(key);

@@ -3,7 +3,7 @@ import type { Role } from '../../shared/protocol/token.ts';
 import type { Caller } from '../records/caller.ts';
 import type { Service } from '../service.ts';
 
-/** Who may use a route. A role names the least that may. The operator is in no organisation. */
+/** Who may use a route. A role is the minimum role required. The operator is in no organisation. */
 export type Access = 'anyone' | 'operator' | Role;
 
 /** A request that is authorised and parsed. */
@@ -14,11 +14,11 @@ export interface Exchange<Who extends Access, Params, Query, Body> {
   query: Query;
   body: Body;
   request: Request;
-  /** Those of the reply. */
+  /** The reply's headers. */
   headers: Headers;
 }
 
-/** One operation of the API. The app serves it, and the OpenAPI document describes it, from this alone. */
+/** One API operation. Both the app's handler and the OpenAPI document are derived from this definition. */
 export interface Route<
   Who extends Access = Access,
   Params = unknown,
@@ -30,7 +30,7 @@ export interface Route<
   name: string;
   summary: string;
   method: 'get' | 'post' | 'put' | 'delete';
-  /** With parameters in braces. */
+  /** The URL path, with parameters in braces. */
   path: string;
   access: Who;
   params?: z.ZodObject & z.ZodType<Params>;

@@ -17,7 +17,7 @@ export function memberUnder(rule: TrustRule, claims: OidcClaims): string | undef
   return Member.safeParse(member).data;
 }
 
-/** An address is the same in any letter case, and counts for nothing if its provider says that it is unverified. */
+/** A claim's values. An email address is case-insensitive, and is ignored if its provider marks it unverified. */
 function valuesOf(claims: OidcClaims, name: string): string[] {
   const values = [claims[name]]
     .flat()
@@ -29,7 +29,7 @@ function valuesOf(claims: OidcClaims, name: string): string[] {
   return values.map((value) => value.replaceAll(/[A-Z]/g, (letter) => letter.toLowerCase()));
 }
 
-/** Only `*` is special, for claims hold brackets (`dependabot[bot]`). Nothing here backtracks. */
+/** Wildcard match without backtracking. Only `*` is special, because claims contain brackets (`dependabot[bot]`). */
 function matches(pattern: string, value: string): boolean {
   const [first = '', ...middle] = pattern.split('*');
   const last = middle.pop();

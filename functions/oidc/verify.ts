@@ -15,7 +15,7 @@ const Discovery = z.object({ issuer: z.string(), jwks_uri: z.string().refine(isS
 /** Public keys, by issuer. jose fetches a set again when it is ten minutes old, or lacks a token's key. */
 const known = new Map<string, { keys: JWTVerifyGetKey; discoveredAt: number }>();
 
-/** The claims of a token from one of these issuers. No other is ever contacted, whatever the token names. */
+/** Verifies a token from one of these issuers and returns its claims. No other issuer is ever contacted. */
 export async function verifyOidcToken(service: Service, token: string, issuers: string[]): Promise<OidcClaims> {
   const named = issuerNamedBy(token);
   const issuer = issuers.find((trusted) => trusted === named);

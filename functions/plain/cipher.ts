@@ -11,7 +11,7 @@ export function hashOf(chunk: Uint8Array): Hash {
   return createHash('sha256').update(chunk).digest('base64url');
 }
 
-/** The format on what both Node and workerd have, which includes no thread pool. */
+/** A vault cipher built only on what both Node and workerd provide, so without a thread pool. */
 export function cipherFor(vaultKey: Uint8Array): VaultCipher {
   return new VaultCipher(vaultKey, {
     random: (length) => crypto.getRandomValues(new Uint8Array(length)),

@@ -14,7 +14,7 @@ import type { Service } from '../service.ts';
 import { hashOf } from './cipher.ts';
 import type { Opened } from './vault.ts';
 
-/** Half a client's, because one Worker's memory is shared by all the requests that it serves. */
+/** A small pack size, because one Worker's memory is shared by all the requests that it serves. */
 const PACK_BYTES = 8 << 20;
 const TRAILER_BYTES = 4;
 
@@ -24,7 +24,7 @@ export interface Run {
   chunks: Hash[];
 }
 
-/** Stores chunks by the steps that a client takes, so quotas, leases and sweeps treat them alike. It holds one pack. */
+/** Stores chunks the way a client does, so quotas, leases and sweeps treat both alike. Buffers one pack at a time. */
 export class PackWriter {
   readonly runs: Run[] = [];
   readonly leases: Lease[] = [];

@@ -18,7 +18,7 @@ export async function describePlain(service: Service, caller: Caller, id: string
   return { id, call, steps: planned, gaps };
 }
 
-/** One step's output. It is decrypted a pack at a time, and the reply breaks off rather than give a wrong byte. */
+/** Streams one step's output, decrypting a pack at a time. The reply is aborted rather than send a wrong byte. */
 export async function downloadOutput(service: Service, caller: Caller, id: string, step: number): Promise<Response> {
   const { opened, manifest, read } = await openPlain(service, caller, id);
   const capture = manifest.steps[step]?.capture;

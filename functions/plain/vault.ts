@@ -10,7 +10,7 @@ import { Refusal } from '../refusal.ts';
 import type { Service } from '../service.ts';
 import { cipherFor } from './cipher.ts';
 
-/** A vault whose key the service has in hand, for one request. */
+/** A vault whose key the service has unwrapped, for one request. */
 export interface Opened {
   vault: string;
   cipher: VaultCipher;
@@ -36,8 +36,8 @@ export async function open(service: Service, caller: Caller, vault: string): Pro
 }
 
 /**
- * The vault that holds a member's plain backups, made at the first. Its id follows from the member, so no row has to
- * name it, and from the master secret, so nobody can take it first. After a purge the next id is used.
+ * Opens the vault for a member's plain backups, creating it on first use. Its id is derived from the member, so no row
+ * has to store it, and from the master secret, so nobody can claim it first. After a purge the next id is used.
  */
 export async function openOwn(service: Service, caller: Caller): Promise<Opened> {
   const { org, member } = caller;
@@ -58,7 +58,7 @@ async function create(service: Service, caller: Caller, id: string): Promise<voi
   const [{ publicKey }] = (await readOrg(service, caller.org)).keys;
   const wrappedKey = await wrapVaultKey(crypto.getRandomValues(new Uint8Array(32)), publicKey);
   await createVault(service, caller, { id, wrappedKey }).catch((error) => {
-    // Another request made it meanwhile, and its key stands.
+    // A concurrent request created the vault first, so its key is the one to use.
     if (!isRefusal(error, 'conflict')) throw error;
   });
 }

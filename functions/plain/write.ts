@@ -25,17 +25,21 @@ import { PackWriter, type Run } from './packs.ts';
 import { admitPlain, type Opened, openOwn } from './vault.ts';
 
 const TITLE_CHARACTERS = 300;
-/** The place for which a receipt is sealed. No backup can have this id. */
+/** The record id under which receipts are sealed. No backup can have this id. */
 const RECEIPT = 'receipt';
 
-/** A part's hashes are the keys to its chunks, so they rest nowhere until a commit: the sender holds them, sealed. */
+/**
+ * A part's hashes are the keys to its chunks, so they are not stored before the commit: the sender holds them, sealed.
+ */
 interface Receipt {
   size: number;
   runs: Run[];
   leases: Lease[];
 }
 
-/** Encrypts a request's body as it arrives. What no commit names is swept once its leases end. */
+/**
+ * Encrypts and stores a request's body as it arrives. Parts that are never committed are swept once their leases end.
+ */
 export async function storePart(service: Service, caller: Caller, request: Request): Promise<Part> {
   await admitPlain(service, caller);
   const body = streamBytes(request, MAX_PART_BYTES);
@@ -92,7 +96,7 @@ export async function commitPlain(service: Service, caller: Caller, sent: NewPla
     harness: call.harness || 'http',
     session: call.session || undefined,
     tiers: [...new Set(sent.steps.map(({ tier }) => tier))].sort(),
-    // Retention goes by these, so they are the plan's.
+    // Retention depends on the kinds, so record those of the plan's steps.
     kinds: [...new Set(sent.steps.map(({ kind }) => kind))],
     coverage: gaps.length === 0 ? 'full' : captures.length > 0 ? 'partial' : 'none',
     gaps: [...new Set(gaps.map(({ code }) => code))],

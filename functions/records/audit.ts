@@ -5,7 +5,7 @@ import { isoTime, type Service } from '../service.ts';
 import { readPage } from '../storage/page.ts';
 import { keys, partitions } from './keys.ts';
 
-/** A `Caller` is one. The names in brackets are ones that no member can have. */
+/** Who performed an audited action, such as a `Caller`. Names in brackets cannot collide with a member's. */
 export interface Actor {
   org: string;
   member: string;
@@ -19,8 +19,8 @@ export const theService = (org: string): Actor => ({ org, member: '(service)' })
 let sequence = 0;
 
 /**
- * Appends an event, or throws. Call it once an action has passed its checks and before it takes effect, so that
- * nothing happens unrecorded. Nothing replaces or deletes an event.
+ * Appends an event, or throws. Call it after an action has passed its checks and before it takes effect, so that no
+ * action goes unrecorded. Events are never replaced or deleted.
  */
 export async function audit(
   { table, now }: Service,
@@ -32,7 +32,7 @@ export async function audit(
   sequence = (sequence + 1) % 36 ** 4;
   const id = timePrefix(time) + sequence.toString(36).padStart(4, '0') + randomId(13);
   const event = AuditEvent.parse({ id, time: isoTime(time), action, by: member, token, details });
-  // The id is ours alone, so a row that is there already is this write, repeated by the store's client.
+  // The id is unique, so an existing row can only be this same write, retried by the store's client.
   await table.create(keys.auditEvent(org, id), { version: 1, ...event });
 }
 

@@ -104,7 +104,7 @@ export async function listBackups(
   return cursor && cursor > oldest ? { items, cursor } : { items };
 }
 
-/** A cursor is an id from the index, so only an admin is served from one that spans members. */
+/** Picks the index to list from. A cursor is an id from the index, so only an admin may use one that spans members. */
 function indexFor({ org, role }: Caller, filter: BackupFilter): Partition<Pointer> | undefined {
   const { member, project, only } = filter;
   if (role === 'admin' && (only === 'stopped' || only === 'pinned')) return partitions.markedBackups(org, only);
@@ -127,7 +127,7 @@ export function pointersTo(
     partitions.vaultBackups(org, vault),
     ...(project === undefined ? [] : [partitions.projectBackups(org, project)]),
     ...(stopped ? [partitions.markedBackups(org, 'stopped')] : []),
-    // A pin's pointer outlasts it: deleting that could race with the next pin.
+    // The pointer stays after a pin is removed: deleting it could race with the next pin.
     ...(pinned || keptUntil ? [partitions.markedBackups(org, 'pinned')] : []),
   ];
 }
@@ -151,7 +151,7 @@ function matches(backup: Backup, filter: BackupFilter): boolean {
   return names.every((name) => filter[name] === undefined || filter[name] === backup[name]);
 }
 
-/** A backup that is over reads the same before a sweep as after it. */
+/** Throws unless the caller may read this backup. An ended backup gives the same result before and after a sweep. */
 export function readable(
   caller: Caller,
   id: string,
@@ -163,7 +163,7 @@ export function readable(
   throw new Refusal('not-found', `This token has no backup ${id}. It may have expired, or been purged.`);
 }
 
-/** Parsing drops the fields that the schema lacks, and puts the rest in one order. */
+/** Compares two values after parsing, which drops unknown fields and puts the rest in a fixed order. */
 function same(schema: z.ZodType, a: unknown, b: unknown): boolean {
   return JSON.stringify(schema.parse(a)) === JSON.stringify(schema.parse(b));
 }

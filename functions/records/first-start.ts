@@ -28,7 +28,7 @@ export async function firstAdminToken(service: Service, member: string, days: nu
   return (await issueToken(service, theService(org.id), { role: 'admin', member, days }, id)).token;
 }
 
-/** True for one caller only, ever: the one that is to show the token. */
+/** Returns true exactly once, to the caller that should show the token. */
 export async function claimFirstToken({ table }: Service, member: string): Promise<boolean> {
   const key = keys.firstToken(member);
   const row = await table.get(key);

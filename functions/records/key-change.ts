@@ -44,7 +44,7 @@ export async function changeKey(service: Service, caller: Caller, change: KeyCha
   });
 }
 
-/** One slice. How far it has come is kept with the organisation, so that no caller can make it pass a vault over. */
+/** Runs one slice of a key change. Progress is stored with the organisation, so no caller can make it skip a vault. */
 export async function settleKeys(service: Service, orgId: string): Promise<Settled> {
   const { table } = service;
   const org = await readOrg(service, orgId);
@@ -61,13 +61,13 @@ export async function settleKeys(service: Service, orgId: string): Promise<Settl
     const [current, ...earlier] = stored.keys;
     if (current.publicKey.kid !== kid || !stored.settling) return stored;
     if (last) return { ...stored, settling: { after: last.sort } };
-    // A kit's public half stays: clients follow its handover, and it checks the rewrapping of its vaults.
+    // Keep a kit's public key: clients follow its handover, and it verifies the rewrapping of its vaults.
     return { ...stored, keys: [current, ...earlier.filter(({ signer }) => signer)], settling: undefined };
   });
   return { settled: !settling };
 }
 
-/** It writes even a row that it cannot change, which fails any write that was checked against the outgoing key. */
+/** Rewraps a vault's key. Writes the row even if unchanged, so any write checked against the outgoing key fails. */
 async function moveVault({ table, keyring }: Service, org: OrgRecord, row: Row<VaultRecord>): Promise<void> {
   const key = keys.vault(org.id, row.sort);
   const moved = async (vault: VaultRecord): Promise<VaultRecord> => {

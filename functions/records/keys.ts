@@ -23,7 +23,7 @@ import type {
 // Every stored key is made here, and listed in docs/api.md. All that an organisation owns starts with its id, which
 // comes from the caller's token and never from the request.
 
-/** A row of an index: its sort key is a record's id. It is written before that record, and trusted only with it. */
+/** An index row, whose sort key is a record's id. It is written before that record, and valid only if that exists. */
 export interface Pointer {
   version: 1;
 }
@@ -60,7 +60,7 @@ export const keys = {
   firstOrg: (): Key<FirstOrgRecord> => ({ partition: 'service', sort: 'org' }),
   firstToken: (member: string): Key<FirstTokenRecord> => ({ partition: 'service', sort: `token#${member}` }),
   sweep: (): Key<SweepRecord> => ({ partition: 'service', sort: 'sweep' }),
-  /** All that is left of a purged backup or vault, so that its id is never used again. */
+  /** The tombstone of a purged backup or vault, so that its id is never reused. */
   purged: (org: string, id: string): Key<Pointer> => ({ partition: partitions.purged(org), sort: id }),
   org: (org: string): Key<OrgRecord> => ({ partition: partitions.orgs(), sort: org }),
   policy: (org: string): Key<PolicyRecord> => ({ partition: `${org}#settings`, sort: 'policy' }),

@@ -9,10 +9,10 @@ import { update } from '../storage/update.ts';
 import { keys } from './keys.ts';
 import type { KnowHowRecord } from './rows.ts';
 
-/** Sealed, it still fits one of DynamoDB's rows. */
+/** Size limit, so that the sealed value still fits in a DynamoDB row. */
 const MOST_BYTES = 250_000;
 
-/** All that an organisation adds to planning beside its policy. It is one row, so that a plan reads only two. */
+/** An organisation's planning settings other than its policy. Stored as one row, so that a plan reads only two. */
 export interface KnowHow {
   endpoint?: Endpoint;
   playbooks: Playbook[];
@@ -37,7 +37,7 @@ export async function changeKnowHow(
   return openKnowHow(service, org, written);
 }
 
-/** Moves it under the current master secret. */
+/** Re-encrypts the row under the current master secret. */
 export async function resealKnowHow(service: Service, org: string): Promise<void> {
   await update(service.table, keys.knowHow(org), async (record) =>
     record && secretOf(record.sealed) !== service.keyring.id

@@ -8,7 +8,7 @@ import type { TokenRecord } from './rows.ts';
 
 // An organisation stays governable through an issued admin token, or a rule that lets a person sign in as an admin.
 
-/** A token that is about to expire only puts off the day. */
+/** An admin token counts only if it is valid for this many more days: one about to expire only delays the lockout. */
 const LASTING_DAYS = 7;
 
 export async function hasLastingAdminToken({ table, now }: Service, org: string, except?: string): Promise<boolean> {

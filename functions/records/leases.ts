@@ -8,7 +8,9 @@ import { held } from './packs.ts';
 import type { PackRecord } from './rows.ts';
 import { writableVault } from './vaults.ts';
 
-/** Far longer than a request can take, so that a record is written while the leases that it was checked by still run. */
+/**
+ * Time that a lease must have left at commit. Far longer than a request, so the record is written before it expires.
+ */
 export const COMMIT_MARGIN_MILLISECONDS = HOUR;
 
 export async function leasePacks(service: Service, caller: Caller, { vault, packs }: LeaseRequest): Promise<Leases> {
@@ -19,8 +21,8 @@ export async function leasePacks(service: Service, caller: Caller, { vault, pack
 }
 
 /**
- * Prepares a record that relies on these leases, if they are genuine and live. It reads nothing to know that: a proof
- * shows that the pack's row holds the pack until then.
+ * Prepares a record that relies on these leases, if they are genuine and unexpired. The check needs no read: a lease's
+ * proof shows that the pack's row holds the pack until the lease ends.
  */
 export async function underLeases<Prepared>(
   { keyring, now }: Service,
@@ -34,7 +36,7 @@ export async function underLeases<Prepared>(
   }
   checkLive(leases, now());
   const prepared = await prepare();
-  // Again, because a laptop in local mode can sleep for days in the middle of a request.
+  // Check again, because a laptop in local mode can sleep for days in the middle of a request.
   checkLive(leases, now());
   return prepared;
 }
@@ -48,7 +50,7 @@ function checkLive(leases: Lease[], now: number): void {
   );
 }
 
-/** A lease and a sweep's mark are conditional writes to the same row, so only one of them can win. */
+/** A lease and a sweep's mark are conditional writes to the same row, so if they race only one succeeds. */
 async function leasePack(service: Service, org: string, vault: string, pack: string): Promise<Lease | undefined> {
   const { table, blobs, keyring, now } = service;
   const record = await update(table, keys.pack(org, vault, pack), async (current): Promise<PackRecord | undefined> => {

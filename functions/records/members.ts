@@ -9,7 +9,7 @@ import { keys, partitions } from './keys.ts';
 import type { ClientRecord } from './rows.ts';
 import { writableVault } from './vaults.ts';
 
-/** Every CI job is an installation of its own, so those that have gone silent are let go. */
+/** Forget a client after this many days without a report, since every CI job is a new installation. */
 const SILENT_DAYS = 90;
 
 export async function reportClient(service: Service, caller: Caller, report: ClientReport): Promise<MemberClient> {

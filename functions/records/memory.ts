@@ -1,8 +1,8 @@
-/** What is remembered between requests, to save work. Each owner has its own values, which go when it does. */
+/** An in-memory cache shared between requests. Each owner has its own entries, which are collected with it. */
 export class Memory<Owner extends object, Value> {
   readonly #byOwner = new WeakMap<Owner, Map<string, Value>>();
 
-  /** Past `most` values, an owner's oldest is forgotten. */
+  /** Past `most` entries, an owner's oldest is evicted. */
   constructor(private readonly most: number) {}
 
   get(owner: Owner, key: string): Value | undefined {

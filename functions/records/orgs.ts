@@ -9,7 +9,7 @@ import type { Caller } from './caller.ts';
 import { keys } from './keys.ts';
 import type { OrgRecord } from './rows.ts';
 
-/** With the id of an organisation that exists, it returns that one. */
+/** Creates an organisation, or returns the existing one with this id. */
 export function createOrg({ table, keyring, now }: Service, name: string, id = randomId()): Promise<OrgRecord> {
   return update(table, keys.org(id), async (current): Promise<OrgRecord> => {
     if (current) return current;

@@ -7,7 +7,7 @@ import type { PackList } from './rows.ts';
 
 const MOST_PACKS_IN_A_ROW = 64;
 
-/** The blob is named by its content, so commits that race with different lists cannot get each other's. */
+/** The blob is named by its content's hash, so racing commits with different lists cannot get each other's. */
 export async function storePackList(
   { blobs }: Service,
   org: string,
@@ -22,7 +22,7 @@ export async function storePackList(
   return { sha256: digest };
 }
 
-/** Throws rather than return too few, since a pack that no list names is one to delete. */
+/** Throws rather than return an incomplete list, because the sweep deletes packs that no list names. */
 export async function readPackList({ blobs }: Service, org: string, backup: string, list: PackList): Promise<string[]> {
   if (Array.isArray(list)) return list;
   const text = new TextDecoder().decode(await blobs.read(blobKeys.packList(org, backup, list.sha256)));

@@ -33,7 +33,7 @@ export async function announcePack(service: Service, caller: Caller, pack: NewPa
   return blobs.signUpload(blobKeys.pack(caller.org, pack.vault, pack.id), pack, now);
 }
 
-/** The record with a full hold. One that is nearly full is left alone, so that a busy pack is not a busy row. */
+/** Extends the record's hold to a full lease. Skipped if within an hour of that, to limit writes for a busy pack. */
 export function held(record: PackRecord, now: number): PackRecord {
   const until = now + LEASE_MILLISECONDS;
   return Date.parse(record.heldUntil) > until - HOUR ? record : { ...record, heldUntil: isoTime(until) };
@@ -59,7 +59,7 @@ export async function downloadPack(service: Service, caller: Caller, vault: stri
   const record = (await table.get(keys.pack(caller.org, vault, id)))?.value;
   if (!record || record.state === 'marked') throw new Refusal('not-found', `Vault ${vault} has no pack ${id}.`);
   await audit(service, caller, 'pack.download', { vault, pack: id, member }).catch((error) => {
-    // Undo may be what makes room again, and here the reader owns the log.
+    // On a full disk in local mode, skip the audit event: undo may be what frees space, and the reader owns the log.
     if (!(service.local && error instanceof StoreError && error.code === 'SQLITE_FULL')) throw error;
   });
   return { ...Pack.parse(record), url: await blobs.signDownload(blobKeys.pack(caller.org, vault, id), now()) };

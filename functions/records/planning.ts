@@ -7,17 +7,17 @@ import { guidanceOf, type KnowHow, openKnowHow } from './know-how.ts';
 import { Memory } from './memory.ts';
 import { policyIn } from './policy.ts';
 
-/** All that a plan takes from its organisation. Requests share it, so nothing may change it. */
+/** The organisation's settings that planning needs. Shared between requests, so never mutate it. */
 export interface PlanningSettings {
   policy: Policy;
   knowHow: KnowHow;
   guidance: Guidance;
 }
 
-/** By organisation. Each may be half a megabyte of JSON, and a Worker has 128 MB. */
+/** Cache by organisation. It is small because an entry may be half a megabyte of JSON, and a Worker has 128 MB. */
 const opened = new Memory<Service, { version: string; settings: PlanningSettings }>(32);
 
-/** It reads the rows every time, so a change counts at once. Only decrypting and checking them is not done again. */
+/** Reads the rows every time, so a change applies at once. Only decryption and validation are cached. */
 export async function readPlanningSettings(service: Service, org: string): Promise<PlanningSettings> {
   const [policyKey, knowHowKey] = [keys.policy(org), keys.knowHow(org)];
   const rows = await service.table.getMany<unknown>(policyKey.partition, [policyKey.sort, knowHowKey.sort]);

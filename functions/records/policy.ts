@@ -27,7 +27,7 @@ export async function readTerms(service: Service, org: string): Promise<Terms> {
   return (await readRecord(service, org)).terms;
 }
 
-/** With `expected`, only over a policy that has one of those tags. */
+/** Writes the policy. With `expected`, only if the current policy has one of those ETags. */
 export async function writePolicy(
   service: Service,
   caller: Caller,
@@ -37,7 +37,7 @@ export async function writePolicy(
   const wanted = await policyTag(policy);
   const record = await changePolicyRecord(service, caller.org, async (current) => {
     const found = await policyTag(policyIn(current));
-    // Before the condition, so that the retry of a write that succeeded is not taken for someone else's change.
+    // Check this before the ETag, so that retrying a successful write is not mistaken for someone else's change.
     if (found === wanted) return current;
     if (expected && !expected.includes(found)) {
       throw new Refusal('precondition-failed', 'The policy changed since you read it. Read it again, then change it.');
@@ -51,7 +51,7 @@ export async function writePolicy(
   return documentOf(record, service.now());
 }
 
-/** A purge that is on order is carried out first, so no change is acknowledged and then overtaken by one. */
+/** Updates the policy row. Finishes any pending purge first, so that one cannot overtake an acknowledged change. */
 export async function changePolicyRecord(
   service: Service,
   org: string,
@@ -74,7 +74,7 @@ export function checkRoom(record: PolicyRecord, what: keyof typeof MOST_BYTES): 
   );
 }
 
-/** An ETag, with its quotes. It leaves out what is pending, which time alone changes. */
+/** The policy's ETag, with its quotes. It excludes `pending`, which changes with time alone. */
 export async function policyTag({ pending: _, ...policy }: PolicyDocument): Promise<string> {
   return `"${(await sha256(JSON.stringify(policy))).slice(0, 32)}"`;
 }

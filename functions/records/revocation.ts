@@ -10,13 +10,13 @@ import { Memory } from './memory.ts';
 import type { TokenRecord } from './rows.ts';
 import { readTrust } from './trust.ts';
 
-/** How long an instance goes on believing that a token is not revoked. */
+/** How long an instance caches that a token is not revoked. */
 const BELIEVED_MILLISECONDS = 30_000;
 
-/** For each instance, when each token's row was last seen in good standing. */
+/** Cache, per instance, of when each token was last found not to be revoked. */
 const seen = new Memory<Service, number>(50_000);
 
-/** An admin's token is looked up every time, so that a revoked one cannot issue its own successor. */
+/** Throws if a token is revoked. An admin's is never cached, so that a revoked one cannot issue its own successor. */
 export async function checkStanding(service: Service, { org, token, role }: Caller): Promise<void> {
   const now = service.now();
   if (role !== 'admin' && Math.abs(now - (seen.get(service, token) ?? 0)) < BELIEVED_MILLISECONDS) return;

@@ -12,7 +12,7 @@ import type { StoredKey } from '../crypto/custody.ts';
 import type { Position } from '../retention/walk.ts';
 import type { Caller } from './caller.ts';
 
-/** What each row of the table holds. `keys.ts` says where it lies. */
+/** The types of the table's rows. `keys.ts` defines their keys. */
 
 /**
  * A meter tells how many bytes of packs an organisation or a member stores: what the last sweep counted up to some
@@ -21,10 +21,10 @@ import type { Caller } from './caller.ts';
  */
 export interface MeterRow {
   version: 1;
-  /** In the sweep's row: it counted the packs that were announced before this. */
+  /** Set in the sweep's row, which counts the packs announced before this time. */
   countedAt?: number;
   counted?: number;
-  /** In the others: bytes by the start of their hour. */
+  /** Set in the other rows: bytes added, keyed by the start of their hour. */
   added?: Record<string, number>;
 }
 
@@ -53,22 +53,22 @@ export interface AuditRecord extends AuditEvent {
 }
 
 /**
- * The one row that says whether a backup exists. All that it depends on (packs, a pack list, pointers) is written
- * before it, so a crash leaves either the whole backup or leftovers that no reader trusts.
+ * A backup exists only if this row does. Everything it depends on (packs, a pack list, pointers) is written before it,
+ * so a crash leaves either the whole backup or leftovers that readers ignore.
  */
 export interface BackupRecord extends Omit<Backup, 'expiresAt' | 'lockedUntil' | 'held'> {
   packs: PackList;
   afterPacks?: PackList;
   /** Set when a pin is removed. */
   keptUntil?: string;
-  /** The keys to its content are erased, and the row waits for a sweep to remove it. */
+  /** Set once the keys to the backup's content are erased. The row stays until a sweep removes it. */
   ended?: 'expired' | 'purged';
 }
 
 export interface FirstOrgRecord {
   version: 1;
   id: string;
-  /** Of the master secret, so that a start with another one fails at once. */
+  /** The master secret's id, so that starting with a different secret fails at once. */
   keyId: string;
 }
 
@@ -78,7 +78,7 @@ export interface FirstTokenRecord {
   shown?: true;
 }
 
-/** Encrypted whole: it holds a key, and the text of commands. */
+/** Encrypted as a whole, because it holds a key and the text of commands. */
 export interface KnowHowRecord {
   version: 1;
   sealed: string;
@@ -94,9 +94,9 @@ export interface OrgRecord {
   id: string;
   name: string;
   createdAt: string;
-  /** New vaults are wrapped to the first. */
+  /** New vaults are wrapped to the first key. */
   keys: [StoredKey, ...StoredKey[]];
-  /** There from a change of key until every vault has been seen. `after` is the last that was. */
+  /** Set from a key change until every vault has been visited. `after` is the last vault visited. */
   settling?: { after?: string };
 }
 
@@ -106,11 +106,11 @@ export interface PackRecord extends Pack {
   /** `announced` until a first lease has seen the blob. `marked` by a sweep, and never leased again. */
   state: 'announced' | 'uploaded' | 'marked';
   createdAt: string;
-  /** No lease or upload URL outlasts this. It never moves back. */
+  /** No lease or upload URL is valid past this time, which never decreases. */
   heldUntil: string;
 }
 
-/** Policy changes, holds and purges are all conditional writes to this one row, which puts them in one order. */
+/** Policy changes, holds and purges are all conditional writes to this one row, which serialises them. */
 export interface PolicyRecord {
   version: 1;
   policy: Policy;
@@ -122,7 +122,7 @@ export interface SpendRecord extends Spend {
   version: 1;
 }
 
-/** It is found by the ticket's hash, so the table holds nothing that signs anyone in. */
+/** Keyed by the ticket's hash, so the table holds nothing that can be used to sign in. */
 export interface TicketRecord {
   version: 1;
   caller: Caller;
@@ -146,9 +146,9 @@ export interface TrustRecord {
 
 export interface VaultRecord extends Vault {
   version: 1;
-  /** The row only keeps the vault's place. No reader trusts it, and nothing can be stored in the vault. */
+  /** The row only reserves the vault's id. Readers ignore it, and nothing can be stored in the vault. */
   pending?: true;
-  /** It takes no more writes. A sweep deletes it once no backup and no pack is left in it. */
+  /** When the vault was closed to writes. A sweep deletes it once it holds no backup and no pack. */
   purgedAt?: string;
   /** How many times a backup in it has been purged. */
   purges?: number;
@@ -173,11 +173,10 @@ export interface MemberProgress {
 export type PurgeOrder = Record<string, string>;
 
 /**
- * All that keeps an organisation's backups, with its recent past. Each period, hold and pin keeps a backup for a span
- * of time, and the backup expires at the first moment that no span covers.
- *
- * A change only adds or ends spans from now on, so nothing can revive a backup that has expired. That is why a sweep
- * needs no lock: what had expired by its cutoff has expired whatever is written meanwhile.
+ * Everything that retains an organisation's backups, with recent history. Each period, hold and pin keeps a backup for
+ * a span of time, and the backup expires at the first moment that no span covers. A change only adds or ends spans from
+ * now on, so an expired backup can never be revived. That is why a sweep needs no lock: what had expired by its cutoff
+ * stays expired, whatever is written meanwhile.
  */
 export interface Terms {
   /** Oldest first. Each overlaps the next by the delay. */
@@ -204,19 +203,19 @@ export interface VaultProgress {
   packs: Position;
   /** The sizes, by id, of packs whose leases ended before the cutoff, and that no backup is yet known to use. */
   candidates: Record<string, number>;
-  /** Through the vault's backups, once a batch of candidates is complete. */
+  /** Position in the scan of the vault's backups, which starts once a batch of candidates is complete. */
   check?: Position;
-  /** Of the packs that stay. */
+  /** Total size of the packs that are kept. */
   bytes: number;
-  /** A pack or a backup stays. */
+  /** Set if any pack or backup is kept. */
   inUse?: true;
-  /** Through the backups of a purged vault that has no packs left. */
+  /** Position in the final scan of the backups of a purged vault that has no packs left. */
   lastCheck: Position;
 }
 
 export interface Period {
   retention: Retention;
   from: number;
-  /** Absent from the one that the policy names now. */
+  /** When the period ends. Absent for the current policy's period. */
   until?: number;
 }

@@ -5,7 +5,7 @@ import { isoTime, type Service } from '../service.ts';
 import { type Actor, audit } from './audit.ts';
 import { changeKnowHow } from './know-how.ts';
 
-/** Any member's call can teach a rule, so lessons stop well short of the room that admins need. */
+/** Any member's call can add a learned rule, so these limits leave plenty of room for admins' rules. */
 const MOST = { pending: 50, learned: 150 };
 
 type NewRule = Pick<OrgRule, 'origin' | 'status' | 'replaces' | 'learnedFrom' | 'rule'>;
@@ -15,7 +15,7 @@ export async function ruleId({ when, steps }: RuleData): Promise<string> {
   return (await sha256(JSON.stringify([when, steps.map(({ reason: _, ...step }) => step)]))).slice(0, 12);
 }
 
-/** An admin's rule takes the place of an equal one. A learned rule never does. */
+/** Adds a rule. An admin's rule replaces an equal one; a learned rule never does. */
 export async function addRule(service: Service, actor: Actor, added: NewRule): Promise<OrgRule> {
   const id = await ruleId(added.rule);
   const learned = added.origin === 'learned';

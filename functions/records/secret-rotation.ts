@@ -15,9 +15,9 @@ import { vouchFor } from './vouchers.ts';
 const TOKENS_A_SLICE = 15;
 
 /**
- * One slice of the pass that frees the table of older master secrets. All that is made meanwhile is under the current
- * secret, so a pass that reaches the end has left nothing behind. Leases and signed URLs need no pass: a client asks
- * for new ones when one is refused.
+ * Runs one slice of the pass that moves the table off older master secrets. Anything created meanwhile uses the current
+ * secret, so a completed pass has missed nothing. Leases and signed URLs need no pass: a client asks for new ones when
+ * one is refused.
  */
 export async function rotateSecret(service: Service, { cursor, keepTokens }: SecretRotation): Promise<SecretProgress> {
   const { table, keyring } = service;
@@ -39,7 +39,7 @@ export async function rotateSecret(service: Service, { cursor, keepTokens }: Sec
         await update(table, key, (record) => record && carried(service, org, record));
         progress.tokens++;
       } else if (value.voucher) {
-        // An earlier pass may have carried it over before the leak was known.
+        // Drop the voucher: an earlier pass may have added it before the leak was known.
         await update(table, key, (record) => record && { ...record, voucher: undefined });
       }
     }
@@ -51,7 +51,7 @@ export async function rotateSecret(service: Service, { cursor, keepTokens }: Sec
   return progress;
 }
 
-/** Returns how many it moved. It throws at a key under a secret that the service does not have. */
+/** Rewraps an organisation's keys and returns how many. Throws if one is under a secret that the service lacks. */
 async function moveOrgKeys(service: Service, id: string): Promise<number> {
   const { table, keyring } = service;
   let moved = 0;

@@ -4,7 +4,7 @@ import { update } from '../storage/update.ts';
 import { keys, partitions } from './keys.ts';
 import type { SpendRecord } from './rows.ts';
 
-/** A day is several rows, so that calls at the same moment seldom write to the same one. */
+/** A day's spend is sharded over several rows, so that concurrent calls seldom write to the same one. */
 const SHARDS = [0, 1, 2, 3, 4, 5, 6, 7];
 const DAYS_LISTED = 62;
 

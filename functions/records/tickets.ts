@@ -14,7 +14,7 @@ import { signToken } from './tokens.ts';
 const TICKET_MILLISECONDS = 2 * MINUTE;
 const VISIT_MILLISECONDS = 8 * HOUR;
 
-/** A visit never outlasts the bearer that asked for it, so one cannot prolong itself. */
+/** A visit never outlasts the bearer token that requested it, so a visit cannot extend itself. */
 export async function issueTicket({ table, now }: Service, caller: Caller, bearerEndsAt: number): Promise<Ticket> {
   const ticket = `${caller.org}-${randomId(32)}`;
   const expiresAt = now() + TICKET_MILLISECONDS;

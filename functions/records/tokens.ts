@@ -22,10 +22,10 @@ import { Memory } from './memory.ts';
 import type { TokenRecord } from './rows.ts';
 import { vouchedClaims } from './vouchers.ts';
 
-/** The claims of tokens that were found genuine under these secrets, by their whole text. */
+/** Cache of the claims of tokens verified under a keyring, keyed by the token's whole text. */
 const genuine = new Memory<Keyring, Claims>(10_000);
 
-/** With the id of a recorded token, it signs that token again. */
+/** Issues a token. Given the id of a recorded token, signs that token again. */
 export async function issueToken(
   service: Service,
   actor: Actor,
@@ -50,7 +50,7 @@ export async function signToken({ keyring }: Service, org: string, record: Token
   return { id, token: await jwt.sign(keyring.current('token')), expiresAt };
 }
 
-/** Checks the signature and the time. Whether it is revoked is `checkStanding`'s to say. */
+/** Checks a token's signature and expiry. `checkStanding` checks revocation. */
 export async function verifyToken(service: Service, token: string): Promise<Caller> {
   const claims = genuine.get(service.keyring, token) ?? (await genuineClaims(service, token));
   if (!claims) {

@@ -20,7 +20,7 @@ export async function writeTrust(service: Service, caller: Caller, wanted: Trust
   const next: Trust = { ...wanted, revision: wanted.revision + 1 };
   await update(service.table, keys.trust(caller.org), async (record): Promise<TrustRecord | undefined> => {
     const current = Trust.parse(record?.trust ?? NOBODY);
-    // The retry of a write that succeeded is not someone else's change.
+    // Retrying a successful write must not be mistaken for someone else's change.
     if (same(current, next)) return record;
     if (current.revision !== wanted.revision) {
       throw new Refusal('precondition-failed', 'The trust rules changed since you read them. Read them again.');
@@ -33,7 +33,7 @@ export async function writeTrust(service: Service, caller: Caller, wanted: Trust
   return next;
 }
 
-/** Patterns and URLs are free text, which the log does not take. It gets the highest role that a new rule gives. */
+/** Audit details for a trust change: the highest role that a new rule gives, but no free text (patterns, URLs). */
 function describeChange(before: Trust, after: Trust): AuditDetails {
   const added = after.rules.filter((rule) => !before.rules.some((old) => same(old, rule)));
   const [was, is] = [new Set(before.blocked), new Set(after.blocked)];

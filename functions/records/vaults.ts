@@ -38,7 +38,7 @@ export async function createVault(service: Service, caller: Caller, vault: NewVa
     const offered = await checkEnvelope(service, org, vault.wrappedKey);
     if (current.member !== caller.member) throw taken(vault.id);
     if (current.pending) return { ...current, ...fresh, pending: undefined };
-    // Wrapping is randomised, so a retry is known by the key inside, or by its member where the service cannot look.
+    // Wrapping is randomised, so recognise a retry by the key inside, or by its member if the service cannot unwrap it.
     const stored = offered && (await openEnvelope(service.keyring, org.keys, current.wrappedKey));
     if (stored && !(await sameSecret(base64(stored), base64(offered)))) throw taken(vault.id);
     return current;
@@ -70,7 +70,7 @@ export function listVaults({ table }: Service, caller: Caller, query: PageQuery)
   });
 }
 
-/** In base 64. */
+/** Returns the vault's key in base 64, and audits the release. */
 export async function releaseVaultKey(service: Service, caller: Caller, id: string): Promise<string> {
   const { key, member } = await openVault(service, caller, id);
   await audit(service, caller, 'key.release', { vault: id, member });
@@ -82,7 +82,7 @@ export async function openVault(
   caller: Caller,
   id: string,
 ): Promise<{ key: Uint8Array; member: string }> {
-  // If the key changes between the two reads, a second look finds the vault and the organisation in step.
+  // If the organisation's key changes between the two reads, a retry finds the vault and the organisation consistent.
   for (let look = 0; ; look++) {
     const vault = await readableVault(service, caller, id);
     const org = await readOrg(service, caller.org);
@@ -104,7 +104,7 @@ export async function readableVault({ table }: Service, caller: Caller, id: stri
   throw new Refusal('unknown-vault', `This token has no vault ${id}.`);
 }
 
-/** Not even an admin writes in another member's name. */
+/** Only a vault's own member may write to it; even an admin may not. */
 export async function writableVault(service: Service, caller: Caller, id: string): Promise<VaultRecord> {
   const vault = await readableVault(service, caller, id);
   if (vault.purgedAt) throw purged(id);

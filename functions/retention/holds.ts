@@ -15,7 +15,7 @@ export async function listHolds(service: Service, org: string): Promise<Hold[]> 
   return holds.filter(({ endsAt }) => !endsAt || Date.parse(endsAt) > service.now());
 }
 
-/** It covers the backups in its scope that are live now, and those to come. A repeat returns the same hold. */
+/** Places a hold on the live and future backups in its scope. Repeating the request returns the same hold. */
 export async function placeHold(service: Service, caller: Caller, { scope, reason }: NewHold): Promise<Hold> {
   const { table, now } = service;
   const placed = ({ holds }: Terms): Hold | undefined =>

@@ -6,7 +6,7 @@ import { HOUR, isoTime } from '../service.ts';
 import type { Partition, Row, Table } from '../storage/table.ts';
 import { update } from '../storage/update.ts';
 
-/** Uploads are spread over several rows, so that they seldom meet. */
+/** The meter is sharded over several rows, so that concurrent uploads seldom conflict. */
 const SHARDS = 16;
 const COUNTED = 'counted';
 
@@ -49,7 +49,9 @@ export class Meter {
     return countedAt === undefined ? { storedBytes } : { storedBytes, countedAt: isoTime(countedAt) };
   }
 
-  /** An addition that keeps losing to others is given up. No upload should fail for a count that a sweep will mend. */
+  /**
+   * Adds bytes, giving up after three write conflicts. An upload should not fail over a count that a sweep will fix.
+   */
   async add(bytes: number, now: number): Promise<void> {
     const hour = Meter.hourOf(now);
     for (let attempt = 0; attempt < 3; attempt++) {

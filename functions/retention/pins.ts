@@ -9,7 +9,7 @@ import { isoTime, type Service } from '../service.ts';
 import { update } from '../storage/update.ts';
 import { afterDelay } from './terms.ts';
 
-/** A pin is in the backup's own row, so of a pin and a write that ends the backup only one can win. */
+/** A pin is stored in the backup's own row, so if it races with a write that ends the backup, only one succeeds. */
 export async function setPinned(service: Service, caller: Caller, id: string, pinned: boolean): Promise<Backup> {
   const { table, now } = service;
   const terms = await readTerms(service, caller.org);

@@ -7,7 +7,7 @@ import { isoTime, type Service } from '../service.ts';
 import { readPage } from '../storage/page.ts';
 import { afterDelay, expiry, isLive, shortens, withRetention } from './terms.ts';
 
-/** What setting this retention now would do to existing backups. It writes nothing. */
+/** Previews what setting this retention now would do to existing backups, without writing anything. */
 export async function previewRetention(
   service: Service,
   org: string,

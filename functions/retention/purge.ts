@@ -18,7 +18,7 @@ const MOST_ATTEMPTS = 4;
 /** A member's vaults are closed first, and then their backups are purged. */
 export const MEMBER_CURSOR = /^(vaults|backups)([0-9a-z]{0,26})$/;
 
-/** It is safe to repeat. */
+/** Purges one backup. Idempotent. */
 export async function purgeBackup(service: Service, caller: Caller, id: string): Promise<Purged> {
   const { table, now } = service;
   const record = (await table.get(keys.backup(caller.org, id)))?.value;
@@ -41,7 +41,7 @@ const EXPLANATIONS: Record<Kept['reason'], string> = {
   pinned: 'it is pinned. `unregret pin --remove ID` frees it.',
 };
 
-/** One slice of the work. Backups that something protects stay readable, and keep their closed vault until they end. */
+/** Runs one slice of a member's purge. Protected backups stay readable, and keep their closed vault until they end. */
 export async function purgeMember(
   service: Service,
   caller: Caller,

@@ -14,7 +14,7 @@ export async function recordStorage(service: Service, org: string): Promise<void
   });
 }
 
-/** Newest first. Today's is as it stands now, and a day with no sweep is left out. */
+/** Stored bytes by day, newest first. Today's figure is the current one, and days with no sweep are omitted. */
 export async function listStorage(service: Service, org: string): Promise<StorageDay[]> {
   const now = await today(service, org);
   const range = { after: now.day, descending: true, limit: DAYS_LISTED - 1 };

@@ -17,13 +17,13 @@ export async function* sweepBackups(service: Service, org: string, cutoff: numbe
   });
 }
 
-/** The row is marked first and deleted last, so that a crash leaves it to tell the next sweep what remains. */
+/** Marks the row first and deletes it last, so that after a crash it tells the next sweep what remains. */
 async function remove(service: Service, org: string, seen: BackupRecord, terms: Terms, cutoff: number): Promise<void> {
   const { table, blobs } = service;
   const key = keys.backup(org, seen.id);
-  // Judged again, and marked only if unchanged: a pin may have come since it was listed.
+  // Re-check expiry in a conditional write: the backup may have been pinned since it was listed.
   await update(table, key, (row) => (row && !row.ended && !isLive(row, terms, cutoff) ? ended(row, 'expired') : row));
-  // Read before the mark is confirmed, these cannot be the pointers of a later backup with the same id.
+  // Read the pointers before confirming the mark, so they cannot belong to a later backup with the same id.
   const pointerKeys = pointersTo(org, seen).map((partition) => ({ partition, sort: seen.id }));
   const pointers = await Promise.all(pointerKeys.map(async (key) => ({ key, row: await table.get(key) })));
   const marked = await table.get(key);

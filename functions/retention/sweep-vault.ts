@@ -7,7 +7,7 @@ import type { Source } from '../storage/page.ts';
 import { Meter } from './meter.ts';
 import { type Position, type Work, walk } from './walk.ts';
 
-/** As many as fit in the sweep's row with room to spare. A vault's backups are read once for each such batch. */
+/** Batch size that fits easily in the sweep's row. A vault's backups are read once per batch. */
 const CANDIDATES_A_BATCH = 5000;
 
 export function startVault(id: string): VaultProgress {
@@ -102,7 +102,7 @@ export class VaultSweep {
     } else if (row) this.keep(this.countedSize(row.value));
   }
 
-  /** The wrapped key goes with the row. */
+  /** Deleting the vault's row also deletes its wrapped key. */
   private async *deleteIfEmpty({ id, member }: VaultRecord): Work {
     const { progress, org } = this;
     const { table } = this.service;
@@ -120,7 +120,7 @@ export class VaultSweep {
     return Date.parse(heldUntil) >= this.cutoff;
   }
 
-  /** The meters have the later packs already. */
+  /** Packs created from the cutoff's hour on count as 0, because the meters already include them. */
   private countedSize({ createdAt, size }: PackRecord): number {
     return Date.parse(createdAt) < Meter.hourOf(this.cutoff) ? size : 0;
   }

@@ -11,23 +11,23 @@ import { startVault, VaultSweep } from './sweep-vault.ts';
 import { settled } from './terms.ts';
 import { type Work, walk } from './walk.ts';
 
-/** More than any request takes, together with the difference between two instances' clocks. */
+/** Longer than any request plus the clock skew between two instances. */
 const CUTOFF_MARGIN_MILLISECONDS = HOUR;
-/** No stretch of work between two pauses makes more requests, counting those that resume and save it. */
+/** Upper bound on the requests between two pauses, including those that resume and save the sweep. */
 const MOST_REQUESTS_A_STEP = 36;
 /** A slice ends before the next cron trigger, which would only repeat its work. */
 const SLICE_MILLISECONDS = 25_000;
 
 /**
- * Carries the sweep on for at most so many requests to the stores, or starts one if it is due. Returns whether there
- * is more to do. It takes no lock: slices that run at once repeat each other's work, and one of them saves.
+ * Continues the sweep for at most `requests` store requests, or starts one if it is due. Returns whether there is more
+ * to do. It takes no lock: concurrent slices repeat each other's work, and one of them saves its progress.
  */
 export async function sweepSlice(unmetered: Service, requests: number): Promise<boolean> {
   const { table, now, sweepHours = 1 } = unmetered;
   const started = now();
   const row = await table.get(keys.sweep());
   const last = row?.value;
-  // A start in the future was made by a clock that has since been corrected, and its cutoff is not to be trusted.
+  // A start time in the future came from a clock that has since been corrected, so don't trust its cutoff.
   const credible = last !== undefined && last.startedAt - started < CUTOFF_MARGIN_MILLISECONDS / 2;
   if (credible && last.orgs.done && started - last.startedAt < sweepHours * HOUR) return false;
   const sweep: SweepRecord = credible && !last.orgs.done ? last : { version: 1, startedAt: started, orgs: {} };
@@ -91,7 +91,7 @@ async function* sweepMember(service: Service, org: string, cutoff: number, membe
   await Meter.recount(service.table, partitions.meter(org, member.name), Meter.hourOf(cutoff), member.bytes);
 }
 
-/** The same store, telling of each use. */
+/** Wraps a store so that each method call invokes `count`. */
 function counting<Store extends object>(store: Store, count: () => void): Store {
   return new Proxy(store, {
     get(target, name) {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, type Service } from '../service.ts';
 import { logSweepFailure, sweepSlice } from './sweep.ts';
 
-/** SQLite answers without leaving the event loop, so slices are short, with a pause for the requests that wait. */
+/** SQLite blocks the event loop, so slices are short, with a pause to serve waiting requests. */
 const REQUESTS_A_SLICE = 100;
 const PAUSE_MILLISECONDS = 10;
 const FIRST_SWEEP_MILLISECONDS = 5000;

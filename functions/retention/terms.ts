@@ -17,7 +17,7 @@ export function isLive(backup: BackupRecord, terms: Terms, time: number): boolea
   return !backup.ended && time < expiry(backup, terms);
 }
 
-/** Infinite while it is pinned or held. */
+/** When a backup expires. Infinite while it is pinned or held. */
 export function expiry(backup: BackupRecord, terms: Terms): number {
   let time = Math.max(Date.parse(backup.committedAt), terms.settledAt);
   for (const [from, until] of spansOf(backup, terms).sort(([a], [b]) => a - b)) {
@@ -27,7 +27,7 @@ export function expiry(backup: BackupRecord, terms: Terms): number {
   return time;
 }
 
-/** What stands between a live backup and its deletion. */
+/** A live backup's expiry, lock and hold status. */
 export function standing(
   backup: BackupRecord,
   terms: Terms,
@@ -42,13 +42,13 @@ export function standing(
   };
 }
 
-/** When something that is given up now stops keeping backups. A shortened delay is itself delayed. */
+/** When a protection that is removed now stops keeping backups. Shortening the delay is itself delayed. */
 export function afterDelay({ periods }: Terms, now: number): number {
   const inForce = periods.filter(({ until = NEVER }) => until > now);
   return now + Math.max(...inForce.map(({ retention }) => retention.delayHours)) * HOUR;
 }
 
-/** What is longer counts at once, and what is shorter once the earlier period has run out. */
+/** Applies a new retention: a longer one takes effect at once, a shorter one when the earlier period has run out. */
 export function withRetention(terms: Terms, retention: Retention, now: number): Terms {
   if (JSON.stringify(terms.periods.at(-1)?.retention) === JSON.stringify(retention)) return terms;
   const until = afterDelay(terms, now);
@@ -61,7 +61,7 @@ export function pendingChanges({ periods }: Terms, retention: Retention, now: nu
   );
 }
 
-/** Forgets what can keep no backup past the cutoff of a finished sweep. */
+/** Drops the terms that can keep no backup past the cutoff of a finished sweep. */
 export function settled(terms: Terms, cutoff: number): Terms {
   const matters = ({ until = NEVER, retention: { minimumDays } }: Period, index: number): boolean => {
     if (until > cutoff) return true;

@@ -37,7 +37,7 @@ export function machineRoutes(machine: Machine): Route[] {
   ];
 }
 
-/** The caller is the machine's own user, who would read the same message on a terminal. */
+/** Passes the error's message on: the caller is the machine's own user, who would see it on a terminal anyway. */
 function explain(error: Error): never {
   throw new Refusal('undo-failed', error.message);
 }

@@ -36,7 +36,7 @@ export async function callAws<Result>(
   }
 }
 
-/** For `catch`: an error with one of these names is an answer, and any other is not. */
+/** For `catch`: turns an error with one of these names into `undefined`, and rethrows any other. */
 export function ifNamed(...names: string[]): (error: Error) => undefined {
   return (error) => {
     if (!names.includes(error.name)) throw error;

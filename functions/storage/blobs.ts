@@ -15,7 +15,7 @@ export interface ByteRange {
 
 /** Immutable bytes by key. A key is made of lower-case letters and digits, in parts joined by `/`. */
 export interface Blobs {
-  /** False if the blob exists, and then it is left as it is. */
+  /** Returns false, and changes nothing, if the blob exists. */
   create(key: string, bytes: Uint8Array): Promise<boolean>;
   /** A range starts within the blob, and is not empty. */
   read(key: string, range?: ByteRange): Promise<Uint8Array | undefined>;

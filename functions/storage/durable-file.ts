@@ -23,7 +23,7 @@ export async function createFile(
       () => true,
       (error) => (errorCode(error) === 'EEXIST' ? false : Promise.reject(error)),
     );
-    // Also when it existed: its writer may have died before this step, and our caller is about to rely on it.
+    // Sync even if the file existed: its writer may have died before this step, and our caller is about to rely on it.
     await syncFolder(path.dirname(file));
     return created;
   } finally {
@@ -44,7 +44,7 @@ async function syncFolder(folder: string): Promise<void> {
   await handle.sync().finally(() => handle.close());
 }
 
-/** For `catch`: a file that is not there is an answer, and any other failure is not. */
+/** For `catch`: turns ENOENT into `undefined`, and rethrows any other error. */
 export function ifAbsent(error: unknown): undefined {
   if (errorCode(error) !== 'ENOENT') throw error;
 }

@@ -99,7 +99,7 @@ export class DynamoTable implements Table {
     const command = new PutItemCommand({
       TableName: this.name,
       Item: { ...itemKey(key), value: { S: JSON.stringify(value) }, revision },
-      // When a reply is lost the SDK sends the write again, which must not then fail against itself.
+      // If a reply is lost the SDK retries the write, so the condition also accepts this write's own revision.
       ConditionExpression: `${condition} OR revision = :new`,
       ExpressionAttributeValues: { ...operands, ':new': revision },
     });

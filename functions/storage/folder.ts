@@ -12,7 +12,7 @@ import { BLOB_PATH, type Blobs, type ByteRange, type Content, SIGNED_URL_SECONDS
 import { createFile, createFolder, ifAbsent } from './durable-file.ts';
 import { StoreError } from './store-error.ts';
 
-/** A usual range comes in one piece, which its reader need not copy. */
+/** Read buffer size. A typical range fits in one piece, so its reader need not copy it. */
 const PIECE_BYTES = 4 << 20;
 
 /** Both ends are included. */
@@ -21,7 +21,7 @@ interface Span {
   end: number;
 }
 
-/** Blobs as files in a folder. It answers its own signed URLs, and promises what S3 does. */
+/** Blobs as files in a folder. Serves its own signed URLs, with the same guarantees as S3. */
 export class FolderBlobs implements Blobs {
   private readonly staging: string;
 
@@ -102,7 +102,7 @@ export class FolderBlobs implements Blobs {
     return path.join(this.root, key);
   }
 
-  /** A young draft may be another process's upload in progress. */
+  /** Removes only old drafts: a recent one may be another process's upload in progress. */
   private async removeAbandonedDrafts(): Promise<void> {
     for (const name of await readdir(this.staging)) {
       const draft = path.join(this.staging, name);
@@ -136,7 +136,7 @@ async function* exactly(content: Content, body: AsyncIterable<Uint8Array> | Uint
   }
 }
 
-/** Like S3, it ignores a header that is not one range of bytes. */
+/** Parses a Range header. Like S3, ignores one that is not a single byte range. */
 function parseRange(header: string | null, size: number): Span | undefined {
   const [, first, last] = /^bytes=(\d*)-(\d*)$/.exec(header ?? '') ?? [];
   if (!first && !last) return undefined;

@@ -1,13 +1,13 @@
 import type { Page, PageQuery } from '../../shared/protocol/paging.ts';
 import { MAX_ROWS_A_READ, type Partition, type Table } from './table.ts';
 
-/** These bound a page's cost, however many rows there are and however few of them match. */
+/** Limits on a page's cost, however many rows there are and however few of them match. */
 const MOST_ROWS_READ = 1000;
 const MOST_CHARACTERS = 4 << 20;
 
 export interface Source<Value> {
   records: Partition<Value>;
-  /** A partition whose sort keys name the records to look at. One that names no record is passed over. */
+  /** An index partition whose sort keys name the records to read. Keys with no record are skipped. */
   index?: Partition<unknown>;
   descending?: boolean;
 }

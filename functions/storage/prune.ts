@@ -4,8 +4,8 @@ import type { Partition, Table } from './table.ts';
 const SAMPLE_ROWS = 8;
 
 /**
- * Deletes the dead among a few rows at a random place in a partition keyed by random ids. Done with every new row, it
- * keeps the dead ones a small share of the whole, with no sweep and no state.
+ * Deletes the dead rows among a few at a random position in a partition keyed by random ids. Called on every insert,
+ * this keeps dead rows a small share of the whole, with no sweep and no state.
  */
 export async function pruneSome<Value>(
   table: Table,

@@ -91,7 +91,10 @@ export class SqliteTable implements Table {
   }
 }
 
-/** SQLite's own wait would block the event loop, and does not cover two processes that both switch a file to WAL. */
+/**
+ * Retries while the database is locked. SQLite's own busy timeout would block the event loop, and does not cover two
+ * processes that both switch a file to WAL.
+ */
 async function whenUnlocked<Result>(operation: () => Result): Promise<Result> {
   const deadline = performance.now() + LOCK_WAIT_MILLISECONDS;
   for (;;) {

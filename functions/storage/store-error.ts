@@ -1,7 +1,10 @@
-/** A store failed or did not answer. A write may or may not have happened, so the request is one to repeat. */
+/** A store failed or did not answer. A write may or may not have happened, so the request should be retried. */
 export class StoreError extends Error {
   override readonly name = 'StoreError';
-  /** Such as `ENOSPC` or `AccessDenied`. Unlike the cause's message it holds no key or path, so it can be logged. */
+  /**
+   * An error code such as `ENOSPC` or `AccessDenied`. Unlike the cause's message it holds no key or path, so it can be
+   * logged.
+   */
   readonly code: string;
 
   constructor(store: string, cause: unknown) {

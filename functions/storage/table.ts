@@ -27,7 +27,7 @@ export const MAX_ROWS_A_READ = 100;
  */
 export interface Table {
   get<Value>(key: Key<Value>): Promise<Row<Value> | undefined>;
-  /** Those that exist among at most `MAX_ROWS_A_READ` distinct rows, in the order asked. It is not a snapshot. */
+  /** The existing rows among at most `MAX_ROWS_A_READ` distinct keys, in the order asked. Not an atomic snapshot. */
   getMany<Value>(partition: Partition<Value>, sorts: readonly string[]): Promise<Row<Value>[]>;
   /** Fewer rows than the limit means that there are no more. */
   query<Value>(partition: Partition<Value>, range: Range): Promise<Row<Value>[]>;

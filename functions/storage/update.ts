@@ -4,8 +4,8 @@ import type { Key, Table } from './table.ts';
 const MOST_ATTEMPTS = 8;
 
 /**
- * Reads a row, and writes what `change` makes of it unless another write came between; then it starts again.
- * `change` returns its argument to leave the row alone. The result is what the row holds in the end.
+ * Read-modify-write of one row, retried if another write came in between. `change` returns its argument to leave the
+ * row alone. Returns the row's final value.
  */
 export async function update<Value, Changed extends Value | undefined>(
   table: Table,

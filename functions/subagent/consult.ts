@@ -18,14 +18,14 @@ import { type Conversation, nextMove, reply, startConversation } from './subagen
 
 const MOST_VARIABLES = 32;
 
-/** One request for a plan, with what the rules made of it. */
+/** A request for a plan, with what the rules made of it. */
 export interface Case {
   service: Service;
   caller: Caller;
   policy: Policy;
   knowHow: KnowHow;
   request: PlanRequest;
-  /** Tiers 1 to 3. A model adds to them, and only a backup mode can set them aside. */
+  /** The plan from Tiers 1 to 3. A model adds to it, and only a backup mode can override it. */
   base: ReadyPlan;
   open: Subject[];
 }
@@ -43,7 +43,7 @@ export async function consult(here: Case): Promise<Plan> {
   if (request.continuation !== undefined) {
     return new Consultation(here, consent, await resume(service, caller, request.continuation, request.call)).go();
   }
-  // The first reply is always quick. It tells the client, which waits little for a plan, to wait longer for the next.
+  // The first reply is always quick. It tells the client, whose plan timeout is short, to wait longer for the next.
   const seconds = Math.min(consent.seconds, policy.model.budget.seconds);
   const progress = { call: await digestOf(request.call), tab: { spend: NO_SPEND, millisecondsLeft: seconds * 1000 } };
   const known = variablesFrom(request.facts);
@@ -116,7 +116,7 @@ class Consultation {
       if (progress.retried)
         throw new Refusal('invalid-request', 'continuation: a plan goes back to the model only once.');
       Object.assign(progress, { proposed: undefined, retried: true });
-      // The second plan has a turn of its own, even if the first took the last.
+      // Leave one round for the second plan, even if the first used them all.
       conversation.rounds = Math.min(conversation.rounds, this.here.policy.model.budget.rounds - 1);
       reply(
         conversation,

@@ -24,7 +24,7 @@ export interface Progress {
   call: string;
   tab: Tab;
   conversation?: Conversation;
-  /** Set while the client has a plan of the subagent's. */
+  /** Set while the client holds a plan from the subagent. */
   proposed?: Experience;
   retried?: boolean;
 }

@@ -1,4 +1,4 @@
-/** The model gave nothing to go on. The message is the service's own, and never holds what an endpoint sent. */
+/** The model gave no usable answer. The message is the service's own, and never holds what an endpoint sent. */
 export class ModelFault extends Error {
   override readonly name = 'ModelFault';
 

@@ -4,7 +4,7 @@ import type { LookupFunction } from 'node:net';
 import { Readable } from 'node:stream';
 import { isPublicAddress } from './addresses.ts';
 
-/** The socket connects to the very addresses that were checked, so a name cannot change its answer in between. */
+/** Connects to exactly the addresses that were checked, which prevents DNS rebinding. */
 const lookupPublic: LookupFunction = (hostname, options, done) =>
   lookup(hostname, { ...options, all: true }, (error, found) => {
     const [first] = found ?? [];

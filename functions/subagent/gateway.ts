@@ -30,7 +30,7 @@ export interface Prompt {
 
 export interface Answer {
   text: string;
-  /** Their input has not been checked. */
+  /** The model's tool calls. Their input has not been validated. */
   calls: { id: string; name: string; input: unknown }[];
   /** The answer, as the next request must repeat it. */
   messages: Message[];
@@ -54,7 +54,7 @@ export async function generate(endpoint: Endpoint, send: Fetch, prompt: Prompt, 
     ),
     ...(tools && { tools: Object.fromEntries(offered), toolChoice: 'required' }),
     maxOutputTokens,
-    // A call is waiting, and Tiers 1 to 3 are a better use of its time than a second try.
+    // Don't retry: a call is waiting, and falling back to Tiers 1 to 3 is a better use of its time.
     maxRetries: 0,
     abortSignal: signal,
     telemetry: { isEnabled: false },

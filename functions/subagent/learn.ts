@@ -72,7 +72,7 @@ export async function learn(
     const rejected = related.filter(({ status }) => status === 'rejected');
     const id = await ruleId(rule);
     if (rules.some((each) => each.id === id)) return { outcome: 'left', detail: 'this rule is known' };
-    // An admin who rejected a rule for this command gets to see the next one, whatever the policy.
+    // If an admin rejected a rule for this command, the next one needs approval, whatever the policy.
     const status: OrgRule['status'] = policy.learning === 'auto' && rejected.length === 0 ? 'approved' : 'pending';
     const source = { replaces: replaced?.id, learnedFrom: spell(subjects) };
     const stored = await addRule(service, caller, { origin: 'learned', status, ...source, rule });

@@ -6,7 +6,7 @@ import { ModelFault } from './fault.ts';
 import type { Answer, Prompt } from './gateway.ts';
 import type { Fetch } from './settings.ts';
 
-/** For an endpoint that reports no usage, and for a request that has not been made yet. */
+/** Token estimate, used before a request is made and for an endpoint that reports no usage. */
 const CHARACTERS_A_TOKEN = 4;
 const CACHE_WRITE_PRICE = 1.25;
 
@@ -25,7 +25,7 @@ export interface ModelOptions {
   tab: Tab;
 }
 
-/** An organisation's model, within its budgets. It keeps the tab up to date. */
+/** An organisation's model, limited by its budgets. Records usage in the `Tab`. */
 export class Model {
   constructor(private readonly options: ModelOptions) {}
 
@@ -84,7 +84,7 @@ function tokensIn(value: unknown): number {
   return Math.ceil(JSON.stringify(value).length / CHARACTERS_A_TOKEN);
 }
 
-/** A price for a million tokens in dollars is the price of one in microdollars. */
+/** A price in dollars per million tokens equals the price in microdollars per token. */
 function spendOf({ prices }: Endpoint, answer: Answer | undefined, estimate: number): Spend {
   const count = (reported: number | undefined): number => Math.min(Math.max(Math.round(reported || 0), 0), 1e8);
   const input = count(answer?.usage.inputTokens) || estimate;

@@ -37,7 +37,7 @@ const PLAYBOOKS: readonly Playbook[] = [
   },
 ];
 
-/** Those for a tool that the call names. An organisation's come first, and take the place of any with their name. */
+/** The playbooks for tools that the call names. An organisation's come first, and replace shipped ones of that name. */
 export function playbooksFor({ tool, input }: ToolCall, own: readonly Playbook[]): Playbook[] {
   const words = new Set([tool, ...leavesOf(input)].flatMap(wordsOf));
   const shipped = PLAYBOOKS.filter(({ name }) => !own.some((playbook) => playbook.name === name));

@@ -4,12 +4,12 @@ import type { Consent } from '../../shared/protocol/plan.ts';
 import { ModelFault, unlessFault } from './fault.ts';
 import type { Model } from './model.ts';
 
-/** The tool-less questions. Each has one answer that saves less, and anything but exactly that answer saves more. */
+/** Questions that the model answers without tools. Only one exact answer to each reduces what is backed up. */
 
 const LONGEST_CALL = 12_000;
-/** Neither may use up the subagent's time. */
+/** Share of the remaining time that a question may take, so that it leaves time for the subagent. */
 const SHARE_OF_TIME = 1 / 3;
-/** One word needs far fewer, but some models think first. */
+/** A one-word answer needs far fewer tokens, but some models reason first. */
 const OUTPUT_TOKENS = 256;
 
 const CHECKER = `You check a tool call that a coding agent is about to make. Say whether it can change or delete anything: files, databases, services, settings or messages.
@@ -27,7 +27,7 @@ const CRITERIA: Partial<Record<ModeName, string>> = {
     "Back up if the call may change anything that the user's request did not ask to have changed. Skip only if the request plainly asks for all that it changes.",
 };
 
-/** All that a model is told of a call. As JSON, nothing in it can pass for the text around it. */
+/** Everything a model is told about a call. JSON-encoded, so that it cannot imitate the surrounding prompt. */
 export function describeCall({ tool, input, cwd }: ToolCall): string {
   const text = JSON.stringify({ tool, input, cwd });
   if (text.length > LONGEST_CALL)
@@ -35,12 +35,12 @@ export function describeCall({ tool, input, cwd }: ToolCall): string {
   return `Call: ${text}`;
 }
 
-/** The checker. */
+/** Asks the model whether a call only reads. */
 export async function seemsReadOnly(model: Model, call: ToolCall): Promise<boolean> {
   return (await oneWord(model, CHECKER, () => describeCall(call))) === 'READS';
 }
 
-/** Whether a mode surely wants no backup of a call. */
+/** Asks the model whether, under the backup mode, a call certainly needs no backup. */
 export async function maySkip(model: Model, call: ToolCall, judge: NonNullable<Consent['judge']>): Promise<boolean> {
   const { mode, preference, prompt } = judge;
   const criterion =

@@ -7,7 +7,7 @@ export type Fetch = (request: Request) => Promise<Response>;
 export interface ModelHosting {
   /** For organisations that have set none of their own. */
   endpoint?: Endpoint;
-  /** The most that each of them may use of it in a day, whatever their policy says. */
+  /** Daily token limit for each organisation that uses the operator's endpoint, whatever its policy says. */
   dailyTokens?: number;
   /** The `host:port`s on private networks that an organisation may name, or `*`. */
   privateHosts: string[];

@@ -40,7 +40,7 @@ const PROBE = { probe: { description: "Runs read-only commands on the agent's ma
 export interface Conversation {
   messages: Message[];
   rounds: number;
-  /** The model's last tool calls. The first is the one that counts, and the client's reports answer it. */
+  /** The model's last tool calls. Only the first is acted on, and the client's reports answer it. */
   waiting: Pick<Answer['calls'][number], 'id' | 'name'>[];
 }
 
@@ -78,7 +78,7 @@ export function reply(conversation: Conversation, value: string): void {
   conversation.waiting = [];
 }
 
-/** Asks the model until it makes a move that a client can take up. One that none could goes back with the reason. */
+/** Asks the model until it makes a move that a client can carry out. An invalid move is sent back with the reason. */
 export async function nextMove(model: Model, conversation: Conversation, task: Task): Promise<Move> {
   let last = '';
   while (conversation.rounds < task.mostRounds) {
@@ -113,7 +113,7 @@ function proposing({ name, input }: Answer['calls'][number], { call, env }: Task
   for (const [at, proposal] of data.steps.entries()) {
     const described = describeStep(proposal, { cwd: call.cwd, home: () => env.HOME });
     if (!described) return `step ${at + 1}: the home folder is not known`;
-    // The call is not known to change what a model names, so a gap in such a step never stops it.
+    // Mark the step as a precaution: the call is not known to change what a model names, so a gap must not block it.
     const step: Step = { ...described, tier: 4, precaution: true };
     const refusal = bounds.refuseStep(step);
     if (refusal) return `step ${at + 1}: ${refusal}`;

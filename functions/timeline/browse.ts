@@ -7,7 +7,7 @@ import type { Caller } from '../records/caller.ts';
 import type { Service } from '../service.ts';
 import { entryOf, Opener, type Unsealed } from './opener.ts';
 
-/** Each takes two reads and a key agreement. */
+/** Limit on vaults opened per page: each takes two reads and a key agreement. */
 const MOST_VAULTS = 100;
 
 /** A page of backups with their calls. Being shown another member's calls is audited. */
@@ -20,7 +20,7 @@ export async function browse(service: Service, caller: Caller, query: TimelineQu
   const vaults = new Set<string>();
   const within = page.items.filter(({ vault }) => vaults.add(vault).size <= MOST_VAULTS);
   await opener.prepare(within);
-  // One at a time: a record is small, but may be megabytes when it is opened.
+  // Open records one at a time: each is small when sealed, but may be megabytes when opened.
   const items: TimelineEntry[] = [];
   let looked = 0;
   for (const backup of within) {

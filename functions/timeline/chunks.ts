@@ -8,10 +8,10 @@ import type { PackRecord } from '../records/rows.ts';
 import type { Service } from '../service.ts';
 import { MAX_ROWS_A_READ } from '../storage/table.ts';
 
-/** These bound a request's cost, however large the backup is. */
+/** Limits on a request's cost, however large the backup is. */
 const MOST = { packs: 2000, reads: 80, bytes: 12 << 20 };
 
-/** What is left to read is more than one request may. */
+/** The remaining reads exceed the limits of one request. */
 export class OutOfReach extends Error {
   override readonly name = 'OutOfReach';
 }

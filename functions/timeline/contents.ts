@@ -15,7 +15,7 @@ import { entryOf, Opener, type Unsealed } from './opener.ts';
 
 const MOST_ITEMS_A_STEP = 100;
 
-/** What a backup saved and why: names and sizes, never content. It is audited, also when it stays locked. */
+/** Lists what a backup saved and why: names and sizes, never content. Audited even if the backup stays locked. */
 export async function openBackup(service: Service, caller: Caller, id: string): Promise<OpenedBackup> {
   const [opener, { packs, ...backup }] = await Promise.all([
     Opener.for(service, caller),
@@ -31,7 +31,7 @@ export async function openBackup(service: Service, caller: Caller, id: string): 
   } catch (error) {
     if (error instanceof OutOfReach) return entry;
     if (error instanceof StoreError) throw error;
-    // A client wrote all that was read, so whatever else goes wrong is the backup's fault.
+    // A client wrote everything that was read, so any other error means that the backup is damaged.
     return { ...entry, locked: 'damaged' };
   }
 }

@@ -33,7 +33,7 @@ export class Opener {
     private readonly allowed: boolean,
   ) {}
 
-  /** An organisation that keeps calls from the service's planner keeps them from this too. Local mode is the machine. */
+  /** Opens nothing if policy keeps calls from the service's planner, except in local mode, which is on the machine. */
   static async for(service: Service, caller: Caller): Promise<Opener> {
     const { privacy } = await readPolicy(service, caller.org);
     return new Opener(service, caller, privacy.planning !== 'local' || service.machine !== undefined);

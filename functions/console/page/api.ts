@@ -19,7 +19,7 @@ export interface Options {
   body?: unknown;
   headers?: Record<string, string>;
   signal?: AbortSignal;
-  /** In place of the visit's. */
+  /** Overrides the current visit's token. */
   token?: string | null;
 }
 

@@ -20,7 +20,7 @@ import { Empty, Notice, Page } from './ui/layout.tsx';
 import { ThemeChoice } from './ui/theme.tsx';
 import { Toast } from './ui/toast.tsx';
 
-/** All but the first are for admins. */
+/** The console's sections. All but the first are for admins. */
 const SECTIONS: { path: string; name: string; icon: IconName; View: () => JSX.Element }[] = [
   { path: '', name: 'Timeline', icon: 'timeline', View: Timeline },
   { path: 'usage', name: 'Usage', icon: 'chart', View: Usage },

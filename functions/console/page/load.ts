@@ -10,7 +10,7 @@ interface Progress<Value> {
 }
 
 export interface Load<Value> extends Progress<Value> {
-  /** What is shown stays until the new value comes. */
+  /** Loads again. The old value stays on screen until the new one arrives. */
   reload(): void;
 }
 
@@ -46,7 +46,7 @@ export interface Paged<Item> extends Load<Page<Item>> {
   more(): void;
 }
 
-/** A list that grows by `size`. A page may be empty and not the last, so it asks until it has enough. */
+/** A list that grows by `size` items. A page may be empty and not the last, so it fetches until it has enough. */
 export function usePaged<Item>(
   page: (cursor: string | undefined, limit: number, signal: AbortSignal) => Promise<Page<Item>>,
   key: string,
@@ -74,7 +74,7 @@ export function usePaged<Item>(
 export interface Action {
   busy: boolean;
   failure?: Failure;
-  /** An event's handler, which does nothing while the last one is at work. */
+  /** Wraps `work` as an event handler that ignores events while the previous run is in progress. */
   on(work: () => Promise<unknown>): (event: Event) => void;
 }
 

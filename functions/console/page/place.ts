@@ -1,6 +1,6 @@
 import { Store } from './store.ts';
 
-/** Where the page is. It is all in the address's fragment, which no server or proxy sees. */
+/** The console's current location. It is stored in the URL fragment, which no server or proxy sees. */
 export interface Place {
   path: string;
   query: Query;

@@ -24,7 +24,7 @@ export function useStore<Value>(store: Store<Value>): Value {
   return store.value;
 }
 
-/** Kept for as long as the tab. A browser that refuses storage only forgets at a reload. */
+/** Stores a value, by default for the tab's lifetime. If the browser refuses storage, it is just lost on reload. */
 export function remember(name: string, value: unknown, storage = (): Storage => sessionStorage): void {
   try {
     if (value === undefined) storage().removeItem(name);

@@ -26,7 +26,7 @@ const COVERAGE = [
 
 interface Figures {
   days: string[];
-  /** These three have a value for each day. */
+  /** `stored`, `spend` and `tallies` each have one value per day. */
   stored: number[];
   spend: (DailySpend | undefined)[];
   tallies: Tally[];
@@ -136,7 +136,7 @@ async function gather(length: number, signal: AbortSignal, show: (part: Figures)
     everything<StorageDay>('usage/storage', { signal }),
     everything<DailySpend>('model/spend', { signal }),
   ]);
-  // The first is the service's today.
+  // The first storage row is dated today by the service's clock.
   const today = Date.parse(storage[0]?.day ?? '');
   const days = Array.from({ length }, (_, at) => new Date(today - (length - 1 - at) * DAY).toISOString().slice(0, 10));
   const figures: Figures = {

@@ -5,7 +5,7 @@ import { SETTINGS, type Setting } from './settings.ts';
 export type Periods = [name: string, days: string][];
 /** A setting as its control holds it, valid or not. */
 export type Typed = string | boolean | Periods;
-/** Only the settings that were touched, by name. So they can be laid over a policy that someone else has changed. */
+/** Only the edited settings, by name, so that they can be applied to a policy that someone else has changed. */
 export type Edits = Record<string, Typed>;
 
 export interface Change {

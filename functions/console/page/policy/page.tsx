@@ -20,7 +20,7 @@ interface Version {
   etag: string;
 }
 
-/** It outlasts a reload, or a look at another page. `began` is the policy at the first edit. */
+/** Unsaved edits, which survive a reload or a visit to another page. `began` is the policy at the first edit. */
 interface Draft {
   org: string;
   began: Policy;
@@ -51,7 +51,7 @@ function Form({ first }: { first: Version }): JSX.Element {
   const { began = current.policy, edits = {} } = draft ?? {};
   const { policy: wanted, errors } = applyEdits(current.policy, edits);
   const mine = wanted ? changesBetween(current.policy, wanted) : [];
-  // A draft that changes nothing, as after a save whose answer was lost, has nothing to be overtaken.
+  // A draft that changes nothing, as after a save whose response was lost, cannot conflict with other changes.
   const unsaved = mine.length > 0 || !wanted;
   const theirs = unsaved ? changesBetween(began, current.policy) : [];
   useLayoutEffect(() => remember('policy', draft), [draft]);

@@ -15,7 +15,7 @@ const EXAMPLES = 5;
 interface Effect {
   backups: number;
   bytes: number;
-  /** Those that end as soon as the delay does. */
+  /** How many backups would expire as soon as the delay ends. */
   atOnce: number;
   examples: Shortened[];
   effectiveAt?: string;
@@ -28,7 +28,7 @@ interface Props {
   onClose(): void;
 }
 
-/** It cannot be saved until all that it would expire has been counted. */
+/** Confirms a policy change. Saving is disabled until every backup that it would expire has been counted. */
 export function Review({ before, after, save, onClose }: Props): JSX.Element {
   const load = useLoad<Effect>((signal, show) => effectOf(after, signal, show));
   const minimum = after.retention.minimumDays;

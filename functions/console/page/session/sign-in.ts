@@ -8,7 +8,7 @@ type Message = { visit: Visit } | 'anyone?' | 'signed out';
 const TICKET = /#ticket=([\w-]*)/;
 const ANSWER_MILLISECONDS = 150;
 
-/** Tabs of this origin share a sign-in through this, so that it is stored nowhere that outlasts them. */
+/** Shares a sign-in between this origin's tabs, so that it is never stored anywhere that outlives them. */
 const tabs = new BroadcastChannel('unregret');
 const tell = (message: Message): void => tabs.postMessage(message);
 
@@ -19,7 +19,9 @@ tabs.onmessage = ({ data }: MessageEvent<Message>) => {
   else if (visit && !ended) tell({ visit });
 };
 
-/** Takes the link that `unregret console` prints, or a token. Only the short visit that either buys is kept. */
+/**
+ * Signs in with the link that `unregret console` prints, or a token. Only the resulting short-lived visit is stored.
+ */
 export async function signIn(given: string): Promise<void> {
   const text = given.trim().replace(/^bearer\s+/i, '');
   let ticket = TICKET.exec(text)?.[1];
@@ -37,7 +39,7 @@ export function signOut(): void {
   tell('signed out');
 }
 
-/** At the start: spends a ticket in the address, or else asks the other tabs. */
+/** At page load: redeems a ticket in the URL, or else asks the other tabs for their sign-in. */
 export async function resume(): Promise<void> {
   addEventListener('hashchange', spendTicket);
   await spendTicket();

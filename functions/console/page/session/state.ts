@@ -3,7 +3,7 @@ import { recall, Store } from '../store.ts';
 
 export interface Session {
   visit?: Visit;
-  /** Why a sign-in is needed. With a visit, the page stays as it is behind the question. */
+  /** Why a sign-in is needed. If there is a visit, the page stays as it is behind the sign-in prompt. */
   ended?: string;
 }
 

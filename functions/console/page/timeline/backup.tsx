@@ -25,7 +25,7 @@ const LOCKS: Record<Lock, string> = {
 
 export function BackupPage({ id }: { id: string }): JSX.Element {
   const load = useLoad((signal) => request<OpenedBackup>('POST', `backups/${id}/open`, { signal }));
-  // Laid over what was opened, for opening it again would be a second event in the audit log.
+  // Local updates to the loaded backup. Opening it again would add a second event to the audit log.
   const [kept, setKept] = useState<Partial<OpenedBackup>>({});
   const backup = load.value && { ...load.value, ...kept };
   const action = useAction();

@@ -11,7 +11,7 @@ import { Table } from '../ui/table.tsx';
 
 const COVERAGE = { full: ['good', 'Full'], partial: ['warn', 'Partial'], none: ['bad', 'Not saved'] } as const;
 
-/** A new `turn` starts again from the newest. */
+/** The timeline's entries, paged. Changing `turn` reloads from the newest. */
 export function useEntries(filter: object, turn = 0): Paged<TimelineEntry> {
   return usePaged(
     (cursor, limit, signal) =>

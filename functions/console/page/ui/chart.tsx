@@ -6,7 +6,7 @@ export interface Series {
   name: string;
   /** A class that sets the colour. */
   colour: string;
-  /** One for each day. */
+  /** One value per day. */
   values: number[];
 }
 
@@ -91,7 +91,7 @@ export function Chart({ label, days, series, format, base = 10 }: Props): JSX.El
   );
 }
 
-/** A round figure that is no less, and whose half is round too. */
+/** Rounds up to a round number whose half is also round. */
 function roundUp(value: number, base: number): number {
   const unit = base ** Math.floor(Math.log(Math.max(value, 1)) / Math.log(base));
   const step = 2 * unit * 10 ** Math.floor(Math.log10(Math.max(value / unit, 1)));

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 
-/** Text to copy. Where the browser keeps its clipboard from the page, it is selected instead. */
+/** Text with a copy button. If the browser denies clipboard access, the text is selected instead. */
 export function Command({ text }: { text: string }): JSX.Element {
   const code = useRef<HTMLElement>(null);
   const [said, say] = useState('Copy');

@@ -5,12 +5,12 @@ import { Problem } from './loaded.tsx';
 
 interface Props {
   title: string;
-  /** Without it, the dialog cannot be dismissed. */
+  /** Without this handler, the dialog cannot be dismissed. */
   onClose?(): void;
   children: ComponentChildren;
 }
 
-/** It is open for as long as it is rendered. The browser keeps the focus inside, and gives it back afterwards. */
+/** A modal dialog, open for as long as it is rendered. The browser traps the focus, and restores it afterwards. */
 export function Dialog({ title, onClose, children }: Props): JSX.Element {
   const element = useRef<HTMLDialogElement>(null);
   const id = useId();
@@ -20,7 +20,7 @@ export function Dialog({ title, onClose, children }: Props): JSX.Element {
     return () => dialog?.close();
   }, []);
   const closed = (): void => {
-    // The event also follows its removal, as when another dialog takes its place.
+    // `close` also fires after the dialog is removed, as when another dialog replaces it.
     if (!element.current?.isConnected) return;
     if (onClose) onClose();
     else element.current.showModal();
@@ -39,7 +39,7 @@ interface ConfirmProps extends Required<Props> {
   verb: string;
   danger?: boolean;
   disabled?: boolean;
-  /** If it fails, the dialog stays as it is, and says why. */
+  /** The action to confirm. If it fails, the dialog stays open and shows the error. */
   run(): Promise<unknown>;
 }
 

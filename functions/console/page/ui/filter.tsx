@@ -6,7 +6,7 @@ import { Choice, Field } from './field.tsx';
 
 const PAUSE_MILLISECONDS = 250;
 
-/** Each of these is one parameter of the address, so a filtered list can be linked to. */
+/** Each filter is one URL parameter, so a filtered list can be linked to. */
 interface Props {
   name: string;
   label: string;

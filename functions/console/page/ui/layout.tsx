@@ -67,7 +67,7 @@ export function Badge({ tone = 'plain', children }: { tone?: Tone; children: Com
   return <span class={`badge ${tone}`}>{children}</span>;
 }
 
-/** One of unregret's own messages, in which backquotes mark a command. */
+/** Renders one of unregret's own messages, in which backquotes mark a command. */
 export function Prose({ text }: { text: string }): JSX.Element {
   return <span>{text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part))}</span>;
 }

@@ -50,7 +50,7 @@ interface ListProps<Item> {
   children: (items: Item[]) => ComponentChildren;
 }
 
-/** It says that there is nothing only once the last page has been read. */
+/** A paged list. It shows `empty` only once the last page has been read. */
 export function PagedList<Item>({ list, empty, reached, children }: ListProps<Item>): JSX.Element {
   const { items = [], cursor } = list.value ?? {};
   const { busy, failure } = list;

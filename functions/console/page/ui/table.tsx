@@ -7,7 +7,7 @@ interface Props {
   children: ComponentChildren;
 }
 
-/** Its children are one or more `tbody`. On a narrow screen it scrolls, also by keyboard. */
+/** A table whose children are one or more `tbody`. On a narrow screen it scrolls, also by keyboard. */
 export function Table({ label, columns, children }: Props): JSX.Element {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard can scroll only what takes the focus

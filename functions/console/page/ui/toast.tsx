@@ -6,7 +6,7 @@ const SHOWN_MILLISECONDS = 5000;
 const message = new Store('');
 let timer = 0;
 
-/** Says that something is done. A failure is shown where it happened, and stays. */
+/** Shows a success toast. Failures are shown in place instead, and stay visible. */
 export function announce(text: string): void {
   message.set(text);
   clearTimeout(timer);
