@@ -39,7 +39,7 @@ export const KINDS: readonly Kind[] = [
   command,
 ];
 
-/** The planner makes the targets that these get, so they are not parsed again. */
+/** Every kind's shell forms. Their targets come from the planner, so they are not parsed again. */
 const COMMANDS = KINDS.flatMap(({ commands = [] }) => commands);
 
 /** A step with its `command` and `restore`, which pass through its door. It has neither if no shell leads there. */

@@ -21,7 +21,7 @@ export interface AwsLine {
   globals: ReadonlyMap<string, Arg>;
 }
 
-/** Splits an `aws` command line. A global option may stand anywhere, and be cut to any prefix that is its alone. */
+/** Splits an `aws` command line. A global option may appear anywhere, and be shortened to any unambiguous prefix. */
 export function readAwsLine(args: readonly Arg[]): AwsLine {
   const globals = new Map<string, Arg>();
   const words: Arg[] = [];

@@ -47,7 +47,7 @@ export function readParameters(run: Invocation, words: readonly Arg[]): Paramete
   };
 }
 
-/** It prints help or a template, and sends nothing. */
+/** Whether the command only prints help or a template, and sends no request. */
 export function onlyExplains(words: readonly Arg[]): boolean {
   return (
     (words.length === 1 && words[0] === 'help') ||

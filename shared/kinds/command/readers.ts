@@ -1,6 +1,6 @@
 import { type Scan, scanner, valuesOf } from '../../tools/read-only/reader.ts';
 
-/** All that a command looks at. */
+/** The paths and URLs that a command reads. */
 export interface Reach {
   paths: string[];
   urls: string[];
@@ -61,7 +61,7 @@ const READERS = new Map<string, Reader>(
 
 export const READER_NAMES: readonly string[] = [...READERS.keys()];
 
-/** Nothing, if the reach of this command is not known. */
+/** The paths and URLs that a command reads, or `undefined` if they are not known. */
 export function reachOf([program = '', ...args]: readonly string[]): Reach | undefined {
   return READERS.get(program)?.(args);
 }

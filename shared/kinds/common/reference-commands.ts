@@ -14,7 +14,7 @@ const UNQUOTE = [
 /** Prints a URL's password, decoded, or a line that is no URL as it is. */
 const PASSWORD = String.raw`LC_ALL=C awk '{ if (sub(/^[a-z0-9+]+:\/\/[^:\/@]*:/, "")) { sub(/@[^@]*$/, ""); while (match($0, /%[0-9A-Fa-f][0-9A-Fa-f]/)) { h = "0123456789abcdef"; printf "%s%c", substr($0, 1, RSTART - 1), index(h, tolower(substr($0, RSTART + 1, 1))) * 16 + index(h, tolower(substr($0, RSTART + 2, 1))) - 17; $0 = substr($0, RSTART + 3) } } print }'`;
 
-/** A word of the shell's that looks a reference up as the script runs. A file is only read, and never run. */
+/** A shell word that resolves a reference when the script runs. A file is only read, never sourced. */
 export function referenceWord(reference: Reference): string {
   if ('variable' in reference && reference.file === undefined) return `"\${${reference.variable}:?}"`;
   // The first sed drops a byte-order mark.
@@ -29,7 +29,7 @@ export function referenceWord(reference: Reference): string {
   return `"$(${lines} | sed -n ${quote(`s/^[[:space:]]*${start}\\(.*[^"'[:space:]]\\).*/\\1/p`)} | head -n 1)"`;
 }
 
-/** A word of the shell's that gives a connection's password, if it has one. */
+/** A shell word that expands to a connection's password, if it has one. */
 export function passwordWord({ password, login, beyond }: Password): string | undefined {
   const source = beyond?.password ? { variable: beyond.password } : login;
   return source ? `"$(printf '%s\\n' ${referenceWord(source)} | ${PASSWORD})"` : password && quote(password);

@@ -40,7 +40,7 @@ pack() {
 unpack() { case $1 in folder) inside "$2" -xpf - ;; copy) mounted "$2" nocopy / ;; *) mounted "$2" nocopy /volume ;; esac; }`;
 }
 
-/** One option of `volume create` on each line. */
+/** A template that prints one `volume create` option per line. */
 const CREATION = ['Labels label', 'Options opt']
   .map((pair) => pair.split(' '))
   .map(([field, option]) => `{{range $k, $v := .${field}}}{{printf "\\n--${option}=%s=%s" $k $v}}{{end}}`)

@@ -2,7 +2,7 @@ import { grouped } from '../../lists.ts';
 import type { Step } from '../../protocol/step.ts';
 import type { ContainersTarget } from './target.ts';
 
-/** One step for each engine, so that undo makes a volume before the container that mounts it. */
+/** Merges steps into one per engine, so that undo creates a volume before the container that mounts it. */
 export function mergeContainerSteps(steps: readonly Step[]): Step[] {
   const groups = grouped(steps, (step) =>
     step.kind === 'containers' ? JSON.stringify([step.door, step.target.engine, step.precaution]) : step,

@@ -7,11 +7,11 @@ export const Removal = z.object({
   volumes: z.union([z.array(z.string()), z.enum(['unused', 'idle', 'all'])]).optional(),
   /** Names or ids, or a kind. */
   containers: z.union([z.array(z.string()), z.enum(['stopped', 'all'])]).optional(),
-  /** Of a kind, only those with one of these labels, each `key` or `key=value`. */
+  /** When selecting by kind: only those with one of these labels, each `key` or `key=value`. */
   labels: z.array(z.string()).optional(),
-  /** The containers' anonymous volumes go with them. */
+  /** The containers' anonymous volumes are removed too. */
   anonymous: z.boolean().optional(),
-  /** The containers that mount the volumes go with them. */
+  /** The containers that mount the volumes are removed too. */
   users: z.boolean().optional(),
   /** A project's anonymous volumes, and with `named` those that it declares. */
   compose: z.object({ project: ComposeProject, named: z.boolean() }).optional(),

@@ -6,7 +6,7 @@ export function crontabOf({ user }: CrontabTarget, ...args: string[]): string[] 
   return ['crontab', ...(user === undefined ? [] : ['-u', user]), ...args];
 }
 
-/** With no table the backup is empty, and restoring that leaves an empty table. Any other failure is one. */
+/** With no crontab the backup is empty, and restoring it leaves an empty crontab. Any other failure is an error. */
 export const crontab: KindCommands<CrontabTarget> = {
   kind: 'crontab',
   command(target) {

@@ -5,7 +5,7 @@ import type { DynamoTarget } from './target.ts';
 
 const INDEX = 'IndexName:IndexName,KeySchema:KeySchema,Projection:Projection';
 const ifAny = (list: string, shape: string): string => `(${list} && ${list}[].{${shape}}) || \`null\``;
-/** The table as `create-table` takes it. It is made on demand, which suits any load. */
+/** The table's definition for `create-table`. It uses on-demand billing, which suits any load. */
 const DEFINITION = `Table.{${[
   `GlobalSecondaryIndexes:${ifAny('GlobalSecondaryIndexes', INDEX)}`,
   `LocalSecondaryIndexes:${ifAny('LocalSecondaryIndexes', INDEX)}`,

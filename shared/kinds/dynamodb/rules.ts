@@ -8,7 +8,7 @@ import type { DynamoTarget, KeyAttributes } from './target.ts';
 type Stake = Pick<DynamoTarget, 'items' | 'settings'> & { table: string | undefined; adds?: boolean };
 
 const READS = /^(describe-|list-|get-|(scan|query|wait|batch-get-item|transact-get-items)$)/;
-/** DynamoDB takes no longer value for a key. */
+/** DynamoDB accepts no key value longer than this. */
 const LONGEST_KEY = 4096;
 const STATEMENT = /^\s*(?:(SELECT|EXISTS)\b|(INSERT\s+INTO|DELETE\s+FROM|UPDATE)\s+(?:"([^"]+)"|(\w+)))/i;
 

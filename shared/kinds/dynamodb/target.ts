@@ -15,9 +15,9 @@ export const DynamoTarget = z.object({
   connection: AwsConnection,
   /** A name or an ARN. */
   table: z.string(),
-  /** `true` for all. */
+  /** The items at stake, or `true` for all. */
   items: z.union([z.array(KeyAttributes), z.literal(true)]).optional(),
-  /** Its tags, time to live, point-in-time recovery and resource policy. */
+  /** Whether to save the table's tags, time to live, point-in-time recovery and resource policy. */
   settings: z.boolean().optional(),
 });
 export type DynamoTarget = z.infer<typeof DynamoTarget>;

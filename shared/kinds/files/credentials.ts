@@ -15,7 +15,7 @@ export const PRIVATE_AT_HOME = `.ssh .aws .azure .gnupg .kube .docker .oci .pass
   .config/google-chrome .config/chromium .local/share/keyrings .local/share/opencode .local/state/unregret Library/Keychains
   Library/Cookies`.split(/\s+/);
 
-/** Whether an absolute path is where credentials are usually kept. It goes by names alone. */
+/** Whether an absolute path is a usual place for credentials, judged by name alone. */
 export function isCredential(path: string): boolean {
   const name = path.slice(path.lastIndexOf('/') + 1);
   return FOLDERS.test(path) || NAMES.test(name) || ENDINGS.test(path) || WORDS.test(name);

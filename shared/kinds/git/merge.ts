@@ -2,8 +2,8 @@ import type { Step } from '../../protocol/step.ts';
 import { CURRENT_BRANCH, type GitRemoteTarget, type GitTarget } from './target.ts';
 
 /**
- * Makes one step of all that a call's commands do to one repository. Apart, each would count on a branch that the next
- * one deletes to keep its commits.
+ * Merges a call's steps for one repository. As separate steps, each could rely on a branch that the next one deletes to
+ * keep its commits.
  */
 export function mergeGitSteps(steps: readonly Step[]): Step[] {
   const merged = new Map<unknown, Step>();

@@ -17,7 +17,7 @@ export const GitTarget = z.object({
   repository: GitPlace,
   /** Refs that may move, appear or go. `HEAD` is where HEAD points. */
   refs: z.array(RefPattern).optional(),
-  /** Those of `refs` that may lose commits. What only they reach is saved. */
+  /** The subset of `refs` that may lose commits. Objects reachable only from them are saved. */
   drops: z.array(RefPattern).optional(),
   /** Revisions that are still reachable after the call, so that their history need not be saved. */
   keeps: z.array(Word).optional(),

@@ -14,7 +14,7 @@ function word(part: SecretPart): string {
 }
 
 function spelled(start: string, { value }: HttpCredential): string {
-  // As one word of text, a literal secret is where masking looks for it.
+  // Keep a literal secret in one word with its prefix, which is where masking looks for it.
   const [first, ...rest] = value;
   return (typeof first === 'string' ? [start + first, ...rest] : [start, ...value]).filter(Boolean).map(word).join('');
 }
@@ -34,7 +34,7 @@ function curl({ headers = [], credentials = [], transport = [] }: HttpAccess, ur
   return ['curl -q -fsSg', ...options, ...more, quote(url) + query.join('')].join(' ');
 }
 
-/** The one resource's own fields. What belongs to it, such as comments and files, takes the driver. */
+/** Saves only the resource's own fields. Its comments, files and the like need the driver. */
 export const http: KindCommands<HttpTarget> = {
   kind: 'http',
   command({ url, access }) {

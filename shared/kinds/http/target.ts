@@ -15,7 +15,7 @@ export const HttpCredential = z.object({
   as: z.enum(['header', 'query', 'login', 'proxy-login']),
   name: z.string().optional(),
   value: z.array(SecretPart),
-  /** It is left out when one of its parts cannot be found. Otherwise that is an error. */
+  /** Omit the credential if one of its parts cannot be found, instead of failing. */
   optional: z.boolean().optional(),
 });
 export type HttpCredential = z.infer<typeof HttpCredential>;
@@ -64,7 +64,7 @@ export type HttpAccess = z.infer<typeof HttpAccess>;
 export const HttpTarget = z.object({
   /** `DELETE` also saves what goes with the resource. A POST that edits one is a `PATCH`. */
   method: z.enum(['PUT', 'PATCH', 'DELETE']),
-  /** With no credentials in it. */
+  /** The resource's URL, without credentials. */
   url: z.string().regex(/^https?:\/\//),
   /** `url` is a collection, with its final slash, and the request may change any member of it. */
   anyMember: z.boolean().optional(),

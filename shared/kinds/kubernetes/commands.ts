@@ -33,7 +33,9 @@ with_contents() {
   done
 }`;
 
-/** A reference to an owner's former uid would have the object deleted again. Controllers adopt their own. */
+/**
+ * Server-set fields to clear. A stale owner uid would get the object deleted again, and controllers re-adopt their own.
+ */
 const SERVER_SET = {
   status: null,
   metadata: { uid: null, resourceVersion: null, creationTimestamp: null, ownerReferences: null },

@@ -8,7 +8,7 @@ const common = z.object({
    * what goes with them is saved, but a claim's data is only named as a gap.
    */
   effect: z.enum(['change', 'delete', 'orphan', 'may-delete']),
-  /** Without it, the context's. */
+  /** Defaults to the context's namespace. */
   namespace: z.string().optional(),
   allNamespaces: z.boolean().optional(),
 });
@@ -18,7 +18,7 @@ const ByType = common.extend({
   by: z.literal('type'),
   /** As kubectl takes it: `cm`, `deployments.apps`, `Widget.v1.example.com`, `all`, `svc,ing`. */
   type: z.string().regex(/^[A-Za-z][\w.,-]*$/),
-  /** They need not exist. Without them, every object that the selectors match. */
+  /** Object names, which need not exist. If absent, every object that the selectors match. */
   names: z.array(z.string()).optional(),
   selector: z.string().optional(),
   fieldSelector: z.string().optional(),

@@ -63,7 +63,7 @@ for row in ok(imap.list()):
   for _, flags, date, body in messages(name, True): print(json.dumps([flags, date, base64.b64encode(body).decode()]))
 `;
 
-/** Brings back missing folders and messages, and the flags of the rest. It removes nothing. */
+/** Restores missing folders and messages, and the flags of the rest. Removes nothing. */
 const LOAD = `
 for line in sys.stdin:
   row = json.loads(line)

@@ -25,9 +25,9 @@ export const MailAccount = z.discriminatedUnion('client', [
   z.object({
     client: z.literal('curl'),
     server: MailServer,
-    /** Its `login` may also hold `user:password`. */
+    /** Here `login` may also hold `user:password`. */
     ...Password.omit({ beyond: true }).shape,
-    /** What stands for the password is an OAuth token. */
+    /** The password is an OAuth bearer token. */
     bearer: z.boolean().optional(),
     /** A path, or `true` for the one in the home folder. */
     netrc: z.union([z.string(), z.literal(true)]).optional(),

@@ -45,7 +45,7 @@ export function urlOf({ srv, hosts, options }: MongoConnection): string {
   return `mongodb${srv ? '+srv' : ''}://${places.join()}/${query.length > 0 ? `?${query.join('&')}` : ''}`;
 }
 
-/** The machines that a connection names. A socket is none. */
+/** The host names in a connection, excluding sockets. */
 export function machinesOf({ hosts }: MongoConnection): string[] {
   return hosts.filter((host) => !host.includes('/')).map((host) => host.replace(/:\d+$/, '').replace(/^\[|\]$/g, ''));
 }

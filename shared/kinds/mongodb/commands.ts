@@ -18,7 +18,7 @@ export const mongodb: KindCommands<MongoTarget> = {
   restore: ({ connection }) => loggedIn(connection, 'mongorestore', ['--drop']),
 };
 
-/** The password goes in a file of settings, where no list of processes shows it. */
+/** Passes the password in a config file, so that it does not show in the process list. */
 function loggedIn(connection: MongoConnection, program: string, more: string[]): string {
   const { user, srv, options } = connection;
   // With --db, the tools would look for the user there.

@@ -10,7 +10,9 @@ const each = (names: string, method: Method): Record<string, Method> =>
 const reads: Method = () => [];
 const anything: Method = () => [{ does: 'anything' }];
 
-/** Under any other option, such as a collation, a filter may match more than it does for a capture. */
+/**
+ * Options that don't affect matching. With any other, such as a collation, a filter may match more than in a capture.
+ */
 const HARMLESS_OPTIONS = new Set(
   words(`upsert multi justOne writeConcern w ordered arrayFilters sort projection fields returnDocument returnNewDocument
     new maxTimeMS comment hint bypassDocumentValidation`),
@@ -50,7 +52,7 @@ const named = (name: Value, does: MongoEffect['does'] = 'anything'): MongoEffect
   { does, collection: typeof name === 'string' ? name : undefined },
 ];
 
-/** Under one of these the server goes on to remove documents by itself. A value that is not known may hold one. */
+/** Whether a command has a TTL or cap option, under which the server later removes documents. An unknown value may. */
 function mayRemove(value: Value): boolean {
   const fields = fieldsOf(value);
   if (!fields) return itemsOf(value)?.some(mayRemove) ?? value === undefined;

@@ -6,11 +6,11 @@ import { Values } from './values.ts';
 /** What a script for MongoDB's shell does. */
 export interface Reading {
   effects: MongoEffect[];
-  /** Every database that it turns to. `undefined` is one that is not known. */
+  /** Every database that the script uses. `undefined` stands for an unknown one. */
   databases: (string | undefined)[];
-  /** Why it may do more than all this. */
+  /** Why the script may do more than is listed here. */
   doubt?: string;
-  /** It removes a user or a role, which no backup holds. */
+  /** The script removes a user or a role, which no backup holds. */
   dropsLogin?: boolean;
 }
 
@@ -32,11 +32,11 @@ const HARMLESS =
   map filter reduce some every includes indexOf join split slice concat push add has get set trim replace toLowerCase
   toUpperCase startsWith endsWith repeat padStart padEnd toArray pretty sort limit skip count itcount size next hasNext
   projection hint batchSize maxTimeMS collation explain`);
-/** Through these a script can get at a database, or at the machine, without saying `db`. */
+/** Names through which a script can reach a database or the machine without using `db`. */
 const ESCAPES =
   words(`eval Function globalThis global this process require import fs os child_process load connect Mongo
   rs sh sp config snippet constructor Reflect with`);
-/** With one of these, statements need not run once each and in order. */
+/** Control-flow tokens. With any of them, statements may not run exactly once and in order. */
 const BRANCHES = words('if for while do switch try function => ? && || ?? {');
 const MOST_DATABASES = 16;
 

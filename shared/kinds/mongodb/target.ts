@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { Password } from '../../protocol/reference.ts';
 
 export const MongoConnection = z.object({
-  /** Each with its port, or the path of a socket. */
+  /** Hosts with their ports, or socket paths. */
   hosts: z.array(z.string()).min(1),
   /** The one host is a name whose DNS records list the servers. */
   srv: z.boolean().optional(),
@@ -41,9 +41,9 @@ export const Literal: z.ZodType<Literal> = z.lazy(() =>
 export const MongoEffect = z.object({
   /** `index` changes indexes or options, and no document. */
   does: z.enum(['insert', 'update', 'delete', 'index', 'anything']),
-  /** Without it, every database but the server's own. */
+  /** If absent, every database but the server's internal ones. */
   database: z.string().optional(),
-  /** Without it, every collection. */
+  /** If absent, every collection. */
   collection: z.string().optional(),
   /** Matches every document that it changes, or for `insert` every one that it makes. */
   filter: Literal.optional(),

@@ -8,7 +8,9 @@ type Fields = { fields: [string, Value][] };
 
 const DEEPEST = 32;
 const WORDS: Readonly<Record<string, Value>> = { true: true, false: false, null: null };
-/** Each with the texts that mean the same to the shell and to a capture. A time with no zone does not. */
+/**
+ * Known constructors, each with the arguments that the shell and a capture read alike. A time with no zone is not one.
+ */
 const CONSTRUCTORS: Readonly<Record<string, readonly [Made, RegExp]>> = {
   ObjectId: ['ObjectId', /^[\da-f]{24}$/i],
   UUID: ['UUID', /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i],
@@ -22,7 +24,7 @@ const CONSTRUCTORS: Readonly<Record<string, readonly [Made, RegExp]>> = {
   NumberDecimal: ['Decimal128', /^-?\d{1,17}(?:\.\d{1,17})?$/],
   Decimal128: ['Decimal128', /^-?\d{1,17}(?:\.\d{1,17})?$/],
 };
-/** These run code, or give another answer each time. */
+/** Query operators that run code or are non-deterministic. */
 const UNSTEADY = /^\$(?:where|expr|function|sampleRate|rand|near\w*)$/;
 
 /** Reads the values in some tokens. */
@@ -107,7 +109,7 @@ function isSteady(value: Value): value is Literal {
   return itemsOf(value)?.every(isSteady) ?? value !== undefined;
 }
 
-/** A filter without the conditions that cannot be asked beforehand. What is left matches no less. */
+/** A filter without the conditions that cannot be evaluated beforehand. The result matches at least as much. */
 export function filterOf(value: Value): Literal | undefined {
   const kept = [...(fieldsOf(value) ?? [])].filter(([key, each]) => !UNSTEADY.test(key) && isSteady(each));
   return kept.length > 0 ? { fields: kept as [string, Literal][] } : undefined;

@@ -8,7 +8,7 @@ export const APT_INSTALL = [
   ...['--no-install-recommends', '-o', 'Dpkg::Options::=--force-confold'],
 ];
 
-/** Each manager's own list of versions, which its restore installs. What was added since stays. */
+/** Saves each manager's own list of versions, and restores by installing them. Packages added since are kept. */
 export const packages: KindCommands<PackagesTarget> = {
   kind: 'packages',
   command: (target) => scripts(target)[0],

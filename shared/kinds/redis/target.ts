@@ -18,7 +18,7 @@ export const RedisTarget = z.object({
   connection: RedisConnection,
   /** By number: the keys at stake, or `true` for all. Without it, every database. */
   databases: z.record(z.string().regex(/^\d+$/), z.union([z.array(z.string()), z.literal(true)])).optional(),
-  /** The command writes no key, so one that is new or changed afterwards is the work of others. */
+  /** The command only removes keys, so a key that is new or changed afterwards was written by someone else. */
   onlyRemoves: z.boolean().optional(),
 });
 export type RedisTarget = z.infer<typeof RedisTarget>;

@@ -47,7 +47,7 @@ function awsRestore(connection: AwsConnection, { bucket, settings = [] }: S3Targ
     `  a s3api put-object ${at} --key="$k" --body "$d/$n" --cli-input-json "$h" >/dev/null`,
     `  if [ -f "$d/$n.tags" ]; then a s3api put-object-tagging ${at} --key="$k" --tagging "file://$d/$n.tags" >/dev/null; fi`,
     'done <"$d/keys"',
-    // One setting that a server refuses must not hold up the others.
+    // Keep going if the server refuses one setting, so that the others are still restored.
     'status=0',
     ...inOrder(settings).map((setting) => {
       const { name, field } = BUCKET_SETTINGS[setting];

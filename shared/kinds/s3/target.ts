@@ -40,7 +40,7 @@ export const Range = z.object({
   filters: z.array(z.object({ include: z.boolean(), pattern: z.string() })).optional(),
   /** Only the names that this local folder has. */
   namesIn: z.string().optional(),
-  /** Their older versions are destroyed too. */
+  /** The objects' older versions are destroyed too. */
   versions: z.boolean().optional(),
 });
 export type Range = z.infer<typeof Range>;

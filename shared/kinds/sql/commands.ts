@@ -7,7 +7,7 @@ import type { SqlTarget } from './target.ts';
 
 const TEMPORARY = `t=$(mktemp) && trap 'rm -f "$t"' EXIT`;
 
-/** Only the catalog tells what goes with a row, so the plain form is the engine's own dump of the whole database. */
+/** The shell form dumps the whole database, because only the catalog tells what else changes with a row. */
 export const sql: KindCommands<SqlTarget> = {
   kind: 'sql',
   command({ connection }) {

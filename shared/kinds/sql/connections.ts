@@ -91,13 +91,13 @@ export function clientArguments({ engine, settings, database }: Connection): str
   return ['--no-password', ...(conninfo ? [`--dbname=${conninfo}`] : [])];
 }
 
-/** The machines that a connection names. A socket's folder is none. */
+/** The host names in a connection, excluding socket folders. */
 export function hostsOf({ settings }: Connection): string[] {
   const hosts = [settings.host, settings.hostaddr].flatMap((list) => list?.toLowerCase().split(',') ?? []);
   return hosts.filter((host) => /^[^/@]/.test(host));
 }
 
-/** A database as a person reads it, and as keys start. It is the same for every user. */
+/** A database's display name, which is also the prefix of its keys. It does not depend on the user. */
 export function placeOf(connection: Connection): string {
   const { engine, settings, database = '' } = connection;
   if (engine === 'sqlite') return `sqlite:${database}`;

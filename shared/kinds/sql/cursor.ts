@@ -16,7 +16,7 @@ export class Cursor {
     return this.tokens[this.#at]?.is;
   }
 
-  /** Passes this phrase, if it comes next. */
+  /** Consumes this phrase, if it comes next. */
   take(phrase: string): boolean {
     const words = phrase.split(' ');
     const found = words.every((word, offset) => this.tokens[this.#at + offset]?.is === word);
@@ -24,7 +24,7 @@ export class Cursor {
     return found;
   }
 
-  /** Passes any number of these words, and returns those that it met. */
+  /** Consumes any number of these words, and returns those found. */
   skip(words: string): string[] {
     const met: string[] = [];
     for (const any = words.split(' '); any.includes(this.next ?? ' '); this.#at++) met.push(this.next as string);

@@ -21,7 +21,7 @@ export function definition(verb: string, sql: Cursor): Effect[] | undefined {
   if (kind === 'table') return table(verb, sql, modifiers.includes('replace'));
   if (kind === 'sequence') return [{ does: 'define' }, { does: 'count' }];
   if (kind === 'index' || kind === 'policy') return [{ does: 'define' }];
-  // These may take columns or whole tables with them, wherever those are, or change how values read.
+  // These statements may drop columns or whole tables anywhere, or change how values are read.
   const reaches = verb === 'drop' ? sql.has('cascade') : verb === 'alter' && sql.has('rename attribute update');
   if (reaches && !['view', 'trigger', 'rule'].includes(kind)) return ANYTHING;
   return [{ does: 'define', rewires: verb !== 'drop' && !['type', 'domain', 'schema'].includes(kind) }];
@@ -53,7 +53,7 @@ function renamed(action: Cursor): [string, string][] {
 }
 
 function keepsEveryRow(action: Cursor): boolean {
-  // A new column goes again with all its values. A new key changes what the rows are known by.
+  // Undo drops a new column with its values, but a new key changes how rows are identified.
   if (action.take('add')) return !action.has('primary unique');
   // Once its default is gone, only the rows tell a new column's first values from later work.
   if (action.take('alter')) return !action.has('type expression identity generated drop');

@@ -9,7 +9,7 @@ const SYNTAX = words(`select from where and or not in exists any all some as on 
   offset group returning conflict key unique check references table default with materialized explain varchar char
   character varying numeric decimal timestamp time bit if elsif return`);
 
-/** They write nothing, and give the same answer to the capture as to the call. */
+/** Read-only functions that return the same result for the capture as for the call. */
 const STEADY =
   words(`abs avg bool_and bool_or btrim cardinality ceil ceiling char_length coalesce concat concat_ws count
   date date_part date_trunc datetime day extract floor greatest hex ifnull iif initcap instr json_extract json_typeof
@@ -18,7 +18,7 @@ const STEADY =
   starts_with strftime strpos substr substring sum to_char to_date to_timestamp trim trunc typeof unnest upper year
   array_length generate_series`);
 
-/** They write nothing. */
+/** Other read-only functions. */
 const READING = words(`now random rand version current_database current_schema current_setting database user age
   clock_timestamp curdate date_format date_add date_sub datediff format format_type gen_random_uuid uuid array_agg
   string_agg group_concat json_agg jsonb_agg json_object json_build_object jsonb_build_object jsonb_pretty to_json
@@ -26,7 +26,7 @@ const READING = words(`now random rand version current_database current_schema c
   pg_size_pretty pg_database_size pg_relation_size pg_table_size pg_total_relation_size pg_get_constraintdef
   pg_get_indexdef pg_get_viewdef pg_get_functiondef sqlite_version pragma_table_info`);
 
-/** They act on something that no table holds. */
+/** Functions that act on state outside any table. */
 const OUTSIDE = /^(?:lo_\w+|lowrite|dblink\w*|writefile|edit|load_extension|pg_(?:drop|create|file|stat_reset)\w*)$/;
 
 /** The functions that some tokens call, in lower case. A qualified one keeps a leading dot, so it is never a built-in. */

@@ -2,21 +2,21 @@ import type { Engine } from '../../protocol/database.ts';
 import { callsOnlySteady } from './functions.ts';
 import { statementsOf, type Token, textOf } from './tokens.ts';
 
-/** With one of these, the rows that match depend on the clock, on chance, on a lock or on the session. */
+/** Words that make the matching rows depend on the clock, chance, a lock or the session. */
 const UNSTEADY =
   /^(?:current\w*|local(?:time|timestamp)|utc_\w+|sysdate|limit|offset|fetch|tablesample|for|lock|into|insert|update|delete|merge|next|ctid|xmin|xmax|[:?$;])$/;
 const RELATIVE_TIME = /\b(?:now|today|tomorrow|yesterday)\b/i;
 
 /**
- * The parts of a condition that a capture can ask ahead of the call, and get the same rows. Leaving out a part that is
- * joined by AND only adds rows.
+ * The parts of a condition that a capture can evaluate before the call and get the same rows. Leaving out a part that
+ * is joined by AND only adds rows.
  */
 export function steadyPart(condition: readonly Token[], engine: Engine): string | undefined {
   const steady = conjuncts(condition, engine).filter((part) => isSteady(part, engine));
   return steady.length > 0 ? steady.map((part) => `(${textOf(part)})`).join(' AND ') : undefined;
 }
 
-/** The tokens of a text that is one steady expression and nothing else. A driver runs no other, whoever planned it. */
+/** The tokens of a text that is exactly one steady expression. A driver runs no other condition, whoever planned it. */
 export function steadyExpression(text: string, engine: Engine): Token[] | undefined {
   const [tokens = [], ...more] = statementsOf(text, engine);
   return more.length === 0 && textOf(tokens) === text && isSteady(tokens, engine) ? tokens : undefined;

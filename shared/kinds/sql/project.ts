@@ -58,7 +58,7 @@ export function namedIn(variables: ReadonlyMap<string, string>): Named[] {
     either('DB_USERNAME', 'DB_USER'),
     either('DB_PASSWORD', 'DB_PASS'),
   );
-  // Without a host, these only set up a container.
+  // Without a host, the `POSTGRES_*` and `MYSQL_*` variables only configure a container.
   if (variables.has('POSTGRES_HOST')) {
     const name = either('POSTGRES_DB', 'POSTGRES_DATABASE');
     spread(name, 'postgres', 'POSTGRES_HOST', 'POSTGRES_PORT', 'POSTGRES_USER', 'POSTGRES_PASSWORD');
@@ -72,7 +72,7 @@ export function isUsual(variable: string): boolean {
   return USUAL.test(variable);
 }
 
-/** A service file may lead anywhere. */
+/** Whether a connection is local. One that uses a service file is not, since that may point anywhere. */
 export function isOnThisMachine(connection: Connection): boolean {
   return connection.settings.service === undefined && hostsOf(connection).every((host) => isLoopback(host));
 }

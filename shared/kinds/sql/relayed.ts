@@ -4,10 +4,10 @@ import { statementsOf } from './tokens.ts';
 /** What starts every read that is sent through an MCP server's own SQL tool. */
 export const READ_ONLY = 'SET TRANSACTION READ ONLY;';
 
-/** Asked before all else. To MySQL, `READ_ONLY` would hold for the next statement on that connection, whoever sends it. */
+/** Sent first, because in MySQL `READ_ONLY` would apply to the connection's next statement, whoever sends it. */
 export const WHICH_ENGINE = 'SELECT version()';
 
-/** They shape values, or bound how long a read waits. */
+/** Allowed settings: those that affect how values are read, and timeouts. */
 const SETTINGS =
   /^(?:client_encoding|client_min_messages|standard_conforming_strings|datestyle|intervalstyle|extra_float_digits|bytea_output|timezone|jit|search_path|\w+_timeout)$/;
 

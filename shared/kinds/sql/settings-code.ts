@@ -14,7 +14,7 @@ export interface Code {
 interface Site {
   code: Code;
   at: number;
-  /** It is inside a block, so it may not run. */
+  /** The expression is inside a block, so it may not run. */
   conditional: boolean;
 }
 

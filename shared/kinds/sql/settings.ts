@@ -51,7 +51,7 @@ export function connectionIn(setting: Setting, engine?: Connection['engine']): C
   // To Django a path in place of a host is a socket.
   if (own === 'mysql' && settings.host?.startsWith('/'))
     [settings.socket, settings.host] = [settings.host, 'localhost'];
-  // Without a password that cannot be read, the client may still have its own.
+  // Omit a password that cannot be read: the client may still have its own.
   const password = field('password');
   return {
     engine: own,

@@ -12,15 +12,15 @@ export interface Reading {
   effects: Effect[];
   /** Other databases that it makes, removes or changes as a whole. */
   databases?: string[];
-  /** It removes them. */
+  /** The statement drops those `databases`. */
   drops?: boolean;
-  /** What it is known to destroy, and no backup holds. */
+  /** What the statement is known to destroy that no backup holds. */
   loses?: string;
   /** The database of its effects, if that is not the session's. */
   within?: string;
   /** The database that later statements use. */
   use?: string;
-  /** Why it may do more than all this. */
+  /** Why the statement may do more than is listed here. */
   doubt?: string;
 }
 
@@ -35,7 +35,7 @@ const HARMLESS = oneOf(`show begin start commit end rollback abort savepoint rel
 const HARMLESS_SETTING = oneOf(`statement_timeout lock_timeout idle_in_transaction_session_timeout transaction
   constraints client_min_messages work_mem maintenance_work_mem application_name session_replication_role
   foreign_key_checks unique_checks sql_safe_updates autocommit`);
-/** These take an argument and store nothing. */
+/** Pragmas that take an argument but store nothing. */
 const PASSING_PRAGMA = oneOf(`foreign_keys defer_foreign_keys busy_timeout cache_size synchronous temp_store query_only
   table_info table_xinfo table_list index_list index_info index_xinfo foreign_key_list foreign_key_check integrity_check
   quick_check wal_checkpoint legacy_alter_table`);

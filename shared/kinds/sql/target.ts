@@ -7,7 +7,7 @@ export type Filter = z.infer<typeof Filter>;
 
 /** A name with its qualifiers, unquoted, and folded as the engine folds it. */
 const table = z.array(z.string()).min(1);
-/** Absent when they are not known. */
+/** Column names. Absent when they are not known. */
 const columns = z.array(z.string()).optional();
 
 /** What one statement does, as far as its text tells. The driver finds what goes with it. */
@@ -20,7 +20,7 @@ export const Effect = z.discriminatedUnion('does', [
     columns,
     /** Each value is an integer or a string as SQL spells it, or `null` for any other expression. */
     rows: z.array(z.array(z.string().nullable())).optional(),
-    /** What becomes of a row that is in the way. */
+    /** What happens to a conflicting row. */
     clash: z.union([z.literal('delete'), z.object({ columns })]).optional(),
   }),
   z.object({ does: z.literal(['truncate', 'drop']), table }),

@@ -7,7 +7,7 @@ export const Rollout = z.object({
   /** Where the call runs the program, and its `-chdir`. */
   cwd: z.string(),
   chdir: z.string().optional(),
-  /** Those that `plan` takes too: `-target=…`, `-var=…`. */
+  /** The options that `plan` also takes: `-target=…`, `-var=…`. */
   options: z.array(z.string()),
   /** A saved plan. */
   file: z.string().optional(),
@@ -20,7 +20,7 @@ export type Rollout = z.infer<typeof Rollout>;
 export const TerraformTarget = z.object({
   program: z.enum(['tofu', 'terraform']),
   folder: z.string(),
-  /** Without it, the selected one. */
+  /** Defaults to the selected workspace. */
   workspace: z.string().optional(),
   variables: Variables,
   rollout: Rollout.optional(),

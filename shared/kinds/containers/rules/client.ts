@@ -8,7 +8,7 @@ import { pinned, repeated } from '../../common/route.ts';
 
 export const CLIENTS = ['docker', 'podman', 'docker-compose', 'podman-compose'];
 
-/** They choose the endpoint, the identity or the storage, so a capture needs them too. */
+/** Options that choose the endpoint, the identity or the storage. A capture needs them too. */
 const ROUTE = {
   config: '--config=',
   context: '--context=',
@@ -37,7 +37,7 @@ const GLOBAL = {
   ...ROUTE,
   /** A context to docker, and a connection to podman. */
   short: '-c=',
-  /** They name a program that the client runs. A capture comes before the permission prompt, so it takes none. */
+  /** Options that name a program for the client to run. A capture precedes the permission prompt, so it uses none. */
   active: '--runtime= --runtime-flag= --conmon= --hooks-dir= --module= --network-cmd-path= --storage-opt= --ssh=',
   other: '-D --debug -l= --log-level= --noout --syslog',
 };
@@ -61,12 +61,12 @@ const VARIABLES = {
   docker: ['DOCKER_HOST', 'DOCKER_CONTEXT'],
   podman: ['CONTAINER_HOST', 'CONTAINER_CONNECTION'],
 };
-/** These matter too, but seldom differ between two shells, so they are kept only when they are set. */
+/** Variables that matter but seldom differ between shells, so they are recorded only when set. */
 const RARE_VARIABLES = {
   docker: ['DOCKER_CONFIG', 'DOCKER_CERT_PATH', 'DOCKER_TLS', 'DOCKER_TLS_VERIFY'],
   podman: ['CONTAINER_SSHKEY', 'CONTAINERS_CONF', 'CONTAINERS_STORAGE_CONF'],
 };
-/** The settings that these lead to can name a plug-in, a runtime or a credential helper. */
+/** Variables that point to settings which can name a plug-in, a runtime or a credential helper. */
 const CONFIGURING = ['DOCKER_CONFIG', 'CONTAINERS_CONF', 'CONTAINERS_STORAGE_CONF'];
 const CHOOSES_COMPOSE = /^(?:PODMAN_COMPOSE_PROVIDER|CONTAINERS_\w+|DOCKER_CLI_\w+)$/;
 const PROJECT_VARIABLES = ['COMPOSE_FILE', 'COMPOSE_PROJECT_NAME', 'COMPOSE_PROFILES', 'COMPOSE_ENV_FILES'];
@@ -110,7 +110,7 @@ export function engineOf(run: Invocation, { global }: ClientCall): Engine | unde
   const file = configFile(run, global);
   if (file === undefined) return { client, options, env };
   if (run.changed(file)) return undefined;
-  // The file also holds logins, so only this much of it becomes a fact.
+  // The config file also holds logins, so only the current context becomes a fact.
   const current = run.systemOutput(['grep', '-o', '"currentContext" *: *"[^"]*"', file]);
   const context = current === undefined ? null : (/"([^"]+)"\s*$/.exec(current.split(':')[1] ?? '')?.[1] ?? 'default');
   return { client, options, env: { ...env, DOCKER_CONTEXT: context } };
@@ -126,7 +126,7 @@ export function configFile(run: Invocation, global: ClientCall['global']): strin
 /** The project that a run of Compose works on. `undefined` if that is known only when it runs. */
 export function projectOf(run: Invocation, { compose = [] }: ClientCall): ComposeProject | undefined {
   const options = repeated<string>(run, compose, PROJECT);
-  // Its files may use any variable. A secret that the call sets decides no name.
+  // Compose files may use any variable. Secrets that the call sets are skipped, as they determine no name.
   const own = [...run.assigned.keys()].filter((name) => /^[A-Za-z_]\w*$/.test(name) && !isSecretName(name));
   const known = own.filter(
     (name) => run.assigned.get(name) !== undefined && !mayRunProgram(name) && !CHOOSES_COMPOSE.test(name),

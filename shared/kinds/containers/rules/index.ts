@@ -10,7 +10,7 @@ const OPTIONS = {
   force: '-f --force[=]',
   volumes: '-v --volumes[=] --volume',
   filter: '--filter=',
-  /** They choose containers that the call does not name. */
+  /** Options that select containers which the call does not name. */
   others: '-l --latest --cidfile= --depend',
   link: '--link',
   images: '--rmi=',
@@ -110,7 +110,7 @@ function remove(run: Invocation): void {
   if (!removal) return;
   const [boxes, stores] = [removal.containers ?? removal.dismantles, removal.volumes ?? removal.compose];
   const what = boxes ? (stores ? 'containers and volumes' : 'containers') : 'volumes';
-  // A project's containers are meant to be thrown away, so they alone stop no call.
+  // A Compose project's containers are disposable, so failing to save only them never blocks the call.
   const precaution = removal.dismantles !== undefined && !stores;
   const reason = `${run.program.replace('-compose', '')} ${name} removes ${what}`;
   const engine = call.unknown.length === 0 ? engineOf(run, call) : undefined;
@@ -151,14 +151,14 @@ function noteImages(run: Invocation): void {
   run.gap('rebuildable', 'images, networks and the build cache are left out: pull or build them again', false);
 }
 
-/** A name that is known only when the call runs may be any. */
+/** The names that the command selects, or `all` if any is known only at run time. */
 function chosen(options: Given): string[] | 'all' {
   const { operands } = options;
   const unnamed = isOn(options, 'all') || options.has('others') || options.has('filter');
   return !unnamed && operands.every(isLiteral) ? [...operands] : 'all';
 }
 
-/** Any other filter only narrows further, so leaving it out saves more. */
+/** The `label=` filters. Other filters only narrow the selection, so ignoring them saves more, never less. */
 function labelsOf(options: Given): string[] {
   return options.values('filter').flatMap((filter) => /^label=(.+)/s.exec(textOf(filter) ?? '')?.[1] ?? []);
 }

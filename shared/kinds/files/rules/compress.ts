@@ -7,7 +7,7 @@ import { anyText } from './placement.ts';
 interface Format {
   packers: string[];
   unpackers: string[];
-  /** The first is the one that packing adds. One that starts with `.t` stands for `.tar` and that one. */
+  /** File extensions. Compressing adds the first. One that starts with `.t` is short for `.tar` plus the first. */
   endings: [string, ...string[]];
   other: string;
   /** The source stays unless `--rm` is given. */

@@ -5,7 +5,7 @@ import { endsInSlash, inside } from './location.ts';
 import { changeCopy } from './members.ts';
 import { changeBackups, leaving, PLACEMENT, type Placement, placements } from './placement.ts';
 
-/** Each folder that is merged costs a listing. Past this many sources, their targets are named whole. */
+/** Merging a folder costs one listing. Past this many sources, their targets are saved whole instead. */
 export const MOST_LISTINGS = 32;
 
 const CP = {

@@ -8,7 +8,7 @@ import { inside } from './location.ts';
 import { changeOutput } from './output.ts';
 import { anyText } from './placement.ts';
 
-/** What these two write to disk. What they ask of a server is for the rules of its protocol. */
+/** The files that curl and wget write. Their requests are left to the rules for each protocol. */
 const curl: Rule = {
   programs: ['curl'],
   apply(run) {

@@ -16,7 +16,7 @@ export function listArchive(run: Invocation, lister: readonly string[], archive:
 export function changeExtracted(run: Invocation, root: Arg, members: readonly string[] | undefined): void {
   const how = { follow: true, destroys: true };
   if (members?.every((member) => !member.split('/').includes('..'))) changeMembers(run, { path: root }, members, how);
-  // Saving all of it would read everybody's files, and stop the call at the first that is not the user's.
+  // Don't save the whole temporary folder: that reads other users' files, and blocks the call at the first of them.
   else if (isTemporaryFolder(collapse(run.resolve(root) ?? '/')))
     run.opaque(`what ${run.program} extracts into the temporary folder is known only when it runs`);
   else run.change(root, { ...how, recursive: true });

@@ -17,7 +17,7 @@ import { sshKeygen } from './ssh-keygen.ts';
 import { tar } from './tar.ts';
 import { zipRules } from './zip.ts';
 
-/** These exist to write. With its operands missing, one of them names no path, but is not read-only either. */
+/** Commands whose purpose is to write. With no operands they name no path, but still don't count as read-only. */
 const writers = [attributeRules, copyRules, createRules, ln, mv, removeRules, scp].flat().map(
   (rule): Rule => ({
     ...rule,

@@ -4,7 +4,7 @@ import { MOST_PATHS } from '../../../shell/rules/arguments.ts';
 import type { Change, Invocation } from '../../../shell/rules/rule.ts';
 import { change, inside, kindAt, type Location } from './location.ts';
 
-/** No path is deep enough to need more, and it bounds the passes over a long listing. */
+/** Depth limit. No path needs more, and it bounds the passes over a long listing. */
 const DEEPEST = 32;
 
 /**
@@ -20,7 +20,7 @@ export function changeMembers(run: Invocation, root: Location, members: readonly
       const path = names.slice(0, depth).join('/');
       level.set(path, level.get(path) || names.length > depth);
     }
-    // However many, the top names are better than the root, which may be a home folder.
+    // Allow many more top-level names: the fallback is the whole root, which may be a home folder.
     if (named.size + level.size > (depth === 1 ? 10 * MOST_PATHS : MOST_PATHS)) break;
     named = new Map([...Array.from(named.keys(), (path) => [path, false] as const), ...level]);
   }
@@ -55,7 +55,7 @@ export function changeCopy(run: Invocation, { source, target, dereference }: Tre
   else change(run, target, { ...merged, follow: true, recursive: kind !== 'file' });
 }
 
-/** A listing that was decoded as UTF-8 has lost the names that are not. */
+/** Whether decoding a listing as UTF-8 has corrupted names that are not valid UTF-8. */
 export function isGarbled(listing: string): boolean {
   return listing.includes('\ufffd');
 }

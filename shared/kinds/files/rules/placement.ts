@@ -16,7 +16,7 @@ type PlacementOptions = Pick<Options<keyof typeof PLACEMENT>, 'has' | 'value' | 
 export interface Placement {
   source: Arg;
   target: Arg;
-  /** The source goes nowhere else. */
+  /** Whether this is the source's only possible target. */
   certain: boolean;
 }
 
@@ -45,7 +45,7 @@ export function place(
   destination: Location,
   { nameOf = baseName, replacesLinks, into }: Placing & { into?: boolean } = {},
 ): Placement[] {
-  // After changes, a glob's matches include some that may be gone, so their number proves nothing.
+  // After earlier changes, some of a glob's matches may be gone, so their count is unreliable.
   const several = sources.length > 1 && !sources.some((source) => run.changed(source));
   const kind = into || several ? 'folder' : kindAt(run, destination);
   const mayBeLink = replacesLinks && !into && sources.length === 1 && !endsInSlash(destination.path);

@@ -46,7 +46,7 @@ function takeBsdSuffix(run: Invocation): { args: readonly Arg[]; bsdSuffix?: str
   const at = args.findIndex((arg) => isLiteral(arg) && /^-[aEnrsuz]*[iI]$/.test(arg));
   const next = at < 0 ? undefined : textOf(args[at + 1]);
   if (next === '') return { args: args.toSpliced(at + 1, 1) };
-  // Whoever writes `sed -i -e` on a Mac gets a backup that ends in `-e`, and whoever writes `-i .bak` means one.
+  // On macOS, `sed -i -e` makes a backup that ends in `-e`, and `-i .bak` is meant as a suffix.
   if (next === undefined || !/^(-[eEnr]|[.~_][\w.~-]*|bak|orig)$/.test(next) || surelyLinux(run)) return { args };
   const isLast = at + 2 === args.length;
   return { args: next.startsWith('-') || isLast ? args : args.toSpliced(at + 1, 1), bsdSuffix: next };

@@ -4,7 +4,7 @@ import type { Rule } from '../../../shell/rules/rule.ts';
 
 const OPTIONS = { file: '-f=', other: '-t= -b= -C= -N= -a= -m= -Z= -o -q -v' };
 
-/** Making a key pair. The program's other uses are opaque. */
+/** The rule for generating a key pair. Other uses of ssh-keygen are opaque. */
 export const sshKeygen: Rule = {
   programs: ['ssh-keygen'],
   claims(args) {

@@ -18,7 +18,7 @@ const TAR = {
   namesFile: '-T= --files-from=',
   absolute: '-P --absolute-names',
   snapshot: '-g= --listed-incremental=',
-  /** With these, an extraction writes other names than the archive lists, or removes some. */
+  /** Options with which an extraction writes other names than the archive lists, or removes some. */
   unlisted:
     '-G -i --incremental --ignore-zeros --transform= --xform= --recursive-unlink --backup[=] --one-top-level[=]',
   other: `-a -d -h -j -J -k -m -o -p -S -t -U -v -W -z -Z -b= -H= -N= -X= --acls --anchored --auto-compress --bzip2
@@ -44,7 +44,7 @@ export const tar: Rule = {
   },
 };
 
-/** Each `-C` starts at the one before it, and holds for the operands after it. */
+/** The folders of `-C`. Each is relative to the previous one, and applies to the operands after it. */
 function foldersOf(options: TarOptions): Arg[] {
   const folders: Arg[] = [];
   for (const folder of options.values('folder')) folders.push(from(folders.at(-1), folder));

@@ -47,7 +47,7 @@ export const checkout: Subcommand = (repository, args) => {
 export const switchBranch: Subcommand = (repository, args) => {
   const options = repository.options(args, SWITCH);
   repository.runsHooks('post-checkout');
-  // Unlike checkout's, its orphan starts with no files.
+  // Unlike `checkout --orphan`, `switch --orphan` starts with no files.
   const emptied = (): Listing => tracked(repository);
   switchTo(repository, options, options.has('orphan') ? emptied : undefined);
 };

@@ -15,7 +15,7 @@ export const add: Subcommand = (repository, args) => {
   const options = repository.options(args, ADD);
   if (options.has('dryRun')) return;
   const { operands } = options;
-  // Whatever ran earlier in the call may have changed any file.
+  // An earlier command of the call may have changed any file.
   const known = repository.layout && !repository.run.afterChanges && !options.has('everything');
   const filters = options.has('force') ? [] : ['--exclude-standard'];
   const paths = known ? union(unstaged(repository, operands), untracked(repository, filters, operands)) : undefined;
@@ -70,7 +70,7 @@ export const clean: Subcommand = (repository, args) => {
   const { layout } = repository;
   if (layout === null) return;
   const { operands } = options;
-  // A pathspec that cannot be put to git may lead anywhere.
+  // A pathspec that is unknown, and so cannot be passed to git, may match anything.
   const pathspec = operands.some((word) => !isLiteral(word) && word.kind === 'unknown')
     ? []
     : operands.length > 0

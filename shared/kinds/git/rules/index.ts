@@ -41,7 +41,10 @@ const GLOBALS = {
 const INERT_SETTING =
   /^(?:(?:user|author|committer|color|advice|init|gc|pack|protocol)\.|(?:commit|tag)\.gpgsign$|pull\.(?:rebase|ff)$|core\.(?:editor|pager|quotepath|autocrlf|hookspath)$|merge\.conflictstyle$)/;
 
-/** In the agent's environment these lead git to other state than the driver reads. The call's own make it opaque anyway. */
+/**
+ * Variables that, in the agent's environment, point git at other state than the driver reads. If the call sets one, it
+ * is opaque anyway.
+ */
 const REDIRECTING_VARIABLES = ['GIT_INDEX_FILE', 'GIT_NAMESPACE', 'GIT_OBJECT_DIRECTORY'];
 
 export const git: Rule = {
@@ -74,7 +77,7 @@ export const git: Rule = {
   },
 };
 
-/** The call's own `GIT_DIR` is spelled out. The agent's reaches the driver by itself. */
+/** Records a `GIT_DIR` that the call sets. The driver inherits the agent's own from the environment. */
 function placeOf(run: Invocation, folder: string, globals: Options<keyof typeof GLOBALS>): GitPlace | undefined {
   const cwd = run.resolve(folder);
   const assigned = run.assigned;

@@ -71,7 +71,7 @@ function mappings(repository: Repository, refspec: Arg, configured: string[]): s
   );
 }
 
-/** The copies of these refs of a remote. Left as pushed, they would tell `git status` that the undo never happened. */
+/** The remote-tracking refs for these refs. Unless restored too, `git status` would not show the undo. */
 function trackingRefs(repository: Repository, remote: string | undefined, refs: readonly string[]): string[] {
   const folder = `refs/remotes/${remote ?? 'origin'}/`;
   const ask = (...args: string[]): string => repository.ask(...args)?.trim() ?? '';

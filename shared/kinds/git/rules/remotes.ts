@@ -40,7 +40,7 @@ function saveFetched(repository: Repository, refspecs: readonly Arg[], how: { pr
   saveTracking(repository, how.prunes || repository.isOn('fetch.prune', 'remote..*.prune'));
 }
 
-/** Remote-tracking refs are copies. Only one that is pruned may have been the last. */
+/** Remote-tracking refs are copies, so only pruning one can lose commits. */
 function saveTracking(repository: Repository, prunes: boolean): void {
   const tracking = ['refs/remotes/'];
   repository.save(

@@ -57,7 +57,7 @@ export class Repository {
     return this.#layout.value;
   }
 
-  /** The same for every command of a call that works on this repository, from whichever folder. */
+  /** The repository's canonical place: the same for every command of a call, whichever folder it runs in. */
   get target(): GitPlace {
     const { gitDir, top } = this.layout ?? {};
     return gitDir ? { cwd: top ?? gitDir, gitDir, ...(top && { workTree: top }) } : this.place;
@@ -81,7 +81,7 @@ export class Repository {
     this.run.mention(this.layout?.top ?? this.layout?.gitDir ?? pathFrom(this.folder, this.place.workTree ?? '.'));
   }
 
-  /** Like `unsure`, for what git would tell if it were asked. By its text alone, the command is a known change. */
+  /** Like `unsure`, for something that git could be asked. In text-only analysis it counts as a known change. */
   untold(why: string): void {
     if (this.run.textOnly) this.run.change(this.folder, { covered: true, metadata: true });
     else this.unsure(why);
@@ -132,7 +132,7 @@ export class Repository {
     return id !== null || (this.changed('names') ? undefined : false);
   }
 
-  /** A setting's values, the one that counts last. */
+  /** A setting's values. The last one takes effect. */
   setting(name: string): string[] | undefined {
     const own = this.overrides.get(name.toLowerCase());
     return own === undefined ? this.list('config', '-z', '--get-all', name) : [own];
@@ -145,7 +145,7 @@ export class Repository {
     return [...stored, ...overridden.map((pair) => pair.join(' '))];
   }
 
-  /** Whether a setting that widens the command may be on. An earlier command of the call may have written any. */
+  /** Whether a setting that widens the command may be on. An earlier command of the call may have set any of them. */
   isOn(...patterns: string[]): boolean {
     const lines = this.settings(`^(${patterns.join('|').replaceAll(/\.(?!\*)/g, '\\.')})$`);
     const last = new Map(lines.map((line) => [line.split(' ', 1)[0], line]));
@@ -170,7 +170,7 @@ export class Repository {
 
   /** `what` ends the sentence that starts with the command. */
   save(stake: Stake, what: string, precaution = false): void {
-    // Not worth stopping: a command that will find no repository, or that loses nothing beyond a door that may not open.
+    // Don't block a command that will find no repository, or that loses nothing beyond a door that may not open.
     const harmless = this.layout === null || (this.run.door.length > 0 && !stake.drops?.length && !stake.stashes);
     if (this.layout) this.runsHooks('reference-transaction', ...(stake.index ? ['post-index-change'] : []));
     this.run.step({
@@ -195,7 +195,7 @@ export class Repository {
     }
   }
 
-  /** A hook can do anything. */
+  /** Makes the command opaque if the repository may have one of these hooks, since a hook can do anything. */
   runsHooks(...names: string[]): void {
     const { layout, run } = this;
     if (layout === null) return;
@@ -234,7 +234,7 @@ export function refsMatching(pattern: string): string {
   return wild < 0 ? pattern : pattern.slice(0, pattern.lastIndexOf('/', wild) + 1);
 }
 
-/** Full names for refs that a command names by their short ones. A name that is not known stands for all of them. */
+/** Full names for refs that a command gives by short name. An unknown name stands for all refs under `prefix`. */
 export function refsNamed(prefix: string, names: readonly (Arg | undefined)[]): string[] {
   return names.map((name) =>
     isLiteral(name) && /^[^\s@*-][^\s*]*$/.test(name) && !name.includes('@{') ? prefix + name : prefix,

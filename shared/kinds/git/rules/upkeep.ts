@@ -66,7 +66,7 @@ export const init: Subcommand = (repository, args) => {
     return;
   }
   const gitDir = options.has('bare') ? path : `${path}/.git`;
-  // In a repository that is already there, it only adds what is missing.
+  // In an existing repository, `git init` only adds what is missing.
   if (run.kindOf(`${gitDir}/HEAD`) === 'file') run.change(`${gitDir}/config`);
   else if (!options.has('bare') || run.kindOf(gitDir) === null) run.change(gitDir, { recursive: true });
   else

@@ -4,15 +4,15 @@ import { type Listing, uncommitted, union, untracked } from './listings.ts';
 import type { Repository } from './repository.ts';
 import { recurses, submodulesOf } from './submodules.ts';
 
-/** In every form of these, git can tell beforehand which files change. */
+/** Commands for which git can always tell beforehand which files change. */
 const ALWAYS_LISTED = /^git (?:reset|checkout|switch|restore|rm|stash)$/;
 
 const MAY_RECURSE = /^git (?:reset|checkout|switch|restore|read-tree|pull)$/;
-/** To abandon an operation, these reset. */
+/** Commands that reset in order to abort an operation. */
 const RESETS = /^git (?:merge|cherry-pick|revert|rebase|am)$/;
 
 export interface Rewrite {
-  /** It throws uncommitted work away, where other commands refuse to. */
+  /** The command discards uncommitted work, where others would refuse to run. */
   discards?: boolean;
   pathspec?: readonly Arg[];
 }

@@ -16,13 +16,13 @@ export interface Way {
   ambient?: HttpCredential;
 }
 
-/** Headers that are about the one request, and would be wrong on another. */
+/** Request-specific headers, which would be wrong on another request. */
 const OF_THE_REQUEST =
   /^(?:content-(?!type)|if-|x-(?:http-)?method|(?:x-)?(?:idempotency-key|request-id)$|(?:expect|prefer|range|accept-encoding|transfer-encoding)$)/i;
 const FILES: readonly string[] = ['cacert', 'capath', 'cert', 'key', 'unix-socket', 'netrc-file', 'cookie'];
 const GH_TOKEN = /^"?(Authorization): (\w+ )\$\(gh auth token\)"?$/i;
 
-/** The address without its credentials, and the way to it. Undefined if some of that is known only when the call runs. */
+/** The URL without its credentials, and how to access it. Undefined if any of that is known only at run time. */
 export function accessOf(run: Invocation, address: URL, way: Way): { url: string; access: HttpAccess } | undefined {
   const headers: string[] = [];
   const credentials: HttpCredential[] = [];
@@ -88,7 +88,7 @@ function loginIn({ username, password }: URL): string | undefined {
   return username || password ? `${decoded(username)}:${decoded(password)}` : undefined;
 }
 
-/** What variables that the call itself sets say about the way. The agent's own reach the capture by themselves. */
+/** Proxy and CA settings from variables that the call sets. The capture inherits the agent's own variables. */
 function assignedTransport({ assigned }: Invocation, { protocol }: URL): NonNullable<Way['transport']> {
   const names: [TransportOption, RegExp][] = [
     ['proxy', new RegExp(`^(?:${protocol.slice(0, -1)}|all)_proxy$`, 'i')],

@@ -3,7 +3,10 @@ import type { Fact } from '../../../protocol/fact.ts';
 import { referenceTo, valueIn } from '../../common/references.ts';
 import type { SecretPart } from '../target.ts';
 
-/** A line that only holds a value, or gives it to a variable or an option. A line of a script is no place to look again. */
+/**
+ * Matches what precedes a value on a line that only holds it, or gives it to a variable or an option. A line of a
+ * script is not a reliable place to find the value again.
+ */
 const SETTING = /^(?:(?:export )?[\w-]+[ =:]{1,3}["']?(?:[\w-]+: ?)?(?:[\w.@-]+[ :])?|[\w.@-]+:)?$/;
 const SHORTEST = 4;
 

@@ -46,7 +46,7 @@ export type CurlOption = keyof typeof CURL;
 
 /** What curl is told between two `--next`: one set of options, for any number of addresses. */
 export interface CurlTransfer {
-  /** Those of its config files come first. */
+  /** The transfer's options, with those from config files first. */
   readonly options: Options<CurlOption>;
   /** With `{a,b}` and `[1-3]` spelled out. Past `MOST_URLS`, only the start of the address is known. */
   readonly urls: readonly Arg[];
@@ -150,7 +150,7 @@ function spelledOut(url: Arg): Arg[] {
   return urls;
 }
 
-/** At most one more than `MOST_URLS`. */
+/** Expands one part of a URL pattern, to at most `MOST_URLS` + 1 choices. */
 function choicesOf(part: string): string[] {
   if (part.startsWith('\\')) return [part.slice(1)];
   if (part.startsWith('{')) return part.slice(1, -1).split(',');

@@ -17,7 +17,7 @@ export function defaultHost(run: Invocation): string | undefined {
   return host === undefined ? undefined : host || 'github.com';
 }
 
-/** With its final slash. */
+/** A host's API base URL, with its final slash. */
 export function apiOf(host: string): string {
   if (host === 'github.localhost') return 'http://api.github.localhost/';
   return /^github\.com$|\.ghe\.com$/.test(host) ? `https://api.${host}/` : `https://${host}/api/v3/`;
@@ -47,7 +47,7 @@ export function repositoryOf(run: Invocation, named: Arg | undefined): GhReposit
   return inAddress(spelled) ?? (host && owner && name ? { host: host.toLowerCase(), owner, name } : undefined);
 }
 
-/** In a remote's address, or in that of one of a repository's pages. */
+/** The repository named by a remote's URL, or by the URL of one of its pages. */
 export function inAddress(address: string): GhRepository | undefined {
   const [, host, owner, name] =
     /^https?:\/\/(?:[^/@]*@)?(?:www\.)?([^/]+)\/([\w.-]+)\/([\w.-]+)/.exec(address) ??

@@ -13,7 +13,7 @@ interface Subcommand {
   other?: string;
   /** Options with which it changes what belongs to the resource. */
   deeper?: string;
-  /** It only adds, unless it has one of `deeper`. */
+  /** The subcommand only adds, unless given one of the `deeper` options. */
   adds?: boolean;
   /** Options that change something that is not saved. */
   unsaved?: string;
@@ -84,7 +84,7 @@ export const gh: Rule = {
     const [first] = operands;
     if (adds && !options.has('deeper')) return run.opaque(`no rule takes back gh ${name}`);
     if (options.has('unsaved')) run.opaque(`no rule saves all that gh ${name} is told to change`);
-    // It also points the folder's remote to the new name.
+    // `gh repo rename` also points the folder's remote to the new name.
     if (verb === 'rename' && !options.has('repository')) run.opaque('gh repo rename may change a remote');
 
     const how = { name, method: options.has('deeper') ? 'DELETE' : method };
@@ -105,7 +105,7 @@ export const gh: Rule = {
       return;
     }
     const id = isLiteral(first) ? encodeURIComponent(first) : (first ?? unknown('a name'));
-    // The tag comes back first, or the release would make a new one.
+    // The tag must be restored first, or restoring the release would create a new one.
     if (run.args.includes('--cleanup-tag')) {
       request(run, how, named(), join('/git/refs/tags/', id));
       run.opaque('gh release delete --cleanup-tag may delete the local tag too');

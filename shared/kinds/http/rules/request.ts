@@ -9,13 +9,13 @@ import { batchedRequests } from './batch.ts';
 /** One request, whichever client makes it. */
 export interface Request extends Way {
   method: Arg;
-  /** With its scheme. */
+  /** The URL, with its scheme. */
   url: Arg;
   /** A field of its body, as JSON unless it is a string: `null` if it has none of that name. */
   field?(name: string): string | null | undefined;
   /** The client has options that no rule knows, and that may lead it elsewhere. */
   strange?: boolean;
-  /** For a person, if the method does not say it. */
+  /** A reason to show the user, if the method alone does not explain the change. */
   reason?: string;
 }
 

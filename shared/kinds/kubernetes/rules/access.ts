@@ -3,7 +3,7 @@ import type { Option } from '../../../shell/rules/options.ts';
 import type { Invocation } from '../../../shell/rules/rule.ts';
 import { pinned, repeated } from '../../common/route.ts';
 
-/** They choose the endpoint, the identity or the namespace, so a capture needs them too. */
+/** Options that choose the endpoint, the identity or the namespace. A capture needs them too. */
 const ROUTE = {
   kubeconfig: '--kubeconfig=',
   context: '--context=',
@@ -31,7 +31,7 @@ export const KUBECTL_GLOBAL = {
     --request-timeout= -v= --v= --vmodule= --warnings-as-errors[=]`,
 };
 
-/** Where a call sets one, it chooses the kubeconfig, the way there or a credential plug-in's identity. */
+/** Variables that, if the call sets them, choose the kubeconfig, the proxy or a credential plug-in's identity. */
 const CHOOSING = ['HOME', 'HTTPS_PROXY', 'NO_PROXY', 'AWS_PROFILE', 'AWS_REGION', 'CLOUDSDK_ACTIVE_CONFIG_NAME'];
 
 /** The cluster that a run of kubectl reaches. `undefined` if that is known only when it runs. */

@@ -8,7 +8,7 @@ import { accessOf } from './access.ts';
 import { isDryRun, parseFlags } from './options.ts';
 import { type Aim, destroys, save, saveBlindly, whereOf } from './step.ts';
 
-/** Under the names that kubectl's table has for the same options. */
+/** Helm's options, keyed by the names that kubectl's table uses for them. */
 const HELM = {
   kubeconfig: '--kubeconfig=',
   context: '--kube-context=',
@@ -40,7 +40,7 @@ const HELM = {
 };
 type Given = Options<keyof typeof HELM>;
 
-/** What stands in for an option that is not given. */
+/** The variables that Helm falls back on for options that are not given. */
 const VARIABLES = {
   context: 'HELM_KUBECONTEXT',
   server: 'HELM_KUBEAPISERVER',
@@ -111,7 +111,7 @@ export const helm: Rule = {
 
 function aimOf(run: Invocation, verb: string, options: Given): Aim {
   const inherited = Object.entries(VARIABLES).flatMap(([name, spelling]): Option<string>[] => {
-    // The agent's own token stays where it is, and the driver finds it there.
+    // Don't copy the agent's own token into the plan: the driver reads it from the environment.
     const isWanted =
       !options.given.some((option) => option.name === name) && (name !== 'token' || run.assigned.has(spelling));
     const value = isWanted ? variable(run, spelling) : undefined;

@@ -119,7 +119,7 @@ function saveTyped(aim: Aim, options: Given, named: [type: string, names: readon
   const count = textOf(options.value('replicas')) ?? '0';
   const replicas = aim.what === 'kubectl scale' && /^\d{1,9}$/.test(count) ? Number(count) : undefined;
   const selections = named.flatMap(([type, names]): Selection[] => {
-    // kubectl refuses these.
+    // kubectl rejects an invalid type, or one with neither a name nor a selector.
     if (!TYPE.test(type) || (names.length === 0 && !selects)) return [];
     const common = { by: 'type', type, effect, ...where, replicas } as const;
     if (names.length === 0)
@@ -178,7 +178,7 @@ function nodes(aim: Aim, options: Given, operands: readonly Arg[]): void {
   saveTyped({ ...aim, where: {} }, options, [['nodes', nodeNames(operands)]]);
 }
 
-/** Only with `--force` does it delete a pod that nothing will replace. */
+/** `kubectl drain` deletes a pod that no controller will replace only with `--force`. */
 function drain(aim: Aim, options: Given, operands: readonly Arg[]): void {
   nodes(aim, options, operands);
   if (!isOn(options, 'force')) return;

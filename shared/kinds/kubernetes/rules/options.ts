@@ -61,7 +61,7 @@ export function parseFlags<Name extends string>(args: readonly Arg[], table: Opt
   return { ...options, unknown: options.unknown.filter((option) => !attached.has(option)) };
 }
 
-/** Only when it is sure. */
+/** True only if the command is certainly a dry run. */
 export function isDryRun({ given }: Options<string>): boolean {
   const last = given.findLast(({ name }) => name === 'dryRun');
   return (

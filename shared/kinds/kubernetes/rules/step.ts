@@ -6,7 +6,7 @@ import type { Invocation } from '../../../shell/rules/rule.ts';
 import type { Effect, KubernetesTarget, Selection } from '../target.ts';
 import { isRedirected } from './access.ts';
 
-/** One command's way to its cluster, and what it does there. */
+/** One command's cluster access, and its effect there. */
 export interface Aim {
   run: Invocation;
   /** `kubectl delete`, for reasons and gaps. */
@@ -21,7 +21,7 @@ export function destroys(effect: Effect): boolean {
   return effect === 'delete' || effect === 'orphan';
 }
 
-/** A namespace that is known only when the call runs may be any. */
+/** The namespace to select. One that is known only at run time means all namespaces. */
 export function whereOf(namespace: Arg | undefined, all = false): Aim['where'] {
   if (all || (namespace !== undefined && !isLiteral(namespace))) return { allNamespaces: true };
   return namespace ? { namespace } : {};
@@ -40,13 +40,13 @@ export function save({ run, what, effect, access }: Aim, selections: Selection[]
   }
 }
 
-/** For objects that could be any: the namespace is saved, which may not be where they are. */
+/** Fallback when the objects are unknown: reports a gap and saves the namespace, which may not be where they are. */
 export function saveBlindly(aim: Aim, why: string): void {
   aim.run.gap('unresolved', `${aim.what} ${why}, so only its namespace is saved`, destroys(aim.effect));
   if (aim.access) save(aim, [{ by: 'namespace', effect: 'change', ...aim.where }], true);
 }
 
-/** One step for all that a call does to a cluster, so that undo can put a namespace back before what was in it. */
+/** Merges a call's steps into one per cluster, so that undo can restore a namespace before its contents. */
 export function mergeKubernetesSteps(steps: readonly Step[]): Step[] {
   const groups = grouped(steps, (step) =>
     step.kind === 'kubernetes' ? JSON.stringify([step.door, step.target.access, step.precaution]) : step,
@@ -60,7 +60,7 @@ export function mergeKubernetesSteps(steps: readonly Step[]): Step[] {
   });
 }
 
-/** A loop over names becomes one request. */
+/** Joins selections that differ only in their names, so that a loop over names becomes one request. */
 export function withNamesJoined(selections: readonly Selection[]): Selection[] {
   const joined = new Map<string, { selection: Selection; names: Set<string> }>();
   for (const selection of selections) {

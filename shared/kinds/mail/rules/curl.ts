@@ -11,7 +11,7 @@ import { destroysMail, mailStep, sending } from './steps.ts';
 export const MAIL_SCHEMES: readonly (string | undefined)[] = ['imap', 'imaps', 'smtp', 'smtps'];
 
 const URL_FORM = /^(?:\w+:\/\/)?(?:([^/?]*)@)?(\[[^\]]*\]|[^:/?]+)(?::(\d{1,5}))?(?:\/([^?]*))?(?:\?.*)?$/s;
-/** With these, curl may reach another server than its address names, or as somebody else. */
+/** Options with which curl may reach another server than its URL names, or log in as another user. */
 const DETOURS = '-x --proxy --resolve --connect-to --unix-socket -E --cert --negotiate --ntlm'.split(' ');
 
 export const curl: Rule = {

@@ -42,7 +42,7 @@ const READS = /^(|account list|folder list|envelope list|envelope thread|templat
 /** The last four open an editor, and then ask whether to send. */
 const SENDS = /^(template send|message (send|add|reply|forward|edit))$/;
 
-/** The commands of himalaya 1. Its ids are UIDs. */
+/** The rule for himalaya 1, whose message ids are UIDs. */
 export const himalaya: Rule = {
   programs: ['himalaya'],
   apply(run) {
@@ -127,7 +127,7 @@ function effectsOf(command: string, operands: Arg[], options: Given): MailEffect
   }
 }
 
-/** Ids stand among flags and other words. */
+/** Picks the message ids out of operands that also hold flags and other words. */
 function selectionOf(operands: Arg[]): Selection {
   const ids = operands.flatMap((word) => /^\+?0*([1-9]\d{0,9})$/.exec(textOf(word) ?? '')?.[1] ?? []);
   return ids.length > 0 && operands.every(isLiteral) ? { uids: ids.join() } : 'all';
@@ -144,7 +144,9 @@ function accountOf(run: Invocation, options: Given): MailAccount | undefined {
   return { client: 'himalaya', ...(files.length > 0 && { files }), ...(name !== undefined && { name }) };
 }
 
-/** None if the call leaves the choice to the agent's environment, which the driver has too. */
+/**
+ * The config files that the call's variables choose. Empty if it sets none: the driver has the agent's environment too.
+ */
 function chosenByVariables(run: Invocation): string[] | undefined {
   if (!['HIMALAYA_CONFIG', 'XDG_CONFIG_HOME', 'HOME'].some((name) => run.assigned.has(name))) return [];
   const [config, xdg, home] = [run.env('HIMALAYA_CONFIG'), run.env('XDG_CONFIG_HOME'), run.env('HOME')];

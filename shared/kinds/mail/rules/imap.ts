@@ -8,7 +8,7 @@ const MARKS_AS_READ = /\b(?:BODY|BINARY)\[|\bRFC822(?:\.TEXT)?(?![.\w])/i;
 
 export interface ImapLine {
   text: string;
-  /** Text that is not known follows. */
+  /** Unknown text follows the known part of the line. */
   open: boolean;
   /** The selected folder, if it is known. */
   folder: string | undefined;
@@ -19,7 +19,7 @@ export interface ImapLine {
 /** What one IMAP command does, or `undefined` if that is not known. */
 export function imapEffects({ text, open, folder, late }: ImapLine): MailEffect[] | undefined {
   const words = Array.from(text.matchAll(/"((?:[^"\\]|\\.)*)"|".*|\S+/g))
-    // The last word may go on.
+    // Drop the last word if unknown text may continue it.
     .filter(({ index, 0: word }) => !open || index + word.length < text.length)
     .map(([word, quoted]) => quoted?.replace(/\\(.)/g, '$1') ?? word);
   const byUid = words[0]?.toUpperCase() === 'UID';

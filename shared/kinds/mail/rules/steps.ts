@@ -3,7 +3,7 @@ import type { Step } from '../../../protocol/step.ts';
 import type { RuleStep } from '../../../shell/rules/rule.ts';
 import { isLate, type MailAccount, type MailEffect, type MailTarget } from '../target.ts';
 
-/** Reading and adding mail destroy nothing, so a backup that fails never stops them. */
+/** Whether these effects destroy mail. Reading and adding don't, so a failed backup never blocks them. */
 export function destroysMail(effects: readonly MailEffect[]): boolean {
   return effects.some(({ does }) => !['read', 'add', 'copy', 'name'].includes(does));
 }
@@ -17,7 +17,7 @@ export function sending(cause: string): Gap {
   return { code: 'irreversible', message: `${cause} sends mail, which cannot be taken back`, blocking: false };
 }
 
-/** One step for each account, so that a message is followed through all that a call does to it. */
+/** Merges steps into one per account, so that a message is tracked through everything a call does to it. */
 export function mergeMailSteps(steps: readonly Step[]): Step[] {
   const merged = new Map<unknown, { step: Step; effects: MailEffect[] }>();
   for (const step of steps) {

@@ -9,7 +9,10 @@ const OPTIONS = {
 };
 const PLACES = ['HOME', 'XDG_CONFIG_HOME', 'IMAPFILTER_HOME'];
 
-/** What these delete follows from local state or from a program, so every folder of their accounts is a precaution. */
+/**
+ * What a sync client deletes depends on local state or a program, so all its accounts' folders are saved as a
+ * precaution.
+ */
 export const mailSync: Rule = {
   programs: SyncClient.options,
   apply(run) {

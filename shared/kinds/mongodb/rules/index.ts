@@ -49,7 +49,7 @@ const MONGOIMPORT = {
 };
 
 const DEFAULT_DATABASE = 'test';
-/** Past this many effects, a plan would cost more than it saves. */
+/** Limit on effects. Past it, a detailed plan would cost more than it saves. */
 const MOST_EFFECTS = 2000;
 
 export const mongodbRules: Rule[] = [
@@ -77,7 +77,7 @@ function shell(run: Invocation): void {
   if (dropsLogin) run.gap('unsupported', `${run.program} destroys a user or a role, which no backup holds`, true);
   if (why === undefined) return;
   run.opaque(why);
-  // Text that is not known may turn to any database.
+  // Unknown script text may switch to any database.
   const suspects = texts.includes(undefined) ? [undefined] : databases;
   const wider = suspects.map((database): MongoEffect => ({ does: 'anything', database }));
   report(run, address, wider, { precaution: true });
@@ -119,7 +119,7 @@ function report(run: Invocation, address: Address | undefined, all: MongoEffect[
     run.gap('unresolved', `${run.program} changes a server that is known only when it runs`, destroys);
     return;
   }
-  // A filter would be asked before the earlier commands have run.
+  // Drop filters after earlier changes: a capture would evaluate them before those commands have run.
   const filtered = run.afterChanges || all.length > MOST_EFFECTS ? all.map(({ filter: _, ...effect }) => effect) : all;
   const effects = [...new Map(filtered.map((effect) => [JSON.stringify(effect), effect])).values()];
   const target = { connection: referring(run.facts, address.connection), effects };

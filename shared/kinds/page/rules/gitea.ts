@@ -17,7 +17,7 @@ interface Route {
 
 const SESSION_COOKIE = /(?:^|;\s*)i_like_gitea=/;
 const HARMLESS = /^\/user\/(?:login|logout|two_factor)$|^\/-\/fetch-redirect$|^\/(?:-|[^/]+\/[^/]+)\/markup$/;
-/** These are no owners. */
+/** First path segments that are Gitea's own routes, not owners. */
 const RESERVED = /^(?:-|api|org|repo|user)$/;
 
 const ROUTES: readonly Route[] = [

@@ -8,11 +8,11 @@ import { withCommands } from '../../registry.ts';
 import { gitea } from './gitea.ts';
 import type { SiteRule, Variable } from './rule.ts';
 
-/** A new web application is one file, and one entry here. */
+/** The supported web applications. To add one, write a file and list it here. */
 const SITES: readonly SiteRule[] = [gitea];
 
 const PLAIN_HEADER = /^(?:accept|accept-language|origin|user-agent)$/;
-/** These are about one message, and do not say who sends it. */
+/** Headers that describe one message and do not identify its sender. */
 const PASSING_HEADER =
   /^(?::|content-|sec-|if-|proxy-|x-(?:http-)?method|(?:accept-encoding|cache-control|connection|host|idempotency-key|pragma|priority|range|referer)$)/;
 

@@ -3,8 +3,8 @@ import type { PageRequest } from '../../../protocol/browser.ts';
 const ASKS = /\/_?(?:m?search|suggest|suggestions|autocomplete|typeahead|preview|validate|count|queries)\/?$/i;
 
 /**
- * Whether a POST seems only to ask something: GraphQL with no mutation, or a search by its address. It is still backed
- * up, for this is a guess. It is just not counted as a change.
+ * Whether a POST looks read-only: GraphQL with no mutation, or a search by its URL. This is a guess, so the request is
+ * still backed up, but not counted as a change.
  */
 export function seemsToAsk({ method, url, headers, body }: PageRequest): boolean {
   if (method !== 'POST' || 'x-http-method-override' in headers) return false;

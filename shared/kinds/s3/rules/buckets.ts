@@ -14,7 +14,7 @@ export interface Place {
 export interface Cause {
   /** The command, as in `aws s3 rm`. */
   name: string;
-  /** It surely removes something. */
+  /** The command certainly removes something. */
   destroys: boolean;
   precaution?: boolean;
 }
@@ -27,7 +27,7 @@ export function placeIn(connection: Place['connection'], path: Arg): Place {
   return { connection, bucket: text.slice(0, slash), key: after(path, slash + 1) };
 }
 
-/** One object, or all that its key may turn out to be. */
+/** The object with this key or, if the key is only partly known, every object with its prefix. */
 export function oneObject(key: Arg): Stake {
   if (!isLiteral(key)) return { ranges: [{ prefix: prefixOf(key) }] };
   return key === '' ? {} : { objects: [{ key }] };

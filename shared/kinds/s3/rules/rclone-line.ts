@@ -6,7 +6,7 @@ import type { Variables } from '../../common/variables-target.ts';
 import type { RcloneConnection } from '../target.ts';
 import { type Place, placeIn } from './buckets.ts';
 
-/** rclone has some thousand options. Those that match take no value, and the others do. */
+/** Matches rclone's options that take no value. The rest of its thousand or so options take one. */
 const SWITCH =
   /^(no-.+|ignore-.+|use-.+|delete-.+|disable-http.+|stats-one-line(-date)?|dump-.+|create-empty-src-dirs|rmdirs|leave-root|check-first|checksum|immutable|inplace|links|copy-links|skip-links|metadata|refresh-times|server-side-across-configs|size-only|update|fix-case|suffix-keep-extension|track-renames|dry-run|interactive|verbose|quiet|progress(-terminal-title)?|ask-password|auto-confirm|error-on-no-transfer|human-readable|fast-list|syslog|rc|help|recursive|resync|force|one-file-system|auto-filename|s3-(no-.+|use-.+|disable-.+|decompress|directory-.+|env-auth|force-path-style|leave-parts-on-error|requester-pays|v2-auth|versions|version-deleted))$/;
 const LETTERS: Record<string, string> = { n: 'dry-run', l: 'links', R: 'recursive', h: 'help' };

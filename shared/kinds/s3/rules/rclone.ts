@@ -13,7 +13,7 @@ const READS = list(
 const OUTPUTS = list(`log-file output output-file combined differ error match missing-on-dst missing-on-src dest-after
   cpuprofile memprofile`);
 const RUNS_PROGRAMS = list('password-command metadata-mapper rc sftp-ssh');
-/** With these, a copy writes other names than its source has. */
+/** Options with which a copy writes other names than its source has. */
 const RENAMES = list('suffix name-transform links fix-case ignore-case-sync backup-dir');
 
 /** What each command does to each of its operands. */
@@ -63,7 +63,7 @@ export const rclone: Rule = {
     else if (paths.length !== roles.length) run.gap('unresolved', `what ${name} works on is not known`, destroys);
     else {
       const job = { run, line, name, destroys, source: paths[0] as Arg };
-      // The destination first, for a source that counts as changed no longer tells its names.
+      // Handle the destination first: once the source counts as changed, its names can no longer be listed.
       for (const [at, role] of [...roles.entries()].reverse()) if (role !== 'read') affect(job, paths[at] as Arg, role);
       const kept = options.get('backup-dir');
       if (kept) affect(job, kept, 'write');
@@ -75,7 +75,7 @@ interface Job {
   run: Invocation;
   line: RcloneLine;
   name: string;
-  /** The command as a whole does. */
+  /** Whether the command as a whole destroys something. */
   destroys: boolean;
   source: Arg;
 }
@@ -90,7 +90,7 @@ function affect(job: Job, path: Arg, role: Role): void {
     run.change(file ? inside(place.local, baseName(job.source)) : place.local, { recursive, follow: true, destroys });
     return;
   }
-  // Which kind of storage a remote is shows only at capture, and a mere copy to another kind must not be stopped.
+  // A remote's storage type is known only at capture, and a plain copy to another type must not be blocked.
   const precaution = !job.destroys && role !== 'prune';
   saveBucket(run, place, stakeOf(job, place.key, role), { name, destroys, precaution });
 }

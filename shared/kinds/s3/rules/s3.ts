@@ -27,7 +27,7 @@ const OPTIONS = {
 type Given = Options<keyof typeof OPTIONS>;
 
 const SCHEME = 's3://';
-/** These take their value only if there is one. */
+/** Options whose value is optional. */
 const BARE = new Set(['--sse', '--sse-c', '--sse-c-copy-source', '--request-payer']);
 const THEIR_VALUES = /^(AES256|aws:\w+(:\w+)?|requester)$/;
 

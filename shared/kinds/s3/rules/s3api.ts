@@ -53,7 +53,7 @@ function mayExpire(configuration: unknown): boolean {
   return configuration === undefined || /"\w*Expiration"/.test(JSON.stringify(configuration));
 }
 
-/** A list that is made as the call runs is most often that of every version. */
+/** The objects to delete. A list that is built at run time is usually that of every version. */
 function listed(objects: unknown): Stake {
   const named = (Array.isArray(objects) ? objects : [undefined]).map((object) => {
     const [key, version] = [fieldOf(object, 'Key'), fieldOf(object, 'VersionId')];

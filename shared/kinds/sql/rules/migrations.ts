@@ -10,11 +10,11 @@ import * as tools from './tool-settings.ts';
 
 /** What a command does to the project's database, the gravest first. Each pattern is matched against its arguments. */
 interface Commands {
-  /** It is known to remove data. The database is saved whole, or the call is stopped. */
+  /** Commands known to remove data. The whole database is saved, or the call is blocked. */
   destroys: RegExp;
-  /** It often does, so a database that is found is saved whole. */
+  /** Commands that often remove data. The whole database is saved if it is found. */
   rewrites?: RegExp;
-  /** It runs the project's migrations or seeds, which may. */
+  /** Commands that run the project's migrations or seeds, which may remove data. */
   migrates: RegExp;
 }
 type Gravity = keyof Commands;
@@ -90,7 +90,7 @@ const TOOLS: readonly Tool[] = [
   },
 ];
 
-/** With one of these, a command only shows what it would do. */
+/** Options with which a command only shows what it would do. */
 const SHOWS = /(?:^| )(?:--help|--dry-run|--sql|--plan|--pretend|--fake)(?: |$)/;
 const SQLITE_FILES = ['.', 'db', 'database', 'instance', 'prisma', 'storage'].flatMap((folder) => [
   `${folder}/*.db`,
@@ -191,7 +191,7 @@ function supabase(run: Invocation): void {
     return;
   }
   const port = /^\[db\][^[]*?^port\s*=\s*(\d+)/m.exec(run.read('supabase/config.toml') ?? '')?.[1] ?? SUPABASE_PORT;
-  // Its local server always has this login.
+  // Supabase's local server always has this login.
   const settings = { host: '127.0.0.1', port, user: 'postgres' };
   report(run, [{ engine: 'postgres', database: 'postgres', settings, password: 'postgres' }], 'destroys');
 }

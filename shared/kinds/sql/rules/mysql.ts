@@ -66,7 +66,7 @@ function ownCommand(tokens: readonly Token[], script: Script): boolean {
   const [first, ...rest] = tokens;
   const text = textOfTokens(rest);
   if (first?.kind === 'command') {
-    // A dump starts with `\-`, which only takes powers from the client.
+    // A dump starts with `\-`, which only restricts the client.
     if (!/^\\(?:[gGqsWw]$|-)/.test(first.text)) script.add(unreadable(`the client's ${first.text.slice(0, 2)}`));
   } else if (first?.is === 'source' && /^\S+$/.test(text)) script.file(text);
   // Without a semicolon, USE ends with its line.

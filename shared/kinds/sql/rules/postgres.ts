@@ -51,7 +51,9 @@ const PG_RESTORE = {
     --no-comments --no-tablespaces --no-publications --no-subscriptions --role= --section=`,
 };
 
-/** They show something or shape the output. With a backtick or a second backslash, any command may run another. */
+/**
+ * psql commands that only display or format output. With a backtick or a second backslash, any command may run another.
+ */
 const SHOWING =
   /^\\(?:(?:d[a-zA-Z]*|l|list|z|s[fv]|x|a|t|pset|timing|q?echo|warn|conninfo|set|unset|gset|(?:un)?restrict|h|\?|q|f|H|C|T|p|errverbose)\+?(?:[\s;][^`\\]*)?|gx?|o|encoding)$/;
 

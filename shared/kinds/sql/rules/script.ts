@@ -7,11 +7,11 @@ import { type Reading, readStatement, unfiltered, unreadable } from '../statemen
 import type { Effect } from '../target.ts';
 import { statementsOf, type Token } from '../tokens.ts';
 
-/** Past this many effects, a plan would cost more than it saves. */
+/** Limit on effects. Past it, a detailed plan would cost more than it saves. */
 const MOST_EFFECTS = 2000;
 const MOST_FILES = 64;
 
-/** As much of a run as it takes to report some SQL, which a tool's call can give too. */
+/** The part of an `Invocation` needed to report SQL, which a tool call can also supply. */
 export type Reporter = Pick<Invocation, 'program' | 'afterChanges' | 'facts' | 'read' | 'opaque' | 'step' | 'gap'>;
 
 /** All that one run of a client sends, by database. */
@@ -60,7 +60,7 @@ export class Script<Run extends Reporter = Invocation> {
     return [...this.#effects.values()].flat();
   }
 
-  /** Whether any statement may write. The connection is worth looking up only then. */
+  /** Whether any statement may write. If none does, the connection need not be looked up. */
   get writes(): boolean {
     return this.effects.some(({ does }) => does !== 'set');
   }
@@ -99,7 +99,7 @@ export function reportEffects(run: Reporter, connection: Connection | undefined,
     run.gap('unresolved', `${run.program} changes a database that is known only when it runs`, destroys);
     return;
   }
-  // A condition would be asked before the earlier commands have run.
+  // Drop conditions after earlier changes: a capture would evaluate them before those commands have run.
   const effects = all.length > MOST_EFFECTS ? [{ does: 'anything' }] : run.afterChanges ? unfiltered(all) : all;
   const reason = `${run.program} ${precaution ? 'calls a function that may change' : 'changes'} a database`;
   run.step({ kind: 'sql', target: { connection: referring(run.facts, connection), effects }, reason, precaution });

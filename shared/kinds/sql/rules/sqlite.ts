@@ -21,7 +21,7 @@ const SHOWING =
 export const sqlite: Rule = { programs: ['sqlite3'], apply };
 
 function apply(run: Invocation): void {
-  // It takes each option with one dash or two.
+  // sqlite3 accepts each option with one dash or two.
   const args = run.args.map((arg) => (isLiteral(arg) ? arg.replace(/^-(-[a-z]+)$/, '$1') : arg));
   const options = parseOptions(args, SQLITE, { exact: true });
   if (!understood(run, options.unknown) || options.has('stops')) return;

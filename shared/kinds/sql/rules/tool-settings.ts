@@ -139,7 +139,7 @@ export const alembic: Finder = (project) => {
       ?.replace(/%\(here\)s|%%/g, (found) => (found === '%%' ? '%' : parentOf(ini.path)));
   const scripts = setting('script_location');
   const env = scripts ? project.file(`${scripts}/env.py`) : undefined;
-  // Its `env.py` often takes the URL from elsewhere.
+  // Alembic's `env.py` often takes the URL from elsewhere.
   const elsewhere =
     /set_main_option\(\s*['"]sqlalchemy\.url['"]\s*,|\[['"]sqlalchemy\.url['"]\] *=|create_(?:async_)?engine\((?![\s\w.]*get_main_option)/g;
   const others = env ? project.code([env]).after(elsewhere) : [];
@@ -255,7 +255,7 @@ export const knex: Finder = (project) => {
 
 export const sequelize: Finder = (project) => {
   const named = project.option('--config');
-  // That file may move the settings.
+  // `.sequelizerc` may point to another settings file.
   if (!named && project.run.kindOf('.sequelizerc') !== null) {
     const [moved] = project.exported(project.file('.sequelizerc')).map((each) => fieldOf(each, 'config'));
     if (typeof moved === 'string') return sequelizeIn(project, [moved]);

@@ -11,7 +11,7 @@ import { notePlan, rolloutOf } from './rollout.ts';
 const LEGACY_PLACES = new Set(['state', 'state-out']);
 const VERBS =
   /^(?:apply|destroy|plan|init|refresh|import|taint|untaint|state (?:rm|mv|push|replace-provider)|workspace (?:delete|select|new))$/;
-/** They say nothing of the resources, or the capture sets them itself. */
+/** Variables not passed to the capture: they don't affect the resources, or it sets them itself. */
 const LEFT_OUT = /^(?:(?:OLD)?PWD|IFS|TF_CLI_ARGS\w*|TF_LOG\w*|TF_WORKSPACE)$/;
 /** A provider's login or a variable's value. The settings that these name can run no more than the folder's own. */
 const SETTINGS = /^(?:HOME|XDG_\w+|TF_VAR_\w+|TF_CLI_CONFIG_FILE|(?:AWS|AZURE|CLOUDSDK|KUBE)_CONFIG\w*)$/;
@@ -78,7 +78,10 @@ function selected(run: Invocation, folder: string): string | null | undefined {
   return text === null ? 'default' : text?.trim();
 }
 
-/** Both run providers and modules, so they stay opaque. Later commands of the call learn what they leave. */
+/**
+ * `plan` and `init` run providers and modules, so they stay opaque. What they leave is noted for the call's later
+ * commands.
+ */
 function prepare(run: Invocation, line: Line, folder: string | undefined): void {
   run.opaque(`${run.program} ${line.verb} runs or fetches providers and modules`);
   if (folder === undefined) return;

@@ -4,7 +4,7 @@ import type { Invocation } from '../../../shell/rules/rule.ts';
 import type { Rollout } from '../target.ts';
 import { isOn, type Line, lineOf, within } from './line.ts';
 
-/** They decide what is planned. */
+/** Options that affect what is planned. */
 const PLANNING = new Set(
   'target target-file exclude exclude-file replace var var-file refresh refresh-only'.split(' '),
 );
