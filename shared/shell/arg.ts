@@ -13,18 +13,18 @@ export interface Glob {
 /** Text that is known only when the call runs. Unless it is `single`, it may be any number of words. */
 export interface Unknown {
   readonly kind: 'unknown';
-  /** The text that it is known to start with. */
+  /** The text that the word is known to start with. */
   readonly prefix: string;
   /** How the call spells it, for messages. */
   readonly source: string;
   readonly single?: boolean;
-  /** A shell pattern that it surely matches, as `out.$$` does. */
+  /** A shell pattern that the word certainly matches, as for `out.$$`. */
   readonly pattern?: string;
-  /** Resolved paths that it surely lies in or below, as what `find` prints does. */
+  /** Resolved paths that the word certainly lies in or below, as for the output of `find`. */
   readonly within?: readonly string[];
-  /** The agent's environment would tell all of it. */
+  /** The whole word could be resolved by asking for the agent's environment. */
   readonly askable?: boolean;
-  /** It is `prefix` and then this variable, as the environment has it beyond the first `hops` of the door. */
+  /** The word is `prefix` followed by this variable, as set beyond the first `hops` of the door. */
   readonly variable?: { name: string; hops: number };
 }
 

@@ -16,34 +16,36 @@ export interface Context {
   readonly reading: Reading;
   readonly dialect: Dialect;
   readonly door: readonly Hop[];
-  /** How many functions, scripts and wrappers it is inside. */
+  /** The nesting depth of functions, scripts and wrappers. */
   readonly calls: number;
   /** How many loops a `break` can leave from here. */
   readonly loops: number;
-  /** It is in a function or a sourced file, which `return` leaves. */
+  /** Whether the command is in a function or a sourced file, which `return` leaves. */
   readonly returns: boolean;
-  /** The conditional code that it is part of. Once that is left, nobody knows whether it ran. */
+  /** The conditional branch that the command is in. Once that is left, whether the command ran is unknown. */
   readonly branch: { left: boolean };
-  /** Where its text is from. A stored script has branches for many uses, and this call may take none of them. */
+  /**
+   * Where the command's text is from. A stored script has branches for many uses, and this call may take none of them.
+   */
   readonly origin: 'call' | 'script' | 'branch of a script';
-  /** A pipe, a substitution or a file takes its output. */
+  /** Whether the command's output goes to a pipe, a substitution or a file. */
   readonly captured: boolean;
   /** The stage of a zsh pipeline, by its redirections, which add to the pipes before and after it. */
   readonly stage?: { redirects: unknown; fed: boolean; feeds: boolean };
-  /** Its failure is looked at, so `set -e` does not apply. */
+  /** Whether the command's exit status is tested, so that `set -e` does not apply. */
   readonly tested: boolean;
 }
 
 export class OverBudget extends Error {}
 
-/** Work is counted and never timed, so that a plan depends on its request alone. */
+/** The interpreter's work budget. It counts work instead of timing it, so that a plan depends only on its request. */
 export class Budget {
   #spent = 0;
 
-  /** `size` is that of the call, which may be read through once more, unless its words are absurdly short. */
+  /** `size` is the call's length. The budget allows one more pass over it, unless its words are extremely short. */
   constructor(private readonly size: number) {}
 
-  /** What is left should go to reading the rest of the call once, and not to detail. */
+  /** Whether the budget is running out. The rest is then spent on reading the call to its end, not on detail. */
   get low(): boolean {
     return this.#spent > LIMITS.work;
   }

@@ -20,7 +20,7 @@ interface Sweep {
   names: NameTest[];
   folder: string;
   time: number;
-  /** It may have made new names. */
+  /** The change may have created new names. */
   adds: boolean;
 }
 
@@ -38,7 +38,7 @@ const UNSURE = { kind: undefined } satisfies Left;
  */
 export class Disk {
   readonly #left = new Map<string, Left & { time: number }>();
-  /** When each path was last replaced, which clouds everything below it. */
+  /** When each path was last replaced, which makes everything below it unknown. */
   readonly #replaced = new Map<string, number>();
   /** Every changed path and every folder above one. */
   readonly #stirred = new Set<string>();
@@ -61,7 +61,7 @@ export class Disk {
     return this.#freshNames > 0 && text.includes(FRESH);
   }
 
-  /** Only mode, owner or times changed. */
+  /** Records a change of only mode, owner or times. */
   stir(path: string, recursive = false): void {
     const key = collapse(path);
     for (const each of [...ancestorsOf(key), key]) this.#stirred.add(each);
@@ -126,7 +126,7 @@ export class Disk {
       ([path, { time }]) => time <= latest && !this.isFresh(path),
     );
     if (earlier.length === 0) return false;
-    // Of very many paths, only the folders are resolved.
+    // With very many paths, resolve only their folders.
     const many = earlier.length + this.#consulted.size > MOST_RESOLVED;
     const real = (path: string): string | undefined => {
       const asked = many ? collapse(folderOf(path)) : path;

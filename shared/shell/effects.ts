@@ -7,7 +7,7 @@ import type { Left, Text } from './disk.ts';
 import { absolute, collapse, FRESH, folderOf, REMOTE_HOME, spellTarget, tidy } from './paths.ts';
 import type { Change, Leaves } from './rules/rule.ts';
 
-/** Writing to these loses nothing. */
+/** Devices that can be written to without losing data. */
 const SINKS = /^\/dev\/(?:null|zero|full|u?random|tty|console|std(?:in|out|err)|(?:fd|pts)\/\d+)$/;
 const DISKS = /^\/dev\/(?:[hsv]d[a-z]|xvd|nvme|mmcblk|r?disk|mapper\/|md\d|dm-|loop\d)/;
 const KERNEL = /^\/(?:dev|proc|sys)\/(?!shm\/)/;
@@ -93,7 +93,7 @@ function saveLinked(folder: string, effect: Effect, door: readonly Hop[], contex
   for (const link of links ?? []) save(link, { ...effect, recursive: false, follow: true }, door, context);
 }
 
-/** Saves the least that surely holds a path whose name is not known. */
+/** Saves the smallest area that certainly contains a path whose name is not known. */
 function widen(path: Unknown, effect: Effect, door: readonly Hop[], context: Context): void {
   const { findings } = context;
   const { cause, destroys = false } = effect;
@@ -110,7 +110,7 @@ function widen(path: Unknown, effect: Effect, door: readonly Hop[], context: Con
     for (const root of path.within) save(absolute(root, REMOTE_HOME), whole, door, context);
     return;
   }
-  // Where nobody is asked, it is enough that an answer would name it.
+  // In text-only analysis, a path that a fact would resolve counts as known.
   if (path.askable && context.inquiry.mute) return;
   doubt(context, `${cause} changes ${shown(path)}, which is known only when it runs`);
   const bound = boundOf(path);
@@ -146,7 +146,7 @@ function remember(path: Arg, { metadata, recursive, leaves, cwd }: Effect, conte
     else disk.record(path, leftBy(leaves, path, cwd, context));
     return;
   }
-  // With no bound but the root, it is like an opaque command: the facts are still the best guess.
+  // With no bound but the root, treat it like an opaque command: the facts are still the best guess.
   const folders =
     (path.kind === 'unknown' && path.within) || [folderOf(prefixOf(path))].filter((folder) => folder.length > 1);
   if (metadata) for (const folder of folders) disk.stir(folder, true);

@@ -8,7 +8,7 @@ import type { Arg } from './arg.ts';
 export interface FileEffects {
   door: readonly Hop[];
   paths: Map<string, FilePath>;
-  /** The programs that cause them. */
+  /** The programs that cause these effects. */
   causes: Set<string>;
 }
 
@@ -18,7 +18,7 @@ export interface Mention {
   path: Arg;
   /** `word`: a bare word, which may be no path at all. `folder`: where the command runs. */
   as: 'path' | 'word' | 'folder';
-  /** It is a whole argument. A path inside code is often only the start of another. */
+  /** The path is a whole argument. A path inside code is often only the start of another. */
   given?: true;
 }
 
@@ -42,9 +42,9 @@ export class Findings {
   readonly runs: Suspect[] = [];
   /** Why the call is opaque. */
   readonly doubts = new Set<string>();
-  /** What was taken for granted. These make a call opaque only if it changes something. */
+  /** Assumptions that the analysis made. They make a call opaque only if it changes something. */
   readonly guesses = new Set<string>();
-  /** What the doubts are about. `undefined` stands for those that are about no one program. */
+  /** The programs that the doubts are about. `undefined` stands for doubts about no particular program. */
   readonly suspects = new Set<Suspect | undefined>();
   /** Something changes, even if there is nothing to save. */
   writes = false;
@@ -52,7 +52,7 @@ export class Findings {
   reachesOut = false;
   /** A command was started with `&`, and no `wait` has followed. */
   leavesJobs = false;
-  /** Something unknown shaped the findings, so the open questions are worth their round trip. */
+  /** Something unknown affected the findings, so asking the open questions is worth a round trip. */
   guessed = false;
   /** The call was opaque before any question was open, so no answer will change that. */
   surelyOpaque = false;
@@ -75,7 +75,9 @@ export class Findings {
     this.surelyOpaque ||= final;
   }
 
-  /** Adds what another reading of the same call found. That reading may be the wrong one, so it stops no call on a doubt. */
+  /**
+   * Merges the findings of another reading of the call. That one may be wrong, so its `unresolved` gaps don't block.
+   */
   include(other: Findings): void {
     for (const { door, paths, causes } of other.files.values()) {
       const effects = this.#effectsBehind(door);

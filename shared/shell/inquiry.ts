@@ -8,7 +8,7 @@ export class Inquiry {
   readonly #facts = new Map<string, Fact>();
   readonly #open = new Map<string, Question>();
   #outputs: number;
-  /** Nobody will answer, so a question is not worth preparing. */
+  /** Set when no questions will be answered, so none need be prepared. */
   readonly mute: boolean;
   /** Absent if the call runs in bash, with just the environment that the facts tell of. */
   readonly shell: AgentShell | undefined;

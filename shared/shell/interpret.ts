@@ -47,7 +47,7 @@ function read(command: string, state: State, context: Context): void {
     // Nesting and calls each have a limit, but their product may still overflow the stack.
     if (!(error instanceof OverBudget || error instanceof RangeError)) throw error;
     doubt(context, 'the command is too intricate to follow to its end');
-    // What was not reached may still name paths. They get a budget of their own.
+    // Text that was not reached may still name paths, so scan it with a fresh budget.
     mentionIn(command, state, { ...context, budget: new Budget(command.length) });
   }
   const { guesses, writes, doubts } = context.findings;
@@ -77,7 +77,7 @@ export function interpretAlone(rulebook: Rulebook, command: string, dialect: Dia
   return interpret(rulebook, command, ANYWHERE, new Inquiry(), [unknown('$@')], dialect);
 }
 
-/** Whether a command may be run in bash ahead of a call to learn its output: it only reads, here, and ends by itself. */
+/** Whether a command may be run in bash before a call to get its output: it is read-only, local, and terminates. */
 export function canProduce(rulebook: Rulebook, command: string): boolean {
   const { verdict, reachesOut } = interpretAlone(rulebook, command);
   return verdict === 'read-only' && !reachesOut;

@@ -14,7 +14,7 @@ const NOT_ONE_PATH = /[\n'"`;|(){}=]|:\/\//;
 const HOME_IN_CODE = /\$ENV\{['"]?HOME['"]?\}|#\{(?:Dir\.home|ENV\[['"]HOME['"]\])\}/g;
 /** A container's volume: the folder here, and where it appears there. */
 const MOUNT = /^([/~.][^:]*):\/[^:]*(?::([\w,]+))?$/;
-/** These say where programs and libraries are, which a command uses and does not change. */
+/** Variables that locate programs and libraries, which a command uses but does not change. */
 const TOOLING =
   /^(?:(?:\w*LIBRARY_|PKG_CONFIG_|NODE_|PYTHON|CLASS|GO|MAN)?PATH|(?:JAVA|ANDROID|CUDA)_HOME|(?:GO|SDK)ROOT|VIRTUAL_ENV|CONDA_PREFIX|(?:OLD)?PWD|TMPDIR)$/;
 
@@ -45,7 +45,7 @@ export function mentionAll(args: readonly Arg[], state: State, context: Context)
     if (isPath && exported && !TOOLING.test(name)) mention(value, state, context);
   }
   for (const root of input.within ?? []) mention(root, state, context);
-  // What another program prints, or a file holds, is not worth a question.
+  // Don't ask the client for another program's output or a file's text just to find mentions.
   const text = input.producer || input.file ? '' : (textOf(input.value()) ?? '');
   context.budget.spend(text.length / 16);
   mentionIn(text, state, context);

@@ -1,8 +1,8 @@
 import { escapePattern } from '../pattern.ts';
 import { type Arg, glob, isLiteral, join, prefixOf } from './arg.ts';
 
-// Some names are unknown and yet exact. Each is spelled with a Unicode noncharacter, and never leaves the planner.
-/** In the name that `mktemp` picks. Nothing that was there before the call can have it. */
+// Stand-ins for names that are unknown but fixed. Each uses a Unicode noncharacter, and never leaves the planner.
+/** Marks the name that `mktemp` picks, which no file had before the call. */
 export const FRESH = '\ufdd0';
 /** Where a command starts beyond a hop: the home folder for ssh, and the working folder of a container. */
 export const REMOTE_HOME = '/\ufdd1';

@@ -8,9 +8,11 @@ export interface Variable {
   /** `null` once it is unset. */
   readonly value: Value | readonly Value[] | null;
   readonly exported?: boolean;
-  /** A parent shell set it without `export`, so it arrived only if the agent's environment has it too. */
+  /**
+   * A parent shell set the variable without `export`, so it is inherited only if the agent's environment has it too.
+   */
   readonly foreign?: boolean;
-  /** It has an attribute, such as `-i` or `-r`, under which an assignment does not store its text. */
+  /** The variable has an attribute, such as `-i` or `-r`, under which an assignment does not store its text. */
   readonly special?: boolean;
 }
 
@@ -20,7 +22,7 @@ export interface Variable {
  */
 export interface State {
   cwd: Value;
-  /** This way is taken only if `cd` could not enter this folder. That is asked once it matters. */
+  /** Set if this state is reached only when `cd` failed. Called lazily, to tell whether that failure is possible. */
   missed: (() => boolean) | undefined;
   folderStack: readonly Value[];
   variables: ReadonlyMap<string, Variable>;
@@ -74,7 +76,7 @@ export function possible(states: readonly State[], { findings }: Context): reado
   return distinct(states.filter(({ missed }) => missed?.() ?? true).map((state) => ({ ...state, missed: undefined })));
 }
 
-/** Without repeats, and few enough to follow. States in the same folder are merged first. */
+/** Deduplicates states and merges them down to the limit. States in the same folder are merged first. */
 export function distinct(states: readonly State[]): readonly State[] {
   if (states.length <= 1) return states;
   const kept: State[] = [];
@@ -89,7 +91,7 @@ export function distinct(states: readonly State[]): readonly State[] {
   return kept;
 }
 
-/** A state that stands for both. It is the same as `a` if `a` already does, which is how a loop comes to rest. */
+/** A state that covers both. It equals `a` if `a` already does, which is how a loop's analysis converges. */
 export function merge(a: State, b: State): State {
   return {
     cwd: a.cwd === b.cwd ? a.cwd : VARIES,
@@ -111,7 +113,7 @@ const ANY_OUTPUT: Printed = { stream: unknownStream('output that depends on the 
 const ANY_LIST: readonly Value[] = [VARIES, VARIES];
 const blurred = new WeakSet<Stream>();
 
-/** Some rest of a stream. */
+/** An unknown remainder of a stream. */
 function blur(stream: Stream): Stream {
   const rest = unknownStream('the rest of the input', stream.within);
   blurred.add(rest);

@@ -9,11 +9,11 @@ export interface Stream {
   value(): Value;
   /** A self-contained command that would print the same before the call. */
   readonly producer?: () => { command: string; cwd: string } | undefined;
-  /** It lists paths that lie in or below these. */
+  /** The stream lists paths that lie in or below these. */
   readonly within?: readonly string[];
-  /** It is the content of this file. */
+  /** The stream is the content of this file. */
   readonly file?: string;
-  /** It is what this program prints, whose words and folder are all known. */
+  /** The stream is the output of this command, whose words and folder are all known. */
   readonly command?: { argv: readonly string[]; cwd: string };
 }
 
@@ -25,7 +25,7 @@ export interface Printed {
 
 export const EMPTY: Stream = streamOf('');
 
-/** What the call as a whole gets: nothing from a harness, and who knows what from a terminal. */
+/** The call's own standard input, which is unknown: empty from a harness, but anything from a terminal. */
 export const CALLS_INPUT: Stream = unknownStream('standard input');
 
 export function streamOf(value: Value): Stream {

@@ -10,7 +10,7 @@ import type { Value } from './stream.ts';
 export const IDENTIFIER = /^[A-Za-z_]\w*$/;
 export const DEFAULT_IFS = ' \t\n';
 
-/** The shell sets these itself, so the agent's environment says nothing about them. */
+/** Variables that the shell sets itself, so the agent's environment says nothing about them. */
 const COUNTERS = /^(?:S?RANDOM|SECONDS|LINENO|BASHPID|PPID|E?UID|EPOCHSECONDS|SHLVL|OPTIND|PIPESTATUS)$/;
 const SHELLS_OWN =
   /^(?:_|BASH\w*|ZSH\w*|FUNCNAME|OLDPWD|REPLY|OPTARG|DIRSTACK|GROUPS|HOSTNAME|\w+TYPE|EPOCHREALTIME|SHELLOPTS)$/;
@@ -70,12 +70,14 @@ export function define(name: string, entry: Variable | undefined, state: State, 
   state.variables = variables;
 }
 
-/** `$PWD`. A verdict that is to hold in any folder must not rest on the text of one. */
+/** `$PWD`. Unknown in text-only analysis, whose verdict must hold in any folder. */
 export function workingFolder({ cwd }: State, context: Context): Value {
   return context.inquiry.mute ? someFolder('$PWD', context) : cwd;
 }
 
-/** An absolute path, and so no option. Where nobody is asked, it is enough that an answer would name it. */
+/**
+ * An unknown absolute path, so never an option. In text-only analysis it counts as known, since a fact would name it.
+ */
 function someFolder(source: string, { inquiry }: Context): Value {
   return unknown(source, { prefix: '/', single: true, within: inquiry.mute ? [`${ANYWHERE}/`] : undefined });
 }

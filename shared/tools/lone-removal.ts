@@ -2,8 +2,8 @@ import { parseScript } from '../shell/syntax.ts';
 import { isProducer } from './analyse.ts';
 
 /**
- * For a line that is one plain `rm` and nothing else: a read-only command that prints its arguments as the shell will
- * expand them, each ended by a zero byte. Only the shell itself can be trusted with what is about to be moved.
+ * For a line that is only one plain `rm`: a read-only command that prints its arguments as the shell will expand them,
+ * each ended by a zero byte. Only the shell's own expansion can be trusted for files that are about to be moved.
  */
 export function argumentsOfLoneRemoval(command: string): string | undefined {
   const { script, problem } = parseScript(command);

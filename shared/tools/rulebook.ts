@@ -17,7 +17,7 @@ const RULES: readonly Rule[] = [
   wrapperRules,
 ].flat();
 
-/** Only these are installed under names with a version. `command1` is not `command`. */
+/** Only these programs are installed under versioned names. `command1` is not `command`. */
 const VERSIONED = /^(python|pypy|pip|node|perl|ruby|php|bash|sqlite)\d[\d.]{0,8}$/;
 
 const byProgram = new Map<string, Rule[]>();

@@ -1,6 +1,6 @@
 import type { Rule } from '../shell/rules/rule.ts';
 
-/** In local mode the agent's user is the admin, so nothing on the service would refuse it. */
+/** The rule for `unregret purge`. In local mode the agent's user is the admin, so the service would not refuse it. */
 export const unregret: Rule = {
   programs: ['unregret'],
   claims: (args) => args.find((arg) => arg !== '--json') === 'purge' && !args.includes('--help'),

@@ -20,7 +20,7 @@ const MOST_TRAPS = 16;
 
 const succeed: Builtin = (_, state) => Outcome.of(state, true);
 
-/** Tells about the shell, or changes only what no file depends on. */
+/** A builtin that only reports on the shell, or changes nothing that affects files. */
 export const inert: Builtin = (_, state, context) => {
   print(state, context, unknownStream('what the shell says of itself'));
   return Outcome.of(state);
@@ -68,7 +68,7 @@ export const CONTROL: Builtins = {
   trap(args, state, context) {
     const [handler, ...signals] = args[0] === '--' ? args.slice(1) : args;
     if (signals.length === 0 || handler === '' || textOf(handler)?.startsWith('-')) return inert(args, state, context);
-    // A handler is followed once, at the end of its shell. These run it after single commands too.
+    // A trap handler is analysed once, at the end of its shell, but these signals also run it after single commands.
     const between = signals.some((signal) => !isLiteral(signal) || /^(?:DEBUG|Z?ERR|RETURN)$/i.test(signal));
     // In zsh, a function's own trap runs as the function returns.
     if (between || (context.dialect === 'zsh' && context.returns)) {

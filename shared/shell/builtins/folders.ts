@@ -60,7 +60,7 @@ export const FOLDERS: Builtins = {
   },
 };
 
-/** Both ways on: in the folder, and, unless it is known to exist, still where the shell was. */
+/** Both outcomes of `cd`: in the new folder and, unless that is known to exist, still in the old one. */
 function enter(target: Arg, moved: State, stayed: State, context: Context, physical = false): Outcome {
   if (target === '') return Outcome.of(stayed);
   const outcome = new Outcome();
@@ -73,7 +73,7 @@ function enter(target: Arg, moved: State, stayed: State, context: Context, physi
 function onCdPath(target: Arg, state: State, context: Context): Arg[] {
   const { inquiry, disk, door } = context;
   if (!isLiteral(target) || /^\.{0,2}(?:\/|$)/.test(target)) return [target];
-  // A client that has CDPATH in its environment or a profile says so unasked.
+  // A client reports CDPATH from its environment or a profile without being asked.
   const own = state.variables.has('CDPATH') || (inquiry.shell?.variables?.CDPATH !== undefined && door.length === 0);
   const list = own ? variable('CDPATH', state, context) : null;
   if (list === null) return [target];
@@ -91,7 +91,7 @@ function enterOne(target: Arg, moved: State, stayed: State, context: Context, ph
   const keepsDots =
     !isLiteral(folder) || physical || (isWithin(folder, REMOTE_HOME) && !isWithin(collapse(folder), REMOTE_HOME));
   const cwd = keepsDots ? folder : collapse(folder);
-  // Every later command pays for the length of its folder.
+  // Limit the folder's length, since it adds to the cost of analysing every later command.
   moved.cwd = prefixOf(cwd).length > LIMITS.path ? SOMEWHERE : cwd;
   define('OLDPWD', { value: workingFolder(stayed, context) }, moved, context);
   if (moved.variables.has('PWD')) define('PWD', undefined, moved, context);

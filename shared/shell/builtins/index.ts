@@ -11,7 +11,7 @@ import { OUTPUT } from './output.ts';
 import { SETTINGS } from './settings.ts';
 import { VARIABLES } from './variables.ts';
 
-/** A command of the shell itself. The state is its own to change. */
+/** A shell builtin. It may modify the state that it is given. */
 export type Builtin = (args: readonly Arg[], state: State, context: Context) => Outcome;
 export type Builtins = Readonly<Record<string, Builtin>>;
 

@@ -30,7 +30,7 @@ const ZSH_LETTERS: Readonly<Record<string, string>> = {
   x: 'xtrace',
 };
 
-/** These change what later commands mean, in ways that are not followed. */
+/** Shell options that change the meaning of later commands in ways that the interpreter does not model. */
 const UNFOLLOWED = new Set(['keyword', 'physical', 'lastpipe', 'cdable_vars', 'autocd', 'history', 'localvar_inherit']);
 
 export const SETTINGS: Builtins = {

@@ -39,7 +39,7 @@ export const VARIABLES: Builtins = {
       state.parameters = [name, ...rest.slice(by)];
       return Outcome.of(state, true);
     }
-    // What is left of one list of any length is that list.
+    // Shifting a list of unknown length leaves the same list.
     if (rest.length !== 1 || isCounted(rest)) state.parameters = [name, unknown('$@')];
     return Outcome.of(state);
   },

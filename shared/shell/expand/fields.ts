@@ -17,7 +17,7 @@ export type Piece =
   | 'qualified'
   | 'wide';
 
-/** Under these, a pattern matches more than the client's plain glob would. */
+/** Shell options under which a pattern matches more than the client's plain glob would. */
 const WIDENING = ['dotglob', 'nocaseglob'];
 
 /** Cuts pieces into arguments, at `IFS` and between the elements of `"$@"`. */

@@ -3,7 +3,7 @@ import { type Unknown, unknown } from '../arg.ts';
 import { LIMITS } from '../limits.ts';
 import { folderOf } from '../paths.ts';
 
-/** A wildcard is tried at every place of a text, so only a text about as long as a path is worth it. */
+/** Maximum text length for wildcard matching, about that of a path, since a wildcard is tried at every position. */
 const LONGEST = 512;
 
 /** `${text#pattern}`, `##`, `%` and `%%`. */

@@ -21,7 +21,7 @@ export function wideGlob(arg: Glob | Unknown, cwd: Arg, context: Context): Unkno
   const patterns = dialect === 'zsh' ? [whole] : [...new Set([whole, whole.replace(/\/\*\*\//g, '/**/*/')])];
   const linked = patterns.map((pattern) => (isLocal(door) ? inquiry.ask({ kind: 'links', pattern }) : undefined));
   const made = disk.linksBelow(collapse(folder));
-  // A word is expanded before anyone knows whether its command changes anything.
+  // Only a guess, not a doubt: when a word is expanded, it is not yet known whether its command changes anything.
   if (linked.includes(undefined) || !made.every(isLiteral) || /[*?\]].*\/\.\.(?:\/|$)/.test(whole))
     context.findings.guesses.add(`${show(arg)} may lead out of its folder, through a link`);
   return found([folder, ...new Set(linked.flatMap((paths) => paths ?? [])), ...made.filter(isLiteral)]);

@@ -45,7 +45,7 @@ function argsOf(atoms: readonly Atom[], word: Word, state: State, context: Conte
   if (exact?.length !== 1 && isDash(context)) return fieldsOf(atoms);
   // zsh keeps a word that braces leave empty.
   if (exact) return exact.flatMap((each) => fieldsOf(zsh && each.length === 0 ? [chunk('', true)] : each));
-  // Too many to list. What they have in common still bounds them, and their substitutions still run.
+  // Too many words to list. Their common part still bounds them, and their substitutions still run.
   const loose = expandBraces(atoms, true)?.flatMap(fieldsOf);
   if (loose) return loose.map((arg) => (isLiteral(arg) || arg.kind === 'unknown' ? arg : many(arg, arg.pattern)));
   return fieldsOf(atoms).map((arg) => many(prefixOf(arg).split('{', 1)[0] as string));

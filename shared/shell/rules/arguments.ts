@@ -41,7 +41,10 @@ export function understood(run: Invocation, unknown: readonly string[]): boolean
   return unknown.length === 0;
 }
 
-/** By its text alone, `rm "$f"` is a known change. These programs change their operands, so none turns read-only. */
+/**
+ * In text-only analysis, `rm "$f"` is a known change. These programs change their operands, so none is taken as
+ * read-only.
+ */
 function wantsOnlyFacts({ textOnly, program }: Invocation, args: readonly Arg[]): boolean {
   const told = (arg: Arg): boolean => typeof arg === 'string' || arg.kind === 'glob' || arg.askable === true;
   return textOnly && /^(?:rm|rmdir|mkdir|touch)$/.test(program) && args.every(told);

@@ -34,7 +34,7 @@ export interface Options<Name extends string> {
   /** How many operands came before `--`, if there was one. */
   readonly dashes: number | undefined;
   has(name: Name): boolean;
-  /** The last one given. */
+  /** The last value given for an option. */
   value(name: Name): Arg | undefined;
   values(name: Name): Arg[];
 }

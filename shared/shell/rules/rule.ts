@@ -36,17 +36,17 @@ export interface Rule {
  * only what matters, and keep no state. Relative paths start at `cwd`. Lookups allow for earlier commands of the call.
  */
 export interface Invocation {
-  /** The base name. */
+  /** The program's base name. */
   readonly program: string;
   /** The program as the call spells it: `pip`, `.venv/bin/pip`. */
   readonly spelled: string;
-  /** Without the program. */
+  /** The arguments, without the program. */
   readonly args: readonly Arg[];
   /** Absolute, except beyond ssh or in a container, where `.` is the folder in which a command starts there. */
   readonly cwd: string | undefined;
   /** Outermost first; empty for this machine and this user. */
   readonly door: readonly Hop[];
-  /** It is judged by its text alone, as by `classify`: no lookup is answered, and no plan is made. */
+  /** The command is judged by its text alone, as by `classify`: no lookup is answered, and no plan is made. */
   readonly textOnly: boolean;
   /** Earlier commands of the call may have changed something, so a capture will not see what this command sees. */
   readonly afterChanges: boolean;
@@ -63,9 +63,9 @@ export interface Invocation {
   env(name: string): string | null | undefined;
   /** Like `env`, for a variable that stands in text which it runs. The agent's shell may have one that the hook lacks. */
   expands(name: string): string | null | undefined;
-  /** All of its standard input. Empty when the call gives it none. */
+  /** The command's whole standard input. Empty when the call gives it none. */
   stdin(): string | undefined;
-  /** Its standard input, with what is known of it when the text is not. */
+  /** The command's standard input, or what is known of it when its text is unknown. */
   input(): Arg;
   /** Whether earlier commands of the call may have changed anything at, below or above a path. */
   changed(path: Arg): boolean;
@@ -93,9 +93,15 @@ export interface Invocation {
   step(step: RuleStep): void;
   /** Names state that cannot be saved. `blocking` only when the command surely destroys it. */
   gap(code: GapCode, message: string, blocking: boolean): void;
-  /** It may change more than the rule can name. The standing set and the paths that it mentions are then saved too. */
+  /**
+   * Reports that the command may change more than the rule can name. The standing set and the paths that the command
+   * mentions are then saved too.
+   */
   opaque(why: string): void;
-  /** It may use the network, so even if it changes nothing it is never run ahead of a call to learn its output. */
+  /**
+   * Reports that the command may use the network, so it is never run before a call to get its output, even if
+   * read-only.
+   */
   reachesOut(): void;
 
   /** Names a path that an opaque command may change, beside those in its arguments. */
@@ -103,18 +109,18 @@ export interface Invocation {
   /** Mentions the paths that some code or other text names. */
   mentionIn(text: string): void;
 
-  /** It runs another program. */
+  /** Reports that the command runs another program. */
   exec(argv: readonly Arg[], nested?: Nested): void;
-  /** It runs text in a new shell. */
+  /** Reports that the command runs text in a new shell. */
   script(text: Arg | undefined, nested?: NestedScript): void;
 }
 
 export interface Change extends Pick<FilePath, 'recursive' | 'follow' | 'metadata' | 'moved'> {
-  /** It surely removes or overwrites what is there, so a path with no known bound is a blocking gap. */
+  /** The command certainly removes or overwrites what is there, so a path with no known bound is a blocking gap. */
   destroys?: boolean;
-  /** It makes nothing new there. */
+  /** The command creates nothing new at the path. */
   onlyRemoves?: boolean;
-  /** With `recursive`: it also writes through the links to files that are inside the folder. */
+  /** With `recursive`: the command also writes through the links to files that are inside the folder. */
   throughLinks?: boolean;
   /** What later commands of the call find there. Left out, they know nothing about it. */
   leaves?: Leaves;
@@ -149,11 +155,11 @@ export interface Nested {
   hop?: Hop;
   /** In place of the command's own standard input. */
   stdin?: Arg;
-  /** It may run any number of times, or not at all. */
+  /** The nested command may run any number of times, or not at all. */
   maybe?: boolean;
-  /** It goes on running after the command has ended. */
+  /** The nested command keeps running after the outer one has ended. */
   detached?: boolean;
-  /** What it prints is all that the command prints. */
+  /** The nested command's output is the outer command's whole output. */
   transparent?: boolean;
 }
 

@@ -6,7 +6,7 @@ import { newState, type State, type Variable } from '../state.ts';
 import { streamOf, type Value } from '../stream.ts';
 import { define, isList } from '../variables.ts';
 
-/** A new shell sets these itself, whatever its environment holds. */
+/** Variables that a new shell sets itself, whatever its environment holds. */
 const RESET = new Set(['IFS', 'PWD', 'OLDPWD', 'BASH_SOURCE']);
 
 /** The state in which a nested command starts. `context` is the child's. */

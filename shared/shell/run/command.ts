@@ -115,7 +115,7 @@ export function invoke(argv: readonly Arg[], state: State, context: Context, fun
   const run = isLiteral(name) ? builtin(name, context) : undefined;
   if (run) return run(args, state, context);
   print(state, context, runProgram(argv, state, context));
-  // Scripts try one spelling of mktemp and then another, and it is all the same which one names the file.
+  // Treat a captured mktemp as succeeding: scripts try one spelling and then another, and either names the file.
   return Outcome.of(state, (name === 'mktemp' && context.captured) || undefined);
 }
 

@@ -1,7 +1,7 @@
 import { type Arg, isLiteral, prefixOf } from '../arg.ts';
 import { findRoots } from '../find-line.ts';
 
-/** What these print does not depend on anything that a call's earlier commands are likely to change. */
+/** Programs whose output does not depend on anything that a call's earlier commands are likely to change. */
 const STEADY = /^(?:basename|dirname|expr|id|nproc|printenv|readlink|realpath|seq|tr|uname|which|whoami)$/;
 const IGNORE_INPUT =
   /^(?:basename|dirname|du|expr|fd|fdfind|find|git|id|ls|readlink|realpath|seq|stat|uname|which|whoami)$/;

@@ -93,7 +93,7 @@ function repeat(
       if (!decided || rounds >= most || inner.budget.low) return sumUp(round, states, inner);
       const [before, wrote] = [states, inner.findings.writes];
       states = round(before, inner);
-      // After the first write, the same state of the shell finds another world.
+      // After the first write the disk has changed, so a repeated shell state no longer means a repeated round.
       if (wrote === inner.findings.writes)
         states = states.filter((next) => !before.some((earlier) => sameState(earlier, next)));
     }
@@ -131,7 +131,7 @@ function leaveBody(body: Outcome, loop: Outcome): readonly State[] {
   return next;
 }
 
-/** One value that stands for any of several, by the start that they share. */
+/** An unknown value that stands for any of these items, with their common prefix. */
 function anyOf(items: readonly Value[]): Value {
   const texts = items.map((item) => (isLiteral(item) ? item : item.prefix));
   const prefix = texts.reduce((shared, text) => {

@@ -85,7 +85,7 @@ function uuidgen(): Stream {
   return streamOf(unknown('uuidgen', { pattern, single: true }));
 }
 
-/** Its name is unknown, but nothing had it before the call, so nothing in it needs saving. */
+/** `mktemp` prints an unknown name that did not exist before the call, so nothing in it needs saving. */
 function mktemp(args: readonly Arg[], state: State, context: Context): Stream | undefined {
   const options = parseOptions(args, MKTEMP);
   if (options.unknown.length > 0 || options.uncertain) return undefined;

@@ -50,13 +50,16 @@ export function withRedirects(
   );
   if (typeof diversion === 'object' && outputs.size === 1)
     remember(diversion, streamOfPrinted([...outputs][0]), context);
-  // A file that cannot be opened fails even a command that cannot.
+  // A redirection that cannot be opened makes even a command that always succeeds fail.
   if (outcome.exits.includes('failed') || !redirects.some(opensFile)) return outcome;
   const ok = outcome.take('ok');
   return outcome.add('ok', ok).add('failed', ok);
 }
 
-/** Records what opening them changes, sets the state's input, and tells where output goes if not where it did. */
+/**
+ * Records what opening the redirections changes, sets the state's input, and returns where output is diverted, if it
+ * is.
+ */
 export function openRedirects(
   redirects: readonly Redirection[],
   state: State,

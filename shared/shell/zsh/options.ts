@@ -17,7 +17,7 @@ const FOLLOWED = new Map(
   }),
 );
 
-/** On or off, these change no path that a command reaches. */
+/** Options that, on or off, affect no path that a command reaches. */
 const INERT =
   /^(?:no)?(?:pipefail|rcs|xtrace|verbose|clobber|monitor|notify|hup|bgnice|beep|rmstar\w+|interactivecomments|banghist|warn\w+|hist(?!subst)\w+|\w+history|prompt\w+|correct\w*|pushdsilent|cdsilent)$/;
 

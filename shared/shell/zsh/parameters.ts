@@ -36,7 +36,7 @@ export function expandZshParameter(
     if (MAY_ACT.test(body)) doubt(context, `${text} is not read, and may run a command or set a variable`);
     return [{ value: unknown(text), mode: 'split' }];
   };
-  // These are bash's own, and end zsh with "bad substitution".
+  // These expansions are bash-only, and end zsh with "bad substitution".
   if (/^![A-Za-z_]|^\w+(?:\[[@*]\])?[,^@]/.test(body)) throw new ShellExit();
 
   const subject = subjectOf(body.slice(start.length), quoted, state, context);

@@ -40,7 +40,7 @@ export function parseZsh(original: string): Parsed {
 function edited(text: string, edits: Edit[]): string {
   let [result, at] = ['', 0];
   for (const [start, end, replacement] of edits.sort(([a], [b]) => a - b)) {
-    // One that overlaps another is found again in the next round.
+    // Skip an edit that overlaps another: it is found again in the next round.
     if (start < at) continue;
     result += text.slice(at, start) + replacement;
     at = end;

@@ -5,7 +5,7 @@ import { HOSTS } from './hosts.ts';
 import { PROVIDERS } from './providers.ts';
 import type { Loss, Tool } from './tool.ts';
 
-/** With one of these, a command only says what it would do. */
+/** Options that make a command a dry run. */
 const REHEARSAL = /^(?:--help|--dry[-_]?run(?:=true)?|--preview-only|--generate-cli-skeleton(?:=.*)?)$/;
 const NAMING = /^--?(?:n|a|app|stack|name|[\w-]+-(?:names?|ids?|identifier|arn|url)|ids?|resource-group)(?==|$)/;
 const LONGEST_NAME = 80;
@@ -13,7 +13,7 @@ const LONGEST_NAME = 80;
 interface Destruction {
   command: string;
   what: string;
-  /** Of the thing that is destroyed, if the call gives one. */
+  /** The name of the thing that is destroyed, if the call gives one. */
   name: Arg | undefined;
 }
 

@@ -18,9 +18,9 @@ const aws: Tool = {
   valued: `--profile --region --endpoint-url --ca-bundle --output --query --color --cli-read-timeout
     --cli-connect-timeout --cli-binary-format`,
   losses: {
-    // These have drivers.
+    // These services have drivers.
     's3|s3api|dynamodb': null,
-    // These are a part of ordinary work.
+    // These deletions are routine work.
     'sqs delete-message|delete-message-batch': null,
     '* delete-tags': null,
     'rds|docdb|neptune delete-db-instance|delete-db-cluster': {

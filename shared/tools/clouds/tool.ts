@@ -2,9 +2,9 @@
 export interface Loss {
   /** Completes "… destroys". */
   what: string;
-  /** It does so only if the arguments, joined by spaces, match. */
+  /** The loss applies only if the arguments, joined by spaces, match. */
   when?: RegExp;
-  /** With a match, it destroys nothing that is beyond this machine, or the provider keeps a copy. */
+  /** If this matches, the command destroys nothing beyond this machine, or the provider keeps a copy. */
   unless?: RegExp;
 }
 
@@ -15,7 +15,7 @@ export interface Tool {
   valued?: string;
   /** Words that may stand before a command and change nothing about it. */
   channels?: readonly string[];
-  /** It runs the project's own code first. */
+  /** The tool runs the project's own code first. */
   runsCode?: boolean;
   /** By command, and the first match counts. `a|b` is either word, `*` any part of one, and `**` any further words. */
   losses: Readonly<Record<string, string | Loss | null>>;

@@ -12,7 +12,7 @@ import { unregret } from './servers/unregret.ts';
 
 /** Every server that the rules know. */
 export const SERVERS: readonly ServerRule[] = [
-  // A new one is one file in servers/, and one line here.
+  // To add a server, write a file in servers/ and list it here.
   filesystem,
   gitea,
   kubernetes,
@@ -25,7 +25,7 @@ export const SERVERS: readonly ServerRule[] = [
   unregret,
 ];
 
-/** What a server says of itself counts for more than its command, and that for more than its name. */
+/** Finds a server's rule: by its self-reported name if known, else by its command, else by its configured name. */
 export function serverRule(name: string, product?: string, argv: readonly string[] = []): ServerRule | undefined {
   if (product !== undefined) return SERVERS.find((rule) => rule.product === product);
   const started = SERVERS.find(({ programs }) => argv.some((word) => programs?.test(word)));

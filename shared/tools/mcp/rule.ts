@@ -5,7 +5,7 @@ import type { Inquiry } from '../../shell/inquiry.ts';
 
 /** What the tools of one MCP server do. A tool that is not listed is opaque. */
 export interface ServerRule {
-  /** What the server calls itself, which only the proxy hears. */
+  /** The server's self-reported name, which only the proxy sees. */
   product: string;
   /** The names that users give it, which is all that a hook sees. */
   names: RegExp;

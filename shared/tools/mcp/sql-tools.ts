@@ -3,10 +3,10 @@ import { type Reporter, Script } from '../../kinds/sql/rules/script.ts';
 import type { Connection, Relay } from '../../protocol/database.ts';
 import type { ToolUse } from './rule.ts';
 
-/** Only a database's server has such a tool. dbhub ends the name with that of a source. */
+/** Tool names that only a database server has. dbhub appends the name of a source. */
 const SURE_TOOL =
   /^(?:(?:execute|exec|run)[-_]sql(?:_(?<source>\w+))?|(?:mysql|pg|postgres|sql)_query|apply_migration)$/;
-/** Any server may have one of these. */
+/** Tool names that any server may have. */
 const LIKELY_TOOL = /^(?:(?:read_|write_|run_|execute_)?query|execute|create_table|alter_table)$/;
 const ARGUMENTS = ['sql', 'query', 'statement'];
 const POSTGRES = /postgres|supabase|neon|dbhub|(?:^|[^a-z])pg(?:$|[^a-z])/i;
@@ -28,7 +28,7 @@ export function sqlTool(use: ToolUse): boolean {
   const source = databases.length > 1 ? databases.find(({ id }) => id === sure?.groups?.source) : databases[0];
   const { [argument]: text, ...others } = input;
   const relay = relayOf(use, argument, others, source?.connection);
-  // What else the call gives may pick another database. Only the server itself is sure to read it the same way.
+  // Other arguments may select another database, and only the server itself is sure to interpret them the same way.
   const direct = source && !source.distant && (!relay || Object.keys(others).length === 0);
   const connection: Connection | undefined =
     direct || relay

@@ -1,6 +1,6 @@
 import { type Args, list } from './reader.ts';
 
-/** Each of these answers `--version` and `--help`, or rejects them, and does nothing else. A script may ignore both. */
+/** Programs known to answer or reject `--version` and `--help` and do nothing else. A script may ignore both. */
 const WELL_KNOWN = new Set(
   list(`node npm npx pnpm yarn bun deno tsc python python2 python3 pip pip3 pipx uv poetry conda mamba micromamba pytest
     ruff black mypy ruby gem bundle perl php composer java javac mvn gradle go cargo rustc rustup dotnet swift gcc g++ cc
@@ -17,7 +17,7 @@ const SHORT_VERSION: Record<string, string> = {
   version: 'openssl',
 };
 
-/** How many words may stand before `--help`. One more, and `docker run IMAGE --help` would start a container. */
+/** How many words may precede `--help`. With one more, `docker run IMAGE --help` would start a container. */
 const HELP_DEPTH = new Map(Object.entries({ git: 1, docker: 1, npm: 1, pip: 1, uv: 1, kubectl: 1, helm: 2, gh: 2 }));
 
 /** Whether the command only asks a program for its version or its help. */

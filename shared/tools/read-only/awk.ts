@@ -1,7 +1,7 @@
 import { Cursor } from './cursor.ts';
 import { only, type Reader, valuesOf } from './reader.ts';
 
-/** After these, a slash starts a regular expression. After any other word it divides. */
+/** Keywords after which a slash starts a regular expression. After any other word it divides. */
 const KEYWORDS = /^(print|printf|return|case|in|else|do)$/;
 
 export const awk: Reader = only(

@@ -29,7 +29,7 @@ export function isReadOnly(argv: Args): boolean {
   return (LOCAL.get(name) ?? OTHER.get(name))?.(args) || asksAbout(name, args);
 }
 
-/** Whether a command may be run ahead of the call to learn its output: it only reads, here, and ends by itself. */
+/** Whether a command may be run before the call to get its output: it is read-only, local, and terminates. */
 export function isLocalProducer(argv: Args): boolean {
   const [name, args] = split(argv);
   return (LOCAL.get(name)?.(args) ?? false) && (REPEATABLE.get(name)?.(args) ?? true);

@@ -11,7 +11,7 @@ const pip = subcommands({
 const settings = subcommands(each('get list ls', always));
 const audit = only('--json --production --prod --omit= --audit-level=', ({ operands }) => operands.length === 0);
 
-/** These answer from the machine's own records, so they may be run to learn what a purge would take. */
+/** Queries answered from the machine's own records, so they may be run to learn what a purge would remove. */
 export const DPKG_READERS: Record<string, Reader> = {
   'dpkg-query': always,
   'apt-get': only(

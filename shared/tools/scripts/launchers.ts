@@ -6,10 +6,10 @@ import type { Invocation, Rule } from '../../shell/rules/rule.ts';
 interface Launcher {
   /** The program, and its subcommand if it needs one. */
   commands: readonly string[];
-  /** Only those that take a value matter: any other is passed over. */
+  /** The options that take a value. Any other option is skipped. */
   valued?: string;
   folder?: string;
-  /** Its value is a shell command. */
+  /** The option whose value is a shell command. */
   text?: string;
 }
 

@@ -65,7 +65,7 @@ function runPackageScript(run: Invocation): void {
   const passed =
     program === 'npm' ? parseOptions(rest, OPTIONS, { exact: true }).operands : rest.slice(Number(rest[0] === '--'));
   if (options.unknown.length > 0) run.opaque(`no rule knows ${program} ${options.unknown[0]}`);
-  // With these, the script that runs is another package's.
+  // With these options, the script that runs is another package's.
   if (options.unknown.some((option) => /^(?:-[wrF]|--(?:workspaces?|recursive|filter))$/.test(option))) return;
 
   const manifest = findManifest(run, options.value('folder') ?? '.');

@@ -57,7 +57,7 @@ function followFile(run: Invocation, path: Arg, text: string | null | undefined,
   run.script(clean, { ...nested, stored: true });
 }
 
-/** A file as an editor on any system may have saved it. */
+/** Strips a byte-order mark and converts Windows line endings. */
 export function cleanText(text: string): string {
   return text.replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
 }

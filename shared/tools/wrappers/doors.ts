@@ -18,16 +18,16 @@ const SUDO = {
 };
 
 const SSH = {
-  /** They choose the endpoint and the identity, so a capture needs them too. */
+  /** Options that choose the endpoint and the identity. A capture needs them too. */
   route: '-4 -6 -b= -B= -c= -F= -i= -J= -l= -m= -p= -S=',
   setting: '-o=',
   noInput: '-n -f',
-  /** They forward ports or write files. A capture gets there without them. */
+  /** Options that forward ports or write files. A capture connects without them. */
   active: '-D= -E= -g -L= -M -R= -w=',
   other: '-A -a -C -k -q -T -t -v -X -x -Y -e=',
 };
 
-/** With one of these, ssh itself runs or writes something. */
+/** Settings with which ssh itself runs or writes something. */
 const ACTIVE_SETTING = /^\s*"?(?:\w*command|\w*provider|\w*forward|include|match|xauthlocation|sessiontype|fork\w*)\b/i;
 
 export const doorWrappers: Rule[] = [

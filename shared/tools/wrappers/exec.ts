@@ -9,7 +9,7 @@ import { understood } from '../../shell/rules/arguments.ts';
 import { parseOptions } from '../../shell/rules/options.ts';
 import type { Invocation, Nested, Rule } from '../../shell/rules/rule.ts';
 
-/** They choose who runs the command and with what, so a capture needs them too. */
+/** Options that choose who runs the command and with what. A capture needs them too. */
 const IDENTITY = { user: '--user= -u=', privileged: '--privileged', index: '--index=', envFile: '--env-file=' };
 
 const EXEC = {

@@ -19,7 +19,7 @@ const WRAPPERS: Readonly<Record<string, Wrapper>> = {
   command: { options: '-p' },
   ionice: { options: '-c= --class= -n= --classdata= -t --ignore' },
   nice: { options: '-n= --adjustment= -0 -1 -2 -3 -4 -5 -6 -7 -8 -9' },
-  // It makes nohup.out only for a terminal, and an agent's output is a pipe or a file.
+  // nohup writes nohup.out only for a terminal, and an agent's output is a pipe or a file.
   nohup: {},
   setsid: { options: '-c --ctty -f --fork -w --wait' },
   stdbuf: { options: '-i= --input= -o= --output= -e= --error=' },

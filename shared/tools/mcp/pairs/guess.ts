@@ -3,7 +3,7 @@ import type { Pairing, Writer } from '../../../protocol/pairing.ts';
 import { plainName, readName } from './names.ts';
 
 const MOST_DEPTH = 4;
-/** To read one of these often marks it as seen, or takes it off a queue, whatever the server claims. */
+/** Things that reading often marks as seen or takes off a queue, whatever the server claims. */
 const CHANGED_BY_READING = /mail|message|notification|queue/;
 
 const Tool = z.object({
@@ -39,7 +39,7 @@ export function guessPairings(listed: readonly unknown[]): Pairing[] {
         .map(({ role, tool }) => ({ ...writerOf(tool, reader, thing), ...(role === 'replace' && { replaces: true }) }));
     const namesOne = ({ identity }: Writer): boolean => read.needs.every((name) => Object.hasOwn(identity, name));
     const update = writers('update', 'replace').filter(namesOne);
-    // A remover that is told of no one thing may remove them all.
+    // A removal tool with no identifying argument may remove everything.
     const remove = writers('remove').filter((writer) => namesOne(writer) && Object.keys(writer.identity).length > 0);
     return update.length + remove.length > 0 ? [{ thing, read, update, create: writers('create'), remove }] : [];
   });
@@ -59,7 +59,7 @@ function writerOf({ name: tool, inputSchema: { properties, required } }: Tool, r
   };
 }
 
-/** Nothing for a schema that is not understood, so that no value is passed to it. */
+/** The types that a schema accepts. Empty for one that is not understood, so that no value is passed to it. */
 function typesOf(schema: unknown, depth = 0): string[] {
   if (typeof schema !== 'object' || schema === null || depth > MOST_DEPTH) return [];
   const { type, items, anyOf, oneOf } = schema as Record<string, unknown>;

@@ -20,7 +20,7 @@ export function readName(tool: string): { role: Role; thing: string } | undefine
   return { role: verb.role, thing: thing.replace(/ by \w+$/, '') };
 }
 
-/** One spelling for `noteId`, `note_id` and, where the thing is a note, `id`. */
+/** Normalises an argument's name, so that `noteId`, `note_id` and, where the thing is a note, `id` are equal. */
 export function plainName(name: string, thing: string): string {
   const words = wordsOf(name);
   return (words.length > 1 && words[0] === thing.split(' ').at(-1) ? words.slice(1) : words).join('') || name;

@@ -14,7 +14,7 @@ export function pairedTools(...pairings: Pairing[]): Record<string, ToolRule> {
   );
 }
 
-/** For a tool that only adds something, which no tool of its server takes away. */
+/** The rule for a tool that only adds something, where its server has no tool to remove it. */
 export const addsForGood: ToolRule = ({ server, tool, findings }) => {
   findings.gap({ code: 'unsupported', message: `${server} has no tool that takes back ${tool}`, blocking: false });
 };

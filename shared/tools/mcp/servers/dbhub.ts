@@ -1,6 +1,6 @@
 import type { ServerRule } from '../rule.ts';
 
-/** Its `execute_sql` falls under the rule for all tools that carry SQL. */
+/** DBHub. Its `execute_sql` is handled by the generic rule for SQL tools. */
 export const dbhub: ServerRule = {
   product: 'DBHub MCP Server',
   names: /(?:^|[-_.])dbhub(?:$|[-_.])/i,

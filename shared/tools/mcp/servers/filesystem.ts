@@ -49,7 +49,7 @@ function changesFile(use: ToolUse, spelled: string, recursive?: true): void {
   for (const start of starts.length > 0 ? starts : [cwd]) {
     // The server takes `..` by its spelling, before it follows any link.
     const path = collapse(`${start}/${inHome ? spelled.slice(1) : spelled}`);
-    // It also takes a name for another that is the same in Unicode.
+    // The server also treats Unicode-equivalent names as the same.
     for (const form of [path, path.normalize('NFC'), path.normalize('NFD'), ...spellingsOf(path, inquiry)]) {
       findings.file([], { path: form, follow: true, ...(recursive && { recursive }) }, tool);
     }

@@ -20,7 +20,7 @@ const issue: Pairing = {
     {
       tool: 'update_issue',
       identity: { ...REPOSITORY, issue_number: 'issue_number' },
-      // It cannot take a milestone off.
+      // This tool cannot remove a milestone.
       takes: {
         title: ['string'],
         body: ['string'],

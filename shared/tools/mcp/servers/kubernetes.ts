@@ -6,7 +6,7 @@ type Input = ToolUse['input'];
 /** Words of a command. One that is `false`, empty or missing is left out. */
 type Words = unknown[];
 
-/** With one of these the server makes up a kubeconfig of its own, which no other process can find. */
+/** Variables with which the server generates its own kubeconfig, which no other process can find. */
 const OWN_CONFIG = ['KUBECONFIG_YAML', 'KUBECONFIG_JSON', 'K8S_SERVER'];
 
 const option = (name: string, value: unknown): Words =>
@@ -100,7 +100,7 @@ export const kubernetes: ServerRule = {
       'config',
       ...(input.operation === 'set' ? ['use-context', input.name] : ['view']),
     ]),
-    // These ignore the call's `context`.
+    // These tools ignore the call's `context`.
     node_management: runs((input) => ['kubectl', input.operation, input.nodeName, input.force && '--force']),
     install_helm_chart: (use) => {
       if (use.input.useTemplate) use.findings.doubt(`${use.tool} applies a chart that only it renders`, true);

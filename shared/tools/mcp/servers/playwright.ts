@@ -1,9 +1,9 @@
 import type { ServerRule, ToolRule } from '../rule.ts';
 
-/** They look at the page. Some can also write what they see to a file. */
+/** Tools that only inspect the page. Some can also write what they see to a file. */
 const LOOKING = `console_messages find generate_locator get_config network_request network_requests pdf_save resize snapshot
   take_screenshot verify_element_visible verify_list_visible verify_text_visible verify_value wait_for`;
-/** They act on the page, which may answer with any request. */
+/** Tools that act on the page, which may respond with any request. */
 const ACTING = `check click close drag drop evaluate file_upload fill_form handle_dialog hover keydown keyup mouse_click_xy
   mouse_down mouse_drag_xy mouse_move_xy mouse_up mouse_wheel navigate navigate_back navigate_forward press_key
   press_sequentially reload select_option tabs type uncheck`;

@@ -1,6 +1,6 @@
 import type { ServerRule } from '../rule.ts';
 
-/** Its `execute_sql` falls under the rule for all tools that carry SQL. `explain_query` can run its statement. */
+/** postgres-mcp. `execute_sql` is handled by the generic rule for SQL tools. `explain_query` can run its statement. */
 export const postgresMcp: ServerRule = {
   product: 'postgres-mcp',
   names: /(?:^|[-_.])postgres(?:ql)?(?:$|[-_.])/i,

@@ -29,10 +29,10 @@ export interface Scope {
 const DEEPEST = 64;
 const OPERATORS = ['+', '/', '%'];
 const CLOSERS: Readonly<Record<string, string>> = { '(': ')', '[': ']', '{': '}' };
-/** After one of these an expression is over. Anything else after it is an operator that is not followed. */
+/** Marks that end an expression. Anything else after one is an operator that is not followed. */
 const ENDS = /^[\n;,)\]}]$/;
 
-/** A bracket after one of these starts a value, and no call. */
+/** Keywords after which a bracket starts a value, not a call. */
 const KEYWORDS = /^(?:in|of|if|elif|else|while|for|with|return|yield|await|and|or|not|assert)$/;
 const DECLARES = /^(?:for|const|let|var|,)$/;
 

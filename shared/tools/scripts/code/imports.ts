@@ -6,7 +6,7 @@ import type { Code } from './operations.ts';
 const MOST_IMPORTS = 24;
 const PYTHON = /(?:^|;)[ \t]*(?:from[ \t]+(\w[\w.]*)[ \t]+import\b|import[ \t]+(\w[\w., \t]*))/gm;
 const NODE = /\b(?:from|import|require)[ \t]*\(?[ \t]*(['"])(\.\.?\/[^'"\n]{1,200})\1/g;
-/** Too common to be worth a look. A project's file of such a name would break Python itself. */
+/** Standard modules that need no lookup. A project file with such a name would break Python itself. */
 const STANDARD = /^(?:os|sys|re|json|shutil|pathlib|subprocess|time|datetime|typing|glob|argparse|collections)\b/;
 
 /** The project's own modules that some code imports directly. */

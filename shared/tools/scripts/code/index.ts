@@ -44,7 +44,7 @@ interface Source {
   args: readonly Arg[];
 }
 
-/** Python's options end with `-c` or `-m`, which no option table can say. */
+/** Python's options end at `-c` or `-m`, which an option table cannot express. */
 function pythonSource(args: readonly Arg[]): Source {
   let at = 0;
   for (let word = textOf(args[at]); word !== undefined && /^-./.test(word); word = textOf(args[at])) {

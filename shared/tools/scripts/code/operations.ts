@@ -40,7 +40,7 @@ const OPERATIONS: Record<Language, readonly [name: RegExp, ...changes: (Change |
   ],
 };
 
-/** These place a file as the shell's tools do: inside the destination, if that is a folder. */
+/** Functions that place a file as the shell's tools do: inside the destination, if that is a folder. */
 const LIKE_TOOLS = new Map(Object.entries({ 'shutil.move': 'mv', 'shutil.copy': 'cp', 'shutil.copy2': 'cp' }));
 const RUNS_COMMAND =
   /^os\.(?:system|popen)$|^subprocess\.(?:run|call|check_call|check_output|Popen)$|(?:^|\.)execSync$|^child_process\.exec$/;
@@ -51,7 +51,7 @@ const LISTS = /(?:^|\.)(?:walk|listdir|scandir|iterdir|rglob|(?:readdir|opendir)
 export interface Code {
   language: Language;
   text: string;
-  /** Where it is from, if a file. */
+  /** The file that the code is from, if any. */
   file?: string;
   args: readonly Arg[];
   /** A module's functions may never be called, so its paths are only mentioned, and its commands are not followed. */
@@ -66,7 +66,7 @@ export function readCode(code: Code, run: Invocation): void {
 
 class Operations implements Scope {
   readonly #variables = new Map<string, Known>();
-  /** From the command's own, after the code has changed folders. */
+  /** The code's working folder, relative to the command's own. */
   #cwd: string | undefined = '.';
   #rounds = 0;
   readonly #escaped = new Set<Known>();

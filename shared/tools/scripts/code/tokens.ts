@@ -1,6 +1,6 @@
 export type Language = 'python' | 'node';
 
-/** Enough of a language's tokens to find calls: comments are gone, and text in a string is never code. */
+/** A minimal token, enough to find calls: comments are dropped, and text in a string is never code. */
 export interface Token {
   type: 'name' | 'string' | 'mark';
   /** A string's value, where it has no holes. */

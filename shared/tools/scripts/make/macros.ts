@@ -109,7 +109,7 @@ export class Macros {
       const matches = words(first as string).map(this.surroundings.matches);
       return matches.includes(undefined) ? undefined : matches.flat().join(' ');
     }
-    // No function makes more text than the product of its arguments' lengths.
+    // Limit the size: a function's output is at most the product of its arguments' lengths.
     const affordable = args.reduce((size, arg) => size * (arg.length + 1), 1) <= 64 * LIMITS.text;
     return affordable && args.length === pure?.length ? pure(...args) : undefined;
   }

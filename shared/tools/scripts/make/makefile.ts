@@ -10,7 +10,7 @@ export interface Target {
 /** What reading a makefile needs from outside it. */
 export interface Reader {
   read(path: string): string | null | undefined;
-  /** Something was passed over. */
+  /** Reports a part of the makefile that was skipped. */
   skipped(what: string): void;
 }
 
