@@ -31,7 +31,10 @@ export function literalOf(pattern: string): string | undefined {
   return tokens.every((token) => typeof token === 'string') ? tokens.join('') : undefined;
 }
 
-/** Tests whole texts, in which `/` and a leading dot are ordinary. Unlike a regular expression, it cannot blow up. */
+/**
+ * Matches whole texts, in which `/` and a leading dot are ordinary. Unlike a regular expression, it cannot take
+ * exponential time.
+ */
 export function matcher(pattern: string): (text: string) => boolean {
   const tokens = tokenize(pattern);
   return (text) => {

@@ -9,7 +9,7 @@ export function withVariables(variables: PlainVariables, argv: readonly string[]
   return entries.length > 0 ? ['env', ...removed, ...set, ...argv] : [...argv];
 }
 
-/** The client and the way to its engine. */
+/** The client's command line, with the options and variables that select its engine. */
 export function engineClient({ client, options, env }: Engine): string[] {
   return withVariables(env, [client, ...options]);
 }

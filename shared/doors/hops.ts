@@ -8,12 +8,12 @@ import { sshArguments, sshRefusal } from './ssh.ts';
 /** Each ssh hop quotes the command again, which triples its quotes. */
 const MOST_HOPS = 6;
 
-/** The arguments that run `argv` beyond these hops. Nobody is there to type a password, so no hop may ask for one. */
+/** The arguments that run `argv` beyond these hops. Captures are non-interactive, so no hop may ask for a password. */
 export function through(hops: readonly Hop[], argv: readonly string[]): readonly string[] {
   return hops.reduceRight(wrap, argv);
 }
 
-/** Why no capture may go this way, if that is so. */
+/** The reason why a capture may not use these hops, if there is one. */
 export function refusal(hops: readonly Hop[]): string | undefined {
   if (hops.length > MOST_HOPS) return `the way to it takes more than ${MOST_HOPS} hops`;
   return hops
@@ -24,7 +24,7 @@ export function refusal(hops: readonly Hop[]): string | undefined {
     .find(Boolean);
 }
 
-/** The setting of policy that closes a hop, if one does. Whoever may use a container engine may become root. */
+/** The policy setting that forbids a hop, if any. Access to a container engine counts as root access. */
 export function closedBy(hop: Hop, doors: Policy['doors']): keyof Policy['doors'] | undefined {
   if (isOwnServer(hop)) return undefined;
   if ((hop.via === 'sudo' || hop.via === 'container') && !doors.privileged) return 'privileged';
@@ -32,7 +32,7 @@ export function closedBy(hop: Hop, doors: Policy['doors']): keyof Policy['doors'
   return stays || doors.remote ? undefined : 'remote';
 }
 
-/** The names that `neverCapture.hosts` is held against: the one that the call uses, and any that stands in its place. */
+/** The host names to check against `neverCapture.hosts`: the one that the call uses, and any that stands in for it. */
 export function hostsOf(hop: Hop): string[] {
   if (hop.via === 'container') return [hop.container, ...engineHosts(hop.engine)];
   if (hop.via === 'kubectl') return [hop.pod.replace(/^.*\//, ''), ...clusterHosts(hop.access)];

@@ -1,7 +1,7 @@
 import type { KubeAccess, KubectlHop } from '../protocol/kubectl.ts';
 import { hostIn, withVariables } from './engine.ts';
 
-/** kubectl and the way to its cluster. */
+/** kubectl's command line, with the options and variables that select its cluster. */
 export function kubectlClient({ options, env }: KubeAccess): string[] {
   return withVariables(env, ['kubectl', ...options]);
 }

@@ -31,7 +31,7 @@ const ROUTING_SETTING = new RegExp(
   `^(identityfile|identitiesonly|identityagent|certificatefile|(user|global)knownhostsfile|controlpath|connecttimeout|` +
     `ciphers|macs|compression|ipqos|\\w+algorithms|pubkeyacceptedkeytypes|\\w+authentications?)$`,
 );
-/** Without these a capture still arrives where the call does. */
+/** Settings that a capture can drop and still reach the same host as the call. */
 const NEEDLESS_SETTING = new RegExp(
   `^(batchmode|stricthostkeychecking|updatehostkeys|checkhostip|hashknownhosts|visualhostkey|loglevel|requesttty|` +
     `serveralive\\w+|tcpkeepalive|connectionattempts|numberofpasswordprompts|control(master|persist)|escapechar|` +
@@ -46,7 +46,7 @@ export function isNeedlessSetting(setting: string): boolean {
   return NEEDLESS_SETTING.test(name) || (name === 'userknownhostsfile' && value === '/dev/null');
 }
 
-/** Why no capture may take this hop, if that is so. It names an option, and never its value. */
+/** The reason why a capture may not use this hop, if any. It names an option, but never the option's value. */
 export function sshRefusal({ host, options }: SshHop): string | undefined {
   if (!NAME.test(host)) return 'a backup does not go to a host whose name has such characters';
   for (let at = 0; at < options.length; at++) {
@@ -62,7 +62,7 @@ export function sshRefusal({ host, options }: SshHop): string | undefined {
   return undefined;
 }
 
-/** All that comes before the remote command. */
+/** The ssh command line up to the remote command. */
 export function sshArguments({ host, options }: SshHop): string[] {
   const settings = (list: string): string[] => list.split(/\s+/).map((setting) => `-o${setting}`);
   return ['ssh', '-T', ...settings(FIXED), ...options, ...settings(DEFAULTS), '--', host];

@@ -3,11 +3,11 @@ export const MAX_CHUNK_BYTES = 4 << 20;
 
 /** A cut falls where the hash's top 19 bits are zero: 512 KiB past the minimum on average. */
 const CUT_MASK = -1 << (32 - 19);
-/** A byte has left a 32-bit gear hash after this many more. */
+/** The 32-bit gear hash depends only on this many of the latest bytes. */
 const WINDOW = 32;
 const STRIDE_BYTES = 128 << 10;
 
-/** Fixed for ever: other cuts would still be read, but nothing stored would be recognised again. */
+/** Never change this table: old backups would still be readable, but new chunks would not deduplicate against them. */
 const GEAR = ((): Int32Array => {
   let state = 0x756e7267;
   return Int32Array.from({ length: 256 }, () => {
@@ -45,8 +45,8 @@ function firstCut(data: DataView, from: number, to: number): number {
 }
 
 /**
- * Cuts streams where their content says, so that an edit moves only the cuts beside it.
- * A chunk is a view of the chunker's one buffer, and lasts until the next is asked for.
+ * Content-defined chunking, so that an edit moves only the nearby cuts. A chunk is a view of the chunker's single
+ * buffer, and is valid only until the next is requested.
  */
 export class Chunker {
   readonly #buffer = new Uint8Array(MAX_CHUNK_BYTES);

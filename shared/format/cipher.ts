@@ -1,6 +1,6 @@
 import { checkVersion, concat, Damaged, FORMAT_VERSION, type Primitives } from './primitives.ts';
 
-/** No chunk, tree node or pack index is larger than this when opened. */
+/** Maximum decrypted size of a chunk, tree node or pack index. */
 export const MAX_PLAIN_BYTES = 16 << 20;
 
 const NONCE_BYTES = 12;
@@ -32,12 +32,12 @@ export class VaultCipher {
     this.#keys = { chunk: derive('chunk'), id: derive('id'), index: derive('index'), record: derive('record') };
   }
 
-  /** For a cipher like this one on another thread. */
+  /** Exposed so that another thread can build the same cipher. */
   get vaultKey(): Uint8Array {
     return this.#vaultKey;
   }
 
-  /** The name of a chunk in pack indexes, in hex. It leads to neither the hash nor the key. */
+  /** A chunk's id in pack indexes, in hex. It reveals neither the hash nor the key. */
   chunkId(hash: Hash): string {
     const digest = this.#primitives.hmacSha256(this.#keys.id, hash);
     let id = '';

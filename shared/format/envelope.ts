@@ -9,7 +9,7 @@ const VAULT_KEY_BYTES = 32;
 /** The header, then a wrapped content key, a nonce, 32 bytes and a tag. */
 const SHAPE = /^[\w-]+\.[\w-]{54}\.[\w-]{16}\.[\w-]{43}\.[\w-]{22}$/;
 
-/** It covers the signer, so an id that names a recovery kit's key can never name a key that the service holds. */
+/** The id also hashes the signer, so a recovery kit's key id can never name a key that the service holds. */
 export async function keyIdOf(key: Point, signer?: Point): Promise<string> {
   const text = JSON.stringify(['unregret/1/key', key.x, key.y, signer?.x, signer?.y]);
   const digest = new Uint8Array(await crypto.subtle.digest('SHA-256', new TextEncoder().encode(text)));

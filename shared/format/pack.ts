@@ -2,7 +2,10 @@ import type { VaultCipher } from './cipher.ts';
 import { decodeDocument, encodeDocument } from './json.ts';
 import { concat } from './primitives.ts';
 
-/** A pack is closed before it passes either. `fetch` copies a body, so a pack costs several times its size in memory. */
+/**
+ * A pack is closed before it exceeds either limit. `fetch` copies a body, so a pack takes several times its size in
+ * RAM.
+ */
 const TARGET_BYTES = 8 << 20;
 const MOST_CHUNKS = 50_000;
 const TRAILER_BYTES = 4;

@@ -15,7 +15,7 @@ export interface ItemEntry {
   key: string;
   meta: unknown;
   content?: Extent;
-  /** It changed while it was read, so the content may never have existed as a whole. */
+  /** The item changed while it was read, so the content may never have existed as a whole. */
   torn?: true;
   incidental?: true;
 }
@@ -24,9 +24,9 @@ export interface ItemEntry {
 export interface UnreadEntry {
   key: string;
   unread: 'key' | 'prefix' | 'rest';
-  /** The driver's sign of that state, which differs once it has changed. */
+  /** The driver's fingerprint of the unread state, which changes when the state does. */
   stamp?: string;
-  /** Why it was not read. */
+  /** Why the state was not read. */
   gap?: GapCode;
 }
 
@@ -58,7 +58,7 @@ export interface Header {
   workspace: string;
   /** Tells the workspace's folder from another at the same path, as on a second machine. */
   folder?: string;
-  /** The backups that it took back, if it is an undo's own. */
+  /** On an undo's own backup: the backups that it undid. */
   undoes?: string[];
   /** On a plain backup: the pack with its manifest and trees, for the service, which has no index of chunks. */
   plain?: string;
@@ -90,13 +90,13 @@ export interface Capture {
 
 /** The sealed part of an after record. */
 export interface AfterHeader {
-  /** One for each step of the manifest. `null` where the state could not be read again. */
+  /** Results for each step of the manifest. `null` where the state could not be read again. */
   steps: (StepAfter | null)[];
   /** The first few keys that changed, so that most searches need no tree. */
   sample: string[];
-  /** On an undo's own backup: it left nothing behind, so what it names is undone. */
+  /** On an undo's own backup: the undo left nothing behind, so every backup that it names is undone. */
   complete?: true;
-  /** On an undo's own backup that is not `complete`: the backups of which it left nothing behind. */
+  /** On an undo's own backup that is not `complete`: the backups that were fully undone. */
   undone?: string[];
   /** The first few things that the call destroyed and the backup does not hold. */
   lost?: Loss[];

@@ -27,7 +27,7 @@ interface Level {
 
 const encoder = new TextEncoder();
 
-/** Stores entries, given in key order, as a tree of chunks. It holds one open node a level, whatever their number. */
+/** Stores entries, given in key order, as a tree of chunks. Keeps only one open node per level in memory. */
 export class TreeWriter<Entry extends Keyed> {
   readonly #levels: Level[] = [];
 

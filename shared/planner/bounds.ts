@@ -23,7 +23,7 @@ const KERNEL = /^\/(?:dev|proc|sys)(?:\/|$)/;
 
 /** What a client knows, and the service does not. */
 export interface Machine {
-  /** The one that hid this call's secrets. */
+  /** The redactor that hid this call's secrets. */
   redactor: Redactor;
   /** Where a path leads, through its links. */
   physical(path: string): string;
@@ -40,9 +40,9 @@ export function provenReach(argv: readonly string[]): Reach | string {
 }
 
 /**
- * What a call names, which is as far as a probe or a step made for it may reach. Each method gives the reason for a
- * refusal, which holds no text of the command's, or nothing. The client's word is final; the service asks first, so
- * that the model can try again, and for callers that run steps without the SDK.
+ * Limits a probe or step to what the call itself names. Each method returns the reason for a refusal, which holds none
+ * of the command's text, or `undefined`. The client's check is final; the service checks first, so that the model can
+ * retry, and for callers that run steps without the SDK.
  */
 export class Bounds {
   readonly #variables: Set<string>;
@@ -105,13 +105,13 @@ export class Bounds {
     if (urls.some((url) => !this.#origins.has(originOf(url) ?? ''))) return 'it contacts a host that the call does not';
     const secrets = this.secretsIn(argv);
     if (secrets.some((secret) => !this.#text.includes(secret))) return "it holds a secret that is not the call's";
-    // With two hosts, nothing says which of them a secret is meant for.
+    // With two hosts, there is no way to tell which one a secret is meant for.
     const hosts = new Set([...this.#origins].map((origin) => origin.replace(/^\w+/, '')));
     const sure = urls.length > 0 && hosts.size === 1;
     return secrets.length > 0 && !sure ? "it takes a secret elsewhere than to the call's one host" : undefined;
   }
 
-  /** As written, for a placeholder that was revealed; and expanded, for a variable that holds a secret. */
+  /** The secrets in a command, both as written (a revealed placeholder) and expanded (a variable that holds one). */
   secretsIn(argv: readonly string[]): string[] {
     const hidden = this.#redactor.hide([...argv, ...expand(argv, this.env)]).join('\n');
     return Array.from(new Set(hidden.match(PLACEHOLDER)), (placeholder) => String(this.#redactor.reveal(placeholder)));

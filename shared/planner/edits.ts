@@ -3,7 +3,7 @@ import { Findings } from '../shell/findings.ts';
 import type { Inquiry } from '../shell/inquiry.ts';
 import { tidy } from '../shell/paths.ts';
 
-/** What a harness's own edit tool changes. */
+/** The findings for a harness's own edit tool. */
 export function editFindings(spelled: readonly string[], cwd: string, inquiry: Inquiry): Findings {
   const findings = new Findings();
   const whole = (path: string): string => tidy(path.startsWith('/') ? path : `${cwd}/${path}`);

@@ -49,7 +49,7 @@ function conclude(findings: Findings, inquiry: Inquiry, policy: Policy): Plan {
   const { verdict } = findings;
   if (verdict === 'read-only') return { status: 'ready', verdict, steps: [], gaps: [] };
 
-  // An answer may yet clear up a call that is opaque for want of it, and the standing set is then not needed.
+  // Wait for open questions: an answer may make the call no longer opaque, and the standing set unnecessary.
   const precautions =
     verdict === 'opaque' && (findings.surelyOpaque || !inquiry.waiting)
       ? [...standingSteps(findings, inquiry), ...KINDS.flatMap((kind) => kind.precautions?.(inquiry) ?? [])]

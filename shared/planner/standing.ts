@@ -5,10 +5,10 @@ import type { Findings, Mention } from '../shell/findings.ts';
 import type { Inquiry } from '../shell/inquiry.ts';
 import { collapse, folderOf, isWithin, REMOTE_HOME, spellTarget, tidy } from '../shell/paths.ts';
 
-/** Nothing at or below these is anybody's work. */
+/** System trees, which hold no user's work. */
 const SYSTEM_TREES =
   /^\/(?:bin|boot|dev|lib\w*|nix|proc|run|sbin|snap|sys|System|opt\/homebrew\/(?!etc|var)\w+|usr(?!\/local\/(?:etc|var)\/.|\/share\/nginx\/))(?:\/|$)/;
-/** These hold everybody's. Something inside one may be mentioned, but never the whole. */
+/** Shared system folders. A mention of something inside one counts, but never of the whole folder. */
 const SYSTEM_FOLDERS =
   /^(?:\/private)?\/(?:Applications|Library|Users|Volumes|etc|home|media|mnt|opt(?:\/homebrew)?|private|srv|tmp|var(?:\/(?:cache|folders|lib|log|run|tmp))?|)$/;
 
@@ -56,6 +56,6 @@ function isWorthSaving({ path, door, as, given }: Mention, standing: readonly st
     const mayBe = standing.includes(place) || /\/\.local(?:\/state(?:\/unregret)?)?$/.test(place);
     return given === true && isLiteral(path) && mayBe && isAround('/.local/state/unregret') === true;
   }
-  // Running in the home folder does not name it.
+  // Running in the home folder does not count as mentioning it.
   return as !== 'folder' || isAround('') === false;
 }

@@ -15,7 +15,7 @@ const TOKEN_FORMATS = [
   /eyJ[\w-]{8,}(?:\.[\w-]*){2,4}/,
 ];
 
-/** In each, the first group is the secret. */
+/** Patterns whose first group is the secret. */
 const PATTERNS = [
   new RegExp(`(?<![\\w-])(${TOKEN_FORMATS.map(({ source }) => source).join('|')})`, 'dg'),
   /https?:\/\/([\w-]{20,256})@/dg,
@@ -29,7 +29,7 @@ const PATTERNS = [
   /\b(?:echo|printf)(?: -n| ['"]?%s['"]?)? ['"]?([^\s'"|;&]{1,4096})['"]? ?\|[^\n|;&]{0,256}--(?:password-stdin|with-token)\b/dg,
 ];
 
-/** In each, a secret value follows the match. */
+/** Patterns that are followed by a secret value. */
 const INTRODUCTIONS = [
   /\b(?:PASSWORD|IDENTIFIED(?: {1,8}WITH {1,8}\w{1,64})? {1,8}BY)[ (]{1,8}E?(?=\\?['"])/gi,
   /^[ \t]{0,16}(?:-[uU]|(?:--)?(?:proxy-)?user)[ \t=:]{1,16}"?[^\s:"]{1,256}:(?!\/\/)/gm,
@@ -45,7 +45,7 @@ const REDIS_INTRODUCTIONS = [
   /(?<=\bSETUSER [^\n|;&]{1,256})(?:(?<=['"])>|\\>| >(?=[^\s/&>]))/gi,
 ];
 
-/** What parts two words of a command: blanks, and lines that a backslash continues. */
+/** The separator between two words of a command: blanks, and backslash line continuations. */
 const GAP = String.raw`(?:[ \t]|\\\r?\n){1,64}`;
 /** In these patterns a space, as ` +` or ` *`, stands for any such gap. */
 const spaced = ({ source, flags }: RegExp): RegExp =>
@@ -87,7 +87,7 @@ export function findSecrets(text: string): Span[] {
   return spans.concat(assignedTo(text, spans));
 }
 
-/** A variable that stands where a secret does holds one, so what the text assigns to it is one too. */
+/** A variable used in a secret's position holds a secret, so the values that the text assigns to it are secrets too. */
 function assignedTo(text: string, spans: readonly Span[]): Span[] {
   const names = new Set(spans.flatMap((span) => /^\$\{?([A-Za-z_]\w*)\}?$/.exec(text.slice(...span))?.[1] ?? []));
   const assignments = names.size === 0 ? [] : [...text.matchAll(/(?<![\w$.-])(\w{1,256})=/g)];

@@ -2,7 +2,7 @@ import { matcher } from '../pattern.ts';
 
 const LOOPBACK = /^(?:(?:.*\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|::1)$/;
 
-/** Letter case, a final dot and the brackets around an IPv6 address make no other host. */
+/** Normalises a host: lower case, no final dot, no brackets around an IPv6 address. */
 function plain(host: string): string {
   return host.toLowerCase().replace(/\.$|^\[([\da-f.]*:[\da-f:.]*)\]$/, '$1');
 }

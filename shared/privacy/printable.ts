@@ -1,4 +1,4 @@
-/** Characters with which an agent's text could rewrite a screen or pass for another, and bytes that are not text. */
+/** Characters with which an agent's text could rewrite a screen or imitate other text, and bytes that are not text. */
 const UNPRINTABLE =
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
   /[\0-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u2028\u2029\u2060-\u2064\ufeff\udc80-\udcff\p{Bidi_Control}\u{e0000}-\u{e007f}]/gu;

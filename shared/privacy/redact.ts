@@ -28,7 +28,7 @@ type Leaf = string | number;
  * const plan = redactor.reveal(await client.plans.create(redactor.hide(request)));
  */
 export class Redactor {
-  /** Secret wherever they appear: the environment's, and those met so far that no ordinary word could equal. */
+  /** Secrets to hide wherever they appear: the environment's, and those seen so far that cannot be an ordinary word. */
   private readonly known = new Set<string>();
   private readonly capacity: number;
   private readonly numbers = new Map<Leaf, number>();
@@ -43,7 +43,7 @@ export class Redactor {
 
   /** A copy of a JSON value in which every secret is a placeholder. */
   hide<T>(value: T): T {
-    // A secret that only a later text gives away is hidden in the earlier ones too.
+    // Scan every text first, so that a secret found in a later one is also hidden in the earlier ones.
     const found = new Map<string, Span[]>();
     mapLeaves(value, (leaf, isSecret) => {
       if (typeof leaf === 'number') return leaf;
@@ -80,7 +80,7 @@ export class Redactor {
 
   private learn(text: string): Span[] {
     const found = findSecrets(text);
-    // A variable that stands where a secret does holds one, whatever its name.
+    // A variable used in a secret's position holds a secret, whatever its name.
     for (const span of found) {
       const [, name] = /^\$\{?(\w+)\}?$/.exec(text.slice(...span)) ?? [];
       if (name !== undefined && this.known.size < this.capacity) this.knowVariable(name);
@@ -153,7 +153,7 @@ function replaceSpans(text: string, spans: readonly Span[], replace: (secret: st
   return pieces.join('') + text.slice(merged.at(-1)?.[1]);
 }
 
-/** In a list of arguments, as in `["--password", "x"]`. */
+/** Whether `item` is the value of a secret option in an argument list, as in `["--password", "x"]`. */
 export function isOptionsValue(before: unknown, item: unknown): boolean {
   const isOption = typeof before === 'string' && /^--?[\w-]+$/.test(before) && isSecretName(before);
   return isOption && typeof item === 'string' && !item.startsWith('-');

@@ -1,6 +1,9 @@
 /** From `://` to the end of the word, or to the next URL. A quote between two letters does not end the word. */
 const AFTER_USER = /:\/\/(?!\[)([^\s:/'"]{0,256}):((?:(?!:\/\/)[^\s'"]|(?<=\w)['"](?=\w)){1,8192})/g;
-/** An `@` is usual in their paths: `/users/me@example.com`, `/@scope/name`, `/repo.git@v1`, `/image@sha256:…`. */
+/**
+ * URL schemes whose paths often hold an `@`: `/users/me@example.com`, `/@scope/name`, `/repo.git@v1`,
+ * `/image@sha256:…`.
+ */
 const AT_IN_PATHS = /(?:^|[^a-z])(?:https?|wss?|git|hg|svn|ssh|scp|rsync|s?ftps?|davs?|imaps?|docker|oci|file)$/i;
 /** What follows a query's start, or an escaped line break, is no part of a login. */
 const PAST_LOGIN = /\?[a-z]\w+=|\\n/i;
@@ -18,7 +21,7 @@ export function urlPasswords(text: string, inDoubt = true): [start: number, end:
   });
 }
 
-/** One URL as its writer meant it, so that a parser takes no part of its password for a host or a path. */
+/** Escapes a URL's password, so that a parser takes no part of it for a host or a path. */
 export function withPasswordEscaped(url: string): string {
   const [start, end] = urlPasswords(url, false)[0] ?? [];
   if (start === undefined) return url;
@@ -31,7 +34,7 @@ function passwordLength(scheme: string, user: string, rest: string, inDoubt: boo
   const after = rest.slice(password.length);
   const mayBePort = user !== '' && Number(/^\d+(?=[/?#])/.exec(rest)?.[0]) <= LARGEST_PORT;
   if (password === '' || (mayBePort && PAST_LOGIN.test(password))) return 0;
-  // `http://a:123/b@c` is a good address as it stands. Only a second port shows that the first was none.
+  // `http://a:123/b@c` is a valid URL as it is. Only a second port shows that `123` was part of a password.
   const mayBeLogin =
     inDoubt && !/\.|^localhost$/.test(user) && /[^/]$/.test(password) && /^@[\w-]+\.[a-z]/i.test(after);
   if (AT_IN_PATHS.test(scheme))

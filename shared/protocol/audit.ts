@@ -40,10 +40,10 @@ export const AuditAction = z.enum([
 ]);
 export type AuditAction = z.infer<typeof AuditAction>;
 
-/** An id, a hash or a setting's name. It has no room for a slash or a space, so none for a path or a command. */
+/** An id, a hash or a setting's name. Slashes and spaces are not allowed, so it cannot hold a path or a command. */
 const Word = z.string().regex(/^[\w.-]{1,128}$/);
 
-/** What an action was done to. No field takes free text. */
+/** The object of an audited action. No field takes free text. */
 export const AuditDetails = z
   .strictObject({
     member: Member,

@@ -48,7 +48,7 @@ export type AfterFields = z.infer<typeof AfterFields>;
 
 type Recorded = BackupFields & { after?: AfterFields };
 
-/** Whether lists leave it out, because all that it saved was read again and none of that differs. */
+/** Whether lists hide a backup, because everything it saved was read again and found unchanged. */
 export function showsNoChange(backup: Recorded): boolean {
   const { after, stopped, undo } = backup;
   return after?.changed === 0 && !after.partial && !stopped && !undo && !wasCutShort(backup);

@@ -1,13 +1,13 @@
-/** A request of a page's that may change state, and has not left the browser. It stays on this machine. */
+/** A page's request that may change state, held before it leaves the browser. It is kept on this machine. */
 export interface PageRequest {
   method: string;
   url: string;
-  /** By their names in lower case. */
+  /** Headers, by lower-case name. */
   headers: Record<string, string>;
-  /** The short fields of its form data, which is where a route may say what it is about. */
+  /** The short fields of the form data, which may identify the object of a route. */
   fields: Record<string, string>;
-  /** Its text, if it is JSON of a moderate size. */
+  /** The body's text, if it is JSON of a moderate size. */
   body?: string;
-  /** The address of the page that made it. */
+  /** The URL of the page that made the request. */
   page: string;
 }

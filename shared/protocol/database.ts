@@ -38,7 +38,7 @@ export const Connection = z
     settings: z.record(z.string(), z.string()),
     ...Password.shape,
     login: z.union([Reference, ServerLogin]).optional(),
-    /** It is taken behind an MCP hop, and otherwise only if the client fails. */
+    /** Used behind an MCP hop, and otherwise only as a fallback if the client fails. */
     relay: Relay.optional(),
   })
   .meta({ id: 'Connection' });
@@ -47,11 +47,11 @@ export type Connection = z.infer<typeof Connection>;
 /** A database that a project names in its environment or its dotenv files. */
 export const ProjectDatabase = z.object({
   connection: Connection,
-  /** The variable that names it. */
+  /** The variable that names the database. */
   variable: z.string(),
-  /** It is the one that the project's tools connect to unless they are told otherwise. */
+  /** Whether this is the default database of the project's tools. */
   usual: z.boolean(),
-  /** It is on this machine, or the user listed it. */
+  /** Whether the database is on this machine, or the user listed it. */
   standing: z.boolean(),
 });
 export type ProjectDatabase = z.infer<typeof ProjectDatabase>;
@@ -59,7 +59,7 @@ export type ProjectDatabase = z.infer<typeof ProjectDatabase>;
 /** A database that an MCP server connects to. */
 export const ServerDatabase = z.object({
   connection: Connection,
-  /** How the names of its tools end, where a server has several. */
+  /** The suffix of this database's tool names, where a server has several databases. */
   id: z.string().optional(),
   /** The server reaches it from a container or through a tunnel, so its address means something else here. */
   distant: z.boolean().optional(),

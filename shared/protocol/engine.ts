@@ -17,7 +17,7 @@ export type Engine = z.infer<typeof Engine>;
 export const ComposeProject = z.object({
   /** `docker-compose` or `podman-compose`, where the call does not use the client's subcommand. */
   program: z.enum(['docker-compose', 'podman-compose']).optional(),
-  /** Where the call runs it, from which it looks for its files. */
+  /** The folder in which the call runs Compose, and from which Compose looks for its files. */
   folder: z.string(),
   options: z.array(z.string()),
   env: PlainVariables,
@@ -27,10 +27,10 @@ export type ComposeProject = z.infer<typeof ComposeProject>;
 export const ContainerHop = z.object({
   via: z.literal('container'),
   engine: Engine,
-  /** With it, `container` is a service of this project. */
+  /** If set, `container` is a service of this project. */
   compose: ComposeProject.optional(),
   container: z.string(),
-  /** Those of `exec` that choose the user and the replica, or pass on variables by name or from a file. */
+  /** The `exec` options that choose the user and the replica, or pass on variables by name or from a file. */
   options: z.array(z.string()),
 });
 export type ContainerHop = z.infer<typeof ContainerHop>;

@@ -10,7 +10,7 @@ export const FilePath = z.object({
   glob: z.boolean().optional(),
   /** The call may make new names that match the pattern. */
   creates: z.boolean().optional(),
-  /** Everything below it too. Otherwise a folder is only its own mode and owner. */
+  /** Includes everything below the path. Otherwise only a folder's own mode and owner are saved. */
   recursive: z.boolean().optional(),
   /** The call writes through a symbolic link at `path`, so what the link leads to is at stake as well. */
   follow: z.boolean().optional(),
@@ -18,9 +18,11 @@ export const FilePath = z.object({
   metadata: z.boolean().optional(),
   /** The call moves something from or to here, so a rebuildable folder that undo could not move back is saved. */
   moved: z.boolean().optional(),
-  /** Why it is in the standing set. A precaution saves credentials only where a person has had them `protected`. */
+  /**
+   * Why the path is in the standing set. A precaution saves credentials only in paths that the user has `protected`.
+   */
   standing: z.enum(['workspace', 'protected']).optional(),
-  /** An unknown program gets it as an argument. */
+  /** The path is an argument of an unknown program. */
   given: z.boolean().optional(),
 });
 export type FilePath = z.infer<typeof FilePath>;

@@ -24,7 +24,7 @@ export const GAP_CODES = {
 } as const;
 export type GapCode = keyof typeof GAP_CODES;
 
-/** Open on the wire, so that an older reader still opens what a newer writer stored. */
+/** Accepts unknown codes, so that an older reader still opens what a newer writer stored. */
 export const GapCode = z.string().regex(/^[a-z][a-z-]{0,31}$/) as z.ZodType<GapCode>;
 
 export const Gap = z

@@ -40,9 +40,9 @@ export const UndoResult = Items.extend({
 }).meta({ id: 'UndoResult' });
 export type UndoResult = z.infer<typeof UndoResult>;
 
-/** The client's side of it. An error's message is for the person who asked. */
+/** The client's undo interface. An error's message is shown to the person who asked. */
 export interface Machine {
   preview(backup: string, request: PreviewRequest): Promise<UndoPreview>;
-  /** Nothing, if the preview no longer holds. */
+  /** Runs the undo. Returns `undefined` if the preview is out of date. */
   undo(backup: string, request: UndoRequest): Promise<UndoResult | undefined>;
 }

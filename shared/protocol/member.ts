@@ -3,7 +3,7 @@ import { Member, RandomId, Time } from './ids.ts';
 
 const Label = z.string().regex(/^[\w.+-]{1,64}$/, 'must be a short name');
 
-/** What an installation says of itself. It is known by its vault. */
+/** An installation's status report. The installation is identified by its vault. */
 export const ClientReport = z
   .strictObject({
     vault: RandomId,

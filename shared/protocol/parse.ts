@@ -16,7 +16,7 @@ export function describeIssues(error: z.ZodError): string {
   return shown.join('; ') + (more > 0 ? `; and ${more} more` : '');
 }
 
-/** A union says only "Invalid input". The alternative that came closest, if one had the right type, says why. */
+/** Replaces a union's bare "Invalid input" with the issues of its closest alternative, if one had the right type. */
 function particular(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
   if (issue.code !== 'invalid_union' || issue.message !== 'Invalid input') return [issue];
   const near = issue.errors.filter((issues) => issues.some(({ path }) => path.length > 0));

@@ -20,7 +20,7 @@ export const Continuation = z
   .max(1 << 20)
   .meta({ description: "The model's work on this call so far, encrypted by the service. It lasts an hour." });
 
-/** A caller that sends this can wait for a model. Without it, no model is asked. */
+/** Sent by a caller that can wait for a model. Without it, no model is asked. */
 export const Consent = z.object({
   seconds: z.number().positive().meta({ description: 'The longest that it can wait.' }),
   probes: z.boolean().optional().meta({ description: 'It runs probes.' }),

@@ -17,9 +17,9 @@ export type Beyond = z.infer<typeof Beyond>;
 
 /** The fields by which a connection gets its password. */
 export const Password = z.object({
-  /** Only one that is written in the call itself. */
+  /** Set only if the password is written in the call itself. */
   password: z.string().optional(),
-  /** It holds the password, or a URL or a connection string with it. */
+  /** A reference to the password, or to a URL or connection string that holds it. */
   login: Reference.optional(),
   beyond: Beyond.optional(),
 });

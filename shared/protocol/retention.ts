@@ -5,7 +5,7 @@ import { pageOf } from './paging.ts';
 
 export const MAX_HOLDS = 200;
 
-/** What a hold covers. The whole organisation has to be asked for by name, so that no slip means it. */
+/** What a hold covers. The whole organisation must be requested explicitly, so that a mistake cannot select it. */
 export const HoldScope = z.union(
   [
     z.strictObject({ backup: BackupId }),

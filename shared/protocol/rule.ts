@@ -25,7 +25,7 @@ export const Pattern = z.union([
 ]);
 export type Pattern = z.infer<typeof Pattern>;
 
-/** A rule as data, whether an admin wrote it or a model. It has no way to say that something need not be saved. */
+/** A rule as data, written by an admin or a model. It can only add steps, never exempt anything from being saved. */
 export const RuleData = z
   .strictObject({ description: Line, when: z.array(Pattern).min(1).max(20), steps: Proposals.min(1) })
   .meta({ id: 'RuleData' });

@@ -4,7 +4,7 @@ import { IssuedToken, Role } from './token.ts';
 
 const Code = z.string().regex(/^[0-9a-z]{26}-[0-9a-z]{32}$/, 'must be a ticket, as in the link of `unregret console`');
 
-/** Carries a sign-in to a browser. It works once, so a copy in the browser's history is worth nothing. */
+/** Carries a sign-in to a browser. It is single-use, so a copy in the browser's history is harmless. */
 export const Ticket = z.object({ ticket: Code, expiresAt: Time }).meta({ id: 'Ticket' });
 export type Ticket = z.infer<typeof Ticket>;
 

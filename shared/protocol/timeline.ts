@@ -7,7 +7,7 @@ import { Kind, Tier } from './step.ts';
 
 const Moment = z.iso.datetime({ offset: true });
 
-/** What backups can be chosen by with no key. */
+/** The filters on backups that need no decryption. */
 export const BackupFilter = z
   .object({
     member: Member.meta({ description: 'Without it, an admin sees the whole organisation.' }),
@@ -25,7 +25,7 @@ export type BackupFilter = z.infer<typeof BackupFilter> & { changed?: boolean };
 
 export const CHANGED = '`true` hides a backup that shows no change, unless it is `stopped` or an `undo`.';
 
-/** A body and not a query, so that the words of a search reach no proxy's log. */
+/** Sent as a request body, not a query string, so that search words stay out of proxy logs. */
 export const TimelineQuery = z
   .strictObject({
     ...PageQuery.shape,

@@ -31,7 +31,7 @@ export const IssuedToken = z
   .meta({ id: 'IssuedToken' });
 export type IssuedToken = z.infer<typeof IssuedToken>;
 
-/** All that is known of a token, which is not the token itself. */
+/** A token's metadata, without the token itself. */
 export const Token = z
   .object({
     id: RandomId,
@@ -49,7 +49,7 @@ const DAY = 86_400_000;
 /** For how long after its token expired a sign-in is still known, and so can be renewed under its id, or revoked. */
 export const SIGN_IN_KEPT = { person: 90 * DAY, job: DAY };
 
-/** A person's sign-in counts while it is away, because it renews itself on their return. */
+/** Whether a token still gives access. A person's expired sign-in does while it can still be renewed. */
 export function isUsable({ revokedAt, expiresAt, signIn }: Token, now: number): boolean {
   return !revokedAt && now < Date.parse(expiresAt) + (signIn === 'person' ? SIGN_IN_KEPT.person : 0);
 }

@@ -20,7 +20,7 @@ export const Issuer = Text.refine(
   'must be an https URL with no user, query or fragment',
 );
 
-/** Says who an OIDC token's holder is here. */
+/** Maps the holder of an OIDC token to a member and a role. */
 export const TrustRule = z
   .strictObject({
     signIn: z.enum(['person', 'job']),
@@ -65,7 +65,7 @@ export const Trust = z
   .meta({ id: 'Trust' });
 export type Trust = z.infer<typeof Trust>;
 
-/** In any letter case, so that a block does not miss for the way an address was typed. */
+/** Case-insensitive, so that a block applies however the address was typed. */
 export function isBlocked({ blocked }: Trust, member: string): boolean {
   return blocked.some((name) => name.toLowerCase() === member.toLowerCase());
 }

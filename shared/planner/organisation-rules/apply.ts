@@ -14,7 +14,7 @@ export interface Place {
 
 export type Described = Pick<Step, 'kind' | 'target' | 'reason'>;
 
-/** Nothing, if it needs a home folder that is not known. */
+/** The step for a proposal, or `undefined` if it needs a home folder that is not known. */
 export function describeStep(proposal: Proposal, { cwd, home }: Place): Described | undefined {
   const { kind, reason } = proposal;
   if (proposal.kind === 'command') {
@@ -44,7 +44,7 @@ export function applyRules(
     const found = matches.find(({ exact }) => exact) ?? matches[0];
     if (!found) continue;
     const described = rule.steps.map((step) => describeStep(filled(step, found.values), { cwd: subject.cwd, home }));
-    // What a model wrote is a guess, even once approved, and a guess never stops a call.
+    // A learned rule is a model's guess even once approved, so its steps are precautions and never block a call.
     const marks = { tier: 2, rule: id, ...(origin === 'learned' && { precaution: true }) } as const;
     for (const step of described) if (step) steps.push({ ...step, ...marks });
     explained ||= found.exact && !described.includes(undefined);

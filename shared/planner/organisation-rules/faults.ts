@@ -8,7 +8,9 @@ import { CAPTURE, capturesIn, wordsOf } from './match.ts';
 /** The option after which an interpreter takes a word as code, where a captured value would not stay text. */
 const RUNS_CODE = /^(?:-[a-z]*[ce]|--eval|--command)$/;
 const NO_NAME = /(?<!\$)\{(?:\w+(?:[-. ]\w+)+| \w+ )\}/;
-/** A rule with such a path would save nothing, and still keep the call from a model. */
+/**
+ * Unexpanded wildcards, variables or `~`. A rule with such a path would save nothing, yet keep the call from a model.
+ */
 const UNEXPANDED = /\*|\$\{?[A-Za-z_]|^~/;
 
 /** Why a rule that has the right shape still cannot be used, if anything. */
@@ -29,7 +31,7 @@ export function faultOf({ when, steps }: RuleData): string | undefined {
     const open = step.kind === 'files' && step.paths.find((path) => UNEXPANDED.test(path.replace(HOME, '')));
     if (open) return `steps.${at} would take "${open}" literally: only ~ and a {name} are expanded in a path`;
   }
-  // A name stands for a secret that the call brings, and is none itself.
+  // A `{name}` stands for a secret in the call, and is not itself a secret.
   const texts = [...when.map(wordsOf), ...steps.map(wordsIn)].map((words) => words.join(' '));
   return texts.some(holdsSecret) ? 'it holds a secret; take that from the call with a {name}' : undefined;
 }
@@ -48,7 +50,7 @@ function commandFault(command: readonly string[], restore: readonly string[]): s
   if (capturesIn(restore.filter((_, at) => at === 0 || RUNS_CODE.test(restore[at - 1] ?? ''))).length > 0) {
     return 'its restore command would run a {name} as code';
   }
-  // Any call's words are checked again when it comes. These stand in for a URL at the start of a word, and for text.
+  // Check with sample values: a URL at the start of a word, text elsewhere. Each real call is checked again.
   const sample = command.map((word) =>
     word
       .replace(/^\$?\{\w+\}/, 'https://example.com')

@@ -47,7 +47,7 @@ function bind(pairs: (readonly [word: string, given: unknown])[], count: number)
   return { values, exact: pairs.length === count };
 }
 
-/** An option is no value, and nor is text that a step would take for a variable or the home folder. */
+/** Whether text may fill a `{name}`: not an option, nor anything a step would read as a variable or the home folder. */
 function isValue(text: string): boolean {
   return text !== '' && text.length <= 1000 && !/^[-~]|\$\{/.test(text);
 }
