@@ -24,16 +24,18 @@ import type { Account, Accounts } from './account/account.ts';
 import { Gate } from './approval/gate.ts';
 import { describeWorkspace, type Workspace } from './workspace.ts';
 
-/** Who is asking. One resident process serves many agents, so none of it comes from the process itself. */
+/** The caller's environment. A resident process serves many agents, so none of this comes from the process itself. */
 export interface Caller {
   env: Env;
   cwd: string;
   /** The folder in which the agent started, if that is not `cwd`. */
   root?: string;
   drivers?: readonly AnyDriver[];
-  /** It is after the fact, so a project's file that does not read counts as empty: the call may be what broke it. */
+  /**
+   * Set after the call or for recovery. An unreadable project file then counts as empty: the call may have broken it.
+   */
   recovering?: boolean;
-  /** The harness has yet to ask for permission, so the person may still refuse the call. No plan has a say in this. */
+  /** The harness has yet to ask for permission, so the person may still refuse the call. A plan cannot change this. */
   refusable?: boolean;
   /** The call that is about to be made, if that is what is being backed up. */
   call?: ToolCall;
@@ -97,7 +99,9 @@ export function doorFor(context: Context, { door: hops = [] }: Step, signal?: Ab
   return openDoor({ hops, env: context.env, cwd: context.cwd, signal });
 }
 
-/** A step whose door leads to the same place at its undo. Throws if only a look at settings or approval closes it. */
+/**
+ * Pins a step's door, so that its undo reaches the same place. Throws if settings or approval alone rule the door out.
+ */
 export async function withPinnedDoor(context: Context, step: Step, signal: AbortSignal): Promise<Step> {
   gateFor(context, step)?.admitRoute();
   if (!step.door?.some(({ via }) => via === 'kubectl')) return step;
@@ -121,10 +125,10 @@ export function limitsFor(context: Context, step: Partial<Step>): Limits {
   };
 }
 
-/** Whose backups are read, and with what, when they are not this installation's own. */
+/** The member and recovery kit with which to read backups that are not this installation's own. */
 export interface Reading {
   member?: string;
   kit?: Kit;
-  /** Hears of each backup that is left out because it is locked, or its record is damaged. */
+  /** Called for each backup that is skipped because it is locked, or its record is damaged. */
   passedOver?(reason: Error): void;
 }

@@ -9,11 +9,11 @@ const MOST_TOLD = 1000;
 
 interface Remembered {
   firstBackup?: string;
-  /** Hashes of what has been said. */
+  /** Hashes of the notices already shown. */
   told?: string[];
 }
 
-/** What this machine remembers of one session. Losing it only repeats a notice. */
+/** Local state of one session. Losing it only repeats a notice. */
 export class Session {
   readonly #file: string;
 
@@ -32,7 +32,7 @@ export class Session {
     return this;
   }
 
-  /** The subjects that have not come up in this session. From now on they have. */
+  /** Returns the subjects not yet mentioned in this session, and marks them as mentioned. */
   untold(subjects: string[]): string[] {
     const { told = [] } = subjects.length > 0 ? this.#read() : {};
     const markOf = (subject: string): string => hashOf(subject).slice(0, 12);
@@ -50,7 +50,7 @@ export class Session {
       if (!fs.existsSync(this.#file)) forgetOld(path.dirname(this.#file));
       writeWhole(this.#file, JSON.stringify({ ...this.#read(), ...more }), { durable: false });
     } catch {
-      // A full disk is reported by the backup itself.
+      // Ignore the failure: the backup itself reports a full disk.
     }
   }
 }

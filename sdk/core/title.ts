@@ -29,7 +29,7 @@ export function maskFor({ input }: ToolCall, env: Env): (text: string) => string
   return (text) => redactor.mask(text);
 }
 
-/** A gap may quote the call, or a program's complaint about it. */
+/** Masks secrets in gap messages, which may quote the call or a program's error about it. */
 export function maskGaps(gaps: Gap[], call: ToolCall, env: Env): Gap[] {
   if (gaps.length === 0) return [];
   const mask = maskFor(call, env);

@@ -7,11 +7,11 @@ import type { ProjectSettings, Settings } from '../system/settings/settings.ts';
 
 export interface Workspace {
   root: string;
-  /** Its name in `.unregret.json`, or its normalised remote. The service sees it, so it is never a path. */
+  /** The project's name in `.unregret.json`, or its normalised remote. Visible to the service, so never a path. */
   project?: string;
   /** The rest of the standing set: what is listed under `protect`, and the repository if it lies elsewhere. */
   protect: string[];
-  /** The variables whose databases are a part of it, wherever those are. */
+  /** The variables whose databases are in the standing set, wherever those databases are. */
   listed?: string[];
 }
 

@@ -16,7 +16,7 @@ import { KnownPolicy } from './policy.ts';
 /** One member of one organisation, on this machine. */
 export interface Account {
   ownFolder: string;
-  /** Its keys and what else must outlast the cache. */
+  /** Holds the account's keys and other state that must outlast the cache. */
   folder: string;
   service: Service;
   policy: KnownPolicy;
@@ -32,7 +32,7 @@ async function openAccount(own: string, address: Address, env: Env): Promise<Acc
   // A write-only token has a vault of its own, for it could not commit what a reading one left in the spool.
   const folder = path.join(own, 'accounts', `${org}-${hashOf(member).slice(0, 12)}${writeOnly ? '-writer' : ''}`);
   makePrivateFolder(folder);
-  // One for all members, because it is the service that says which member someone signs in as.
+  // All members share the organisation's key file, because the service decides which member someone signs in as.
   const orgKeyFile = path.join(own, `org-${org}.json`);
   const policy = new KnownPolicy(folder);
   const vault = new Vault({

@@ -12,7 +12,7 @@ export class KnownGuidance {
     this.#file = path.join(folder, 'guidance.json');
   }
 
-  /** Nothing before it is first seen. */
+  /** Undefined until guidance has first been received. */
   get current(): Guidance | undefined {
     return Guidance.safeParse(readDisposable(this.#file)).data;
   }

@@ -10,7 +10,7 @@ const LISTS = ['paths', 'tables', 'hosts'] as const;
 /** Sorts after every backup's id. */
 const LATER_THAN_ALL = '~';
 
-/** The organisation's policy as last seen. It lies beside the keys, so that deleting the cache loosens nothing. */
+/** The organisation's last known policy. Stored beside the keys, so deleting the cache can't loosen it. */
 export class KnownPolicy {
   readonly #file: string;
   /** For each `neverCapture` pattern, as `LIST PATTERN`: an id that sorts after all backups made without knowing it. */
@@ -35,7 +35,7 @@ export class KnownPolicy {
   }
 
   update(policy: unknown): void {
-    // Only some replies tell of a pending change, and no client acts on one.
+    // Drop `pending`: only some replies include it, and no client acts on it.
     const text = JSON.stringify({ ...(policy as object), pending: undefined });
     if (text !== JSON.stringify(readDisposable(this.#file))) this.#replace(text);
     this.#seenAt = Date.now();
@@ -65,7 +65,7 @@ export class KnownPolicy {
       };
       writeWhole(this.#learnedFile, JSON.stringify(learned));
     };
-    // Noted before too, so that a crash in between leaves the patterns counting for every backup, not for none.
+    // Record the patterns before the policy too, so a crash in between applies them to every backup, not to none.
     note(() => LATER_THAN_ALL);
     writeWhole(this.#file, text);
     note(() => nextMoment(this.folder).id);

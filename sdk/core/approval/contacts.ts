@@ -17,17 +17,17 @@ const MOST_WORDS = 256;
 const URL_WORD =
   /^(?:--(?:url|uri|server|endpoint-url|dbname|host)=|--?address=|\w+_(?:ADDR|URL)=)?(\w[\w+]*:\/\/\S+)$/;
 const HOST_WORD = /(?:^--host=|^-h(?=.)|^[A-Z_]+HOST=|(?:^|\s)host=)([\w.:[\]-]+)/;
-/** The value of such an option may be an address, but the client does not go there. */
+/** Options whose value may look like an address, though the client does not connect to it. */
 const CARRIES_TEXT =
   /^(?:-[a-zA-Z]*[deFHAbco]|--(?:data.*|form.*|header|json|referer|user-agent|output|eval|command))$/;
 
-/** What one run of a client told one host. */
+/** The words that one run of a client sent to one host. */
 export interface Contact {
   host: string;
   words: string[];
 }
 
-/** The contacts of a command that has run. Of a run that names two hosts, nothing says which of them got a secret. */
+/** The contacts of a command that has run. Skips a run that names two hosts, since either may have got a secret. */
 export async function contactsOf(command: string, cwd: string, env: Env): Promise<Contact[]> {
   const withFiles = await findingsOf(command, cwd, env, ['env', 'path', 'file']);
   // A call that writes may have changed a file since it read it.

@@ -81,13 +81,13 @@ export class Gate implements Approval {
     throw new GapError('unapproved', `${why}. ${this.pending}`);
   }
 
-  /** A request that brings no login, and nothing from a variable, a file or another command, tells a host nothing. */
+  /** A request is anonymous if it has no login, and no data from a variable, a file or another command. */
   #isAnonymous(kind: string): boolean {
     const brings = /[$`]|netrc|negotiate|xargs/.test(JSON.stringify([this.call.input, this.step.target]));
     return loginWordOf(kind) === loginWordOf('http') && !brings;
   }
 
-  /** Made on first use, which a call that stays on this machine never comes to. */
+  /** Computed lazily: a call that stays on this machine never needs the credentials. */
   get #credentials(): { sets: Env[]; known: string[]; words: string[] } {
     if (this.#found) return this.#found;
     const { env, cwd, workspace } = this.context;
@@ -100,7 +100,7 @@ export class Gate implements Approval {
   }
 }
 
-/** A full disk must not turn a note into a gap: without it, a later capture only waits for approval. */
+/** Ignores a failed ledger write, so a full disk causes no gap. A later capture then just waits for approval. */
 function noting(write: () => void): void {
   try {
     write();

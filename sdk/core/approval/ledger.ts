@@ -11,8 +11,8 @@ const REQUEST_MILLISECONDS = 24 * 3600 * 1000;
 type Pairs = Record<string, string[]>;
 
 /**
- * Which words, such as tokens, have been allowed to reach which hosts. It holds only keyed hashes. Losing an entry, as
- * two processes that write at once may, only makes a capture wait for approval again.
+ * Records which words, such as tokens, may be sent to which hosts. Stores only keyed hashes. Concurrent writers may
+ * lose an entry, which only makes a capture wait for approval again.
  */
 export class Ledger {
   readonly #folder: string;

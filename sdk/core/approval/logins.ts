@@ -1,13 +1,13 @@
-/** A family of clients that find a login by themselves, with no word of it in the call. */
+/** A family of clients that find their own credentials, without the call naming them. */
 export interface Login {
-  /** Stands for that login among a host's allowed words. No word of a call has a space. */
+  /** Represents this login among a host's allowed words. Contains a space, so no word of a call can collide with it. */
   word: string;
   /** The kinds of step, and of hop, whose captures log in as these clients do. */
   kinds: readonly string[];
   programs: RegExp;
   /** Matches `NAME=value` for a variable that sets these clients up. */
   variables: RegExp;
-  /** The user's settings for them, below the home folder. */
+  /** The clients' config files, relative to the home folder. */
   files: readonly string[];
   /**
    * The only variables from which they take a password for any host. Where this is absent the login also lives in files,

@@ -10,7 +10,7 @@ export async function noteRun(call: ToolCall, env: Env): Promise<void> {
   const ledger = new Ledger(ownFolder(env));
   ledger.grant(keyOf(call));
   const command = call.tool === 'shell' ? String(call.input.command) : '';
-  // Most commands start no client, and their hook ends here.
+  // Fast path: most commands start no client.
   if (!command.split(/[^\w-]+/).some((word) => LOGINS.some(({ programs }) => programs.test(word)))) return;
   const { contactsOf } = await import('./contacts.ts');
   for (const { host, words } of await contactsOf(command, call.cwd, env)) ledger.allow(host, words);

@@ -9,7 +9,7 @@ import type { Env } from '../../system/doors/door.ts';
 
 export type Route = Pick<Step, 'kind' | 'target' | 'door'>;
 
-/** Such a file of MySQL's may name a host, or a plug-in to load. It is allowed as a host is, by its path. */
+/** A MySQL option file may name a host, or a plug-in to load, so its path needs approval as a host does. */
 const OPTION_FILES = ['defaults-file', 'defaults-extra-file'];
 
 /**
@@ -44,7 +44,7 @@ function addressesOf({ client, options, env }: Engine): string[] {
 
 function databaseHosts(target: unknown, env: Env): string[] {
   const { connection } = SqlTarget.parse(target);
-  // The login of an MCP server's settings is the user's own.
+  // A login from an MCP server's settings was configured by the user, and needs no approval.
   if (connection.login && 'server' in connection.login) return [];
   const variables = { postgres: POSTGRES_SETTINGS, mysql: MYSQL_SETTINGS, sqlite: {} }[connection.engine];
   const inherited = Object.entries<string>(variables).map(([name, variable]) => [name, env[variable]]);

@@ -80,7 +80,7 @@ function names(text: string, host: string): boolean {
   return lower.includes(host) && (host.includes(':') || lower.split(/[^\w.-]+/).includes(host));
 }
 
-/** Settings that cannot be read allow nothing. */
+/** An unreadable settings file counts as empty, and so allows nothing. */
 function settingsIn(file: string): string {
   try {
     return textIn(file) ?? '';

@@ -15,7 +15,7 @@ const CHOOSES_LOGIN =
 /** Fields whose text may spell a secret that no name gives away. */
 const FREE_TEXT = /^(?:url|remote|headers|options|command|value)$/;
 
-/** The unit in which credentials are compared, so that `Bearer abc` in a call and `abc` in a variable are the same. */
+/** Splits text into the words by which credentials are compared, so `Bearer abc` matches `abc` in a variable. */
 export function wordsOf(text: string): string[] {
   const words = text.split(SEPARATORS).flatMap((word) => decoded(word).split(SEPARATORS));
   return words.filter((word) => word !== '' && !SCHEME.test(word));
@@ -26,7 +26,7 @@ export function ghWord(host: string): string {
   return `gh ${host}`;
 }
 
-/** The values of the variables that are named as secrets are. */
+/** The values of variables whose names suggest a secret. */
 export function secretsAmong(variables: Env): string[] {
   return Object.entries(variables).flatMap(([name, value = '']) =>
     value.length >= SHORTEST_SECRET && isSecretName(name) && !isSetting(value) ? [value] : [],

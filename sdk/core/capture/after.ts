@@ -37,13 +37,13 @@ export interface AfterOptions {
   deadline?: number;
   /** When the call itself began, if it may have waited for permission. */
   began?: number;
-  /** For an undo: the backups of which it left nothing behind, and whether those are all. */
+  /** For an undo: the backups that it undid fully, and whether it undid all of them. */
   undo?: Pick<AfterHeader, 'complete' | 'undone'>;
   /** The call's own report never came. */
   unreported?: boolean;
   /** The call goes on in the background. */
   ongoing?: boolean;
-  /** The call was over in an instant, so no other can have had a hand in its changes. */
+  /** The call was instantaneous, so no concurrent call can have contributed to its changes. */
   alone?: boolean;
 }
 
@@ -64,7 +64,7 @@ export async function recordAfter(context: Context, call: OpenCall, options: Aft
   }
 }
 
-/** An after record that is not in the spool yet. The chunks that it needs are. */
+/** Builds an after record without putting it in the spool. Its chunks are written to the spool. */
 export async function readAfter(context: Context, call: OpenCall, options: AfterOptions): Promise<After> {
   const { deadline = Number.POSITIVE_INFINITY, unreported, ongoing } = options;
   const reading = new Reading(context, call, options);
@@ -81,7 +81,7 @@ export async function readAfter(context: Context, call: OpenCall, options: After
       unreported: unreported || undefined,
       ongoing: ongoing || undefined,
     };
-    // What is gone for good counts too. Hidden, the call would make way for an older one's undo.
+    // Count unrecoverable losses as changes. Otherwise the call would be hidden, and undo would pick an older one.
     const beyondUndo = lost + rebuildable || Number(Boolean(call.irreversible) && !unreported);
     const fields = await sealAfter(context, call, header, {
       changed: steps.reduce((sum, step) => sum + (step?.changed ?? 0), beyondUndo),
@@ -113,7 +113,7 @@ class Reading {
   readonly losses: Loss[] = [];
   readonly rivals = new Set<string>();
   lost = 0;
-  /** How many folders are gone that a tool can make again. */
+  /** How many rebuildable folders were removed. */
   rebuildable = 0;
   readonly #calls: Calls;
   readonly #characters = { sample: 0, losses: 0 };
@@ -137,7 +137,7 @@ class Reading {
     return steps;
   }
 
-  /** Two steps may miss the same item. */
+  /** Records a loss once, since two steps may miss the same item. */
   lose(loss: Loss): void {
     const label = loss.label.slice(0, LONGEST_LABEL);
     if (this.#lostLabels.has(label)) return;

@@ -25,7 +25,7 @@ import { captureScope } from './step.ts';
 export interface Wanted {
   step: Step;
   scope?: unknown;
-  /** Whether it matters that an entry was left out. For an undo it does only if the undo writes there. */
+  /** Whether a skipped entry should be reported. For an undo, only if the undo writes there. */
   concerns?(entry: Entry): boolean;
 }
 
@@ -35,7 +35,7 @@ export interface Captured {
   handOver?: HandOver;
 }
 
-/** What is said of a backup when it is recorded, once its gaps are known. */
+/** Metadata added to a backup when it is recorded, once its gaps are known. */
 export interface Labels extends Pick<OpenCall, 'skipped' | 'lesson'> {
   model?: ModelUse;
   title: string;
@@ -80,7 +80,7 @@ export class Capturing {
     return this.gaps.length === 0 ? 'full' : this.#savedSomething ? 'partial' : 'none';
   }
 
-  /** What a rule or a model names goes before the snapshot, in case time runs out. The steps keep the order of the plan. */
+  /** Captures steps from a rule or a model before the snapshot, in case time runs out. Saved steps keep plan order. */
   async capture(wanted: Wanted[], deadline: number): Promise<void> {
     const captured = new Map<Wanted, Captured>();
     for (const one of wanted.filter(({ step }) => !step.precaution || step.tier !== 3)) {

@@ -10,7 +10,7 @@ import type { LocalVault } from '../../vault/local-vault.ts';
 import { Segment } from '../../vault/segment.ts';
 import { SegmentWriter } from '../../vault/segment-writer.ts';
 
-/** A call that has not reported back may have been denied. For this long it is taken to be running. */
+/** How long a call that has not reported back is assumed to be running. It may have been denied instead. */
 export const PRESUMED_RUNNING_MILLISECONDS = 15 * 60_000;
 const FORGOTTEN_MILLISECONDS = 86_400_000;
 const NAME = /^(?<started>\d+)\.(?<ended>\d+|open)\.(?<key>[\w-]+)\.(?<backup>\w+)\.json$/;
@@ -20,18 +20,18 @@ export interface OpenCall {
   backup: string;
   key: string;
   started: number;
-  /** When its backup was complete. */
+  /** When the call's backup was complete. */
   saved: number;
   session?: string;
   agent?: string;
   background?: boolean;
-  /** The hook asked about it, or denied it. */
+  /** The hook asked about the call, or denied it. */
   stopped?: boolean;
-  /** What it is known to destroy that could not be saved, and whose loss would not show. */
+  /** Unsaved state that the call is known to destroy, and whose loss could not be detected afterwards. */
   unsaved?: string[];
-  /** It does something that no backup can take back. */
+  /** The call does something that no backup can undo. */
   irreversible?: boolean;
-  /** The state was read when it seemed to be over. That stands in for an after record, unless it still reports back. */
+  /** A provisional after record, read when the call seemed to be over. Used unless the call still reports back. */
   presumed?: AfterFields;
   /** The process that makes the call, if that is one of ours: an undo's. */
   pid?: number;
@@ -55,7 +55,7 @@ export function keyOf({ harness, session, id, tool, input }: ToolCall): string {
   return hashOf(JSON.stringify([harness, session, id ?? [tool, input]])).slice(0, 22);
 }
 
-/** The calls in flight on this machine, shared by all processes. Losing one only loses its after record. */
+/** The calls in flight on this machine, shared by all processes. A lost entry costs only that call's after record. */
 export class Calls {
   readonly #folder: string;
 
@@ -82,7 +82,7 @@ export class Calls {
     return listed && readDisposable<OpenCall>(listed.file);
   }
 
-  /** Ends the newest open call with this key. Of a doubled event, only one copy gets it. */
+  /** Ends and returns the newest open call with this key. If an event is duplicated, only one copy gets the call. */
   take(key: string): OpenCall | undefined {
     const listed = this.#newestOpen(key);
     if (listed === undefined) return undefined;
@@ -93,7 +93,7 @@ export class Calls {
     });
   }
 
-  /** A call that has been taken goes on in the background. For a while, what it named may still change. */
+  /** Marks an ended call as running in the background, since the state that it named may change for a while yet. */
   linger(call: OpenCall): void {
     const until = String(Date.now() + PRESUMED_RUNNING_MILLISECONDS);
     writeWhole(this.#file(call, until), JSON.stringify({ ...call, background: true }), { durable: false });

@@ -2,16 +2,16 @@ import { type ChangeEntry, type Entry, isUnread, type UnreadEntry } from '../../
 import type { Item, Unread } from '../../kinds/driver.ts';
 import { Source, savedItem } from './source.ts';
 
-/** Whether state that was not read includes this key, which does not come before it. */
+/** Whether an unread range includes this key. The key must not sort before the range. */
 export function hides(unread: UnreadEntry | undefined, key: string): boolean {
   if (unread === undefined) return false;
   return unread.unread === 'rest' || (unread.unread === 'prefix' ? key.startsWith(unread.key) : key === unread.key);
 }
 
 /**
- * The items in which saved entries and the present state differ. Where nothing was saved, nothing can be said to have
- * changed, but `unsaved` hears of each such entry, with what has its key now. Where the present cannot be read, the
- * change says so in place of its `after`.
+ * Yields the items that differ between the saved entries and the present state. An unsaved entry yields no change, but
+ * is passed to `unsaved` with the item now at its key. If the present state cannot be read, the change says so in place
+ * of its `after`.
  */
 export async function* differences(
   saved: AsyncIterable<Entry>,

@@ -10,12 +10,12 @@ import type { Holdings, LocalVault } from '../../vault/local-vault.ts';
 import type { SegmentWriter } from '../../vault/segment-writer.ts';
 import type { ChunkStore } from './source.ts';
 
-/** A large capture stops before it takes the last of the disk from the user's own programs. */
+/** Disk space that a large capture leaves free for the user's own programs. */
 const RESERVED_BYTES = 256 * MEGABYTE;
 const CHECK_DISK_EVERY_BYTES = 64 * MEGABYTE;
-/** A chunk this small is written sooner than it is looked up. The upload looks up many at once, and drops what it finds. */
+/** Chunks this small are faster to write than to look up. The upload deduplicates them in batches. */
 const SMALL_BYTES = 32 << 10;
-/** That is worth only this share of the room in the spool. */
+/** The share of the spool's free room that chunks written without a lookup may take. */
 const UNASKED_SHARE = 0.1;
 const NOTHING: Holdings = { known: () => false, learn: () => {} };
 
@@ -24,7 +24,7 @@ export interface DraftOptions {
   spoolBytes?: number;
   /** Gets a copy of every tree node, so that the read after the call needs no service to compare. */
   nodes?: SegmentWriter;
-  /** Copy even what is already stored. An undo may be about to find out that the stored copy is damaged. */
+  /** Copy chunks even if they are already stored: an undo may be about to find the stored copy damaged. */
   wary?: boolean;
 }
 
@@ -111,7 +111,7 @@ export class Draft implements ChunkStore {
     return this.#segment.has(hash) || this.#holdings.known(hash);
   }
 
-  /** The spool's limit is for content. What names the gaps must always fit. */
+  /** Ignores the spool's limit, which is for content: the metadata that names the gaps must always fit. */
   #addStructure(chunk: Uint8Array): Hash {
     const hash = hashOf(chunk);
     const held = this.vault.writeOnly ? this.#segment.has(hash) : this.holds([hash]);

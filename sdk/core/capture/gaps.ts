@@ -3,7 +3,7 @@ import type { Gap } from '../../../shared/protocol/gap.ts';
 
 const MOST_NAMED = 200;
 
-/** The gaps of one step. Past a point, those of one code are counted rather than named. */
+/** The gaps of one step. Beyond `MOST_NAMED` gaps of one code, the rest are only counted. */
 export class Gaps {
   readonly #named: Gap[] = [];
   readonly #counts = new Map<string, { like: Gap; count: number }>();
@@ -29,7 +29,7 @@ export class Gaps {
     if (count <= MOST_NAMED) this.#named.push(gap);
   }
 
-  /** Takes what `list` gave for an earlier capture. */
+  /** Adds the gaps that `list` returned for an earlier capture. */
   adopt(listed: Gap[]): void {
     this.#named.push(...listed);
   }

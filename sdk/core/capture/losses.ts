@@ -17,10 +17,10 @@ import { namespaceOf, OWN_STAMP, type Source, stampOf } from './source.ts';
 
 /** A loss is state that a call destroyed and its backup does not hold. */
 
-/** These gaps are about the backup itself, or about something that is no state. */
+/** Gap codes that are about the backup itself, or about something other than state. */
 const NOT_STATE: GapCode[] = ['store-at-risk', 'not-uploaded', 'irreversible', 'unstable'];
 
-/** What became of state that was not saved, as far as that shows. `now` is what has its key after the call. */
+/** What happened to unsaved state, if that can be detected. `now` is the item at its key after the call. */
 function fateOf(before: UnreadEntry, now: Item<unknown> | Unread | undefined): Loss['event'] | undefined {
   const { unread, stamp, gap } = before;
   if (now === undefined && unread === 'key') return 'removed';
@@ -29,7 +29,7 @@ function fateOf(before: UnreadEntry, now: Item<unknown> | Unread | undefined): L
   const own = stamp.startsWith(OWN_STAMP);
   if ('gap' in now && !own) return now.stamp === undefined || now.stamp === stamp ? undefined : 'modified';
   if (!('gap' in now) && own) return stampOf(now) === stamp ? undefined : 'modified';
-  // It has crossed a limit, in one direction or the other. Merely becoming readable is no loss.
+  // The item crossed a size limit, in either direction. Merely becoming readable is no loss.
   return ('gap' in now ? now.gap.code : gap) === 'too-large' ? 'modified' : undefined;
 }
 
@@ -39,7 +39,7 @@ export interface Saved {
   entries(tree: Hash, from: string): AsyncIterable<Entry>;
 }
 
-/** The loss, if state that one step left out has changed. A `rebuildable` one is for the caller to tell apart. */
+/** The loss, if state that a step left out has changed. The caller must tell `rebuildable` entries apart. */
 export async function lossOf(
   saved: Saved,
   { step, source }: { step: Step; source: Source },
@@ -69,7 +69,7 @@ export function isForetoldLoss({ blocking, stamped, code }: Gap): boolean {
   return blocking && !stamped && !NOT_STATE.includes(code);
 }
 
-/** What to tell the person after a call. They heard of foretold losses before it. */
+/** The notice of losses after a call. Omits predicted losses, which the person was told of before the call. */
 export function lossNotice({ lost = [], unreported }: AfterHeader, fields: AfterFields): string | undefined {
   const seen = lost.filter(({ event }) => event !== 'unsaved');
   if (seen.length === 0) return undefined;

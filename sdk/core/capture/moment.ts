@@ -3,7 +3,7 @@ import path from 'node:path';
 import { backupId } from '../../../shared/protocol/ids.ts';
 import { ifPresent } from '../../system/own-files.ts';
 
-/** A clock that was further ahead than this is not followed, or ids would stay in the future for as long. */
+/** Ignore a last id that is further in the future than this, or new ids would stay in the future for as long. */
 const LONGEST_JUMP_MILLISECONDS = 2 * 86_400_000;
 const LONGEST_BURST_MILLISECONDS = 1000;
 
@@ -16,8 +16,8 @@ export interface Moment {
 let lastStarted = 0;
 
 /**
- * Undo goes by the order of ids, so each sorts after the last one of this account, whichever process made that, and
- * even if the clock has been put back since. The last one's time is the time of an empty file.
+ * Undo orders backups by id, so each id sorts after the account's last one, across processes and even if the clock was
+ * set back. The last id's time is stored as the mtime of an empty file.
  */
 export function nextMoment(accountFolder: string): Moment {
   lastStarted = following(lastStarted, Date.now(), LONGEST_BURST_MILLISECONDS);
@@ -28,7 +28,7 @@ export function nextMoment(accountFolder: string): Moment {
     if (last === undefined) fs.writeFileSync(file, '', { mode: 0o600 });
     fs.utimesSync(file, time / 1000, time / 1000);
   } catch {
-    // Then the next id goes by the clock alone.
+    // If the time can't be stored, the next id falls back to the clock alone.
   }
   return { started: lastStarted, id: backupId(time) };
 }

@@ -13,14 +13,14 @@ export class Rivals {
     { scope }: Capture,
     private readonly driver: AnyDriver,
     others: OpenCall[],
-    /** Gets the backup of each call that a change is laid to. */
+    /** Collects the backup id of each call to which a change is attributed. */
     private readonly involved: Set<string>,
   ) {
     const namespace = namespaceOf(step.kind, step.door);
     this.#steps = others.flatMap(({ backup, background, steps }) =>
       steps.flatMap(({ step: { kind, door, precaution }, capture }) => {
-        // Naming an item is a better claim than a snapshot around it. A background call's claim is one rank weaker,
-        // since it may be long over: its snapshot says no more than that the person's editor is open.
+        // A step that names an item outranks a snapshot around it. A background call ranks one lower, since it may be
+        // long over: its snapshot is no better evidence than an open editor.
         const rank = Number(!precaution) - Number(background === true) - Number(!step.precaution);
         if (capture === undefined || rank < 0 || namespaceOf(kind, door) !== namespace) return [];
         if (!driver.covers && JSON.stringify(capture.scope) !== JSON.stringify(scope)) return [];

@@ -21,7 +21,7 @@ import type { KnownPolicy } from '../account/policy.ts';
 import { Draft } from './draft.ts';
 import { Gaps } from './gaps.ts';
 
-/** A record's sealed part is small. These fit in the room that its `sample` had. */
+/** A record's sealed part is small. These limits fit the losses into the space that its `sample` had. */
 const MOST_LOSSES_NAMED = 6;
 const LONGEST_LABEL = 300;
 
@@ -42,7 +42,7 @@ export async function screen(
   const draft = new Draft(vault);
   try {
     const { sealed } = backup ?? (await committed(vault, id)) ?? {};
-    // Nothing tells what its keys are of. A backup without its after record is still undone safely.
+    // Without the sealed header, the record's keys can't be screened, so drop it. Undo is safe without an after record.
     if (sealed === undefined) {
       vault.spool.removeRecord(record);
       return true;
@@ -63,7 +63,7 @@ export async function screen(
     return true;
   } catch (error) {
     ignoreDamage(error);
-    // What cannot be read cannot be cleared to leave.
+    // An unreadable record can't be screened, so it must not be uploaded.
     vault.spool.setRecordAside(record);
     return true;
   } finally {
@@ -91,7 +91,7 @@ class Screening {
     private readonly vault: LocalVault,
     private readonly draft: Draft,
     private readonly read: ReadChunk,
-    /** One for each step that has a capture. */
+    /** A screen for each step that has a capture. */
     private readonly screens: (Screen | undefined)[],
   ) {}
 

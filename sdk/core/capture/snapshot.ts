@@ -6,7 +6,7 @@ import { MOST_SNAPSHOT_BYTES, type Snapshot } from '../../vault/snapshots.ts';
 import type { Source } from './source.ts';
 import { captureScope, type StepCapture, type Trace } from './step.ts';
 
-/** Gaps that would be the same the next time. Any other may have been bad luck. */
+/** Gap codes that would recur on the next capture. Any other may be transient. */
 const LASTING_GAPS = ['rebuildable', 'excluded', 'too-large'];
 
 /** Saves a scope as a precaution. If its driver vouches that nothing has changed, the last capture is used again. */
@@ -25,7 +25,7 @@ export async function snapshotScope(job: StepCapture & { budget: number }): Prom
   return capture;
 }
 
-/** Whether a scope is known to be as it was when this tree was made of it. */
+/** Whether a scope is known to be unchanged since this tree was captured. */
 export async function isStill(items: Hash, source: Source): Promise<boolean> {
   const last = source.stamps.snapshots.get(source.name);
   return last?.capture.items === items && isUnchanged(last, source, true);
@@ -38,7 +38,7 @@ async function repeat({ source, draft, gaps, budget }: StepCapture, last?: Snaps
   return last.capture;
 }
 
-/** It is for a whole read to say what is wrong, or that time has run out. */
+/** Returns false on an error or a timeout, and leaves it to the full read to report that. */
 async function isUnchanged({ unchanged }: Snapshot, { door: { signal } }: Source, comparing = false): Promise<boolean> {
   try {
     return await within(signal, unchanged(signal, comparing));
@@ -48,7 +48,7 @@ async function isUnchanged({ unchanged }: Snapshot, { door: { signal } }: Source
 }
 
 class Recording implements Trace {
-  /** Nothing, once there is too much to keep. */
+  /** Undefined once the snapshot is too large to cache. */
   kept: Pick<Snapshot, 'nodes' | 'bytes' | 'content'> | undefined = { nodes: [], bytes: 0, content: [] };
   unchanged: Unchanged | undefined;
 

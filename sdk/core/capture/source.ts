@@ -18,7 +18,7 @@ export const OWN_STAMP = 'item:';
 /** Where a capture puts content. */
 export interface ChunkStore extends Expecting {
   holds(hashes: Hash[]): boolean;
-  /** Unless it holds it already. */
+  /** Adds a chunk, unless the store already has it. */
   add(hash: Hash, chunk: Uint8Array): void;
 }
 
@@ -36,7 +36,7 @@ export class Source {
     this.#namespace = namespaceOf(driver.kind, door.hops);
   }
 
-  /** What a driver's `vouch` is for. It leaves out the caller's environment. */
+  /** Identifies the scope that a driver's `vouch` applies to. Excludes the caller's environment. */
   get name(): string {
     return this.#namespace + JSON.stringify(this.scope);
   }
@@ -52,7 +52,7 @@ export class Source {
     return read && new Source({ ...driver, read, ordered: false, describe: undefined }, scope, door, stamps);
   }
 
-  /** In key order, which trees and comparisons depend on. */
+  /** Yields items in key order, which trees and comparisons depend on. */
   async *items(vouch?: (unchanged: Unchanged) => void): AsyncIterable<Item | Unread> {
     const items = paced(this.driver.read(this.scope, this.door, vouch), this.door.signal);
     let last: string | undefined;
@@ -112,7 +112,7 @@ export class Source {
         for (const piece of pieces) take(chunker.add(piece));
       } else for await (const piece of paced(pieces, this.door.signal)) take(chunker.add(piece));
     } catch (error) {
-      // Most of a busy log is better than none of it.
+      // Keep what was read of a file that keeps changing, such as a busy log.
       if (error instanceof GapError && error.code === 'unstable') unstable = error;
       else throw error;
     }

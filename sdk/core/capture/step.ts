@@ -24,7 +24,7 @@ export interface StepCapture {
   trace?: Trace;
 }
 
-/** Hears what a capture is made of. */
+/** Receives the nodes and chunks of a capture as it is made. */
 export interface Trace {
   node(node: Uint8Array): void;
   content(chunks: Hash[]): void;

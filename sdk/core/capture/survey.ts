@@ -7,7 +7,7 @@ import { type Context, doorFor, limitsFor } from '../context.ts';
 import { Source } from './source.ts';
 import { withinBudget } from './step.ts';
 
-/** Sizing up what is left out must not take longer than all the rest. */
+/** Limit on entries visited to size what is left out, so that sizing doesn't dominate the survey's time. */
 const MOST_ENTRIES_SIZED = 300_000;
 
 export interface Survey {
@@ -40,7 +40,7 @@ export async function surveyStandingSet(context: Context): Promise<Survey> {
     const item = withinBudget(found, used, settings.snapshot.megabytes * MEGABYTE, source);
     if ('gap' in item) {
       const [path, { code, message }] = [item.key.replace(/\/$/, ''), item.gap];
-      // All that one gap stands for is listed once, under its first path.
+      // List each gap once, under its first path.
       if (listed.has(item.gap)) continue;
       listed.add(item.gap);
       survey.leftOut.push({ path, code, message, bytes: sizeOf(path, allowance) });

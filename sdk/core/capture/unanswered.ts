@@ -5,9 +5,9 @@ import { Calls, keyOf, type OpenCall } from './calls.ts';
 import { lossNotice } from './losses.ts';
 
 /**
- * Harnesses say nothing of a call that the person refused or interrupted. Reading the state as soon as such a call is
- * known to be over keeps all later work out of its undo. The reading is held back for a while, because an after record
- * is written once, and the call may still report back.
+ * Harnesses don't report a call that the person refused or interrupted. Reading the state as soon as such a call is
+ * known to be over keeps later work out of its undo. The result is held back this long, because an after record is
+ * written only once, and the call may still report back.
  */
 
 const HELD_BACK_MILLISECONDS = 3_600_000;
@@ -32,7 +32,7 @@ export async function closeUnanswered(
         calls.tidy(backup);
       }
     } catch {
-      // With no after record, a call is still undone safely.
+      // Ignore the failure: undo is safe without an after record.
     }
   }
   return notices.filter(Boolean).join('\n') || undefined;
@@ -49,7 +49,7 @@ export async function closeEarlierTry(context: Context, call: ToolCall): Promise
   calls.tidy(earlier.backup);
 }
 
-/** Closes a call that was stopped for good. It needs no reading. */
+/** Closes a call that was stopped for good, without reading the state again. */
 export async function closeRefused(context: Context, call: ToolCall): Promise<void> {
   const calls = new Calls(context.account.vault);
   const open = calls.find(keyOf(call));

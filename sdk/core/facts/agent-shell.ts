@@ -13,7 +13,7 @@ import { makePrivateFolder, readDisposable, writeWhole } from '../../system/own-
 import { hashOf } from '../../system/primitives.ts';
 import { type Definition, definitionsIn, textOfWord } from './definitions.ts';
 
-/** For each harness, the variables that name its shell, of which the first one set counts. With none it runs bash. */
+/** For each harness, the variables that name its shell. The first one set wins. An empty list means bash. */
 const SHELL_VARIABLES = new Map<string | undefined, string[]>([
   ['claude-code', ['CLAUDE_CODE_SHELL', 'SHELL']],
   ['codex', ['SHELL']],
@@ -41,7 +41,7 @@ interface Defined {
   options: Set<string>;
   /** The bodies of the functions among `commands`, where they are known. */
   bodies?: Map<string, string | undefined>;
-  /** Only these aliases are worked out. A profile may have hundreds, and every call waits for this. */
+  /** Evaluate only these aliases. A profile may have hundreds, and every call waits for this. */
   wanted?: Set<string>;
 }
 
@@ -135,12 +135,12 @@ export function rememberDefinitions(call: ToolCall, env: Env): void {
     makePrivateFolder(path.dirname(sessionFile(call, env)));
     writeWhole(sessionFile(call, env), JSON.stringify(kept), { durable: false });
   } catch (error) {
-    // The capture runs into the same full disk, and reports it.
+    // Ignore a full disk here: the capture runs into it too, and reports it.
     if (!isDiskFull(error)) throw error;
   }
 }
 
-/** Any other value may be a secret, so it is neither sent nor written down. */
+/** Keeps a value only if it is a path. Any other may be a secret, so it is neither sent nor stored. */
 function pathOrNull(value: string | null, cwd: string): string | null {
   const isPath =
     value && (/^(?:\.\.?(?:[/:]|$)|:?\/)/.test(value) || (!value.includes('\0') && existsSync(path.join(cwd, value))));

@@ -8,7 +8,7 @@ import { isDatabase } from '../../kinds/files/sqlite.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { expandHome } from '../../system/home.ts';
 
-/** In the order in which they override one another. A file for production is not what a tool reads by default. */
+/** Dotenv files, highest priority first. Production files are left out, since tools don't read them by default. */
 const DOTENV_FILES = ['.env.development.local', '.env.local', '.env.development', '.env', 'prisma/.env'];
 const TEST_FILES = ['.env.test.local', '.env.test', '.env.testing'];
 const MOST_DATABASES = 8;
@@ -20,8 +20,8 @@ export interface Project {
 }
 
 /**
- * The databases that the environment names, and the dotenv files from `folder` up to the workspace's root.
- * No password is among what it returns.
+ * The databases named by the environment, and by the dotenv files from `folder` up to the workspace's root. The result
+ * holds no passwords.
  */
 export function projectDatabases(
   folder: string,
@@ -67,7 +67,7 @@ export function projectDatabases(
   return [...found.values()].sort((a, b) => Number(b.usual) - Number(a.usual)).slice(0, MOST_DATABASES);
 }
 
-/** Those that lie outside the workspace. The others are saved with it. */
+/** The SQLite files outside the workspace. Those inside are saved with it. */
 function sqliteFiles(variables: ReadonlyMap<string, string>, folder: string, root: string, env: Env): Named[] {
   return [...variables].flatMap(([name, value]): Named[] => {
     const paths = sqlitePathsIn(name, value).map((each) => path.resolve(folder, expandHome(each, env)));
@@ -76,7 +76,7 @@ function sqliteFiles(variables: ReadonlyMap<string, string>, folder: string, roo
       if (database === undefined || isWithin(database, root)) return [];
       return [{ name, variable: name, connection: { engine: 'sqlite', database, settings: {} } }];
     } catch {
-      // The project cannot open it either.
+      // Skip a file that can't be read: the project cannot open it either.
       return [];
     }
   });

@@ -2,7 +2,10 @@ import type { Word } from 'unbash';
 import { atomsOf } from '../../../shared/shell/expand/atoms.ts';
 import { parseWord } from '../../../shared/shell/syntax.ts';
 
-/** Something that shell code gives the shell that runs it. `text` is the word for its value or its file, or a function's body. */
+/**
+ * A definition that shell code makes in the shell that runs it. `text` is the word for its value or its file, or a
+ * function's body.
+ */
 export interface Definition {
   kind: 'variable' | 'alias' | 'function' | 'option' | 'source';
   name: string;

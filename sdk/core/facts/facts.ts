@@ -18,12 +18,12 @@ import { projectDatabases } from './databases.ts';
 import { linkedMatches } from './linked-matches.ts';
 
 export interface FactContext {
-  /** The agent's. */
+  /** The agent's environment. */
   env: Env;
   policy: Policy;
   rules?: readonly ActiveRule[];
   workspace: { root: string; protect: string[]; listed?: string[] };
-  /** The call's. */
+  /** The call's working directory. */
   cwd?: string;
   harness?: string;
   signal: AbortSignal;
@@ -35,7 +35,9 @@ const MOST_MATCHES = 10_000;
 const OUTPUT_MILLISECONDS = 5000;
 const OUTPUTS_AT_ONCE = 4;
 
-/** What keeps a reading git command from writing the index or starting a program that the repository names. */
+/**
+ * Git settings that stop a read-only command from writing the index or starting a program that the repository names.
+ */
 const GIT_SETTINGS = { 'core.fsmonitor': 'false', 'core.hooksPath': '/dev/null', 'diff.autoRefreshIndex': 'false' };
 const GIT_ENV = {
   GIT_OPTIONAL_LOCKS: '0',
@@ -46,8 +48,9 @@ const GIT_ENV = {
 };
 
 /**
- * No setting turns an external diff off, so git gets the option where it can, and otherwise one that fails. A producer
- * that finds nothing often fails too, and what it printed is the answer all the same.
+ * Git has no setting to disable an external diff, so pass `--no-ext-diff` where possible, and otherwise set a diff
+ * program that fails. The exit status is ignored: a command that finds nothing often fails, and its output still
+ * counts.
  */
 const SCRIPT = `git() {
   case $1 in diff | log | show) set -- "$1" --no-ext-diff --no-textconv "\${@:2}";; esac
@@ -77,7 +80,7 @@ export async function planLocally(call: ToolCall, context: FactContext): Promise
   }
 }
 
-/** Answers one question without changing anything. What cannot be told comes back without a `value`. */
+/** Answers one question without changing anything. An unknown answer has no `value`. */
 export async function answer(question: Question, context: FactContext): Promise<Fact> {
   const value = await lookUp(question, context).catch(() => undefined);
   return (value === undefined ? question : { ...question, value }) as Fact;

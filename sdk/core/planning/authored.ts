@@ -15,8 +15,9 @@ const MOST_REMEMBERED = 10_000;
 export type Entries = Map<string, string>;
 
 /**
- * What the agent made, as it left it. Only a call that changed nothing but the agent's own entries can add to it, so a
- * person's file does not become the agent's by being moved or edited. Losing it only means more backups.
+ * Tracks the files that the agent made, as it left them. Only a call that changed nothing but the agent's own entries
+ * can add to the record, so a person's file does not become the agent's by being moved or edited. Losing the record
+ * only means more backups.
  */
 export class Authored {
   readonly #file: string;
@@ -30,7 +31,7 @@ export class Authored {
     return marksOf(entries).every((mark) => known.has(mark));
   }
 
-  /** After such a call. */
+  /** Marks paths as the agent's, after a call that changed only the agent's own entries. */
   claim(paths: readonly string[]): void {
     // A folder that was named without its contents may hold a person's files, so each is taken only as it was named.
     const entries = entriesAt(
@@ -46,14 +47,17 @@ export class Authored {
   }
 }
 
-/** Nothing, if they are too many, cannot be read, or include a link of either kind, which may lead to anything. */
+/**
+ * Undefined if the entries are too many, are unreadable, or include a symbolic or hard link, which may lead anywhere.
+ */
 export function entriesAt(paths: readonly FilePath[]): Entries | undefined {
   const entries: Entries = new Map();
   const visit = (entry: string, recursive: boolean): boolean => {
     const stats = lstatSync(native(entry), { bigint: true, throwIfNoEntry: false });
     if (!stats) return true;
     if (entries.size >= MOST_ENTRIES || !(stats.isDirectory() || (stats.isFile() && stats.nlink === 1n))) return false;
-    // No write leaves a file's change time alone. A folder's changes with its entries, which have their own stamps.
+    // Every write updates a file's ctime. A folder's is not used: it changes with the entries, which have their own
+    // stamps.
     entries.set(
       entry,
       stats.isFile() ? `${stats.ino} ${stats.size} ${stats.ctimeNs}` : `${stats.ino} ${stats.birthtimeNs}`,

@@ -11,7 +11,7 @@ import { answer } from '../facts/facts.ts';
 import type { Vetting } from './vetting.ts';
 import { isWithheld } from './withheld.ts';
 
-/** The client has a plan of its own by then, so it does not wait long for the service's. */
+/** Short timeout and no retries, since the client already has its own plan as a fallback. */
 export const IMPATIENT = { timeout: 2000, retries: 0 } satisfies RequestOptions;
 const MOST_FACT_ROUNDS = 8;
 
@@ -20,14 +20,14 @@ export interface DialogueOptions {
   call: ToolCall;
   /** The first request, as it leaves the machine. */
   request: PlanRequest;
-  /** Set if it hid the request's secrets. */
+  /** Set if the request's secrets were redacted. */
   redactor?: Redactor;
   vetting: Vetting;
 }
 
 /** The client's side of the facts loop, for one call. */
 export class Dialogue {
-  /** The service has begun to ask a model. From then on, its slowness does not mean that it is down. */
+  /** The service has begun to ask a model. From then on, a slow reply does not count as an outage. */
   consulted = false;
   #request: PlanRequest;
   /** What is left of the time that the request offered for a model and its probes. */
@@ -38,7 +38,7 @@ export class Dialogue {
     this.#milliseconds = (options.request.model?.seconds ?? 0) * 1000;
   }
 
-  /** Posts until the plan is ready. Nothing, if the service keeps asking. */
+  /** Posts until the plan is ready. Undefined if the service is still asking after the last round. */
   async plan(signal: AbortSignal): Promise<ReadyPlan | undefined> {
     const { context } = this.options;
     const rounds = MOST_FACT_ROUNDS + (this.#request.model ? policyOf(context).model.budget.rounds : 0);
@@ -101,7 +101,7 @@ function isAboutCall(question: Question, call: ToolCall): boolean {
     case 'workspace':
       return true;
     case 'env':
-      // Rules and the subagent write `~` for it, and the workspace's path seldom leaves it a secret.
+      // `HOME` is allowed: rules and the subagent write `~` for it, and the workspace's path usually reveals it anyway.
       return question.name === 'HOME' || (call.tool === 'shell' && variablesOf(call).includes(question.name));
     case 'path':
       return text.includes(baseName(question.path));

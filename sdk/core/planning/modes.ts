@@ -9,7 +9,7 @@ import { isWithin, physical } from '../../kinds/files/paths.ts';
 import type { Context } from '../context.ts';
 import { Authored, entriesAt } from './authored.ts';
 
-/** What the facts say of a call under a mode. `unsettled` is for a model, and without one it is backed up. */
+/** A mode's decision about a call. `unsettled` is left to a model; without a model, the call is backed up. */
 export type ModeDecision = 'back-up' | 'unsettled' | { skip: string; claims?: string[] };
 
 /** The organisation's mode, or an override that it allows. Anyone may ask for `full`, which then wins. */
@@ -25,7 +25,7 @@ export function settle(context: Context, { mode }: Mode, call: ToolCall, plan: R
   if (mode === 'full' || plan.steps.length === 0 || isMarked(call) || plan.gaps.some((gap) => gap.blocking))
     return 'back-up';
   if (mode === 'beyond-request' || mode === 'preference') return 'unsettled';
-  // An organisation's rule says that this state matters.
+  // An opaque call with any step outside Tier 3, as from an organisation's rule, is always backed up.
   if (plan.verdict === 'opaque')
     return mode === 'high-impact' && plan.steps.every(({ tier }) => tier === 3) ? 'unsettled' : 'back-up';
 
@@ -51,12 +51,12 @@ export function skipping({ status, verdict, model }: ReadyPlan, { mode }: Mode, 
   return { status, verdict, model, steps: [], gaps: [{ code: 'skipped', message, blocking: false }] };
 }
 
-/** A last slash stands for all below it. */
+/** A trailing slash means the path and everything below it. */
 function claimOf({ path, recursive }: FilePath): string {
   return path.replace(/\/?$/, recursive ? '/' : '');
 }
 
-/** Nothing, if the plan has more than this user's files on this machine. */
+/** Undefined if the plan covers more than this user's files on this machine. */
 function localPaths({ steps }: ReadyPlan): FilePath[] | undefined {
   if (steps.some(({ kind, door = [] }) => kind !== 'files' || door.length > 0)) return undefined;
   return steps.flatMap(({ target }) => FilesTarget.parse(target).paths);

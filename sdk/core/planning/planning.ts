@@ -18,7 +18,7 @@ import { Vetting } from './vetting.ts';
 import { holdsCredentials, isWithheld } from './withheld.ts';
 
 const RESPITE_MILLISECONDS = 15_000;
-/** The rest of a hook's time is for the capture. */
+/** The share of a hook's deadline that a model may use. The rest is for the capture. */
 const MODELS_SHARE_OF_DEADLINE = 0.5;
 
 export interface Planned {
@@ -36,11 +36,11 @@ export interface DraftPlan {
   decision: ModeDecision;
   outbound?: PlanRequest;
   redactor?: Redactor;
-  /** Its facts may hold the content of a path that is never captured, or of a file of credentials. */
+  /** The request is not sent: its facts may hold the content of a never-captured path, or of a credentials file. */
   withheld?: boolean;
 }
 
-/** Planning here first finds every fact that the call needs, so the service's plan takes one round trip. */
+/** Plans locally first, which finds every fact that the call needs, so the service's plan takes one round trip. */
 export async function draftPlan(
   context: Context,
   call: ToolCall,
@@ -66,7 +66,7 @@ export async function draftPlan(
   if (policy.privacy.planning === 'full') return { local, decision, outbound: { call, facts, guidance, model } };
   const redactor = new Redactor(env);
   const outbound = redactor.hide({ call, facts, model });
-  // A prompt that is cut short might lose its "but not this", and placeholders can lengthen one.
+  // Drop a long prompt, since truncating it might lose a "but not this". Redaction can make a prompt longer.
   if ((outbound.model?.judge?.prompt?.length ?? 0) > LONGEST_PROMPT) delete outbound.model?.judge;
   return { local, decision, outbound: { ...outbound, guidance }, redactor };
 }
@@ -176,7 +176,7 @@ async function fetchPolicy({ policy, service }: Account): Promise<undefined> {
   policy.update(await service.client.policy.get(IMPATIENT));
 }
 
-/** The policy has changed since it was last seen. No further call leaves until it has been read again. */
+/** On a `planning-local` error the cached policy is stale. Expire it, so no call is sent until it is fetched again. */
 function refetchPolicyIfRefused(account: Account): (error: unknown) => Promise<undefined> {
   return (error) => {
     if (!(error instanceof ServiceError && error.code === 'planning-local')) throw error;
@@ -204,7 +204,7 @@ function leavesOut({ steps, gaps, skipped }: ReadyPlan, local: ReadyPlan): boole
   return named(steps).length < named(local.steps).length;
 }
 
-/** Whatever is wrong with the service, the call is still protected. `doctor` says what it was. */
+/** Undefined on any service failure, so the call is still protected. `doctor` reports the cause. */
 async function unlessDown<T>(account: Account, request: () => Promise<T>): Promise<T | undefined> {
   if (Date.now() - (account.failedAt ?? 0) < RESPITE_MILLISECONDS) return undefined;
   try {

@@ -44,7 +44,10 @@ const NOTHING_THERE: Gap = {
   blocking: false,
 };
 
-/** In the client's own words. What a command printed goes to a model only as a probe, which policy must allow. */
+/**
+ * Describes the steps that saved nothing, without their output. Output reaches a model only as a probe, which policy
+ * must allow.
+ */
 function shortfalls(backup: Capturing, plan: ReadyPlan): string[] {
   const refusals = plan.gaps.filter(
     ({ code, message }) => code === 'refused' && message.startsWith('a step of tier 4'),

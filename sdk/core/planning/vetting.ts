@@ -16,7 +16,7 @@ import { type Context, limitsFor, policyOf } from '../context.ts';
 import { isNeverCaptured } from './withheld.ts';
 
 const PROBE_MILLISECONDS = 5000;
-/** More is read than is sent, so that a secret at the cut is still seen whole. */
+/** Read more than is sent, so that a secret at the truncation point is still detected. */
 const PROBE_BYTES = 4 * LONGEST_REPORT;
 
 /** The client's own checks on what it is asked to run for one call, whoever asks. */
@@ -61,13 +61,13 @@ export class Vetting {
       ({ output }) => output.subarray(0, PROBE_BYTES).toString(),
       (error) => `Failed: ${messageOf(error)}`,
     );
-    // A server may repeat what it was sent.
+    // Mask the secrets that the probe sent, since a server may echo them.
     const sent = this.#bounds.secretsIn(written);
     const masked = redactor.mask(sent.reduce((rest, secret) => rest.replaceAll(secret, '***'), text));
     return masked.length > LONGEST_REPORT ? `${masked.slice(0, LONGEST_REPORT - 6)} [cut]` : masked;
   }
 
-  /** Made on first use, which most calls never come to. */
+  /** Created lazily: most calls never need the bounds. */
   get #bounds(): Bounds {
     const { context, call, redactor } = this;
     this.#made ??= new Bounds(call, context.env, {
@@ -103,7 +103,7 @@ function objectToPath(context: Context, path: string): string | undefined {
   if (isWithin(path, physical(context.account.ownFolder))) return "it reads unregret's own folder";
   if (isNeverCaptured(context, path)) return 'policy never captures this path';
   try {
-    // Reading a pipe takes its data away.
+    // Refuse special files: reading a pipe consumes its data.
     const stats = statSync(path);
     return stats.isFile() || stats.isDirectory() ? undefined : 'it reads something that is no file or folder';
   } catch {

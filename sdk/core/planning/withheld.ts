@@ -15,8 +15,8 @@ export function isNeverCaptured(context: Context, path: string): boolean {
 }
 
 /**
- * What may not leave the machine encrypted may not leave it as a fact either. Nothing tells which files a command
- * read, so any output counts.
+ * Whether a fact must stay on this machine, because it may hold the content of a never-captured path. Any command
+ * output counts, since the files that a command read are unknown.
  */
 export function isWithheld(context: Context, question: Question): boolean {
   if (question.kind !== 'file' && question.kind !== 'output') return false;

@@ -24,7 +24,7 @@ import { isSpoolAtRisk, storeAtRisk } from './own-state.ts';
 export interface Protection {
   /** `pass` and `warn` let the call run. `ask` needs a person's consent first. */
   action: 'pass' | 'warn' | 'ask' | 'deny';
-  /** Why, unless the action is `pass`. */
+  /** The reason for the action. Absent for `pass`. */
   message?: string;
   verdict: Verdict;
   /** The backup, if one was needed and could be recorded. */
@@ -35,7 +35,7 @@ export interface Protection {
 
 export const READ_ONLY: Protection = { action: 'pass', verdict: 'read-only', coverage: 'full', gaps: [] };
 
-/** Needs no set-up, no facts and no service. */
+/** A fast check that needs no set-up, facts or service. */
 export function isProvablyReadOnly(call: ToolCall, env: Env): boolean {
   const { tool, input } = call;
   if (tool !== 'shell') return tool === 'read';
@@ -94,7 +94,7 @@ export async function protect(context: Context, call: ToolCall, options: BeforeO
   return { ...(message ? { action: 'warn', message } : decision), verdict, id, coverage, gaps };
 }
 
-/** Nothing was saved. That stops a call that is known to destroy state, and is worth a word about any other. */
+/** The result when nothing was saved. The gap blocks a call that is known to destroy state, and warns of any other. */
 export function unprotected(plan: ReadyPlan, cause: Gap, policy: Pick<Policy, 'onGap'>): Protection {
   const gaps = [...plan.gaps, { ...cause, blocking: plan.steps.some((step) => !step.precaution) }];
   const { action, message = `unregret saved nothing before this call: ${cause.message}` } = decide(gaps, policy);
@@ -121,7 +121,7 @@ export function uploadsFirst({ durability }: Policy, env: Env): boolean {
   );
 }
 
-/** The spool is no place for a backup if the call would take it, or if the machine is about to be thrown away. */
+/** Uploads before the call if the call may destroy the spool, or if policy asks, as on a disposable machine. */
 async function uploadIfNeeded(context: Context, steps: SavedStep[], policy: Policy, deadline: number): Promise<Gap[]> {
   const { account, env } = context;
   const atRisk = isSpoolAtRisk(context, steps);

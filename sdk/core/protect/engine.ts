@@ -42,7 +42,7 @@ export class Engine {
   readonly #accounts = new Accounts();
   readonly #background = new Background();
   readonly #turns = new Map<string, Promise<unknown>>();
-  /** The user's last words in each session. They are never written down. */
+  /** The latest user prompt of each session. Kept in memory only. */
   readonly #prompts = new Map<string | undefined, string>();
 
   /** Only a `resident` process lives long enough to finish a large first snapshot in the background. */
@@ -117,7 +117,10 @@ export class Engine {
     return this.#inTurn(call, async () => closeRefused(await this.context({ ...caller, recovering: true }), call));
   }
 
-  /** The user spoke, so the session's unanswered calls are over. `briefing` is for the agent, and `message` for the user. */
+  /**
+   * Handles a user prompt, which ends the session's unanswered calls. `briefing` is for the agent, `message` for the
+   * user.
+   */
   async prompted(caller: Caller, session: string, text: string): Promise<{ briefing?: string; message?: string }> {
     this.#prompts.delete(session);
     this.#prompts.set(session, text.slice(0, LONGEST_PROMPT + 1));
@@ -169,7 +172,7 @@ function alsoSaying(notice: string | undefined, protection: Protection): Protect
   return { ...protection, action: action === 'pass' ? 'warn' : action, message: [message, notice].join('\n').trim() };
 }
 
-/** Broken settings or a full disk must not turn protection off unnoticed, so the call is still understood. */
+/** Fallback for broken settings or a full disk. Still analyses the call, so protection is never off unnoticed. */
 async function withoutContext(
   { env, cwd }: Caller,
   call: ToolCall,

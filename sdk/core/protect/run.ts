@@ -22,13 +22,13 @@ export class Stopped extends Error {
 
 export type Supervision = CallOptions & Listeners;
 
-/** How a program that makes calls itself hears from the guard. */
+/** Callbacks from the guard, for a program that makes calls itself. */
 export interface Listeners {
   /** Decides when policy says `ask`. Without it, the call is stopped. */
   confirm?(protection: Protection): boolean | Promise<boolean>;
-  /** Told what was saved, just before the call is made. */
+  /** Called with what was saved, just before the call is made. */
   onProtected?(protection: Protection): void;
-  /** Told what the call destroyed that was not saved. Without it, that is a process warning. */
+  /** Called with the unsaved state that the call destroyed. Defaults to a process warning. */
   onLost?(message: string): void;
 }
 
@@ -49,7 +49,7 @@ export async function guarded<Result>(
     made = true;
     return await make(protection);
   } finally {
-    // The call's own result matters more, and a backup without an after record is still undone safely.
+    // Ignore errors here: the call's own result matters more, and undo is safe without an after record.
     const lost = protection.id && made ? (await engine.after(caller, call).catch(() => undefined))?.message : undefined;
     if (protection.id && !made) await engine.refused(caller, call).catch(() => {});
     if (lost) onLost(lost);
@@ -104,7 +104,7 @@ async function renameInstead(
   call: ToolCall,
 ): Promise<{ protection: Protection; rest?: string[] } | undefined> {
   const command = String(call.input.command);
-  // Settings that do not open are for the usual path to report.
+  // If the context fails to open, fall back to the usual path, which reports the error.
   const context = argumentsOfLoneRemoval(command) && (await engine.context(caller).catch(() => undefined));
   if (!context) return undefined;
   const [{ renamable }, { hold }] = await Promise.all([import('../rewrite/removal.ts'), import('../rewrite/held.ts')]);

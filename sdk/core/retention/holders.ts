@@ -10,16 +10,16 @@ import type { StoredBackup } from '../undo/stored.ts';
 
 export interface Holder {
   backup: Backup;
-  /** The first item in it that was looked for. */
+  /** The first item of the backup that matched the search. */
   key: string;
 }
 
 export interface Holders {
-  /** They have the path, or something below it. */
+  /** Backups that hold the path, or something below it. */
   holders: Holder[];
-  /** They have some of the same content under another name, and so keep it readable. */
+  /** Backups that hold some of the same content under another name, and so keep it readable. */
   copies: Holder[];
-  /** They could not be opened, so nothing is known of them. */
+  /** Backups that could not be opened, so their content is unknown. */
   unchecked: { backup: Backup; reason: string }[];
 }
 
@@ -72,7 +72,9 @@ export async function findHolders(
   return found;
 }
 
-/** Shows `matches` every item of some backups. Successive snapshots share most nodes, and each node is read once. */
+/**
+ * Runs `matches` on every item of some backups. Successive snapshots share most nodes, so results are cached by node.
+ */
 class Search {
   readonly #firstMatchByNode = new Map<Hash, string | undefined>();
 

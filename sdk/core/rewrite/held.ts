@@ -42,7 +42,7 @@ const SPENT = '.spent';
 
 /** Moves a scope's roots into the spool, all or none. Returns the id of the backup that they will be. */
 export async function hold(context: Context, call: ToolCall, scope: FilesScope): Promise<string | undefined> {
-  // A mount would move along, and deleting it from the spool later would empty its source as it is then.
+  // Don't move a tree that holds a mount: deleting it from the spool later would empty the mount's source.
   if (mounts().some((mount) => scope.roots.some((root) => isWithin(mount.path, root.path)))) return undefined;
   const moment = nextMoment(context.account.folder);
   const folder = path.join(context.account.vault.spool.heldFolder, moment.id);
@@ -70,7 +70,7 @@ export async function hold(context: Context, call: ToolCall, scope: FilesScope):
   });
 }
 
-/** Turns all that is held into backups in the spool. It comes before any upload, and before backups are listed. */
+/** Turns all held trees into backups in the spool. Runs before any upload, and before backups are listed. */
 export async function settleHeld(account: Account): Promise<void> {
   for (const name of listFolder(account.vault.spool.heldFolder)) {
     const folder = path.join(account.vault.spool.heldFolder, name);
@@ -120,7 +120,7 @@ async function settle(account: Account, folder: string): Promise<void> {
   } finally {
     backup.discard();
   }
-  // Whatever is at those paths by now is later work: the call left nothing there.
+  // Record the paths as empty. The call removed them, so anything there now is later work.
   const open = new Calls(account.vault).take(keyOf(call));
   if (open)
     await recordAfter(
@@ -133,13 +133,15 @@ async function settle(account: Account, folder: string): Promise<void> {
 }
 
 function underOwnPath(found: Item<FileMeta> | Unread, tree: string): Item<FileMeta> | Unread {
-  // One gap may be shared by two ranges of keys, and must stay one.
+  // Edit the gap in place: two ranges of keys may share one gap, and must keep sharing it.
   if ('gap' in found) found.gap.message = found.gap.message.replaceAll(tree, '');
   else if (found.meta.rebuild) found.meta.rebuild = found.meta.rebuild.replaceAll(tree, '');
   return { ...found, key: found.key.slice(tree.length) };
 }
 
-/** A rebuildable folder in it was not looked at, and may be read-only. */
+/**
+ * Deletes a held folder. Retries after chmod, since a rebuildable folder in it was not checked and may be read-only.
+ */
 async function discard(folder: string): Promise<void> {
   const remove = (): Promise<void> => fs.promises.rm(folder, { recursive: true, force: true });
   await remove()

@@ -20,16 +20,16 @@ import { refreshPolicy } from '../planning/planning.ts';
 import { uploadsFirst } from '../protect/before.ts';
 
 const { R_OK, W_OK, X_OK } = fs.constants;
-/** With these alone, rm says nothing of what it removes, and asks nothing that `-f` or writable files do not settle. */
+/** Options with which rm prints nothing, and prompts only for unwritable files when there is no `-f`. */
 const QUIET_OPTION = /^(-[rRf]+|--recursive|--force)$/;
 
 /** An `rm` that a rename can stand in for. */
 export interface Removal {
-  /** What it removes, which is all there and all removable. */
+  /** The paths to remove. All of them exist and are removable. */
   scope: FilesScope;
-  /** What is left out of the backup, and may be. */
+  /** Acceptable gaps in the backup. */
   gaps: Gap[];
-  /** The real `rm` for operands that do not exist, if there are any: it has its own words and status for those. */
+  /** The real `rm` command for any operands that do not exist, so that rm gives its own message and exit status. */
   rest?: string[];
 }
 
@@ -85,7 +85,7 @@ function rootsOf(operands: string[], { cwd }: Context, recursive: boolean): File
     if (/^\.{0,2}$/.test(baseName(plain)) || (stats.isDirectory() ? !recursive : plain !== operand)) return undefined;
     roots.add(entryAt(plain));
   }
-  // One operand must not lead through another, which rm would have removed by then.
+  // An operand's path must not pass through another operand, which rm would have removed by then.
   const passesThrough = (path: string): boolean =>
     path !== '/' && (roots.has(entryAt(path)) || passesThrough(parent(path)));
   const folders = new Set([
@@ -116,7 +116,7 @@ async function inspect(
       continue;
     }
     const { type, inode, uid } = item.meta as FileMeta;
-    // Through another name, or a log that stays behind, it could still change once it has been moved.
+    // A file could still change after the move, through a hard link or a database log that stays behind.
     if (inode !== undefined || ![0, uid].includes(process.geteuid?.() ?? -1)) return undefined;
     if (item.content && mayBeDatabase(item.content.size ?? 0) && logsOf(item.key).length > 0) return undefined;
     if (type === 'folder' && fs.lstatSync(native(item.key)).dev !== dev) return undefined;

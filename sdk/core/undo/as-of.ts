@@ -12,14 +12,14 @@ import { localFileParts, under } from './versions.ts';
 export interface Piece {
   part: Part;
   entries: ItemEntry[];
-  /** They were saved before the time in question, so a file that is there now may be nearer to it. */
+  /** The entries were saved before the requested time, so a file that exists now may be closer to that time. */
   onlyIfMissing?: boolean;
 }
 
 /**
- * A folder as it was at a time. Each path comes from the first backup since then that holds it, or shows that it did not
- * exist. What none of those knows comes from the backups before. It is empty if no backup since then knows anything.
- * Only backups of the same disk as `like` count, since another machine may have other files at the same path.
+ * Reconstructs a folder as of a time. Each path comes from the first later backup that holds it, or shows that it did
+ * not exist. Other paths come from earlier backups. The result is empty if no later backup covers anything. Only
+ * backups of the same disk as `like` count, since another machine may have other files at the same path.
  */
 export async function folderAsOf(context: Context, folder: string, at: Date, like: StoredBackup): Promise<Piece[]> {
   const later: Part[] = [];
@@ -39,7 +39,7 @@ export async function folderAsOf(context: Context, folder: string, at: Date, lik
     }
   }
   await takeLater();
-  // A folder is made before what is in it.
+  // Sort so that a folder is created before its contents.
   return known.pieces.sort((a, b) => ((a.entries[0]?.key ?? '') < (b.entries[0]?.key ?? '') ? -1 : 1));
 }
 
@@ -51,10 +51,10 @@ export async function savedUnder({ backup, capture }: Part, path: string): Promi
   return entries;
 }
 
-/** What the backups that were looked at so far settle. */
+/** The folder's state, as far as the backups read so far determine it. */
 class Known {
   readonly pieces: Piece[] = [];
-  /** One of them held the whole folder, so the others have nothing to add. */
+  /** A backup held the whole folder, so the others have nothing to add. */
   whole = false;
   readonly #keys = new Set<string>();
   /** A path that one of these covers and does not hold did not exist. */
@@ -65,7 +65,7 @@ class Known {
   async learn(part: Part, { earlier = false } = {}): Promise<void> {
     const { backup, index, capture } = part;
     const scope = capture.scope as FilesScope;
-    // What a call before that time changed had the state after that call, which is not stored.
+    // Skip paths that an earlier call changed: their state after that call is not stored.
     for await (const { key } of earlier ? under(this.folder, (from) => backup.changes(index, from) ?? []) : []) {
       this.#keys.add(key);
     }

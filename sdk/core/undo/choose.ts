@@ -9,7 +9,7 @@ import { type Preview, type PreviewOptions, preview } from './preview.ts';
 import { type PassedOver, passedOverLines, type UndoItem } from './report.ts';
 import type { StoredBackup } from './stored.ts';
 
-/** Which calls an undo is about, where the person named none or a whole session. */
+/** Chooses the calls to undo, when the person named none or a whole session. */
 
 const MOST_PASSED_OVER = 5;
 const WHY = {
@@ -25,7 +25,7 @@ export interface Choice extends Preview {
 
 interface Candidate {
   backup: StoredBackup;
-  /** An earlier undo took a part of it back. */
+  /** An earlier undo reverted part of the call. */
   begun: boolean;
 }
 
@@ -36,7 +36,7 @@ export async function newestChange(context: Context, history: History, options: 
     if (passedOver.length < MOST_PASSED_OVER && !options.only?.length) passedOver.push({ id, title, why: WHY[why] });
   };
   for await (const { backup, begun } of candidates(context, history, passOver)) {
-    // Undo can only say how to restore a plain backup, which it does once. It cannot tell which paths one holds.
+    // For a plain backup, undo only prints restore instructions, once. It cannot tell which paths the backup holds.
     if (backup.header.plain && (begun || options.only?.length)) continue;
     const seen = showsNoChange(backup.record) ? undefined : await preview(context, history, [backup], options);
     if (seen && ((await isWorthUndoing(seen, backup, begun)) || (isBeyondUndo(backup) && !options.only?.length))) {
@@ -84,7 +84,7 @@ export async function wholeSession(
 }
 
 /**
- * Calls that are not undone and are not undos, newest first. They are all of one `Nearness`: the nearest that any call
+ * Calls that are not undone and are not undos, newest first. All have the same `Nearness`: the nearest that any call
  * has, undone or not.
  */
 async function* candidates(
@@ -109,7 +109,7 @@ async function* candidates(
     if (open && distance === Nearness.NEAREST) yield candidate;
     else if (open && distance === nearest) waiting.push(candidate);
   }
-  // With the service down, nearer calls may be on it.
+  // During an outage, don't fall back to these: the service may hold nearer calls.
   if (!history.outage) yield* waiting;
   if (foreign && !waiting.some(({ backup }) => backup === foreign)) passOver(foreign, 'foreign');
 }

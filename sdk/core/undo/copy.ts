@@ -10,7 +10,7 @@ import { ifPresent } from '../../system/own-files.ts';
 import type { UndoItem } from './report.ts';
 import type { StoredBackup } from './stored.ts';
 
-/** Writes saved files into another folder, each under the relative name that `rename` gives. It replaces nothing. */
+/** Writes saved files into another folder, each under the relative name that `rename` gives. Never overwrites. */
 export async function copyFiles(
   backup: StoredBackup,
   entries: AsyncIterable<Entry> | Entry[],
@@ -27,7 +27,7 @@ export async function copyFiles(
   for await (const entry of entries) {
     if (isUnread(entry)) continue;
     const key = path.join(root, rename(entry.key));
-    // A copy belongs to whoever made it, and is no other name of a file that still exists.
+    // A copy is owned by whoever makes it, and is not hard-linked to an existing file.
     const saved = entry.meta as FileMeta;
     const meta = { ...saved, links: 1, ...(process.geteuid?.() !== 0 && ownedByUs(saved)) };
     const there = ifPresent(() => fs.lstatSync(native(key)));

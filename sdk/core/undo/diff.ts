@@ -7,7 +7,7 @@ import type { UndoItem } from './report.ts';
 const MOST_TEXT_BYTES = 1 << 20;
 const PATIENCE_MILLISECONDS = 2000;
 
-/** Finds the diff of an item of a preview. It is empty where there is none, or the state cannot be read. */
+/** Returns a lookup of each preview item's diff. A diff is empty if there is none, or the state cannot be read. */
 export async function diffLookup(parts: Part[]): Promise<(item: UndoItem) => string> {
   const diffs = new Map<string, string>();
   for (const part of parts) {

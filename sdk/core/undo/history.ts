@@ -23,7 +23,7 @@ export class NotFound extends Error {
 export class History {
   readonly #ciphers = new Map<string, Promise<VaultCipher>>();
   readonly #packs = new Map<string, PackReader>();
-  /** Why `available` came to an early end, if it did. */
+  /** The outage that ended `available` early, if any. */
   outage: ServiceError | undefined;
 
   constructor(
@@ -70,7 +70,7 @@ export class History {
     }
   }
 
-  /** One record that does not open, by damage or by design, must not stand in the way of the others. */
+  /** Skips a record that does not open, whether corrupt or malicious, so that it cannot block the others. */
   async openIfWhole(record: BackupRecord): Promise<StoredBackup | undefined> {
     const backup = await this.open(record).catch(ignoreDamage);
     if (!backup)
@@ -89,7 +89,7 @@ export class History {
     }
   }
 
-  /** By its id, or by a beginning or an end that no other id shares. */
+  /** Finds a backup by its id, or by a unique prefix or suffix of the id. */
   async find(given: string): Promise<StoredBackup> {
     const id = given.trim().toLowerCase();
     const record = BackupId.safeParse(id).success ? await this.#whole(id) : await this.#partial(id);
@@ -168,7 +168,7 @@ export class UndoneBy {
   readonly #finished = new Map<string, StoredBackup[]>();
   readonly #begun = new Set<string>();
 
-  /** The undo that took this backup's call back and still stands, if there is one. None takes a plain one back. */
+  /** The id of the undo that reverted this backup's call and was not itself undone, if any. Plain backups have none. */
   see(backup: StoredBackup): string | undefined {
     const { id, header, after } = backup;
     // An undo on another machine wrote to that machine's disk.

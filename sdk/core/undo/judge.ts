@@ -2,7 +2,7 @@ import { type ChangeEntry, type Entry, type ItemEntry, isUnread, type Overlap } 
 import type { AnyDriver } from '../../kinds/registry.ts';
 import { savedItem } from '../capture/source.ts';
 
-/** What undo makes of one item. `to` is what it would write; without one, it would remove the item. */
+/** Undo's decision about one item. `to` is what it would write; without `to`, it would remove the item. */
 export interface Judgement {
   /**
    * `ready`: the call made this change and nobody has built on it. `unsure`: it differs, but that may be later work.
@@ -20,7 +20,7 @@ export interface Judgement {
  */
 export type Doubt = Overlap | 'unreported' | 'ongoing' | 'unread' | 'restore';
 
-/** One item that an undo is about. Its `after` is unread where nothing tells how the call left it. */
+/** An item that an undo considers. Its `after` is unread if the state in which the call left it is unknown. */
 export interface Claim extends Omit<ChangeEntry, 'overlap'> {
   doubt?: Doubt;
 }
@@ -37,7 +37,7 @@ const DOUBTS: Record<Doubt, string> = {
   ongoing: 'the call ran in the background, so it may be later work',
 };
 
-/** The one place where *before*, *after* and *now* meet. */
+/** Decides what undo does with an item. The only place that compares *before*, *after* and *now*. */
 export function judge(driver: AnyDriver, claim: Claim, now: Entry | undefined, force: boolean): Judgement {
   const { before: to, after } = claim;
   const same = (a: ItemEntry | undefined, b: ItemEntry | undefined): boolean => sameEntry(driver, a, b);
@@ -49,7 +49,8 @@ export function judge(driver: AnyDriver, claim: Claim, now: Entry | undefined, f
   if (to && now && driver.unfinished?.(savedItem(now))) return { state: 'ready', to };
   if (doubt === 'theirs' || doubt === 'outside' || (doubt && to === undefined)) return { state: 'kept', to, note: why };
 
-  // Bringing back what is missing overwrites nothing. But a background call may last for hours, while people delete things.
+  // Restoring a missing item overwrites nothing. But during a background call, which may last hours, a person may have
+  // deleted it.
   const harmless = now?.incidental || (now === undefined && doubt !== 'ongoing');
   const verdict: Judgement = doubt && !harmless ? { state: 'unsure', to, note: why } : { state: 'ready', to };
   const forced: Judgement = { state: 'ready', to, note: 'this overwrites what may be later work' };

@@ -25,6 +25,6 @@ export function lostItems({ id, after, record, isReported }: StoredBackup, parts
     ...parts.flatMap(({ losses }) => losses).map(({ kind, label, event }) => item(kind, label, NOTES[event] + doubt)),
     ...[...named, ...rest].map(({ kind, label, event }) => item(kind, label, NOTES[event] + (isReported ? '' : doubt))),
   ];
-  // What the after record says of an item stands.
+  // Deduplicate by label. The after record's entry wins.
   return [...new Map(items.map((one) => [one.label, one])).values()];
 }

@@ -8,7 +8,7 @@ import type { Context } from '../context.ts';
 import type { StoredBackup } from './stored.ts';
 import { first, localFileParts, under } from './versions.ts';
 
-/** How near a call is to a person who runs `undo` and names none. */
+/** Ranks calls by how near they are to a person who runs `undo` without an id. */
 export class Nearness {
   static readonly NEAREST = 0;
   readonly #inRepository: boolean;
@@ -34,7 +34,8 @@ export class Nearness {
     const there = backup.header.workspace;
     if (there === workspace.root) return true;
     if (!this.#inRepository) return isWithin(physical(cwd), there);
-    // An agent that started elsewhere may have changed this repository. One at HOME holds other projects too.
+    // An agent that started elsewhere may have changed this repository. A workspace at HOME holds other projects too,
+    // so narrow it to the current folder.
     const area = workspace.root === physical(userHome(env)) ? physical(cwd) : workspace.root;
     if (backup.surelyLeftAlone((key) => isWithin(key, area))) return false;
     for (const { index } of (await localFileParts(this.context, backup).catch(ignoreDamage)) ?? []) {

@@ -25,7 +25,7 @@ export interface Change extends Claim {
   planned?: boolean;
   /** What the preview found in its place, where that was not `after`. */
   shown?: { now: Entry | undefined };
-  /** This undo found it unreadable, and has since restored its folder's mode. */
+  /** This undo found the item unreadable, and has since restored its folder's mode. */
   unlocked?: boolean;
   /** The answer about an item that was `unsure`. */
   agreed?: boolean;
@@ -52,7 +52,7 @@ export class Part {
     this.namespace = namespaceOf(step.kind, step.door);
   }
 
-  /** The steps that saved something, in the order in which they are undone: files first, for the rest lives in them. */
+  /** The steps that saved something, in undo order: files first, since other state is stored in them. */
   static async of(context: Context, backup: StoredBackup, kind?: string): Promise<Part[]> {
     const parts: Part[] = [];
     for (const [index, { step, capture }] of (await backup.manifest()).steps.entries()) {
@@ -74,7 +74,7 @@ export class Part {
     return this.backup.changes(this.index) !== undefined;
   }
 
-  /** The smallest scope that holds these changes. An undo usually asks four times about the same ones. */
+  /** The smallest scope that holds these changes. Cached, since an undo usually asks four times about the same ones. */
   scope(changes = this.changes): unknown {
     const last = this.#narrowed;
     if (last?.keys.length === changes.length && changes.every(({ key }, at) => key === last.keys[at]))
@@ -99,7 +99,7 @@ export class Part {
       for await (const change of this.backup.changes(this.index) ?? []) {
         const last = changes.at(-1);
         if (last && change.key <= last.key) throw new Damaged('the changes of a call are out of order');
-        // All of these stay in memory, where one copy of a key will do.
+        // Share one copy of the key string, since all the changes stay in memory.
         for (const side of [change.before, change.after]) if (side?.key === change.key) side.key = change.key;
         changes.push(change);
       }
@@ -116,7 +116,7 @@ export class Part {
     const [{ backup, step }, source] = [this, this.source()];
     const all: Saved = { steps: (await backup.manifest()).steps, entries: (tree, from) => backup.entries(tree, from) };
     const unsaved = async (before: UnreadEntry, now: Item | Unread | undefined): Promise<void> => {
-      // An entry that gives no cause may be a rebuildable one.
+      // An entry with no gap code may be rebuildable, so it does not count as a loss.
       const loss =
         (before.gap ?? 'rebuildable') !== 'rebuildable' && (await lossOf(all, { step, source }, before, now));
       if (loss) this.losses.push(loss);

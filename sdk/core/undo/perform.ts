@@ -11,7 +11,7 @@ import { type UndoItem, type UndoReport, withoutSuperseded } from './report.ts';
 import type { Consent } from './revert.ts';
 import { revertInOrder } from './sequence.ts';
 
-/** An item that cannot be reached or read is not written either, and one that is still changing is a conflict. */
+/** Gaps that don't stop an undo: an unreachable or unreadable item is not written, and a changing one is a conflict. */
 const HARMLESS_GAPS = ['unreachable', 'unreadable', 'unsupported', 'excluded', 'rebuildable', 'unstable'];
 const MOST_STEPS_AN_UNDO = 200;
 
@@ -21,7 +21,7 @@ export interface Job {
   consent: Consent;
   /** The backups that the parts are of, in their order. */
   backups: { id: string }[];
-  /** Whether those count as undone if all goes well. */
+  /** Whether the backups count as undone if all goes well. */
   whole: boolean;
   /** Items that had already failed in the preview. */
   failed?: UndoItem[];
@@ -78,7 +78,7 @@ async function performBatch(context: Context, job: Job, ids: string[]): Promise<
     await backup.record({ title });
     undo = backup.id;
   } catch (error) {
-    // What filled the disk may be the very thing that is to be undone.
+    // `force` may go on without a backup, since the call being undone may be what filled the disk.
     if (!isDiskFull(error)) throw error;
     if (!consent.force) throw notBackedUp('the disk is full');
   } finally {
@@ -86,7 +86,7 @@ async function performBatch(context: Context, job: Job, ids: string[]): Promise<
   }
 
   const items = failed.concat(await revertInOrder(parts, consent));
-  // A command that nobody agreed to can still be run by a later undo.
+  // A restore command that was not approved can still be run by a later undo.
   const waits = (kind: string): boolean =>
     parts.some(({ driver, capture }) => driver.kind === kind && driver.script?.(capture.scope));
   const unfinished = new Set(
@@ -99,7 +99,7 @@ async function performBatch(context: Context, job: Job, ids: string[]): Promise<
   const outcome =
     unfinished.size === 0 ? { complete: true as const } : { undone: undoes.filter((id) => !unfinished.has(id)) };
   const open = new Calls(context.account.vault).take(keyOf(call));
-  // The items are written by now, and that must be reported. Unmarked, the call is merely offered for undo again.
+  // Ignore errors: the items are written, and that must be reported. At worst the call is offered for undo again.
   if (open) await recordAfter(context, open, { undo: outcome }).catch(() => {});
   return { items, undo };
 }
@@ -108,7 +108,7 @@ async function performBatch(context: Context, job: Job, ids: string[]): Promise<
 function writesAt({ changes }: Part): (entry: Entry) => boolean {
   const keys = changes.flatMap(({ key, planned }) => (planned ? key : []));
   return (entry) => {
-    // The keys are in order, so the first one from the entry on decides.
+    // Binary search for the first key at or after the entry's, which decides.
     let [low, high] = [0, keys.length];
     while (low < high) {
       const middle = (low + high) >>> 1;

@@ -1,7 +1,10 @@
 import type { UndoItem } from './report.ts';
 import type { StoredBackup } from './stored.ts';
 
-/** Undo never runs a plain backup's commands: anyone with the token wrote them, and they overwrite later work. */
+/**
+ * Undo never runs a plain backup's commands: anyone with the token could have written them, and they overwrite later
+ * work.
+ */
 export async function manualItems(backup: StoredBackup): Promise<UndoItem[]> {
   const { id } = backup;
   return (await backup.manifest()).steps.flatMap(({ step: { kind, reason }, capture }, index) => {

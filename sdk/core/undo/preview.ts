@@ -22,7 +22,7 @@ export interface Preview {
   items: UndoItem[];
   /** The items that a person can decide about. */
   unsure: Map<UndoItem, Change>;
-  /** What was lost, the steps of which not even the list of changes could be had, and those of plain backups. */
+  /** Lost items, steps whose list of changes could not be read, and the steps of plain backups. */
   failed: UndoItem[];
   gaps: Gap[];
 }
@@ -35,7 +35,7 @@ export interface PreviewOptions {
 /** What the newer undos will have made of the items of one namespace, by key. */
 type Future = Map<string, Entry | undefined>;
 
-/** What undoing these backups, newest first, would do. It changes nothing. */
+/** Computes what undoing these backups, newest first, would do. Read-only. */
 export async function preview(
   context: Context,
   history: History,
@@ -55,7 +55,7 @@ export async function preview(
     const parts = await Part.of(context, backup).catch((error) => {
       result.failed.push(stepFailure(backup, backup.record.kinds.join(), backup.header.title, error));
     });
-    // How to rebuild a folder is of no use while the folder is still there.
+    // Hide a rebuild hint while the folder is still there.
     const matters = ({ code }: Gap): boolean => code !== 'rebuildable' || backup.destroyedUnsaved || !backup.isReported;
     const gaps = parts ? (await backup.manifest()).gaps : [];
     result.gaps.push(...gaps.filter(matters));
@@ -110,7 +110,7 @@ function selector(only: string[], cwd: string): (name: string) => boolean {
 }
 
 function stepFailure(backup: StoredBackup, kind: string, label: string, error: unknown): UndoItem {
-  // With the service down nothing can be said of any item.
+  // A service error affects every item, so fail the whole preview.
   if (error instanceof ServiceError) throw error;
   return { backup: backup.id, kind, key: '', label, action: 'restore', status: 'failed', note: messageOf(error) };
 }

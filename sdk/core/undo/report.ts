@@ -4,16 +4,16 @@ import type { Gap } from '../../../shared/protocol/gap.ts';
 import type { Judgement } from './judge.ts';
 import type { BackupRecord, StoredBackup } from './stored.ts';
 
-/** What people and programs are told about backups and undos. */
+/** The report types for backups and undos, shown to people and returned to programs. */
 
 export interface BackupSummary extends Omit<BackupRecord, 'version' | 'sealed' | 'after'> {
   title: string;
   workspace: string;
   /** How many items the call changed. Absent if the state was not read after it. */
   changed?: number;
-  /** How many of them were not saved. */
+  /** How many of the changed items were not saved. */
   lost?: number;
-  /** The first few of those, in words. */
+  /** Descriptions of the first few losses. */
   losses?: string[];
   /** The call never reported back, so it may not have run, and what changed may be the work of others. */
   unreported?: true;
@@ -21,7 +21,7 @@ export interface BackupSummary extends Omit<BackupRecord, 'version' | 'sealed' |
   undoes?: string[];
 }
 
-/** What can be told of a backup without its key. */
+/** The fields of a backup that are readable without its key. */
 export type ClearSummary = Omit<BackupSummary, 'title' | 'workspace' | 'undoes' | 'losses'>;
 
 export function summarise({ record, header: { title, workspace, undoes }, after }: StoredBackup): BackupSummary {
@@ -47,7 +47,7 @@ export interface UndoItem {
   /** In a preview, what undo would make of it. Afterwards, how it ended. */
   status: Judgement['state'] | Result;
   note?: string;
-  /** In a preview, for an item that holds something else than the call left: differs whenever that does. */
+  /** In a preview, a fingerprint of the item's present state, if that is not what the call left. */
   found?: string;
 }
 
@@ -79,7 +79,7 @@ export function allWell(items: UndoItem[]): boolean {
   return !items.some(({ status }) => ['conflict', 'manual', 'failed', 'lost', 'unreadable'].includes(status));
 }
 
-/** Drops what was left alone for one call, if the undo of an older one then deals with the same item. */
+/** Drops an item that was skipped for one call, if the undo of an older call then handles it. */
 export function withoutSuperseded(items: UndoItem[]): UndoItem[] {
   const isLeft = ({ status }: UndoItem): boolean => status === 'conflict' || status === 'kept' || status === 'unsure';
   const leftKeys = new Set(items.filter(isLeft).map(({ key }) => key));

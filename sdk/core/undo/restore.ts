@@ -16,7 +16,7 @@ import { spellings } from './spellings.ts';
 import { type Version, versionsOf } from './versions.ts';
 
 export interface RestoreOptions {
-  /** The version that it had at this time. */
+  /** Restore the version from this time. */
   at?: Date;
   /** Puts a copy into this folder, and leaves the original place alone. */
   to?: string;
@@ -24,7 +24,7 @@ export interface RestoreOptions {
   force?: boolean;
 }
 
-/** Brings back the saved version of one file or folder. What it replaces is backed up first; it removes nothing. */
+/** Restores the saved version of one file or folder. Backs up what it replaces first, and never removes anything. */
 export async function restore(context: Context, given: string, options: RestoreOptions): Promise<UndoReport> {
   const { version, target } = await chooseVersion(context, path.resolve(context.cwd, given), options);
   const oneFile = version.entry !== undefined && (version.entry.meta as FileMeta).type !== 'folder';
@@ -76,7 +76,7 @@ async function chooseVersion(
   { at }: RestoreOptions,
 ): Promise<{ version: Version; target: string }> {
   const targets = await spellings(context, full);
-  // Another machine's version of a path is only for when this disk's backups have none.
+  // Fall back to another machine's version of a path only if this disk's backups have none.
   const tries = [true, false].flatMap((thisDiskOnly) => targets.map((target) => ({ target, thisDiskOnly })));
   for (const { target, thisDiskOnly } of tries) {
     const missing = ifPresent(() => fs.lstatSync(native(target))) === undefined;
@@ -109,7 +109,7 @@ async function pick(
     if (at && new Date(record.capturedAt) >= at) next = version;
     else if (next) break;
     else if (event === 'created' || (record.undo && !missing)) continue;
-    // A folder that is gone is wanted whole, not as the few files of it that some later call named.
+    // For a missing folder, prefer a whole copy to the few files of it that a later call named.
     else if (missing && entry === undefined) inPart ??= version;
     else return version;
   }

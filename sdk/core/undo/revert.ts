@@ -40,7 +40,7 @@ export function judgeIn(part: Part, change: Change, now: Entry | undefined, forc
 export async function judgeAll(part: Part, changes: Change[], { force, previewed }: Consent): Promise<Judged[]> {
   const judged: Judged[] = [];
   for await (const [change, now] of part.present(changes)) {
-    // What was locked from the end of the call until now is as the call left it.
+    // An item that was unreadable from the end of the call until now is as the call left it.
     if (change.unlocked && !change.doubt && isUnread(change.after)) change.after = now;
     const asked = force || change.agreed !== undefined;
     const stale = asked && previewed && !isAsShown(part, change, now);
@@ -64,7 +64,7 @@ export function describe(part: Part, { change, now, to, state, note }: Judged): 
   const { key, before } = change;
   const missing = state === 'done' ? change.after === undefined || isUnread(change.after) : now === undefined;
   const action = before === undefined ? 'remove' : missing ? 'restore' : 'revert';
-  // A snapshot sees a person's edits too.
+  // Flag changes that only a snapshot saw, since they may be a person's edits.
   const seen = part.step.precaution && !change.doubt && state === 'ready' ? 'changed during the call' : undefined;
   const torn = to?.torn ? 'it was being written while it was saved' : undefined;
   const script = to && state === 'ready' ? part.driver.script?.(part.capture.scope) : undefined;
@@ -103,7 +103,7 @@ export async function revert(part: Part, consent: Consent, wanted = part.changes
   return items;
 }
 
-/** Nothing but a person's own yes runs a driver's `script`: neither `--yes` nor `--force` stands for it. */
+/** A driver's `script` runs only with a person's explicit approval. Neither `--yes` nor `--force` gives it. */
 async function withheld(part: Part, writing: Judged[], { approve }: Consent): Promise<Map<string, Ending> | undefined> {
   const script = part.driver.script?.(part.capture.scope);
   if (script === undefined || !writing.some(({ to }) => to) || (await approve?.(script))) return undefined;
@@ -128,7 +128,7 @@ async function write(part: Part, writing: Judged[], { force }: Consent): Promise
     }
   }
   const outcomes = new Map<string, Outcome>();
-  // What is missing is usually written first.
+  // Order the read-ahead as drivers usually write: missing items first.
   const expected = writing.toSorted((a, b) => Number(Boolean(a.now)) - Number(Boolean(b.now))).map(({ to }) => to);
   await backup.expecting(expected, async () => {
     for await (const outcome of driver.apply(changes(), part.source().door, {

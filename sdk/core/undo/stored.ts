@@ -45,12 +45,12 @@ export class StoredBackup {
     return this.record.id;
   }
 
-  /** Whether this installation made it. */
+  /** Whether this installation made the backup. */
   get isOwn(): boolean {
     return this.record.vault === this.vault.id;
   }
 
-  /** Whether it was made on this disk: by this installation, or by an earlier one in the very same folder. */
+  /** Whether the backup was made on this disk: by this installation, or by an earlier one in the very same folder. */
   get isOfThisDisk(): boolean {
     const { folder, workspace } = this.header;
     return this.isOwn || (folder !== undefined && folder === folderId(workspace));
@@ -79,7 +79,7 @@ export class StoredBackup {
     return chunk;
   };
 
-  /** Speeds up work that reads the content of these entries, in about this order. */
+  /** Runs `work` with read-ahead for the content of these entries, which it reads in about this order. */
   async expecting(entries: (ItemEntry | undefined)[], work: () => Promise<void>): Promise<void> {
     const isUploaded = ({ chunks }: Extent): boolean => !chunks.every((hash) => this.vault.spool.has(hash));
     const ahead = new ReadAhead(this.packs, entries.flatMap((entry) => entry?.content ?? []).filter(isUploaded));
@@ -92,7 +92,10 @@ export class StoredBackup {
     }
   }
 
-  /** From the packs that the cache knows, then from this backup's own, then from any later copy in the vault. */
+  /**
+   * Reads a chunk from the packs that the cache knows, then from this backup's own, then from any later copy in the
+   * vault.
+   */
   async readUploaded(hash: Hash, options?: { anew: boolean }): Promise<Uint8Array | undefined> {
     const read = (): Promise<Uint8Array | undefined> => this.packs.read(hash, options);
     const known = await read();

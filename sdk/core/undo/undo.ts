@@ -5,7 +5,10 @@ import { perform } from './perform.ts';
 import { type PreviewOptions, preview } from './preview.ts';
 import { allWell, distinct, summarise, type UndoItem, type UndoReport, withoutSuperseded } from './report.ts';
 
-/** Nothing; only what is sure; what is `unsure` too; or these `unsure` items, keeping the others for good. */
+/**
+ * What to undo: nothing; only the sure items; the `unsure` ones too; or the listed `unsure` ones, keeping the others
+ * for good.
+ */
 export type Answer = 'no' | 'sure' | 'all' | UndoItem[];
 
 export interface UndoOptions extends PreviewOptions {
@@ -13,13 +16,13 @@ export interface UndoOptions extends PreviewOptions {
   id?: string;
   session?: string;
   dryRun?: boolean;
-  /** Goes ahead without `confirm`. It never overwrites what may be later work: that takes `force`, or an answer. */
+  /** Skips `confirm`. Never overwrites what may be later work: that needs `force`, or an answer. */
   yes?: boolean;
   /** Shows a person a restore command that a model or a rule wrote. Without their yes, its item is `manual`. */
   approve?(command: string): boolean | Promise<boolean>;
-  /** Sees the preview before anything is written. */
+  /** Called with the preview before anything is written. */
   onPreview?(preview: UndoReport): void;
-  /** Puts the preview to a person. An item that changes after it is not overwritten, not even by `force`. */
+  /** Asks a person to confirm the preview. An item that changes afterwards is not overwritten, even with `force`. */
   confirm?(preview: UndoReport): Promise<Answer>;
 }
 

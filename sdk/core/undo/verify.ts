@@ -8,7 +8,7 @@ export interface Verified {
   id: string;
   title?: string;
   chunks: number;
-  /** How many of them are damaged or missing. */
+  /** How many of the chunks are damaged or missing. */
   damaged: number;
 }
 
@@ -27,7 +27,7 @@ export class Verifier {
       chunks: 0,
       damaged: record.after && !backup.after ? 1 : 0,
     };
-    // A good copy in the spool says nothing of the one that the service has, and the cache nothing of its index.
+    // Bypass the spool and the cached index: neither proves that the service's copy is intact.
     const read = record.committedAt ? (hash: Hash) => backup.readUploaded(hash, { anew: true }) : backup.read;
     const check = async (hash: Hash): Promise<Uint8Array> => {
       const chunk = await read(hash);

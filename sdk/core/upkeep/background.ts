@@ -12,12 +12,12 @@ import { type Context, policyOf } from '../context.ts';
 import { tendCache } from './cache.ts';
 import { reportPresence } from './presence.ts';
 
-/** Long enough for a quick call's backup and its after record to travel together. */
+/** Upload delay, so that a quick call's backup and its after record are batched together. */
 const GATHER_MILLISECONDS = 300;
 const RETRY_MILLISECONDS = { first: 1000, longest: 30_000 };
-/** A snapshot that is built in the background is kept this often, so that little is lost if the process ends. */
+/** How often a background snapshot is checkpointed, so that little is lost if the process ends. */
 const SLICE_MILLISECONDS = 20_000;
-/** The first comes late enough to miss the calls that started the process. */
+/** Upkeep intervals. The first run is delayed past the calls that started the process. */
 const UPKEEP_MILLISECONDS = { first: 20_000, later: 600_000 };
 const WARN_EVERY_MILLISECONDS = 3_600_000;
 const LESSON_GRACE_MILLISECONDS = 5000;
@@ -25,7 +25,7 @@ const LESSON_GRACE_MILLISECONDS = 5000;
 export interface UploadFailure {
   at: string;
   message: string;
-  /** The token with which it will go on failing until a person acts. */
+  /** For a permanent failure, the id of the token with which uploads will fail until a person acts. */
   lastingFor?: string;
 }
 
@@ -41,7 +41,7 @@ export async function settle(account: Account): Promise<void> {
 
 export async function flushAccount(account: Account): Promise<void> {
   try {
-    // What cannot be made a backup yet must not hold up those that are.
+    // Upload the other backups even if a held tree cannot be turned into a backup yet.
     await settle(account).finally(() => account.vault.flush());
     if (lastUploadFailure(account)) note(failureFile(account), null);
   } catch (error) {
@@ -51,7 +51,7 @@ export async function flushAccount(account: Account): Promise<void> {
   }
 }
 
-/** What to tell the user, at most once an hour, while uploads fail for a cause that trying again does not mend. */
+/** A warning for the user, at most once an hour, while uploads fail for a reason that a retry cannot fix. */
 export function uploadWarning(account: Account): string | undefined {
   const failure = lastUploadFailure(account);
   if (failure?.lastingFor !== account.service.tokenId) return undefined;
@@ -70,7 +70,7 @@ function note(file: string, value: UploadFailure | number | null): void {
   try {
     writeWhole(file, JSON.stringify(value), { durable: false });
   } catch {
-    // The disk is full, or the folder is gone. The caller still hears of the upload's own failure.
+    // Ignore a full disk or a missing folder. The caller still gets the upload's own error.
   }
 }
 
@@ -78,7 +78,7 @@ function failureFile(account: Account): string {
   return path.join(account.folder, 'upload-failure.json');
 }
 
-/** The work that no call waits for. */
+/** Background work, which no call waits for. */
 export class Background {
   readonly #timers = new Map<Account, NodeJS.Timeout>();
   readonly #upkeep = new Map<Account, NodeJS.Timeout>();
@@ -90,9 +90,11 @@ export class Background {
     return this.#timers.size + this.#running.size === 0;
   }
 
-  /** Uploads soon, and keeps trying. Only the first attempt keeps a process from ending; the spool outlasts it. */
+  /**
+   * Schedules an upload, with retries. Only the first attempt keeps the process alive; the spool persists after exit.
+   */
   upload(account: Account, failures = 0): void {
-    // A first attempt that is due is never put off, or a steady stream of calls would keep it from starting.
+    // Never postpone a scheduled first attempt, or a steady stream of calls would starve it.
     const due = this.#timers.get(account);
     if (this.#stopped || (due && (failures > 0 || due.hasRef()))) return;
     if (!this.#upkeep.has(account)) this.#keepUp(account, UPKEEP_MILLISECONDS.first);
@@ -107,7 +109,7 @@ export class Background {
     this.#timers.set(account, failures === 0 ? timer : timer.unref());
   }
 
-  /** Goes on with snapshots that ran out of time. Nothing is recorded: the next call's snapshot finds it all stored. */
+  /** Resumes snapshots that timed out. Records no backup: the next call's snapshot finds the content already stored. */
   warm(context: Context, steps: SavedStep[]): void {
     const key = `${context.account.folder} ${context.workspace.root}`;
     if (this.#warming.has(key)) return;
@@ -132,7 +134,7 @@ export class Background {
     await Promise.all(this.#running);
   }
 
-  /** Brings expiry and purges to this machine now and then, for as long as the process lives anyway. */
+  /** Periodically applies expiry and purges on this machine, without keeping the process alive. */
   #keepUp(account: Account, wait: number): void {
     const turn = (): void => {
       if (!account.vault.intact) return void this.#upkeep.delete(account);
@@ -144,7 +146,7 @@ export class Background {
     this.#upkeep.set(account, setTimeout(turn, wait).unref());
   }
 
-  /** Returns whether there is more to do, and it is getting there. */
+  /** Captures one slice. Returns whether work remains and this slice made progress. */
   async #slice(context: Context, step: SavedStep['step']): Promise<boolean> {
     const { account, settings } = context;
     const draft = new Draft(account.vault, { spoolBytes: settings.spoolMegabytes * MEGABYTE });

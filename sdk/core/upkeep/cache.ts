@@ -8,7 +8,7 @@ import type { Account } from '../account/account.ts';
 
 const OVERDUE_MILLISECONDS = 86_400_000;
 
-/** Makes this machine forget what has expired or been purged. A service that does not answer is asked next time. */
+/** Drops expired and purged data from this machine. If the service does not answer, the next run asks again. */
 export async function tendCache(account: Account): Promise<void> {
   const { vault, policy } = account;
   vault.refresh();
@@ -19,7 +19,7 @@ export async function tendCache(account: Account): Promise<void> {
   const status = await statusOf(account);
   if (status?.purged) return vault.retire();
   if (status) vault.stamps.notePurges(status.purges);
-  // It also deletes what is left here of a vault that was purged earlier.
+  // The flush also deletes local leftovers of a vault that was purged earlier.
   await vault.flush().catch(() => {});
 }
 

@@ -8,7 +8,7 @@ import type { Account } from '../account/account.ts';
 const EVERY_MILLISECONDS = 60_000;
 const IMPATIENT = { timeout: 2000, retries: 0 };
 
-/** The last report that arrived. */
+/** The last report that reached the service. */
 interface Told {
   at: number;
   behind: boolean;
@@ -16,8 +16,8 @@ interface Told {
 }
 
 /**
- * Tells the service how this installation is doing, for `unregret members`: once a minute, and at once when a backlog
- * begins or ends, or the first hook has fired. It never throws, and no call waits for it.
+ * Reports this installation's status to the service, for `unregret members`: once a minute, and at once when a backlog
+ * begins or ends, or the first hook has fired. Never throws, and no call waits for it.
  */
 export async function reportPresence({ folder, ownFolder, vault, service }: Account): Promise<void> {
   const file = path.join(folder, 'reported.json');
@@ -35,7 +35,7 @@ export async function reportPresence({ folder, ownFolder, vault, service }: Acco
     await service.client.members.report(report, IMPATIENT);
     writeWhole(file, JSON.stringify(now), { durable: false });
   } catch {
-    // The upload beside it meets the same trouble, and `doctor` tells of that.
+    // Ignore the failure: the upload hits the same error, and `doctor` reports that.
   }
 }
 
