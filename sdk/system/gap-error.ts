@@ -13,7 +13,7 @@ export class GapError extends Error {
   }
 }
 
-/** The gap that an error leaves. `what` is the state that it was about. */
+/** Converts an error to a gap. `what` names the affected state. */
 export function gapOf(error: unknown, what: string, otherwise: Gap['code']): Gap {
   if (isDiskFull(error)) return { code: 'disk-full', message: `${what}: the disk is full`, blocking: true };
   const code = error instanceof GapError ? error.code : otherwise;

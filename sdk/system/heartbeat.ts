@@ -10,7 +10,7 @@ export function beat(ownFolder: string, harness: string): void {
     if (!fs.existsSync(path.join(ownFolder, 'hooks'))) fs.mkdirSync(path.join(ownFolder, 'hooks'), 0o700);
     fs.writeFileSync(path.join(ownFolder, 'hooks', harness), '');
   } catch {
-    // The event matters more than the note of it.
+    // A failed heartbeat must not fail the event.
   }
 }
 

@@ -4,7 +4,7 @@ import { errorCode } from './errors.ts';
 
 const RETRY_MILLISECONDS = 50;
 
-/** Locks a file against every other process, until it is released or this one dies. `undefined` if it is taken. */
+/** Takes an exclusive file lock, held until it is released or the process dies. `undefined` if already locked. */
 export function tryLock(file: string): (() => void) | undefined {
   // Node has no file locks, and SQLite has portable ones.
   const database = new Database(file);
@@ -21,7 +21,7 @@ export function tryLock(file: string): (() => void) | undefined {
   };
 }
 
-/** `signal` ends the wait for the lock, and never the work. */
+/** `signal` aborts only the wait for the lock, not the work. */
 export async function withLock<T>(file: string, work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
   let release = tryLock(file);
   for (; release === undefined; release = tryLock(file)) await sleep(RETRY_MILLISECONDS, undefined, { signal });

@@ -1,7 +1,7 @@
-/** Enough for most workspaces, and little enough for the memory budget. */
+/** Default size limit: fits most workspaces, and stays within the memory budget. */
 const MOST_ENTRIES = 25_000;
 
-/** A map in front of something slower, for look-ups made once a file. It starts again when it is full. */
+/** An in-memory cache for per-file lookups. Clears itself when full. */
 export class Memo<Value> extends Map<string, Value> {
   constructor(private readonly most = MOST_ENTRIES) {
     super();

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode } from './errors.ts';
 
-/** How the client keeps its own files: private, whole or absent, and on the disk before it relies on them. */
+/** The client's own files are private, written atomically, and synced to disk before it relies on them. */
 
 export const TEMPORARY = '.tmp';
 
@@ -25,7 +25,7 @@ export function syncFolder(folder: string): void {
 export interface WriteOptions {
   /** A file that is already there wins, so that racing processes agree on one. */
   once?: boolean;
-  /** Off for what may be lost in a power cut. */
+  /** Whether to sync to disk. Off for data that may be lost in a power cut. */
   durable?: boolean;
 }
 
@@ -54,7 +54,7 @@ export function ifPresent<T>(read: () => T): T | undefined {
   }
 }
 
-/** A JSON file that the client can do without: damaged counts as absent. */
+/** Reads a JSON file that the client can do without. A damaged file counts as absent. */
 export function readDisposable<T>(file: string): T | undefined {
   try {
     return JSON.parse(fs.readFileSync(file, 'utf8'));

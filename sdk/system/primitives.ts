@@ -5,7 +5,7 @@ import type { Hash } from '../../shared/format/cipher.ts';
 import type { Primitives } from '../../shared/format/primitives.ts';
 
 const TAG_BYTES = 16;
-/** Below this, a trip to the thread pool costs more than the work. */
+/** Below this size, using the thread pool costs more than the work itself. */
 const SMALL_BYTES = 64 << 10;
 
 const compress = promisify(zlib.brotliCompress);
@@ -15,7 +15,7 @@ export function hashOf(data: Uint8Array | string): Hash {
   return hash('sha256', data, 'base64url');
 }
 
-/** For a thread that has nothing else to do meanwhile. */
+/** Synchronous primitives, for a thread that has nothing else to do meanwhile. */
 export const blockingPrimitives: Primitives = {
   random: randomBytes,
   hmacSha256: (key, message) => createHmac('sha256', key).update(message).digest(),
@@ -47,7 +47,7 @@ export const primitives: Primitives = {
       : decompress(compressed, expanding(compressed, limit)),
 };
 
-// Output that outgrows `chunkSize` is copied, and room that it does not need is work for the garbage collector.
+// Fit `chunkSize` to the output: too small a buffer causes a copy, and too large a one makes garbage.
 
 function compressing({ length }: Uint8Array): zlib.BrotliOptions {
   return { params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 1 }, chunkSize: length + 64 };

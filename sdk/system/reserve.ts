@@ -4,7 +4,7 @@ import path from 'node:path';
 import { writeWhole } from './own-files.ts';
 
 /**
- * A file that keeps a little of the disk for unregret. A call that fills the disk can be undone only if there is still
+ * Size of a file that reserves disk space for unregret. A call that fills the disk can be undone only if there is still
  * room to record what it changed.
  */
 
@@ -14,10 +14,10 @@ export function keepReserve(ownFolder: string): void {
   const file = path.join(ownFolder, 'reserve');
   try {
     if (fs.existsSync(file) || roomIn(ownFolder) < 4 * RESERVE_BYTES) return;
-    // Zeros take no room where the file system compresses.
+    // Use random bytes, since zeros take no space on a compressing file system.
     writeWhole(file, randomBytes(RESERVE_BYTES), { durable: false });
   } catch {
-    // No call is stopped for want of it.
+    // The reserve is best effort, and never stops a call.
   }
 }
 
@@ -25,7 +25,7 @@ export function spendReserveIfFull(ownFolder: string): void {
   try {
     if (roomIn(ownFolder) < RESERVE_BYTES) fs.rmSync(path.join(ownFolder, 'reserve'), { force: true });
   } catch {
-    // There is no such folder yet.
+    // unregret's folder does not exist yet.
   }
 }
 

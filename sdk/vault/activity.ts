@@ -1,6 +1,6 @@
 import { channel } from 'node:diagnostics_channel';
 
-/** Bytes that this process has just moved, for whoever shows progress. It costs nothing while nobody listens. */
+/** Bytes that this process has just transferred, for progress display. Free when there are no subscribers. */
 export interface Activity {
   verb: 'Reading' | 'Uploading' | 'Fetching';
   bytes: number;

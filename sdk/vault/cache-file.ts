@@ -17,7 +17,7 @@ export class CacheFile {
     private readonly schema: string,
   ) {}
 
-  /** It is open, and its file is still there. */
+  /** Whether the database is open and its file still exists. */
   get intact(): boolean {
     return this.#open?.inode !== undefined && this.#open.inode === ifPresent(() => fs.statSync(this.file).ino);
   }
@@ -34,12 +34,14 @@ export class CacheFile {
     for (const suffix of ['', '-wal', '-shm']) fs.rmSync(this.file + suffix, { force: true });
   }
 
-  /** Reads all of it, so it is for when something that should be here is not. */
+  /** Scans the whole database, so call it only when an expected entry is missing. */
   clearIfDamaged(): void {
     if (this.rows("SELECT 1 FROM pragma_integrity_check(1) WHERE integrity_check <> 'ok'").length > 0) this.clear();
   }
 
-  /** The one value `text` of one row. It comes as bytes, because the binding ends the process at text that is not UTF-8. */
+  /**
+   * The `text` column of one row. Fetched as bytes, because the binding aborts the process on text that is not UTF-8.
+   */
   protected text(sql: string, ...values: Value[]): string | undefined {
     const row = this.#mending(() => this.#statement(sql).get(values) as { text: Uint8Array | null } | undefined);
     return row?.text ? Buffer.from(row.text).toString() : undefined;
@@ -75,12 +77,12 @@ export class CacheFile {
     });
   }
 
-  /** On a full disk it is in memory, until it is closed. */
+  /** Recovers from a corrupt file by clearing it, and from a full disk by using an in-memory database until closed. */
   #mending<T>(work: () => T): T {
     try {
       return work();
     } catch (error) {
-      // The transaction as a whole is tried again.
+      // Inside a transaction, rethrow so that the whole transaction is retried.
       if (this.#inTransaction) throw error;
       if (isDiskFull(error)) {
         this.close();

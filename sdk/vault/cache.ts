@@ -27,7 +27,7 @@ export interface Location {
   pack: string;
   offset: number;
   length: number;
-  /** The pack is lost or damaged. It is still worth a try when reading, but no new backup may rely on it. */
+  /** The pack is lost or damaged. Reads may still try it, but no new backup may rely on it. */
   unfit: number;
 }
 
@@ -36,13 +36,13 @@ export interface Stamped {
   content: Extent;
 }
 
-/** What the client remembers in order to be quick. All of it can be learned again, and none of it is a path. */
+/** The client's local cache. Everything in it can be rebuilt, and it stores no paths. */
 export class Cache extends CacheFile {
   readonly #unfit = new Set<string>();
 
   constructor(
     folder: string,
-    /** Holds an empty file for each damaged pack: the one thing that would take a whole `verify` to learn again. */
+    /** Holds an empty marker file for each damaged pack, since only a full `verify` could rebuild that list. */
     private readonly damagedFolder: string,
   ) {
     super(path.join(folder, 'cache-1.db'), SCHEMA);
@@ -77,7 +77,7 @@ export class Cache extends CacheFile {
     });
   }
 
-  /** The places of each chunk, the newest pack first. Asking about one costs nearly as much as about a dozen. */
+  /** The locations of each chunk, newest pack first. Batch lookups: one costs nearly as much as a dozen. */
   locate(chunks: string[]): Location[][] {
     const places = this.list<[at: number, age: number, pack: string, offset: number, length: number, unfit: number]>(
       `SELECT json_array(wanted.key, -number, packs.id, offset, length, unfit) AS member
@@ -95,7 +95,7 @@ export class Cache extends CacheFile {
     return found;
   }
 
-  /** Whether this process has marked it. */
+  /** Whether this process has marked the pack unfit. */
   foundUnfit(pack: string): boolean {
     return this.#unfit.has(pack);
   }
@@ -129,7 +129,7 @@ export class Cache extends CacheFile {
     return Lease.safeParse(lease).data;
   }
 
-  /** The stamps of the first so many items whose names start like this. */
+  /** The stamps of the first `most` items whose names begin with `start`. */
   stamps(start: string, most: number): Map<string, Stamped> {
     const rows = this.list<[item: string, checksum: string, json: string]>(
       `SELECT json_array(item, checksum, stamped) AS member FROM stamps WHERE item >= ? AND item < ? LIMIT ?`,
@@ -155,7 +155,7 @@ export class Cache extends CacheFile {
     );
   }
 
-  /** Erases the stamps that are at least so old. Their hashes are keys, so the log is emptied of them too. */
+  /** Deletes stamps at least `days` old. Their hashes are keys to content, so the write-ahead log is truncated too. */
   dropStamps(days: number): void {
     this.run('DELETE FROM stamps WHERE day <= ?', days > 0 ? today() - days : Number.MAX_SAFE_INTEGER);
     this.rows('PRAGMA wal_checkpoint(TRUNCATE)');
@@ -170,7 +170,7 @@ export class Cache extends CacheFile {
   }
 }
 
-/** SQLite checks no value that it reads, and a stamp's content goes into backups unread. */
+/** A checksum for a stamp row. SQLite doesn't verify what it reads, and a stamp's content enters backups unread. */
 function checkOf(item: string, json: string): string {
   return hashOf(`${item}${json}`).slice(0, CHECK_CHARACTERS);
 }

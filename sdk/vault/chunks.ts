@@ -5,7 +5,7 @@ import type { AfterHeader, Entry, Extent, Header, Manifest } from '../../shared/
 import { isUnread } from '../../shared/format/record.ts';
 import { type ReadChunk, readNode } from '../../shared/format/tree.ts';
 
-/** From a sealed record down to every chunk that it needs. */
+/** Walks from a sealed record to every chunk that it needs. */
 
 export async function openSealed<Part extends 'backup' | 'after'>(
   cipher: VaultCipher,
@@ -20,13 +20,13 @@ export async function readManifest(extent: Extent, read: ReadChunk): Promise<Man
   return decodeDocument(concat(await Promise.all(extent.chunks.map(read))), "a backup's manifest");
 }
 
-/** A chunk that a record needs. Those below a `lost` one cannot be named. */
+/** A chunk that a record needs. The chunks below a `lost` one cannot be listed. */
 export interface Needed {
   hash: Hash;
   lost?: true;
 }
 
-/** They come a tree node's at a time. */
+/** Yields the needed chunks in batches, one for each tree node. */
 export async function* neededBy(header: Header | AfterHeader, read: ReadChunk): AsyncIterable<Needed[]> {
   if ('steps' in header) {
     // The content that a change names is the backup's own, or was never stored.

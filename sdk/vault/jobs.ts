@@ -6,7 +6,7 @@ import { readSpans, type Span } from './segment.ts';
 
 /** Sealing and opening many chunks, in a form that any thread can be given. */
 
-/** Enough work to be worth a message. */
+/** Minimum batch size for a worker thread, so that a job is worth the cost of a message. */
 export const JOB_SIZE = { bytes: 2 << 20, chunks: 500 };
 
 /** Chunks or their boxes, end to end in one buffer, which a thread hands over without a copy. */
@@ -18,7 +18,7 @@ export interface Parcel {
 /** Some chunks of one segment, to be sealed; or boxes, to be opened. */
 export type Job = { file: string; spans: Span[] } | Parcel;
 
-/** Leaves out what is damaged. A record that needs it then has the gap `lost`, and a reader looks elsewhere. */
+/** Omits damaged chunks. A record that needs one then gets the gap `lost`, and a reader looks elsewhere. */
 export function runJob(cipher: VaultCipher, job: Job): Promise<Parcel> {
   return 'file' in job ? sealChunks(cipher, readSpans(job.file, job.spans)) : openChunks(cipher, job);
 }

@@ -22,8 +22,8 @@ export class Locked extends Error {
 }
 
 /**
- * This installation's vault key, made on first use, and the way to other vaults' keys. What wraps and checks keys is
- * loaded on demand, because a hook's path has no use for it.
+ * This installation's vault key, created on first use, and access to other vaults' keys. The code that wraps and checks
+ * keys is loaded lazily, because hooks don't need it.
  */
 export class Keys {
   readonly vault: string;
@@ -52,7 +52,9 @@ export class Keys {
     return readDisposable<{ vault?: string }>(this.file)?.vault === this.vault;
   }
 
-  /** Hands the key, wrapped, to the organisation. It comes before the first commit, so no backup lacks its key. */
+  /**
+   * Registers the wrapped vault key with the organisation. Runs before the first commit, so no backup lacks its key.
+   */
   async register(): Promise<void> {
     for (let attempt = 1; !this.#registered; attempt++) {
       const { wrapVaultKey } = await import('../../shared/format/envelope.ts');
@@ -73,7 +75,7 @@ export class Keys {
     return confirmed === undefined ? remembered.follow(org) : remembered.accept(org, confirmed);
   }
 
-  /** What a kit opens is not kept here, so it is open only to the caller who brought the kit. */
+  /** A key opened with a kit is not cached, so only the caller who supplied the kit can use it. */
   async cipherOf(vault: string, kit?: Kit): Promise<VaultCipher> {
     if (vault === this.vault) return this.cipher;
     const opened = await kit?.open((await this.client.vaults.get(vault)).wrappedKey);
@@ -91,7 +93,7 @@ export class Keys {
   }
 
   async #askService(vault: string): Promise<VaultCipher | undefined> {
-    // Under customer custody, a key from the service could only open a backup that the service made up.
+    // Under customer custody, don't ask the service: its key could only open a backup that it forged.
     if ((await this.orgKey()).signer) return undefined;
     try {
       return new VaultCipher(Buffer.from((await this.client.vaults.key(vault)).key, 'base64'), primitives);

@@ -1,7 +1,7 @@
 import type { Lease } from '../../shared/protocol/pack.ts';
 import type { Cache } from './cache.ts';
 
-/** The leases that have so long left. Each call leaves a pack, so only those that are asked about are read. */
+/** The leases with at least a given time left. Loaded lazily, since every call adds a pack. */
 export class LiveLeases {
   readonly #known = new Map<string, Lease | undefined>();
   readonly #past: number;
@@ -22,7 +22,7 @@ export class LiveLeases {
     return this.#known.get(pack);
   }
 
-  /** What the service has just said. */
+  /** Records a lease, or its loss, as the service just reported it. */
   set(pack: string, lease: Lease | undefined): void {
     this.#known.set(pack, lease);
   }

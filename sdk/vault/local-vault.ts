@@ -15,7 +15,7 @@ const RELIABLE_MILLISECONDS = 86_400_000;
 
 /** Decides what may leave the machine. */
 export interface Screening {
-  /** Hears of the policy before an upload. Returns whether it forbids capturing anything. */
+  /** Called with the policy before an upload. Returns whether the policy forbids capturing anything. */
   restricts(policy: Policy): boolean;
   /** Takes what the policy has come to forbid out of a waiting record. Returns whether there was any. */
   screen(vault: LocalVault, record: Pending, waiting: Pending[], read: ReadChunk): Promise<boolean>;
@@ -34,16 +34,19 @@ export interface VaultOptions {
 
 /** Which chunks a capture may skip: those in the spool, and those under a live lease. */
 export interface Holdings {
-  /** Answers from memory. A no may only mean that the cache has not been asked. */
+  /** Checks memory only. False may just mean that `learn` has not been called for the hash. */
   known(hash: Hash): boolean;
-  /** Asks the cache, for `known`. */
+  /** Loads these hashes from the cache, for `known`. */
   learn(hashes: Hash[]): void;
 }
 
 /** This installation's backups: their key, what waits to be uploaded, and what the service is known to hold. */
 export class LocalVault {
   readonly client: Client;
-  /** Nothing can be read back, so each capture spools its whole structure, and a new cache sends everything again. */
+  /**
+   * A write-only vault can't read back, so each capture spools its whole structure, and a new cache re-sends
+   * everything.
+   */
   readonly writeOnly: boolean;
   readonly keys: Keys;
   readonly spool: Spool;

@@ -12,15 +12,15 @@ import { JOBS_AT_ONCE, Threads } from './threads.ts';
 
 interface OpenPack {
   builder: PackBuilder;
-  /** Of the builder's chunks, in order. */
+  /** The hashes of the builder's chunks, in order. */
   hashes: Hash[];
-  /** The parcels whose last boxes are in it. */
+  /** The parcels whose last boxes are in this pack. */
   spent: Uint8Array[];
 }
 
 const newPack = (): OpenPack => ({ builder: new PackBuilder(), hashes: [], spent: [] });
 
-/** Seals chunks into packs and uploads them. It holds at most the pack that it fills and the one that it sends. */
+/** Seals chunks into packs and uploads them. Holds at most two packs: one being filled and one being sent. */
 export class Packer {
   readonly #added = new Set<Hash>();
   readonly #threads: Threads;

@@ -35,8 +35,8 @@ export class PackReader {
   ) {}
 
   /**
-   * Brings these packs' indexes into the cache, and `again` replaces what it has of them. The chunks of a pack that is
-   * lost or damaged stay unknown.
+   * Loads these packs' indexes into the cache. `again` replaces cached ones. The chunks of a lost or damaged pack stay
+   * unknown.
    */
   async learn(packs: string[], { again = false } = {}): Promise<void> {
     if (again && !this.#cacheChecked) {
@@ -52,7 +52,7 @@ export class PackReader {
     await Promise.all(Array.from({ length: INDEXES_AT_ONCE }, work));
   }
 
-  /** A new cache learns all that the vault holds, so that it is neither sent twice nor taken for lost. */
+  /** Loads every pack index into a new cache, so that stored chunks are neither re-sent nor considered lost. */
   async learnAll({ again = false } = {}): Promise<void> {
     const { cache, client } = this.local;
     if (!again && cache.note(`listed ${this.vault}`)) return;
@@ -72,7 +72,7 @@ export class PackReader {
     for (const known of cache.locate([id]).flat()) {
       const chunk = anew ? undefined : await this.#open(hash, known).catch(ignoreLoss);
       if (chunk) return chunk;
-      // It may be the cache that is damaged, and not the pack.
+      // Retry with the pack's own index, since the cache may be damaged and not the pack.
       if (!(await (this.#indexes.get(known.pack) ?? this.#learnOne(known.pack)))) continue;
       const location = cache.locate([id])[0]?.find(({ pack }) => pack === known.pack);
       const found = location && (await this.#open(hash, location).catch(ignoreLoss));
@@ -82,7 +82,7 @@ export class PackReader {
     return undefined;
   }
 
-  /** The boxes of the chunks that the cache knows, by hash. It throws at the first that is lost. */
+  /** The boxes of the chunks that the cache knows, by hash. Throws at the first lost one. */
   async boxes(hashes: Hash[]): Promise<Parcel> {
     const places = this.local.cache.locate(hashes.map((hash) => this.cipher.chunkId(hash)));
     const boxes: [Hash, Uint8Array][] = [];
@@ -146,7 +146,7 @@ export class PackReader {
   }
 }
 
-/** A pack that is damaged, cut short or gone is a loss to work around. A service that is down is not. */
+/** Ignores a damaged, truncated or missing pack, so the caller can try another. Rethrows an outage. */
 function ignoreLoss(error: unknown): undefined {
   if (error instanceof Damaged || (error instanceof ServiceError && LOSSES.includes(error.code))) return undefined;
   throw error;

@@ -3,10 +3,10 @@ import { Memo } from '../system/memo.ts';
 import type { Cache, Location } from './cache.ts';
 import type { LiveLeases } from './live-leases.ts';
 
-/** Enough for the largest snapshot that is kept for repeating. */
+/** Sized to fit the chunks of the largest cached snapshot. */
 const MOST_PLACES = 150_000;
 
-/** Where chunks are on the service. Every snapshot asks this of every file, so answers are remembered. */
+/** The locations of chunks on the service. Memoised, since every snapshot looks up every file. */
 export class Places {
   readonly #memo = new Memo<Location>(MOST_PLACES);
 
@@ -15,7 +15,7 @@ export class Places {
     private readonly cipher: VaultCipher,
   ) {}
 
-  /** A place in these packs, if one was found before. It does not ask the cache. */
+  /** A memoised location in these packs, if any. Does not query the cache. */
   known(hash: Hash, packs: LiveLeases): Location | undefined {
     const known = this.#memo.get(hash);
     return known && packs.has(known.pack) && !this.cache.foundUnfit(known.pack) ? known : undefined;
@@ -35,7 +35,7 @@ export class Places {
     });
   }
 
-  /** It has just been uploaded. */
+  /** Records the location of a chunk that was just uploaded. */
   note(hash: Hash, place: Location): void {
     this.#memo.set(hash, place);
   }

@@ -11,8 +11,8 @@ interface Batch {
 }
 
 /**
- * Fetches and opens content a little before a reader comes to it. It is only a short cut: whatever goes wrong, and
- * whatever is asked for out of turn, the reader gets nothing here and takes the way that can tell why.
+ * Prefetches and decrypts content just ahead of a reader. Only an optimisation: on any error or out-of-order request it
+ * returns nothing, and the reader falls back to the normal path, which reports errors.
  */
 export class ReadAhead {
   readonly #threads: Threads;
@@ -50,7 +50,7 @@ export class ReadAhead {
       const { done, value: hashes } = this.#rest.next();
       if (done) return;
       if (this.#coming.length > 0) this.#threads.start();
-      // One after another, because neighbouring batches share the ranges that are fetched.
+      // Fetch sequentially, because neighbouring batches share the fetched ranges.
       const boxes = this.#fetching.then(() => (this.#stopped ? undefined : this.packs.boxes([...hashes])));
       this.#fetching = boxes.catch(() => this.stop());
       this.#coming.push({ hashes, chunks: boxes.then((parcel) => this.#open(parcel)).catch(() => new Map()) });

@@ -6,9 +6,9 @@ import { encodeDocument } from '../../shared/format/json.ts';
 import { syncFolder, TEMPORARY } from '../system/own-files.ts';
 import { type Index, TRAILER_BYTES } from './segment.ts';
 
-/** Small chunks are gathered, and written together. */
+/** Size of the write buffer for small chunks. */
 const GATHER_BYTES = 256 << 10;
-/** The disk is kept busy while a capture goes on, so that the sync for which the call waits is short. */
+/** Sync periodically during a capture, so that the final sync, which the call waits for, is short. */
 const SYNC_EVERY_BYTES = 8 << 20;
 
 export class SegmentWriter {
@@ -16,7 +16,7 @@ export class SegmentWriter {
   readonly #lengths = new Map<Hash, number>();
   #descriptor: number | undefined;
   #size = 0;
-  /** The bytes from `#written` to `#size`. They stay here until a write of them succeeds. */
+  /** The buffered bytes from `#written` to `#size`, kept until they are written successfully. */
   #gathered: Buffer | undefined;
   #written = 0;
   #syncedAt = 0;
@@ -37,7 +37,7 @@ export class SegmentWriter {
     try {
       this.#open();
     } catch {
-      // The first write meets the same error, and makes a gap of it.
+      // Ignore the error: the first write hits it too, and reports a gap.
     }
     return this;
   }
@@ -59,7 +59,7 @@ export class SegmentWriter {
     if (this.#syncs === 0 && this.#written - this.#syncedAt >= SYNC_EVERY_BYTES) this.#sync().catch(() => {});
   }
 
-  /** Gives the disk back all that was added since the segment had this size. */
+  /** Truncates the segment to an earlier size, freeing the disk space. */
   shrinkTo(size: number): void {
     let end = 0;
     if (size < this.#size) {

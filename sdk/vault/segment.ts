@@ -7,11 +7,11 @@ import { hashOf } from '../system/primitives.ts';
 
 /**
  * A segment is the plain chunks of one capture in one local file, `chunks ‖ index ‖ length of the index`, so that a
- * capture of any number of files costs one sync. It gets its name only when it is whole.
+ * capture of any number of files costs one sync. The file is renamed into place only when complete.
  */
 
 export const TRAILER_BYTES = 4;
-/** For this long a segment is on its way to the service, and reading it back would only show the system's cache. */
+/** Don't verify a segment younger than this: it is about to be uploaded, and a read would only hit the page cache. */
 const TRUSTED_MILLISECONDS = 600_000;
 
 export interface Index {
@@ -25,7 +25,7 @@ export interface Span {
   length: number;
 }
 
-/** The chunks that are whole. Each lasts until the next is asked for. */
+/** Yields the intact chunks. They share one buffer, so each is valid only until the next is requested. */
 export function* readSpans(file: string, spans: Span[]): Iterable<[Hash, Uint8Array]> {
   const buffer = Buffer.allocUnsafe(spans.reduce((most, { length }) => Math.max(most, length), 0));
   const descriptor = fs.openSync(file, 'r');

@@ -2,11 +2,13 @@ import type { Hash } from '../../shared/format/cipher.ts';
 import type { Capture } from '../../shared/format/record.ts';
 import type { Gap } from '../../shared/protocol/gap.ts';
 
-/** Of tree nodes, in all. That is about 150,000 files, and the rest of a snapshot takes nearly as much again. */
+/**
+ * Limit on the total size of cached tree nodes: about 150,000 files. The rest of a snapshot takes nearly as much again.
+ */
 export const MOST_SNAPSHOT_BYTES = 40 << 20;
 const MOST_SNAPSHOTS = 64;
 
-/** All that it takes to put a scope's last capture into another backup. */
+/** The data needed to reuse a scope's last capture in another backup. */
 export interface Snapshot {
   unchanged: Unchanged;
   /** The budget under which it was made. */
@@ -14,7 +16,7 @@ export interface Snapshot {
   capture: Capture;
   gaps: Gap[];
   nodes: Uint8Array[];
-  /** Of the nodes. */
+  /** The total size of the nodes. */
   bytes: number;
   content: Hash[];
 }
@@ -48,7 +50,7 @@ export class Snapshots {
 }
 
 /**
- * Whether reading a scope again would give the same items. It costs much less than a read. In doubt, it says no or throws.
- * With `comparing`, nothing new is to be saved, so what has become of rebuildable state does not count.
+ * Whether reading a scope again would give the same items. Much cheaper than a read. Returns false or throws when
+ * unsure. With `comparing`, nothing new is to be saved, so changes to rebuildable state are ignored.
  */
 export type Unchanged = (signal: AbortSignal, comparing?: boolean) => Promise<boolean>;

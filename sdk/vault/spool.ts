@@ -26,8 +26,8 @@ export type Pending =
   { part: 'backup'; id: string; fields: BackupFields } | { part: 'after'; id: string; fields: AfterFields };
 
 /**
- * What has been captured and has not reached the service. Any number of processes may add to it; the one that holds
- * the upload lock removes. A segment is always published before the record that needs it.
+ * Captured data that has not reached the service. Any process may add to it, but only the holder of the upload lock
+ * removes. A segment is always published before the record that needs it.
  */
 export class Spool {
   readonly #segments = new Map<string, Segment>();
@@ -35,7 +35,7 @@ export class Spool {
 
   constructor(readonly folder: string) {}
 
-  /** What an `rm` that became a rename has moved here, until it is made a backup like any other. */
+  /** Holds the files that an `rm` done as a rename moved here, until they become an ordinary backup. */
   get heldFolder(): string {
     return path.join(this.folder, 'held');
   }
@@ -56,7 +56,7 @@ export class Spool {
     );
   }
 
-  /** Looks at the folder again, for `has`, `read` and `size`. */
+  /** Rescans the folder, refreshing `has`, `read` and `size`. */
   segments(): Segment[] {
     const names = new Set(listFolder(this.folder).filter((name) => name.endsWith(SEGMENT)));
     const gone = [...this.#segments.keys()].filter((name) => !names.has(name));
@@ -78,12 +78,12 @@ export class Spool {
     return [...this.#segments.values()].reduce((sum, segment) => sum + segment.size, 0);
   }
 
-  /** Whether a capture may rely on its copy here. */
+  /** Whether the spool has a copy of the chunk that a capture may rely on. */
   has(hash: Hash): boolean {
     return this.#segmentByHash.get(hash)?.isWhole(hash) ?? false;
   }
 
-  /** `undefined` if it is not here, has just left for the service, or is damaged. */
+  /** `undefined` if the chunk is absent, was just uploaded, or is damaged. */
   read(hash: Hash): Uint8Array | undefined {
     const newest = this.#segmentByHash.get(hash);
     return newest?.readIfWhole(hash) ?? (newest && this.#otherCopy(hash, newest));
@@ -101,7 +101,7 @@ export class Spool {
     const records = listFolder(this.folder).flatMap((name): Pending[] => {
       const [, id = '', part] = RECORD.exec(name) ?? [];
       if (part === undefined) return [];
-      // With either of these damaged, the record could never be committed or opened. Its place says what they are.
+      // Take `id` and `vault` from the path: with either one damaged, the record could never be committed or opened.
       const json = { ...readDisposable<object>(path.join(this.folder, name)), id, vault: path.basename(this.folder) };
       const { data: fields } = (part === 'backup' ? BackupFields : AfterFields).safeParse(json);
       if (fields) return [{ id, part, fields } as Pending];
@@ -111,7 +111,7 @@ export class Spool {
     return records.sort((a, b) => (a.id === b.id ? (a.part === 'backup' ? -1 : 1) : a.id < b.id ? -1 : 1));
   }
 
-  /** Files that no longer read. They are kept for a person to look at, and `doctor` names them. */
+  /** Damaged files, kept for a person to inspect. `doctor` lists them. */
   damaged(): string[] {
     return listFolder(this.folder)
       .filter((name) => name.endsWith('.damaged'))

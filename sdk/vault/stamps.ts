@@ -6,26 +6,29 @@ import type { Cache, Stamped } from './cache.ts';
 import { Snapshots } from './snapshots.ts';
 
 const BATCH = 20_000;
-/** Stamps of deleted files would otherwise stay as long as any backup. The others cost one more read a month. */
+/**
+ * Expiry for stamps, or those of deleted files would last as long as any backup. Costs other files one more read a
+ * month.
+ */
 const MOST_DAYS = 30;
 const MOST_FOLDERS = 64;
 const MOST_OF_A_FOLDER = 2000;
 
-/** Items are asked about in key order, so the second question about a folder fetches all its stamps. */
+/** Items are looked up in key order, so the second lookup in a folder prefetches all its stamps. */
 interface Folder {
   name: string;
   asked: number;
   stamps?: Map<string, Stamped>;
 }
 
-/** A capture. It will want to know whether these chunks are stored, and is likely to be repeated. */
+/** A capture that is likely to be repeated. `expect` names chunks that it will soon look up. */
 export interface Expecting {
   expect(hashes: Hash[]): void;
 }
 
-/** What each item's content was when it last had a stamp, so that unchanged content is not read again. */
+/** Caches each item's content by its stamp, so that unchanged content is not read again. */
 export class Stamps {
-  /** The same for whole scopes. */
+  /** The same cache for whole scopes. */
   readonly snapshots = new Snapshots();
   readonly #memo = new Memo<Stamped>();
   readonly #folders = new Memo<Folder>(MOST_FOLDERS);
@@ -47,12 +50,12 @@ export class Stamps {
     if (this.#unsaved.set(item, stamped).size >= BATCH) this.save();
   }
 
-  /** A stamp holds the keys to content, so none outlasts the shortest time for which a backup is kept. */
+  /** A stamp holds the keys to content, so it must expire within the shortest backup retention. */
   expire(days: number): void {
     this.cache.dropStamps(Math.min(days, MOST_DAYS));
   }
 
-  /** Forgets every stamp if the vault's count of purges has grown: nothing here tells which were the purged ones. */
+  /** Drops every stamp if the vault's purge count has grown, since the purged ones can't be identified. */
   notePurges(purges: number): void {
     if (purges !== this.#purges)
       for (const known of [this.#memo, this.#folders, this.#unsaved, this.snapshots]) known.clear();
@@ -62,7 +65,7 @@ export class Stamps {
     this.cache.saveNote('purges', String(purges));
   }
 
-  /** It goes with the upload, so that no call waits for it. */
+  /** Saves new stamps. Runs with the upload, so that no call waits for it. */
   save(): void {
     const stamps = Array.from(this.#unsaved, ([item, stamped]): [string, Stamped] => [this.#nameOf(item), stamped]);
     this.#unsaved.clear();

@@ -4,7 +4,7 @@ import { listFolder } from '../system/own-files.ts';
 import type { LocalVault } from './local-vault.ts';
 import { Spool } from './spool.ts';
 
-/** Says so if backups wait in another vault's spool on this machine, which this vault's token cannot upload. */
+/** A warning if backups wait in another vault's spool on this machine, which this vault's token cannot upload. */
 export function strayBackups({ spool: own }: LocalVault): string | undefined {
   const root = path.dirname(own.folder);
   const waiting = listFolder(root)

@@ -11,11 +11,11 @@ import { PackReader } from './packs.ts';
 import type { Pending } from './spool.ts';
 
 /**
- * When an admin purges a vault, its client starts a new one. Calls have been released on the strength of what waits in
- * the old spool, so that is carried over. All of this runs under the upload lock.
+ * When an admin purges a vault, its client starts a new one. Calls have already run relying on the backups in the old
+ * spool, so those are carried over. All of this runs under the upload lock.
  */
 
-/** Longer than any capture that was running in the old vault when it was retired. */
+/** How long a retired vault's files are kept: longer than any capture that was still running in it. */
 const LINGER_MILLISECONDS = 3_600_000;
 const PURGED_KEY_FILE = /^purged-\w+\.json$/;
 
@@ -85,7 +85,7 @@ async function carryOver(old: LocalVault, heir: LocalVault): Promise<void> {
   }
 }
 
-/** The locks are those of a rename into the spool and of its turning into a backup, neither of which may be cut short. */
+/** Takes the locks for renaming into the spool and for converting to a backup, so that neither is interrupted. */
 async function carryOverHeld(old: LocalVault, heir: LocalVault): Promise<void> {
   if (!old.spool.holding) return;
   makePrivateFolder(heir.spool.heldFolder);

@@ -3,7 +3,7 @@ import { VaultCipher } from '../../shared/format/cipher.ts';
 import { blockingPrimitives } from '../system/primitives.ts';
 import { type Job, runJob } from './jobs.ts';
 
-/** The entry point of each of the `Threads`. It answers in the order of the jobs, and ends at any error. */
+/** The entry point of each worker thread. Answers jobs in order, and exits on any error. */
 
 const cipher = new VaultCipher(workerData, blockingPrimitives);
 let turn = Promise.resolve();

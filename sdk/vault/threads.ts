@@ -6,14 +6,14 @@ import { type Job, type Parcel, runJob } from './jobs.ts';
 
 /** The build puts thread.ts here. A program that bundles unregret lacks it, and does the jobs on its own thread. */
 const SCRIPT = new URL('./unregret-thread.js', import.meta.url);
-/** Each costs about 30 MB. */
+/** Number of worker threads. Each costs about 30 MB. */
 const THREADS = Math.min(availableParallelism(), 2);
 /**
  * A job of more chunks than this is mostly Node's own overhead. On two cores a second thread does not shorten it, and
  * holds about 60 MB of garbage.
  */
 const FEW_CHUNKS = 32;
-/** So many keep each thread's next job at hand. */
+/** Two jobs a thread, so that each always has its next job queued. */
 export const JOBS_AT_ONCE = 2 * THREADS;
 
 /** Threads that seal and open chunks, so that a large upload or undo uses two cores and keeps no hook waiting. */
@@ -22,12 +22,17 @@ export class Threads {
 
   constructor(private readonly cipher: VaultCipher) {}
 
-  /** Until this is called, jobs run on the caller's thread: a little work is over before another could start. */
+  /**
+   * Starts a worker. Until then jobs run on the caller's thread, since small jobs finish before a worker could start.
+   */
   start(): void {
     if (this.#threads.length === 0 && existsSync(SCRIPT)) this.#threads.push(new Thread(this.cipher.vaultKey));
   }
 
-  /** It uses a parcel up. What a thread fails to seal is done again here, which also brings out the error whole. */
+  /**
+   * Consumes a parcel. If a worker fails to seal, the job is retried on this thread, which also surfaces the full
+   * error.
+   */
   async run(job: Job): Promise<Parcel> {
     return (await this.#threadFor(job)?.run(job)) ?? runJob(this.cipher, job);
   }

@@ -12,11 +12,11 @@ import { PackReader } from './packs.ts';
 import type { Segment } from './segment.ts';
 import type { Pending } from './spool.ts';
 
-/** A record that takes only a little from each of very many packs has those chunks sent again, together. */
+/** If a record uses only a little of each of very many packs, those chunks are uploaded again together. */
 const SPARSE_BYTES = 128 << 10;
 const MOST_SPARSE_PACKS = 100;
 const LOOK_UPS_AT_ONCE = 500;
-/** Chunks that are held back wait this long for a record, as those of a snapshot built in the background do. */
+/** How long held-back chunks, such as a background snapshot's, wait for a record that needs them. */
 const UNCLAIMED_MILLISECONDS = 3_600_000;
 
 /**
@@ -31,13 +31,13 @@ export async function upload(vault: LocalVault): Promise<void> {
   } = vault;
   if (spool.pending().length + spool.segments().length === 0) return;
   await vault.keys.register();
-  // Nothing leaves under a policy that was never seen, or that has changed while the backups waited.
+  // Fetch the policy before uploading: it may never have been seen, or may have changed while the backups waited.
   const isRestricted = screening.restricts(await client.policy.get());
   const packs = new PackReader(vault, vault.id, vault.keys.cipher);
   if (!vault.writeOnly) await packs.learnAll();
 
   const { cleared, tookOut } = isRestricted ? await screenAll(vault, packs) : {};
-  // In this order, every record that is seen has its segments seen too.
+  // List records before segments, so that every listed record has its segments listed too.
   const records = spool.pending().filter((record) => cleared?.has(nameOf(record)) ?? true);
   vault.refresh();
   const segments = spool.segments();
@@ -56,7 +56,8 @@ export async function upload(vault: LocalVault): Promise<void> {
   }
   if (failures.size > 0) throw failures.values().next().value;
   const isDrained = spool.pending().length === 0;
-  // A record that came meanwhile may have its structure in these, and a write-only vault has no other copy to read.
+  // Keep the segments: a record added meanwhile may have its structure in them, and a write-only vault has no other
+  // copy.
   if (vault.writeOnly && !isDrained) return;
   const isIdle = isRestricted && isDrained && !spool.capturing;
   const awaited = isIdle ? await neededByPresumed(vault) : [];
@@ -84,7 +85,7 @@ async function screenAll(vault: LocalVault, packs: PackReader): Promise<{ cleare
   const waiting = vault.spool.pending();
   vault.refresh();
   let tookOut = false;
-  // An after record goes first, while its backup still has the scopes that tell what its keys are.
+  // Screen an after record first, while its backup still has the scopes that explain its keys.
   for (const record of waiting.toReversed()) {
     if (await vault.options.screening.screen(vault, record, waiting, (hash) => readChunk(vault, packs, hash)))
       tookOut = true;
@@ -115,7 +116,9 @@ class Pass {
     this.#leases = new Leases(vault);
   }
 
-  /** Lets a record's chunks leave. Without `packs`, it passes over what lies below nodes that have left already. */
+  /**
+   * Allows a record's chunks to be uploaded. Without `packs`, skips whatever is below nodes that are already uploaded.
+   */
   async allow({ part, id, fields }: Pending, packs?: PackReader): Promise<void> {
     const header = await openSealed(this.vault.keys.cipher, part, id, fields.sealed).catch(ignoreDamage);
     if (header === undefined) return;
@@ -129,8 +132,8 @@ class Pass {
   }
 
   /**
-   * All of each segment goes that may, for a capture that is still running may be relying on any of it. Of a chunk in
-   * several segments the first copy goes, and if that was damaged, `everyCopy` sends the others.
+   * Uploads every allowed chunk of each segment, since a running capture may rely on any of them. A chunk in several
+   * segments is sent from the first. If that copy was damaged, `everyCopy` sends the others.
    */
   send({ everyCopy = false } = {}): Promise<void> {
     return Packer.pack(this.vault, this.#leases, async (packer) => {
@@ -174,7 +177,7 @@ class Pass {
         const coverage = fields.coverage === 'none' ? 'none' : 'partial';
         await backups.commit({ ...fields, coverage, gaps: [...fields.gaps, 'lost'], leases });
       }
-      // Without its after record a backup is still undone safely. With half of one it would not be.
+      // Commit only a complete after record. Undo is safe without one, but not with a partial one.
       else if (whole) await backups.commitAfter(id, { ...fields, leases });
     } catch (error) {
       // An earlier pass committed it, or the backup that it follows is gone or in a vault that takes no more writes.
@@ -183,7 +186,10 @@ class Pass {
     }
   }
 
-  /** A cache that is damaged, or was deleted during this pass, makes chunks look lost. Committing would lose them. */
+  /**
+   * Retries the survey before giving up on chunks. A damaged or deleted cache makes them look lost, and a commit would
+   * lose them.
+   */
   async #surveyThoroughly(pending: Pending, header: Header | AfterHeader): Promise<{ uses: Uses; whole: boolean }> {
     const first = await this.#survey(header);
     if (first.whole) return first;

@@ -21,7 +21,7 @@ export class Vault extends LocalVault {
     return this.#nextUpload;
   }
 
-  /** Gives way to a new vault, because an admin has purged this one. What waits in its spool goes to the new one. */
+  /** Replaces this vault, which an admin has purged, with a new one. Its spool is carried over. */
   async retire(): Promise<void> {
     await withLock(this.#lockFile, async () => retire(this));
     await this.flush();
@@ -41,7 +41,7 @@ export class Vault extends LocalVault {
   }
 
   async #uploadUnlessPurged(): Promise<void> {
-    // Another process may have retired it while this one waited for the lock.
+    // Another process may have retired the vault while this one waited for the lock.
     if (!this.intact) return;
     try {
       await inherit(this, (keyFile) => new LocalVault(this.options, keyFile));

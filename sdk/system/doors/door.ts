@@ -3,9 +3,9 @@ import type { Hop } from '../../../shared/protocol/step.ts';
 export type Env = Readonly<Record<string, string | undefined>>;
 
 export interface RunOptions {
-  /** Beyond the door. */
+  /** The working directory beyond the door. */
   cwd?: string;
-  /** Set beyond the door, on top of what is there. */
+  /** Variables added to the environment beyond the door. */
   env?: Record<string, string>;
   input?: string | Uint8Array | AsyncIterable<Uint8Array>;
 }
@@ -16,7 +16,7 @@ export interface Finished {
   stderr: string;
 }
 
-/** The way to some state: the same endpoint, identity and wrappers as the call's own. */
+/** Access to some state, with the same endpoint, identity and wrappers that the call uses. */
 export interface Door {
   /** Outermost first; empty for this machine and this user. */
   readonly hops: readonly Hop[];
@@ -31,7 +31,7 @@ export interface Door {
   stream(argv: readonly string[], options?: RunOptions): AsyncIterable<Buffer>;
 }
 
-/** Whether it leads to other files and another network than this process has. */
+/** Whether the door leads to a different file system and network from this process's. */
 export function isFar({ hops }: Door): boolean {
   return hops.some(({ via }) => via !== 'sudo');
 }

@@ -28,7 +28,7 @@ export function openDoor({ hops = [], env, cwd, signal = new AbortController().s
     if (refused) throw new Error(refused);
     const local = hops.length === 0;
     const [program = '', ...args] = local ? argv : through(hops, withSettings(argv, options));
-    // Its own session has no terminal to ask a password on, and can be ended as a whole.
+    // Start a new session, so the child has no terminal for a password prompt, and can be killed as a group.
     const child = spawn(program, args, {
       cwd: (local && options.cwd) || (existsSync(cwd) ? cwd : '/'),
       env: local ? { ...env, ...options.env } : env,
@@ -88,7 +88,7 @@ function supervise(
       resolve({ status: status ?? 128, stderr });
     });
 
-    // A source that fails must end the program before it sees a clean end of input. A program may stop reading.
+    // If the input fails, kill the program before it sees a clean EOF. EPIPE is fine: a program may stop reading.
     async function* source(): AsyncIterable<string | Uint8Array> {
       try {
         if (typeof input === 'string' || input instanceof Uint8Array) yield input;
@@ -106,7 +106,7 @@ function end(child: ChildProcessWithoutNullStreams): void {
   try {
     process.kill(-child.pid, 'SIGTERM');
   } catch {
-    // It has just ended, or belongs to root behind sudo; closing its output ends it then.
+    // The kill fails if the child has just exited, or runs as root under sudo. Closing its output then ends it.
   }
   child.stdout.destroy();
 }

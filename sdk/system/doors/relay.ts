@@ -1,6 +1,6 @@
 import type { Door } from './door.ts';
 
-/** Joins its input and output to the port `$2` of the host `$1`. Whichever direction ends first ends it. */
+/** A script that connects stdin and stdout to port `$2` of host `$1`. It exits when either direction ends. */
 const RELAY = `command -v bash >/dev/null || exec nc "$1" "$2"
 exec bash -c 'exec 3<>"/dev/tcp/$0/$1" 4<&0 || exit
 cat <&3 & reader=$!

@@ -4,7 +4,7 @@ import { InvalidInput } from '../../../shared/protocol/parse.ts';
 
 const Claims = z.object({ org: RandomId, sub: z.string(), role: z.string().optional(), jti: z.string() });
 
-/** Whose token it is. */
+/** The owner of a token. */
 export interface Identity {
   org: string;
   member: string;
@@ -13,7 +13,7 @@ export interface Identity {
   writeOnly: boolean;
 }
 
-/** Only to tell one account's files from another's. The service is the one that checks a token. */
+/** Decodes a token without verifying it, only to tell accounts' files apart. The service verifies tokens. */
 export function identityOf(token: string): Identity {
   try {
     const { org, sub, role, jti } = Claims.parse(

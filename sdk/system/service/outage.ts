@@ -4,21 +4,21 @@ import type { Fetch } from '../../client/transport.ts';
 import { messageOf } from '../errors.ts';
 import { readDisposable, writeWhole } from '../own-files.ts';
 
-/** How long a request may go unanswered before the service's health is asked about. */
+/** How long a request may go unanswered before a health check starts. */
 const SUSPICION_MILLISECONDS = 500;
 const PROBE_MILLISECONDS = 2000;
-/** A service that refuses connections is asked again after these pauses, in case it is only restarting. */
+/** Retry delays for a refused connection, in case the service is only restarting. */
 const PAUSES_MILLISECONDS = [0, 200, 500];
 const DOWN_MILLISECONDS = 15_000;
-/** A service whose first answer has lately taken this long is given twice what it took. */
+/** If the service's first response recently took this long, the timeout allows twice that latency. */
 const SLOW_MILLISECONDS = 1000;
 
 /**
- * Finds out quickly, and once, that the service is down, for a command that can work from what is on the machine.
- * It gives up only while nothing has been heard from the service, so it never cuts a slow listing or a transfer short.
+ * Detects an outage quickly, and once, for a command that can work from local data. Gives up only before the service's
+ * first response, so it never aborts a slow listing or a transfer.
  */
 export class OutageCheck {
-  /** Off, requests take all their usual time and retries. */
+  /** When false, requests keep their usual timeouts and retries. */
   enabled = false;
   #heard = false;
   #probe: Promise<ServiceError | undefined> | undefined;
@@ -63,7 +63,7 @@ export class OutageCheck {
       const latency = took > SLOW_MILLISECONDS ? Math.ceil(took) : 0;
       if (latency !== this.#latency) writeWhole(this.latencyFile, String(latency), { durable: false });
     } catch {
-      // The disk is full. The answer matters more.
+      // Ignore a full disk: the response matters more than the latency record.
     }
     return response;
   }

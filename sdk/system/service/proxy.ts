@@ -10,7 +10,7 @@ export function proxiesOf(env: Env): { http: string; https: string; except: stri
   return { http: variable('http_proxy'), https: variable('https_proxy'), except: variable('no_proxy') };
 }
 
-/** A `fetch` that obeys a caller's proxy variables. Loopback is always reached directly: a proxy has its own. */
+/** A `fetch` that obeys a caller's proxy variables. Loopback bypasses the proxy, whose loopback is a different host. */
 export function fetchFor(env: Env): typeof fetch {
   const { http, https, except } = proxiesOf(env);
   return async (input, init) => {
@@ -29,12 +29,12 @@ export function fetchFor(env: Env): typeof fetch {
     dispatchers.set(key, dispatcher);
     const request = new Request(input, init);
     const { method, headers, redirect } = request;
-    // A request's own signal stops following its source once the request has been collected.
+    // Use the original signal: a Request's own stops following its source once the Request is garbage-collected.
     const signal = init?.signal ?? (input instanceof Request ? input.signal : undefined);
-    // As bytes, because a store refuses an upload of unknown length.
+    // Buffer the body, because a store refuses an upload of unknown length.
     const body = request.body && (await request.arrayBuffer());
     const reply = await undici.fetch(url, { method, headers: [...headers], redirect, signal, body, dispatcher });
-    // Libraries check for the global class.
+    // Wrap in the global `Response`, since libraries check for that class.
     return new Response(reply.body as ReadableStream | null, { status: reply.status, headers: [...reply.headers] });
   };
 }

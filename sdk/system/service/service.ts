@@ -33,7 +33,7 @@ export type Address = { folder: string } | { url: string; token: string } | { ur
 export interface Service extends Identity {
   address: Address;
   client: Client;
-  /** Not in local mode. */
+  /** Absent in local mode. */
   outage?: OutageCheck;
   /** Only in local mode, where nothing else would delete what has expired. */
   sweep?(): Promise<void>;
@@ -51,7 +51,7 @@ export function addressOf(env: Env, settings: Settings): Address {
   throw new NotSetUp();
 }
 
-/** What was given for this process comes first, then what was saved, and last what the machine happens to offer. */
+/** Credential precedence: given to this process, then saved, then whatever the machine offers. */
 function addressAt(url: string, env: Env, savedToken: string | undefined): Address {
   const asJob = (job: Job | undefined) => job && { url, signIn: { file: signInFile(ownFolder(env), url, job), job } };
   const withToken = (token: string | undefined) => (token ? { url, token } : undefined);
@@ -71,7 +71,7 @@ function addressAt(url: string, env: Env, savedToken: string | undefined): Addre
   );
 }
 
-/** Makes no request but a job's first sign-in, so it works while the service or the OIDC provider is down. */
+/** Makes no request except a job's first sign-in, so it works while the service or the OIDC provider is down. */
 export async function openService(address: Address, env: Env): Promise<Service> {
   if ('folder' in address) return openLocalService(address);
   const { url } = address;

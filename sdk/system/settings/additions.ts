@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { ModeName, Preference } from '../../../shared/protocol/model.ts';
 import { type Policy, Privacy } from '../../../shared/protocol/policy.ts';
 
-/** What a user or a project may ask for on top of the organisation's policy. None of it can loosen that policy. */
+/** Settings that a user or a project may add to the organisation's policy. They cannot loosen it. */
 export const Additions = z.strictObject({
   protect: z.array(z.string().min(1)).default([]),
   /** Variables whose databases join the standing set although they are on another machine. */

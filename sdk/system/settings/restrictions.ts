@@ -1,6 +1,6 @@
 import type { Restrictions } from './additions.ts';
 
-/** Reads the text of a settings file that has a fault for all that it may mean to forbid, so a fault loosens nothing. */
+/** Extracts every possible restriction from the text of a faulty settings file, so that a fault loosens nothing. */
 
 /** Comments, quoted text with any kind of quote, brackets, and bare words. */
 const TOKEN =
@@ -34,7 +34,7 @@ function patternsIn(tokens: Token[], names: string[]): Restrictions['neverCaptur
       const last = text.replace(/^.*capture[._-]?/i, '');
       const named = all.filter((list) => LISTS[list].test(last));
       lists = named.length > 0 ? named : all;
-      // A list that stands outside `neverCapture` has lost its place to a bracket.
+      // Accept a list outside `neverCapture`: a misplaced bracket put it there.
       if (LIKE_NEVER_CAPTURE.test(text) || Object.hasOwn(LISTS, text)) [inside, depth] = [true, inside ? depth : 0];
       else if (depth <= 0 || names.includes(text)) inside = false;
     } else if (type !== 'value') depth += type === 'open' ? 1 : -1;

@@ -10,7 +10,7 @@ import { restrictionsIn } from './restrictions.ts';
 import { readUserText, type Understood, understandUserJson } from './user-file.ts';
 
 const MOST_FAULTS_NAMED = 5;
-/** What a wrong value counts as, where a guess could loosen something. */
+/** The strictest fallback for an invalid value, where a guess could loosen something. */
 const STRICTEST: Record<string, string> = { planning: 'local', onGap: 'deny', mode: 'full' };
 
 export interface Faults {
@@ -21,8 +21,8 @@ export interface Faults {
 type Values = Additions & Record<string, unknown>;
 
 /**
- * All that can be understood of a settings file. A copy of its last good settings, in unregret's own folder, stands in
- * for the rest. Throws only for a file that cannot be read at all and has no such copy.
+ * Reads what is valid in a settings file. The rest falls back to a copy of its last good settings, kept in unregret's
+ * own folder. Throws only if the file cannot be read at all and has no such copy.
  */
 export function readSettingsFile<Schema extends z.ZodObject>(
   schema: Schema,
@@ -49,7 +49,7 @@ export function readSettingsFile<Schema extends z.ZodObject>(
     if (stored) fs.rmSync(copy, { force: true });
     return schema.parse({});
   }
-  // A write that failed leaves an empty file. To ask for no settings is `{}`.
+  // Treat an empty file as a failed write. An intentionally empty configuration is `{}`.
   if (text.trim() === '' && last && JSON.stringify(last) !== JSON.stringify(schema.parse({})))
     return withFault(last, ['it is empty']);
   const understood = understandUserJson(schema, text);
@@ -83,6 +83,6 @@ function keep(copy: string, settings: object): void {
   try {
     writeWhole(copy, JSON.stringify(settings), { durable: false });
   } catch {
-    // The disk is full, or unregret is not set up. The settings themselves were read.
+    // Ignore a full disk, or unregret not being set up. The settings themselves were read.
   }
 }

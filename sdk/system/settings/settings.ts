@@ -71,7 +71,7 @@ export function changeSettings(env: Env, changes: Record<string, unknown>): stri
   const aside = broken ? `${file}.broken` : undefined;
   if (aside) writeWhole(aside, written);
   writeWhole(file, text);
-  // The copy of the last good settings must not keep a token that was just removed.
+  // Refresh the copy of the last good settings, so it doesn't keep a token that was just removed.
   readSettings(env);
   return aside;
 }
@@ -81,7 +81,7 @@ function withValue(text: string, name: string, value: unknown): string {
   const keys = asWritten(name.split('.'), root);
   if (value === undefined && valueAt(keys, root) === undefined) return text;
   const formattingOptions = { insertSpaces: true, tabSize: 2 };
-  // A wrong value where a group of settings belongs makes way for the group.
+  // Replace a non-object value where a group of settings belongs.
   const group = valueAt(keys.slice(0, 1), root);
   const isInTheWay =
     keys.length > 1 && group !== undefined && Object.prototype.toString.call(group) !== '[object Object]';

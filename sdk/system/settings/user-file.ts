@@ -41,7 +41,7 @@ export interface Understood<Value> {
   faults: string[];
   /** The top-level names that had a wrong value. */
   wrong: string[];
-  /** It is not a JSON object, so any part of it may have been missed. */
+  /** The text is not a JSON object, so any part of it may have been missed. */
   broken: boolean;
 }
 
@@ -65,7 +65,7 @@ export function understandUserJson<Schema extends z.ZodObject>(
   for (;;) {
     const result = schema.safeParse(rest);
     if (result.success) return { value: result.data, faults, wrong, broken };
-    // From the last, so that the positions in a list still hold.
+    // Remove in reverse order, so that array indexes stay valid.
     for (const issue of result.error.issues.toReversed()) {
       const unknown = issue.code === 'unrecognized_keys';
       for (const keys of unknown ? issue.keys.map((key) => [...issue.path, key]) : [issue.path]) {
@@ -84,7 +84,7 @@ function remove(root: object, keys: PropertyKey[]): void {
   else Reflect.deleteProperty(holder, keys.at(-1) ?? '');
 }
 
-/** The later of two would silently replace the earlier. */
+/** Finds duplicate keys, since the later one would silently override the earlier. */
 function doubledNames(node: Node | undefined): string[] {
   const seen = new Set<string>();
   return (node?.type === 'object' ? (node.children ?? []) : []).flatMap(({ children: [name, value] = [] }) => {
@@ -93,7 +93,7 @@ function doubledNames(node: Node | undefined): string[] {
   });
 }
 
-/** Such as `comma expected`. */
+/** A parse error in words, such as `comma expected`. */
 export function jsonFault({ error }: ParseError): string {
   return printParseErrorCode(error)
     .replace(/\B[A-Z]/g, ' $&')

@@ -6,15 +6,15 @@ import type { Client } from '../../client/index.ts';
 import { type Kit, KitKey } from './kit.ts';
 import { readKit, writeKit } from './kit-file.ts';
 
-// The admin's side of a change of key. Called again after a crash, each function finishes what it began.
+// The admin's side of a key change. After a crash, calling a function again finishes its work.
 
 /** `resumed`: the key had been changed already, and only what was left to do was done. */
 export type Outcome = 'changed' | 'resumed';
 
-/** To customer custody, or from one recovery kit to the next. */
+/** Changes to customer custody, or from one recovery kit to the next. */
 export async function changeToKit(client: Client, org: Org, file: string, oldKit?: Kit): Promise<Outcome> {
   const written = await readKit(file).catch(() => undefined);
-  // Only the kit's own key counts. An earlier one, which the service might name, may be the one that leaked.
+  // Accept only the kit's newest key. The service might name an earlier one, which may have leaked.
   const own = written?.keys[0];
   if (own?.id === org.publicKey.kid && !oldKit?.key(own.id)) {
     await moveVaults(client, org, own.publicHalf.publicKey, written);
@@ -61,7 +61,7 @@ async function settle(client: Client): Promise<void> {
   for (let settled = false; !settled; ) ({ settled } = await client.keys.settle());
 }
 
-/** Settling comes first: after it, no vault can appear that is wrapped to an earlier key. */
+/** Rewraps vault keys. Settles first, so that no new vault can appear wrapped to an earlier key. */
 async function moveVaults(client: Client, org: Org, target: PublicKey, kit: Kit | undefined): Promise<void> {
   await settle(client);
   const batch: Rewrap[] = [];

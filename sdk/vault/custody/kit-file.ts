@@ -16,7 +16,7 @@ const CHECK_BYTES = 4;
 const CODE_DIGITS = 2 * (SEED_BYTES + CHECK_BYTES);
 const MOST_CODES = 1000;
 const CODE = new RegExp(`urk[1il]((?:[^\\p{L}\\p{N}]{0,40}[0-9a-foil]){0,${CODE_DIGITS}})`, 'giu');
-/** As in a password manager's export. */
+/** Escaped whitespace, as in a password manager's export. */
 const ESCAPED_SPACE = /\\[nrt]/g;
 /** Letters that people type for digits. */
 const LOOK_ALIKES: Record<string, string> = { o: '0', i: '1', l: '1' };
@@ -46,10 +46,12 @@ export async function readKit(file: string): Promise<Kit> {
   return new Kit(file, await Promise.all([...seeds.values()].map((seed) => KitKey.from(seed))));
 }
 
-/** Never replaces a file. What it returns was read back from the disk, so a kit that is used is one that was kept. */
+/**
+ * Writes a kit, never overwriting a file. Returns the kit as read back from disk, so only a stored kit is ever used.
+ */
 export async function writeKit(file: string, org: Pick<Org, 'id' | 'name'>, keys: readonly KitKey[]): Promise<Kit> {
   try {
-    // Not by way of a link, which the file systems of USB sticks lack.
+    // Write in place: the file systems of USB sticks lack hard links.
     fs.writeFileSync(file, kitText(org, keys), { flag: 'wx', mode: 0o600, flush: true });
     syncFolder(path.dirname(file));
   } catch (error) {
@@ -67,7 +69,7 @@ function kitText({ id, name }: Pick<Org, 'id' | 'name'>, keys: readonly KitKey[]
     const lines = [[MARK, ...groups.slice(0, 6)].join('-'), `     ${groups.slice(6).join('-')}`];
     return `Code of ${index === 0 ? 'key' : 'the earlier key'} ${key.id}:\n\n${lines.join('\n')}\n`;
   });
-  // The name is the service's text, which must not be able to add a code or a line.
+  // Sanitise the name: it comes from the service, and must not be able to inject a code or a line.
   const shownName = name.replace(/[^\p{L}\p{N} .,&'-]|urk(?=[1il])/giu, '_');
   return [
     'unregret recovery kit\n',

@@ -27,7 +27,7 @@ export class KitKey {
     return new KitKey(await keyIdOf(Point.parse(unwrapping), Point.parse(signing)), { seed, unwrapping, signing });
   }
 
-  /** All that the service is ever told of it. */
+  /** The public part, which is all that the service ever receives. */
   get publicHalf(): { publicKey: PublicKey; signer: Point } {
     return { publicKey: { ...Point.parse(this.#unwrapping), kid: this.id }, signer: Point.parse(this.#signing) };
   }
@@ -65,7 +65,7 @@ export class Kit {
   }
 }
 
-/** 64 bits more than the order has, so that reducing them leaves no bias that matters. */
+/** Derives 64 bits more than the curve order has, so that the modulo bias is negligible. */
 function derivePair(seed: Uint8Array, purpose: string): JWK {
   const bits = Buffer.from(hkdfSync('sha256', seed, '', `unregret/1/kit/${purpose}`, 40));
   const scalar = (BigInt(`0x${bits.toString('hex')}`) % (P256_ORDER - 1n)) + 1n;

@@ -5,19 +5,19 @@ import type { Kit } from './kit.ts';
 
 type Named = Pick<Vault, 'id' | 'member'>;
 
-/** Of the vaults that the token can see: an admin's sees the organisation's. */
+/** Key status of the vaults that the token can see. An admin's token sees all of the organisation's. */
 export interface KeyStatus {
   custody: Custody;
   key: string;
   /** False from a change of key until the service has dropped the key that it held before. */
   settled: boolean;
   vaults: number;
-  /** Those that are still wrapped to an earlier key. */
+  /** Vaults that are still wrapped to an earlier key. */
   behind: Named[];
   kit?: { current: boolean; unopened: Named[] };
 }
 
-/** With a kit, it really unwraps each vault's key: the service cannot check an envelope that it cannot open. */
+/** With a kit, also unwraps each vault's key, since the service cannot check an envelope that it cannot open. */
 export async function keyStatus(client: Client, kit?: Kit): Promise<KeyStatus> {
   const { custody, publicKey, settled, role } = await client.orgs.self();
   const vaults = role === 'writer' ? [] : await client.vaults.list();

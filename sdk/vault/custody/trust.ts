@@ -11,13 +11,13 @@ export class UntrustedKey extends Error {
 }
 
 /**
- * The organisation's key as this installation last saw it. Once that is a recovery kit's, only the kit's signature
- * leads to another, so the service cannot have a vault key wrapped to itself by saying that custody has changed.
+ * Pins the organisation's key as this installation last saw it. A recovery kit's key can be replaced only with the
+ * kit's signature, so the service cannot obtain a vault key by claiming that custody has changed.
  */
 export class RememberedKey {
   constructor(private readonly file: string) {}
 
-  /** The key that the service offers, if it may be used. It is remembered from then on. */
+  /** Returns and pins the key that the service offers. Throws if that key is not trusted. */
   async follow(org: Org): Promise<OrgKey> {
     const [offered, remembered] = [await currentKey(org), this.#read()];
     if (remembered?.publicKey.kid === offered.publicKey.kid) return offered;
@@ -31,7 +31,7 @@ export class RememberedKey {
     return this.#save(offered);
   }
 
-  /** Takes a person's word for it that the organisation's key has this id. */
+  /** Pins the offered key, if it has the id that a person confirmed. */
   async accept(org: Org, id: string): Promise<OrgKey> {
     const offered = await currentKey(org);
     if (offered.publicKey.kid === id.trim().toLowerCase()) return this.#save(offered);
@@ -57,7 +57,7 @@ export class RememberedKey {
 async function leadsTo({ id: org, keys }: Org, start: OrgKey, end: OrgKey): Promise<boolean> {
   const listed = (id: string): OrgKey | undefined => keys.find(({ publicKey }) => publicKey.kid === id);
   let { publicKey, signer } = start;
-  // The service holds a managed key, and so is trusted with what follows it.
+  // The service holds a managed key, so it is trusted to name the successor.
   if (!signer) return true;
   for (let steps = 0; steps < keys.length && signer; steps++) {
     const handover = listed(publicKey.kid)?.handover;

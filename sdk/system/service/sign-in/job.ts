@@ -33,7 +33,7 @@ export function chosenOrg(env: Env): string | undefined {
   return org ? parse(RandomId, org, "The organisation's id") : undefined;
 }
 
-/** Unless the job names another audience, a token is asked for that is good at this service alone. */
+/** The job's ID token. The requested audience is this service alone, unless the job names another. */
 export async function idTokenOf(job: Job, serviceUrl: string, env: Env): Promise<string> {
   if ('idToken' in job) return job.idToken;
   try {

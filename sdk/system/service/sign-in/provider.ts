@@ -8,7 +8,7 @@ import { fetchFor } from '../proxy.ts';
 
 const TIMEOUT_SECONDS = 10;
 
-/** What a person's OIDC provider vouches for them with. */
+/** The tokens that a person's OIDC provider issued. */
 export interface Grant {
   idToken?: string;
   refreshToken?: string;
@@ -36,7 +36,7 @@ export async function askPerson(
   }
 }
 
-/** The refresh token may be good only once. The caller holds the lock, and saves its successor before all else. */
+/** A refresh token may be single-use. The caller must hold the lock, and save the new token first. */
 export async function refresh(provider: Provider, refreshToken: string, env: Env): Promise<Grant> {
   try {
     return grantIn(await oidc.refreshTokenGrant(await discover(provider, env), refreshToken));

@@ -11,17 +11,19 @@ import { fetchFor } from '../proxy.ts';
 import { idTokenOf, type Job } from './job.ts';
 import { forgetOldJobs, fromLogin, plainUrl, readSaved, type Saved, save } from './saved.ts';
 
-/** Shares of a token's life: past the first it is renewed in the background, and past the second it is not sent. */
+/**
+ * Fractions of a token's lifetime: after `renew` it is renewed in the background, and after `retire` it is not sent.
+ */
 const AGE = { renew: 0.5, retire: 0.98 };
 const EXCHANGE = { timeout: 8000, retries: 1 };
 const LOCK_MILLISECONDS = 30_000;
 const RESPITE_MILLISECONDS = 15_000;
 const CLOSE_MILLISECONDS = 2000;
 
-/** A sign-in's file, with who signed in or the job that is to. */
+/** A sign-in's file, with the member who signed in or the job that will. */
 export type SignIn = { file: string } & ({ org: string; member: string } | { job: Job });
 
-/** Keeps a sign-in's token good. Any number of processes may share its file: one renews, and the others read. */
+/** Renews a sign-in's token. Any number of processes may share its file: one renews, and the others read. */
 export class Renewal {
   #running: Promise<Saved> | undefined;
   #failure: { at: number; error: unknown } | undefined;
@@ -34,7 +36,7 @@ export class Renewal {
     private readonly fetch: Fetch = fetchFor(env),
   ) {}
 
-  /** The last token, good or not, which says whose the account is. Only a job's first needs the network. */
+  /** The last token, even if expired, to identify the account. Only a job's first token needs the network. */
   async last(): Promise<string> {
     return (this.#read() ?? (await this.#renew(undefined))).token;
   }
@@ -47,12 +49,14 @@ export class Renewal {
     return saved.token;
   };
 
-  /** A process that ended between spending a refresh token and saving the next would sign the person out. */
+  /**
+   * Waits briefly for a renewal. Exiting between using a refresh token and saving the next would sign the person out.
+   */
   async close(): Promise<void> {
     await Promise.race([this.#running?.catch(() => {}), sleep(CLOSE_MILLISECONDS, undefined, { ref: false })]);
   }
 
-  /** Someone else may have signed in at this URL since. Their token is not this account's. */
+  /** Reads the saved token, unless it belongs to someone else who has since signed in at this URL. */
   #read(): Saved | undefined {
     const { signIn } = this;
     const saved = readSaved(signIn.file);
@@ -109,13 +113,16 @@ export function strangerAt(url: string, fetch: Fetch): Client {
   return new Client({ url, token: null, fetch });
 }
 
-/** Whoever writes or removes a sign-in's file holds this. */
+/** Takes the lock that guards writing or removing a sign-in's file. */
 export function whileLocked<T>(file: string, work: () => Promise<T>): Promise<T> {
   makePrivateFolder(path.dirname(file));
   return withLock(file.replace(/\.json$/, '.lock'), work, AbortSignal.timeout(LOCK_MILLISECONDS));
 }
 
-/** In another organisation this machine would remember no key, and would take whichever the service offered. */
+/**
+ * Rejects a login for another organisation. This machine has no pinned key for it, and would accept any that the
+ * service offered.
+ */
 function within(org: string | undefined, login: Login): Login {
   if (org === undefined || (login.org === org && identityOf(login.token).org === org)) return login;
   throw new ServiceError(200, 'unexpected-reply', `The service's token is not for organisation ${org}. Tell an admin.`);

@@ -7,7 +7,7 @@ import { ifPresent, listFolder, makePrivateFolder, readDisposable, writeWhole } 
 import { hashOf } from '../../primitives.ts';
 import type { Job } from './job.ts';
 
-/** No job's token lasts longer than a day. */
+/** How long a job's sign-in file is kept. Job tokens expire within a day. */
 const JOB_KEPT_MILLISECONDS = 2 * 86_400_000;
 
 /** Times are by this machine's clock, which need not agree with the service's. */
@@ -47,7 +47,7 @@ export function fromLogin({ org, member, id, token, seconds }: Login, person?: S
   return { version: 1, org, member, id, token, receivedAt: Date.now(), seconds, person };
 }
 
-/** A runner that outlives its jobs would otherwise gather a file for each. */
+/** Deletes old sign-in files, which would otherwise pile up on a long-lived runner, one for each job. */
 export function forgetOldJobs(folder: string): void {
   for (const name of listFolder(folder).filter((one) => one.startsWith('job-'))) {
     const file = path.join(folder, name);

@@ -9,7 +9,7 @@ import { lineAt } from '../user-file.ts';
 const MOST_BYTES = 8 << 20;
 const MOST_LINKS = 40;
 
-/** A settings file that cannot be edited safely. Nothing has been written to it. */
+/** The error for a settings file that cannot be edited safely. The file is unchanged. */
 export function unusable(file: string, line: number | undefined, fault: string): InvalidInput {
   const where = line === undefined ? file : `${file}, line ${line}`;
   return new InvalidInput(`${where}: ${fault}. The file was not changed. Correct it and run the command again.`);
@@ -27,12 +27,12 @@ export async function readText(file: string): Promise<string | undefined> {
   throw unusable(file, lineAt(text, text.search(/[\0\ufffd]/)), 'the text is not in UTF-8');
 }
 
-/** Replaces a file in one step. Links to it stay links, and it keeps its mode and owner. */
+/** Replaces a file atomically. Preserves symbolic links to it, and its mode and owner. */
 export async function writeText(file: string, text: string, modeIfNew: number): Promise<void> {
   const target = await followLinks(file);
   const old = await statOf(target);
   const draft = path.join(path.dirname(target), `.unregret-${randomUUID()}`);
-  // A rename would replace even a file that its owner has made read-only.
+  // Check write access, since a rename would replace even a read-only file.
   if (old) await fs.access(target, fs.constants.W_OK);
   const handle = await fs.open(draft, 'wx', old ? 0o600 : modeIfNew);
   try {

@@ -27,7 +27,7 @@ export class Jsonc {
     this.#bare = comments.reduce((bare, [from, to]) => splice(bare, from, to, ' '.repeat(to - from)), unmarked);
   }
 
-  /** The first line on which the file takes each liberty with JSON, if it does. */
+  /** The first line that uses each non-standard JSON feature, if any. */
   get liberties(): Record<'byte-order mark' | 'comment' | 'trailing comma', number | undefined> {
     const outsideStrings = (text: string): string =>
       text.replace(/"(?:\\.|[^"\\])*"/g, (found) => '"'.repeat(found.length));
@@ -92,7 +92,7 @@ export class Jsonc {
     return this.#with(text);
   }
 
-  /** Of two equal keys the last counts, as it does for the harness. */
+  /** With duplicate keys the last wins, as it does for the harness. */
   #find(path: JsonPath): Node | undefined {
     return path.reduce<Node | undefined>((node, key) => {
       if (typeof key === 'number') return node?.type === 'array' ? node.children?.[key] : undefined;

@@ -161,7 +161,10 @@ export class YamlList {
     return this.text.slice(0, from) + content + this.text.slice(to);
   }
 
-  /** YAML has many forms, so an edit counts only if it reads back as meant, with every other value as it was. */
+  /**
+   * Verifies an edit by parsing it again, since YAML has many forms. The list must be as expected, and every other
+   * value unchanged.
+   */
   #checked(text: string, expected: unknown[]): YamlList {
     if (parse(text).errors.length > 0) throw this.#unfit();
     const edited = new YamlList(this.file, text, this.path);
@@ -181,7 +184,7 @@ function parse(text: string): Document.Parsed {
   return parseDocument(text.replace(/\r(?!\n)/g, '\n'), { prettyErrors: false, uniqueKeys: false, logLevel: 'error' });
 }
 
-/** Settings have no use for such a key, and reading one would turn it into text, with a warning from the parser. */
+/** Finds a key that is a map or a list. Settings never need one, and the parser would stringify it with a warning. */
 function collectionKeyIn(document: Document): Node | undefined {
   let found: Node | undefined;
   visit(document, {
