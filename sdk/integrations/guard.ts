@@ -123,7 +123,7 @@ export class Guard {
     if (typeof context?.route !== 'function' || typeof context.pages !== 'function') {
       throw new TypeError("guard.watch takes a Playwright browser context, such as a page's context().");
     }
-    // It fails now if unregret is not set up, where the caller sees it.
+    // Fail early, where the caller sees it, if unregret is not set up.
     await this.#engine.context(this.#caller);
     const [{ RequestGuard }, { holdRequests }] = await Promise.all([
       import('./browser/request-guard.ts'),
@@ -172,7 +172,7 @@ export class Guard {
     return this.#engine.flush(this.#caller);
   }
 
-  /** What has not been uploaded by then stays in the spool, and goes with the next call on this machine. */
+  /** Backups that are not uploaded yet stay in the spool, and are uploaded with the next call on this machine. */
   async close(): Promise<void> {
     await Promise.allSettled(Array.from(this.#watches.values(), async (end) => (await end)()));
     this.#watches.clear();

@@ -15,10 +15,10 @@ export interface Held extends PageRequest {
   snapshot: Snapshot;
 }
 
-/** Lets a request leave. Resolves to the status of its answer, or to `undefined` if none came. */
+/** Sends the held request. Resolves to the response status, or to `undefined` if there was no response. */
 export type Send = () => Promise<number | undefined>;
 
-/** Backs up around `send`. If the request must not leave, it resolves to the reason instead. */
+/** Backs up around `send`. If the request is blocked, resolves to the reason instead. */
 export type Keep = (held: Held, send: Send) => Promise<string | undefined>;
 
 /** Passes each request of a browser's that may change state to `keep`. Resolves to a function that ends this. */
@@ -74,6 +74,6 @@ async function fieldsOf(request: Request, type: string): Promise<Record<string, 
   const body = new Response(request.postDataBuffer(), { headers: { 'content-type': type } });
   const entries = [...(await body.formData().catch(() => []))];
   const short = entries.filter(([, value]) => typeof value === 'string' && value.length <= LONGEST_FIELD);
-  // Of two fields with one name, servers take the first.
+  // Reverse so that the first of two fields with one name wins, as it does for servers.
   return Object.fromEntries(short.reverse()) as Record<string, string>;
 }

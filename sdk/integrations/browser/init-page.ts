@@ -5,7 +5,7 @@ import type { WatchedContext } from './playwright.ts';
 /** What the proxy tells this module, as JSON in `UNREGRET_WATCH`. */
 export interface WatchOrders {
   socket: string;
-  /** The user's own modules, whose place this one took. */
+  /** The user's own init modules, which this one replaced and must load. */
   modules: string[];
 }
 
@@ -18,7 +18,7 @@ export default async function initPage(given: { page: { context(): WatchedContex
   const context = given.page.context();
   if (!watches.has(context)) {
     const begun = holdRequests(context, keepThrough(socket), console.error).then(() => greet(socket));
-    // The proxy notices that no watch has begun, and says so.
+    // Only log a failure: the proxy notices that no watch has begun, and reports it.
     watches.set(context, begun.catch(console.error));
   }
   await watches.get(context);

@@ -5,7 +5,7 @@ import { readIni } from '../../kinds/common/ini.ts';
 import type { Env } from '../../system/doors/door.ts';
 import type { WatchOrders } from './init-page.ts';
 
-/** The build puts it beside every other chunk. */
+/** The build puts this module beside the other chunks. */
 const MODULE = fileURLToPath(new URL('init-page.cjs', import.meta.url));
 
 /**

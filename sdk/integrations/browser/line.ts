@@ -49,7 +49,7 @@ export async function answer(connection: net.Socket, keep: Keep): Promise<void> 
 }
 
 function reader(connection: net.Socket): <Value>() => Promise<Value | undefined> {
-  // The next read reports it.
+  // Ignore the event: the next read reports the error.
   connection.on('error', () => {});
   const lines = linesOf(connection)[Symbol.asyncIterator]();
   return async () => {

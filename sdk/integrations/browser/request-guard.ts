@@ -10,9 +10,9 @@ import { guarded, type Listeners, Stopped } from '../../core/protect/run.ts';
 import { pageDriver } from '../../kinds/page/index.ts';
 import type { Held, Send } from './hold.ts';
 
-/** A server may still act on a request that the browser gave up. */
+/** Grace period after the browser aborts a request, since the server may still act on it. */
 const ABANDONED_MILLISECONDS = 1000;
-/** Some requests are never answered, such as a long poll, so nothing waits on one that has been out for longer. */
+/** Timeout for waiting on a sent request. Some, such as long polls, are never answered. */
 const UNANSWERED_MILLISECONDS = 5000;
 
 export interface RequestGuardOptions extends Listeners {
@@ -22,9 +22,9 @@ export interface RequestGuardOptions extends Listeners {
 
 /** Makes each held request a call of its own, with a backup before it and a reading after it. */
 export class RequestGuard {
-  /** Requests that are being backed up, are out, or are being read after. */
+  /** Requests that are being backed up, are in flight, or are having their after state read. */
   readonly #open = new Set<Promise<unknown>>();
-  /** Those that have been answered. */
+  /** Requests that have been answered. */
   readonly #closing = new Set<Promise<unknown>>();
 
   constructor(
@@ -41,7 +41,7 @@ export class RequestGuard {
       if (status === undefined) await sleep(ABANDONED_MILLISECONDS);
       return status;
     };
-    // What this request does must not be taken for the work of one that has been answered.
+    // Wait for answered requests to close, so this request's changes are not attributed to them.
     const kept = Promise.allSettled(this.#closing).then(() => this.#protect(held, leave, options));
     track(this.#open, Promise.race([kept, new Promise<void>((resolve) => (giveUp = resolve))]));
     return kept;
@@ -73,7 +73,7 @@ export class RequestGuard {
       await guarded(this.engine, caller, call, { ...supervision, plan }, async () => {
         const status = await send();
         const refused = status !== undefined && status >= 400 && status < 500;
-        // The page counts as lost only where it is all that a person has to go by.
+        // The page counts as lost only if nothing else was saved for the person to restore from.
         gone =
           !refused &&
           !(plan.verdict === 'opaque' && seemsToAsk(held)) &&

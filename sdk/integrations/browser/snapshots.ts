@@ -17,7 +17,7 @@ export interface Seen {
 export class Snapshots {
   readonly #name = `__unregret${randomId(8)}`;
   readonly #arrivals = new EventEmitter().setMaxListeners(0);
-  /** What each frame said as it last sent a form. */
+  /** The snapshot that each frame sent at its last form submission. */
   readonly #leaving = new Map<Frame, Seen & { at: number }>();
 
   async install(context: WatchedContext): Promise<void> {
@@ -36,7 +36,7 @@ export class Snapshots {
     const frame = frameOf(request);
     const page = frame?.url() ?? request.url();
     try {
-      // A page answers nothing while its navigation is held, so it has to speak first.
+      // A page can't be queried while its navigation is held, so use the snapshot that it sent beforehand.
       if (request.isNavigationRequest()) return await this.#left(frame);
       if (!frame) return { page, snapshot: { problem: 'a service worker made the request' } };
       return { page, snapshot: snapshotOf(await within(patience(), frame.evaluate(`${this.#name}()`))) };
@@ -49,7 +49,7 @@ export class Snapshots {
   async #left(frame: Frame | undefined): Promise<Seen> {
     this.#dropOld();
     if (this.#leaving.size === 0) await once(this.#arrivals, 'one', { signal: patience() });
-    // A form may send its answer to another frame or window than its own.
+    // A form may target another frame or window than its own.
     const newest = [...this.#leaving].sort(([, a], [, b]) => b.at - a.at);
     const [sender, seen] = newest.find(([one]) => one === frame) ?? newest[0] ?? [];
     if (!sender || !seen) throw new Error('no form was seen to be sent');
@@ -71,7 +71,7 @@ export function frameOf(request: Request): Frame | undefined {
   }
 }
 
-/** A page can call the binding itself, with anything. */
+/** Validates the value, since a page can call the binding itself with anything. */
 function snapshotOf(value: unknown): Snapshot {
   const { html, fields, problem } = Object(value) as Record<string, unknown>;
   if (typeof html === 'string' && typeof fields === 'string') return { html, fields };

@@ -10,10 +10,10 @@ import { hashOf } from '../../system/primitives.ts';
 
 const MOST_ITEMS = 200;
 const MOST_DIFF_CHARACTERS = 20_000;
-/** These need no decision, so they are the ones to leave out of a long list. */
+/** Statuses that need no decision, and are dropped first from a long list. */
 const ROUTINE = ['ready', 'exact'];
 
-/** Previews and undos for the console. They take turns, so that a second click sees what the first has done. */
+/** Previews and undos for the console. They are serialised, so that a second click sees the result of the first. */
 export function machineOf(open: () => Promise<Context>): Machine {
   let last: Promise<unknown> = Promise.resolve();
   const inTurn = <Result>(work: (context: Context) => Promise<Result>): Promise<Result> => {
@@ -46,7 +46,7 @@ export function machineOf(open: () => Promise<Context>): Machine {
           digest.startsWith(digestOf(items, 'ready') + (unsure ? digestOf(items, 'unsure') : ''));
         const report = await undo(context, { id, force, confirm: async ({ items }) => (holds(items) ? agreed : 'no') });
         if (!report.applied) return undefined;
-        // So that the timeline has the undo's own backup. The spool keeps it if this fails.
+        // Upload so that the timeline shows the undo's own backup. On failure it stays in the spool.
         await flushAccount(context.account).catch(() => {});
         return { items: firstOf(report.items), counts: countsOf(report.items), ok: report.ok, undo: report.undo };
       }),
@@ -65,7 +65,7 @@ function countsOf(items: UndoItem[]): MachineItems['counts'] {
   return counts;
 }
 
-/** Covers the items that would be written, and what they hold now. A busy file that undo leaves alone plays no part. */
+/** A digest of the items that would be written, and their present state. Ignores busy files that undo leaves alone. */
 function digestOf(items: UndoItem[], wanted: UndoItem['status']): string {
   const written = items.filter(({ status }) => status === wanted);
   return hashOf(JSON.stringify(written.map(({ kind, key, action, found }) => [kind, key, action, found]))).slice(0, 32);

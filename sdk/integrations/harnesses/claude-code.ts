@@ -53,7 +53,8 @@ export const claudeCode: Harness = {
   canRewrite: true,
   serial: true,
 
-  // The event decides, not the environment: a Claude Code that one of them starts inherits theirs.
+  // Detect the sender from the event, not the environment: a Claude Code started by another harness inherits its
+  // variables.
   sender(payload) {
     const event = fieldsOf(payload);
     if ('cursor_version' in event) return 'cursor';
@@ -73,7 +74,7 @@ export const claudeCode: Harness = {
   ...commandHooks({ ...places, harness: name, events: Object.keys(events), tolerates: ['byte-order mark'], obstacles }),
 };
 
-/** Hooks of the machine's settings obey only those settings. For all others, the most specific file decides. */
+/** Machine-wide hooks obey only the machine's settings. For other hooks, the most specific file wins. */
 async function obstacles(site: Site): Promise<string[]> {
   const managed = await readJsonc(placeOf(places, { ...site, scope: 'machine' }));
   const project = placeOf(places, { ...site, scope: 'project' });

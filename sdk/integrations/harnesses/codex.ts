@@ -71,7 +71,7 @@ export const codex: Harness = {
     const cwd = command
       ? folderOfCommand(command.transcript_path ?? '', command.tool_use_id ?? '', command.cwd)
       : event.cwd;
-    // An event that leaves out the command's folder has the agent's own.
+    // If the event omits the command's folder, its `cwd` is the agent's own.
     const root = cwd === command?.cwd ? undefined : command?.cwd;
     const parsed = parseEvent({ ...event, tool_use_id, cwd: cwd ?? event.cwd }, env, {
       harness: name,
@@ -99,7 +99,7 @@ const Config = z.object({
   hooks: z.object({ state: z.record(z.string(), HookState).optional() }).optional(),
 });
 
-/** Codex skips, without a word, each hook that the user has not trusted in its present form. */
+/** Codex silently skips each hook that the user has not trusted in its present form. */
 async function obstacles(site: Site, settings: Jsonc): Promise<string[]> {
   const file = path.resolve(site.cwd, places.folder(site.env), 'config.toml');
   const config = parse(Config, await readToml(file), file);

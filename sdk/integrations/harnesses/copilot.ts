@@ -29,7 +29,7 @@ const tools: Tools = {
   ),
   ...reads('view', 'grep', 'rg', 'glob', 'web_fetch', 'web_search', 'fetch_copilot_cli_documentation', 'ask_user'),
   ...reads('read_bash', 'list_bash', 'stop_bash', 'task', 'read_agent', 'list_agents', 'write_agent', 'skill'),
-  // Both query the session's own scratch database.
+  // Both tools query the session's own scratch database.
   ...reads('sql', 'session_store_sql'),
   ...reads('report_intent', 'update_todo', 'task_complete', 'exit_plan_mode'),
   ...reads('Read', 'Grep', 'Glob', 'WebFetch', 'WebSearch', 'AskUserQuestion', 'TodoWrite', 'Task', 'Agent', 'Skill'),
@@ -88,7 +88,7 @@ export const copilot: Harness = {
 
 const Result = z.object({ textResultForLlm: z.string(), text_result_for_llm: z.string() }).partial();
 
-/** Copilot's own events do not say which they are. */
+/** Infers the event's name, which Copilot's own events omit. */
 function eventName(event: Arguments): string {
   if ('toolName' in event) return 'toolResult' in event || 'error' in event ? 'PostToolUse' : 'PreToolUse';
   return 'prompt' in event ? 'UserPromptSubmit' : 'other';

@@ -74,7 +74,7 @@ export const cursor: Harness = {
     entry: (command) => ({ command, timeout: TIMEOUT_SECONDS }),
     noticeField: 'additional_context',
     version: 1,
-    // What it accepts is not known, so nothing is reported.
+    // Cursor's JSON tolerance is not known, so report none of these.
     tolerates: ['byte-order mark', 'comment', 'trailing comma'],
     async obstacles(_, { file }) {
       const isLink = (await fs.lstat(file)).isSymbolicLink();

@@ -5,14 +5,14 @@ import type { Env } from '../../system/doors/door.ts';
 export type HookEvent =
   /** `root` is the folder in which the agent started, where the harness tells. */
   | { type: 'before'; call: ToolCall; root?: string; shell?: PersistentShell }
-  /** Its `cwd` may be where the call ended, and it is `background` if the harness only then left it running. */
+  /** The call's `cwd` may be where it ended. It is `background` if the harness only then left it running. */
   | {
       type: 'after';
       call: ToolCall;
       shell?: PersistentShell /** In milliseconds, less any wait for permission. */;
       lasted?: number;
     }
-  /** The user spoke, so every call of this session that has not reported back never will. */
+  /** A user prompt. Any call of this session that has not reported back never will. */
   | { type: 'prompt'; session: string; text: string; cwd?: string }
   | { type: 'other' };
 
@@ -24,13 +24,13 @@ export interface PersistentShell {
   folder?: string;
   /** This call names its own folder, which is its `cwd`. */
   named?: boolean;
-  /** The harness may put the shell back in the call's `cwd` without a word. */
+  /** The harness may silently reset the shell to the call's `cwd`. */
   mayReset?: boolean;
   /** After a call: its command is known to have run, and so to have moved the shell. */
   ran?: boolean;
 }
 
-/** What the guard makes of an event. There is no "allow": a hook passes by saying nothing. */
+/** The guard's decision about an event. There is no "allow": a hook passes by saying nothing. */
 export type Decision =
   | { action: 'pass' }
   /** The call goes ahead, and the user is told. */
@@ -76,20 +76,20 @@ export interface Inspection {
 /** One coding agent: its dialect of hook events, and its settings. */
 export interface Harness {
   name: string;
-  /** Whether it can put a question to its user. Where it cannot, `ask` becomes `deny`. */
+  /** Whether the harness can ask its user. If not, `ask` becomes `deny`. */
   canAsk: boolean;
   /** Whether a call can be rewritten without widening its permissions. */
   canRewrite: boolean;
   /** Whether one agent runs its writing calls one at a time, so that its next call ends an unanswered one. */
   serial: boolean;
 
-  /** Some harnesses also run the hooks of this one. Names the adapter that an event of theirs belongs to. */
+  /** Some harnesses also run this one's hooks. Names the adapter to which such an event belongs. */
   sender?(payload: unknown): string | undefined;
   /** Throws `InvalidInput`, naming the field, for a malformed event. */
   parse(payload: unknown, env: Env): HookEvent;
   reply(decision: Decision, payload: unknown): HookReply;
 
-  /** Whether it seems to be installed for this user. */
+  /** Whether the harness seems to be installed for this user. */
   detect(env: Env): boolean;
   install(site: Site): Promise<Installation>;
   uninstall(site: Site): Promise<Installation>;

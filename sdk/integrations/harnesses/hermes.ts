@@ -52,7 +52,7 @@ const places: Places = {
   user: 'plugins/unregret/__init__.py',
 };
 
-/** It sends what Hermes's script hooks would, but with the terminal's folder, which only a plug-in can learn. */
+/** The plug-in sends what Hermes's script hooks would, plus the terminal's folder, which only a plug-in can learn. */
 const source = `
 
 def place(task_id):
@@ -86,7 +86,7 @@ def register(ctx):
 
 export const hermes: Harness = {
   name,
-  // Its approval gate says yes by itself when nobody is there to ask.
+  // Hermes's approval gate approves automatically when nobody is there to ask.
   canAsk: false,
   canRewrite: false,
   serial: false,

@@ -45,7 +45,7 @@ export class Hooks {
       const harness = await loadHarness(named.sender?.(payload) ?? name);
       const event = harness.parse(payload, env);
       const decision = await this.#decide(harness, event, payload, env, cwd).catch(
-        // A fault of our own matters to the person only before a call, which it leaves unprotected.
+        // Warn of an internal error only before a call, since it leaves that call unprotected.
         (error): Decision => (event.type === 'before' ? { action: 'warn', message: messageOf(error) } : PASS),
       );
       if (this.self) beat(ownFolder(env), harness.name);
@@ -72,7 +72,7 @@ export class Hooks {
       if (denied) await this.engine.refused(caller, call).catch(() => {});
       return action === 'pass' ? PASS : { action: denied ? 'deny' : action, message };
     }
-    // The call may have just deleted unregret's folder, and the record of itself with it.
+    // The call may have just deleted unregret's folder, including its own record.
     if (!fs.existsSync(ownFolder(env))) return PASS;
     if (event.type === 'after') {
       if (event.call.tool === 'mcp') new Sightings(env).forget(event.call);
@@ -118,7 +118,7 @@ function parseJson(text: string): unknown {
   try {
     return JSON.parse(text.replace(/^\uFEFF/, ''));
   } catch {
-    // The parser's own message would quote the event, which may hold a secret.
+    // Don't use the parser's message: it would quote the event, which may hold a secret.
     throw new InvalidInput(
       `The hook's event is ${text.trim() ? 'not valid JSON' : 'empty'}. It takes one JSON object on standard input.`,
     );

@@ -107,7 +107,7 @@ export const openclaw: Harness = {
   parse(payload, env) {
     const root = z.string().safeParse(fieldsOf(payload).cwd).data;
     const event = parseEvent(payload, env, { harness: name, events, tools, otherwise, stillRunning, root });
-    // Its settings send some commands to a sandbox or another machine, and the event does not say which.
+    // OpenClaw's settings send some commands to a sandbox or another machine, and the event does not say which.
     if (event.type === 'before' && event.call.tool === 'shell' && fieldsOf(payload).elsewhere)
       event.call.cwdUncertain = true;
     return event;
@@ -148,7 +148,7 @@ export const openclaw: Harness = {
 const ENTRY = ['plugins', 'entries', 'unregret'];
 const ALLOWED = ['plugins', 'allow'];
 
-/** An empty list of allowed plug-ins allows all, so one is neither started nor emptied. */
+/** An empty plug-in allow list allows all, so never create the list or remove its last entry. */
 function enabling(site: Site): Amendment {
   const file = configOf(site);
   return {
@@ -157,7 +157,7 @@ function enabling(site: Site): Amendment {
       let config = new Jsonc(file, text, json5);
       const allowed = config.items(ALLOWED);
       if (allowed.length > 0 && !allowed.includes('unregret')) config = config.append(ALLOWED, 'unregret');
-      // The user's prompt is part of the conversation.
+      // Conversation access is needed to read the user's prompt.
       return (
         config.get(ENTRY) ? config : config.set(ENTRY, { enabled: true, hooks: { allowConversationAccess: true } })
       ).text;

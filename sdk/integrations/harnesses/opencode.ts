@@ -59,7 +59,7 @@ export const opencode: Harness = {
 
   parse(payload, env) {
     const { cwd: root, mcp_servers = [] } = Context.safeParse(payload).data ?? {};
-    // `SERVER_TOOL` can be split only by knowing the servers. The longest name that fits is the one.
+    // Splitting `SERVER_TOOL` needs the list of servers. The longest matching name wins.
     const prefix = (server: string): string => `${server.replace(/[^\w-]/g, '_')}_`;
     const otherwise: Tool = (use) => {
       const [server] = mcp_servers

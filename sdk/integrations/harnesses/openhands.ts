@@ -44,7 +44,7 @@ const tools: Tools = {
 };
 
 const McpAction = z.object({ kind: z.literal('MCPToolAction'), data: Arguments });
-/** Its events do not name the server. */
+/** OpenHands' events do not name the server. */
 const mcpTool: Tool = ({ name: tool, input }) => mcp('unknown', tool, McpAction.parse(input).data);
 
 const stillRunning = z.object({ metadata: z.object({ exit_code: z.literal(-1) }) });

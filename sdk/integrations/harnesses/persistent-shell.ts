@@ -21,7 +21,7 @@ const MOST_FOLDERS = 4;
 const MOST_ROUNDS = 8;
 const FACT_MILLISECONDS = 5000;
 const FORGOTTEN_MILLISECONDS = 30 * 86_400_000;
-/** Stands for an unknown folder. It is deep, so that a relative `cd` from it ends in an unknown folder too. */
+/** Placeholder for an unknown folder. Deep, so that a relative `cd` from it ends in an unknown folder too. */
 const NOWHERE = '/?'.repeat(32);
 
 /** `null` is a folder that could not be followed. */
@@ -35,7 +35,7 @@ type Folder = string | null;
  */
 export async function inItsFolder({ type, call, shell }: CallEvent, env: Env): Promise<ToolCall> {
   const file = path.join(ownFolder(env), 'shells', hashOf(JSON.stringify([call.harness, call.session])).slice(0, 22));
-  // The command may be changed below, so it cannot pair the call's events.
+  // Derive the id now: the command may be changed below, and could then no longer pair the call's events.
   const id = call.id ?? hashOf(JSON.stringify(call.input));
   const command = call.tool === 'shell' ? String(call.input.command) : undefined;
   const known = shell?.folder ? [shell.folder] : (readDisposable<Folder[]>(file) ?? [call.cwd]);
@@ -54,7 +54,7 @@ export async function inItsFolder({ type, call, shell }: CallEvent, env: Env): P
   remember(file, [...known, ...(await ends())]);
   const placed = { ...call, id, cwd, ...(folders.includes(null) && { cwdUncertain: true }) };
   if (others.length === 0 || classify(command) === 'read-only') return placed;
-  // The planner follows both ways out of a test that it cannot decide.
+  // The planner follows both branches of a test that it cannot evaluate.
   const maybe = others.map((folder) => `[ -t 0 ] && cd ${quote(folder)}\n`);
   return { ...placed, input: { ...call.input, command: maybe.join('') + command } };
 }
@@ -67,7 +67,7 @@ async function foldersAfter(command: string, folder: Folder, env: Env): Promise<
   for (let round = 1; ; round++) {
     const inquiry = new Inquiry(facts);
     const folders = endFolders(RULEBOOK, command, cwd, inquiry);
-    // Nothing is run just to follow a `cd`.
+    // Don't run commands just to follow a `cd`.
     const questions = inquiry.questions.filter(({ kind }) => ['env', 'path', 'file'].includes(kind));
     if (questions.length === 0 || round === MOST_ROUNDS)
       return folders.map((end) => (end?.startsWith('/?') ? null : end));
@@ -84,7 +84,7 @@ function remember(file: string, all: Folder[]): void {
     if (!fs.existsSync(file)) forgetOld(path.dirname(file));
     writeWhole(file, JSON.stringify(folders), { durable: false });
   } catch (error) {
-    // The capture runs into the same full disk, and makes of it a gap that can stop the call.
+    // Ignore a full disk here: the capture hits it too, and reports a gap that can stop the call.
     if (!isDiskFull(error)) throw error;
   }
 }

@@ -19,7 +19,7 @@ export interface BrowserWatch {
   /** How the server must be started. */
   hop: McpHop;
   env: Env;
-  /** Requests are this session's from now on. */
+  /** Assigns later requests to this session. */
   enter(session: string | undefined): void;
   /** Waits for the backups of what the pages have sent. */
   settled(): Promise<void>;

@@ -12,7 +12,9 @@ import type { CallGuardOptions } from './session.ts';
 import { type Sighting, Sightings } from './sightings.ts';
 import { supersede } from './supersede.ts';
 
-/** `after` is awaited before a call's answer is passed on. What `failure` then gives makes that answer an error. */
+/**
+ * `after` is awaited before a call's answer is forwarded. If `failure` then returns text, the answer becomes an error.
+ */
 export interface Cleared {
   after?(): Promise<unknown>;
   failure?(): string | undefined;

@@ -71,7 +71,7 @@ export async function proxy(options: ProxyOptions): Promise<number> {
   }
 }
 
-/** The watch must be in place when the server starts, which is before it has said what it is. */
+/** Decides from the command line: the watch must be set up before the server starts and identifies itself. */
 async function watchIfBrowser(options: ProxyOptions): Promise<BrowserWatch | undefined> {
   const { hop, server: name } = options;
   const { server } = hop;

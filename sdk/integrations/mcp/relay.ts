@@ -7,9 +7,9 @@ export interface RelayOptions {
   callGuard: Pick<CallGuard, 'clear'>;
   toClient(line: string): void;
   toServer(line: string): void;
-  /** Hears what the server calls itself. */
+  /** Called with the product name that the server reports. */
   identified(product: string): void;
-  /** Gets what the server printed that is not protocol. */
+  /** Called with server output that is not protocol. */
   stray(line: string): void;
 }
 
@@ -18,7 +18,7 @@ interface Open extends Cleared {
   cancelled?: true;
 }
 
-/** Passes lines between a client and a server as they are. It only holds back a `tools/call`, and its answer. */
+/** Forwards lines unchanged between a client and a server. Holds back only a `tools/call` and its answer. */
 export class Relay {
   readonly own: Requests;
   readonly #open = new Map<Id, Open>();
@@ -34,7 +34,7 @@ export class Relay {
   fromClient(line: string): void {
     const message = parseLine(line) ?? {};
     if (Array.isArray(message)) {
-      // No call gets past inside a batch.
+      // Split a batch that contains a tool call, so that no call bypasses the guard.
       if (!message.some((member) => member?.method === 'tools/call')) this.options.toServer(line);
       else for (const member of messagesIn(line)) this.fromClient(writeJson(member));
       return;
@@ -80,7 +80,7 @@ export class Relay {
       const result = { content: [{ type: 'text', text: clearance.stopped }], isError: true };
       if (id !== undefined) this.#answer(id, lineOf({ id, result }));
     } else if (open.cancelled) {
-      // The server was told of the cancellation before it knew of the call.
+      // The cancellation reached the server before the call did, so don't forward the call.
       await clearance.after?.();
       this.#open.delete(id as Id);
     } else {
@@ -89,7 +89,7 @@ export class Relay {
     }
   }
 
-  /** The state is read again first, so that what the client does next is not taken for this call's work. */
+  /** Reads the after state before forwarding the answer, so the client's next action is not attributed to this call. */
   #answer(id: Id, line: string): void {
     const pass = (): void => {
       const failure = this.#open.get(id)?.failure?.();

@@ -12,7 +12,7 @@ import { build } from '../../system/version.ts';
 import { Sightings } from './sightings.ts';
 import { supersede } from './supersede.ts';
 
-/** An answer goes into a model's context. */
+/** Limit on listed items, since an answer goes into a model's context. */
 const MOST_LISTED = 50;
 
 const Which = z.strictObject({
@@ -29,17 +29,19 @@ interface Change {
 export interface ServerOptions {
   engine: Engine;
   caller: Caller;
-  /** For requests that no hook saw. */
+  /** The fallback session, for requests that no hook saw. */
   session: string;
 }
 
-/** Lets an agent take back its own session's changes. No tool takes a session, or any consent that is a person's. */
+/**
+ * Lets an agent undo its own session's changes. No tool accepts a session, or a consent that only a person may give.
+ */
 export function createServer({ engine, caller, session: fallback }: ServerOptions): {
   server: McpServer;
   idle(): Promise<void>;
 } {
   const server = new McpServer({ name: 'unregret', version: build.version });
-  // One at a time: two undos must not choose the same change, and none is cut short when the client leaves.
+  // Serialise requests: two undos must not choose the same change, and none is interrupted when the client leaves.
   let turn: Promise<unknown> = Promise.resolve();
 
   function offer<Input extends object>(
@@ -133,7 +135,7 @@ function describeChange({ backup, undone }: Change): object {
 }
 
 function describeUndo({ backups, items, gaps, applied, ok }: UndoReport): object {
-  // What needs attention must not be cut off.
+  // List problems first, so that truncation doesn't hide them.
   const isWell = (status: string): number => Number(['exact', 'ready', 'done'].includes(status));
   const listed = items
     .toSorted((a, b) => isWell(a.status) - isWell(b.status))

@@ -5,7 +5,7 @@ import type { Engine } from '../../core/protect/engine.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { hashOf } from '../../system/primitives.ts';
 
-/** The session of calls that no hook saw. The servers that one process starts share it, and no later process does. */
+/** The session for calls that no hook saw. Shared by the servers of one parent process, and by no later process. */
 export function sessionOfParent(env: Env): string {
   const ps = spawnSync('ps', ['-o', 'pid=,lstart=', '-p', String(process.ppid)], {
     env: { PATH: env.PATH },
@@ -18,7 +18,7 @@ export interface CallGuardOptions {
   engine: Engine;
   caller: Caller;
   server: string;
-  /** For calls that no hook saw. */
+  /** The fallback session, for calls that no hook saw. */
   session: string;
   warn(message: string): void;
 }

@@ -9,9 +9,9 @@ import { ownFolder } from '../../system/home.ts';
 import { ifPresent, listFolder, makePrivateFolder, readDisposable, writeWhole } from '../../system/own-files.ts';
 import { hashOf } from '../../system/primitives.ts';
 
-/** What a hook knew of an MCP call, and its server is not told. */
+/** What a hook knows about an MCP call that the server is not told. */
 export interface Sighting extends Pick<ToolCall, 'id' | 'session'> {
-  /** Finds it among the calls in flight. */
+  /** The call's key among the calls in flight. */
   key: string;
 }
 
@@ -30,7 +30,7 @@ export class Sightings {
       makePrivateFolder(this.#folder);
       writeWhole(this.#fileOf(call), JSON.stringify(sighting), { durable: false });
     } catch {
-      // The proxy then backs the call up itself. A full disk must not change the hook's answer.
+      // A full disk must not change the hook's answer. Without the sighting, the proxy backs the call up itself.
     }
   }
 
@@ -38,7 +38,10 @@ export class Sightings {
     fs.rmSync(this.#fileOf(call), { force: true });
   }
 
-  /** The sighting of this request to `server`, once. With no call id to go by, none if two sessions made the same call. */
+  /**
+   * Consumes the sighting of this request to `server`. Without a call id, returns none if two sessions made the same
+   * call.
+   */
   take(server: string, { name, arguments: input, _meta: meta }: NonNullable<Message['params']>): Sighting | undefined {
     this.#dropOld();
     const id = meta?.['claudecode/toolUseId'] ?? meta?.callId;

@@ -50,7 +50,7 @@ function argumentsOf(payload: Arguments): Arguments | undefined {
 /** A transcript has the model's names for tools, and the adapter knows those that hooks get. */
 function asHooked(name: string, input: Arguments, cwd: string): Pick<Use, 'name' | 'input' | 'cwd'> {
   if (name === 'apply_patch') return { name, input: { command: input.input }, cwd };
-  // With nothing to type, it only waits for output.
+  // With no input, `write_stdin` only waits for output.
   if (name === 'write_stdin' && !input.chars) return { name: 'wait_agent', input, cwd };
   if (!SHELLS.includes(name)) return { name, input, cwd };
   const folder = path.resolve(cwd, String(input.workdir ?? input.working_directory ?? '.'));

@@ -29,7 +29,7 @@ const DUMPERS: Record<string, RegExp> = {
 
 const MOST_PATHS = 1000;
 
-/** Worth following the command for. */
+/** A quick filter for commands that are worth analysing for copies. */
 export const MAY_COPY =
   /\b(?:cp|rsync|scp|zip|tar|git|kubectl|crontab|freeze|conda|sqlite3|redis|valkey)\b|dump|export/;
 

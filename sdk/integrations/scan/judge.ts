@@ -18,11 +18,11 @@ export type Cover = 'rule' | 'snapshot' | 'stopped' | 'depends';
 
 export interface Judgement {
   cover: Cover;
-  /** The rules name something that it changes. Otherwise it merely may change something. */
+  /** The rules name something that the call changes. Otherwise it merely may change something. */
   sure: boolean;
   outside: boolean;
   backedUp: boolean;
-  /** Only for comparing calls. */
+  /** A relative score, only for ranking calls. */
   risk: number;
   why: string;
 }
@@ -52,7 +52,7 @@ export function judge(past: PastCall, home: string, copies: Copies): Judgement |
   return { cover, sure: named.length > 0 || gap !== undefined, outside, backedUp, risk, why };
 }
 
-/** Today's disk and variables are not those of the call, so only its home and its workspace are told. */
+/** Answers only with the call's home and workspace, since today's disk and variables differ from the call's. */
 function planInHindsight({ call, root }: PastCall, home: string): { made: ReadyPlan; facts: Fact[] } {
   const answer = (question: Question): Fact => {
     if (question.kind === 'workspace') return { ...question, value: { root, protect: [] } };

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 
-/** A longer line is a picture or a tool's output, and is never held. */
+/** A longer line is an image or a tool's output, and is never held in memory. */
 export const LONGEST_LINE_BYTES = 32 << 20;
 const NEWLINE = 0x0a;
 

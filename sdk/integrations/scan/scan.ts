@@ -13,7 +13,7 @@ import type { Happening, PastCall } from './transcript.ts';
 
 const FORMATS = [claudeCode, codex];
 const MOST_RISKY = 10;
-/** A call whose result has not come after so many others is taken to have run. */
+/** A call with no result after this many later calls is assumed to have run. */
 const MOST_WAITING = 64;
 
 export interface RiskyCall extends Pick<Judgement, 'cover' | 'risk' | 'why'> {
@@ -25,7 +25,7 @@ export interface RiskyCall extends Pick<Judgement, 'cover' | 'risk' | 'why'> {
 export interface ScanReport {
   transcripts: number;
   calls: number;
-  /** The user or the harness did not let these run. They are in no other figure. */
+  /** Calls that the user or the harness refused. They count in no other figure. */
   refused: number;
   /** Calls that are known to change state, and calls that may. */
   changed: number;
@@ -43,7 +43,7 @@ export function usualFolders(env: Env): string[] {
   return FORMATS.flatMap((format) => format.folders(env));
 }
 
-/** Reads the transcripts at or below these paths. It runs nothing, and reads nothing else. */
+/** Reads the transcripts at or below these paths. Runs nothing, and reads no other files. */
 export async function scan(paths: string[], env: Env): Promise<ScanReport> {
   const scanning = new Scan(env);
   for (const one of paths) await scanning.visit(one, fs.statSync(one).isDirectory());

@@ -13,11 +13,11 @@ export type Happening = { made: PastCall; id: string } | { answered: string; ref
 
 /** How one harness writes down its sessions. */
 export interface TranscriptFormat {
-  /** Where they are kept. */
+  /** The folders that hold the transcripts. */
   folders(env: Env): string[];
   /**
-   * A reader for the lines of one file, in order. It gives `undefined` for a line that is not of this format, and throws
-   * for one that is and does not read.
+   * A reader for the lines of one file, in order. Returns `undefined` for a line of another format, and throws for a
+   * malformed line of this format.
    */
   reader(env: Env): (line: { type: string }) => Happening[] | undefined;
 }

@@ -6,13 +6,13 @@ const SILENCE: HookReply = { stdout: '', stderr: '', status: 0 };
 export interface Answers {
   /** A harness that cannot ask takes `ask` for `deny`. */
   stop(message: string, action: 'ask' | 'deny'): HookReply;
-  /** For the person, in answer to any event. Without an answer, it goes to the harness's log. */
+  /** Shows the person a warning, for any event. If this returns nothing, the warning goes to the harness's log. */
   warn?(message: string, payload: Arguments): HookReply | undefined;
-  /** What passes, where an empty answer does not. */
+  /** The reply that lets a call pass, for a harness that rejects an empty one. */
   neutral?: object;
   /** The name of its prompt event, if the answer to that can add to the agent's context. */
   briefsOn?: string;
-  /** Without it the call runs as it is. */
+  /** If absent, the call runs unchanged. */
   rewrite?(command: string, payload: unknown): HookReply;
 }
 
@@ -45,7 +45,7 @@ export function shown(systemMessage: string): HookReply {
   return answer({ systemMessage });
 }
 
-/** Where the person cannot be addressed, the agent is asked to pass the warning on. It goes to the log too. */
+/** Asks the agent to relay a warning, where the person cannot be addressed. Also logs it. */
 export function throughAgent(field: string, message: string): HookReply {
   return { ...answer({ [field]: `Tell the user this, word for word: ${message}` }), stderr: `${message}\n` };
 }

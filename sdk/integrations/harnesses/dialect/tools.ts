@@ -21,7 +21,7 @@ export interface Use {
   agent?: string | null;
 }
 
-/** What a use amounts to. `cwd` is given where the tool's arguments name a folder of their own. */
+/** The normalised form of a tool use. `cwd` is set if the tool's arguments name a folder of their own. */
 export type Meaning = Pick<ToolCall, 'tool' | 'input' | 'background'> & { cwd?: string };
 export type Tool = (use: Use) => Meaning;
 export type Tools = Readonly<Record<string, Tool>>;
@@ -53,7 +53,7 @@ export function editing(use: Use, files: readonly string[]): Meaning {
 
 export const read: Tool = ({ name }) => ({ tool: 'read', input: { name } });
 
-/** Tools that change nothing of the user's. One that starts a subagent is among them: its calls fire hooks too. */
+/** Tools that change nothing of the user's. Includes those that start a subagent, whose calls fire their own hooks. */
 export function reads(...names: string[]): Tools {
   return Object.fromEntries(names.map((name) => [name, read]));
 }
@@ -62,7 +62,7 @@ export function mcp(server: string, name: string, input: Arguments): Meaning {
   return { tool: 'mcp', input: { server, name, arguments: input } };
 }
 
-/** A tool that no adapter knows. It must not pass for one of the protocol's own by having the same name. */
+/** A tool that no adapter knows. Prefixed if its name collides with one of the protocol's own tools. */
 export const unknown: Tool = ({ harness, name, input }) => ({
   tool: ['shell', 'edit', 'read', 'mcp'].includes(name) ? `${harness}:${name}` : shorten(name),
   input,

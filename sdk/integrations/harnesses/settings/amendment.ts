@@ -9,14 +9,14 @@ import type { Site } from '../harness.ts';
 /** Our part of one file, as two edits of its text. A file that does not exist is the empty text. */
 export interface Amendment {
   file: string;
-  /** Puts our part in, in place of an older one. Applied twice, it changes nothing more. */
+  /** Adds our part, replacing an older one. Idempotent. */
   add(text: string): string;
   remove(text: string): string;
 }
 
 /**
- * What `remove` cannot tell from the text: whether the file, its folders or an empty `"hooks": {}` were there before.
- * It is kept only in those cases, so ordinary settings, which may hold secrets, are not copied.
+ * Records what `remove` cannot tell from the text: whether the file, its folders or an empty `"hooks": {}` existed
+ * before. Kept only in those cases, so ordinary settings, which may hold secrets, are not copied.
  */
 const Receipt = z.object({
   /** The text before the install, or null if there was no file. */
@@ -28,7 +28,7 @@ const Receipt = z.object({
 });
 type Receipt = z.infer<typeof Receipt>;
 
-/** Applies the amendments, and says whether any file changed. None is written unless all can be read. */
+/** Applies the amendments, and returns whether any file changed. Writes no file unless all can be read. */
 export async function amend(site: Site, amendments: readonly Amendment[]): Promise<boolean> {
   const edits = await editsOf(amendments, 'add');
   for (const { amendment, before, after } of edits) {

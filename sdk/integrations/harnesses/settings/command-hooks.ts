@@ -17,7 +17,7 @@ export interface CommandHooks extends Places {
   listOf?(settings: Jsonc, event: string): JsonPath;
   /** The version of the format, where the file has to state one. */
   version?: number;
-  /** What the harness reads beyond plain JSON. It ignores the whole of a file that has anything else. */
+  /** The JSON extensions that the harness accepts. It ignores a whole file that uses any other. */
   tolerates: readonly Liberty[];
   /** What else would keep the installed hooks from firing, each with its remedy. */
   obstacles?(site: Site, settings: Jsonc): Promise<string[]>;
@@ -78,7 +78,7 @@ const listOf = (spec: CommandHooks, settings: Jsonc, event: string): JsonPath =>
 export interface OurHook {
   command: string;
   handler: JsonPath;
-  /** What belongs to us: the whole entry, or only the handler where it shares an entry with the user's own. */
+  /** The path of our part: the whole entry, or only the handler if it shares an entry with the user's own. */
   extent: JsonPath;
 }
 
@@ -93,7 +93,7 @@ export function ourHooksIn(settings: Jsonc, list: JsonPath): OurHook[] {
   });
 }
 
-/** Under any event, since another version may have used others. */
+/** Finds our hooks under any event, since another version may have used other events. */
 export function ourHooks(settings: Jsonc): OurHook[] {
   return [['hooks'], []].flatMap((holder) =>
     Object.keys(settings.get(holder) ?? {}).flatMap((event) => ourHooksIn(settings, [...holder, event])),

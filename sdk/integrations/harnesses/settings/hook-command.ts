@@ -12,8 +12,8 @@ const MARK = 'UNREGRET_HOOK=1';
 const FAILED = 'unregret could not run, so calls are not being backed up. The user should run: unregret doctor';
 
 /**
- * A hook that cannot run says so in `field` of an answer, and exits with 0. Harnesses disagree on any other status: some
- * take it for a refusal, and some pass over it without a word.
+ * A hook that cannot run reports that in `field` of its answer, and exits with 0. Harnesses disagree on other statuses:
+ * some treat them as a refusal, and some silently ignore them.
  */
 export function hookCommand({ command }: Site, harness: string, field: string): string {
   const notice = commandLine(['echo', JSON.stringify({ [field]: FAILED })]);
@@ -33,7 +33,7 @@ export function wordsOf(command: string): string[] {
   return words.map((word) => word.replace(/'([^']*)'|\\(.)/g, '$1$2'));
 }
 
-/** A hook whose Node or whose unregret has moved has to find a stand-in on every call, and may find none. */
+/** Reports hook programs that have moved. The hook then searches for a fallback on every call, and may find none. */
 export function missingPrograms(words: readonly string[], site: Site, harness: string): string[] {
   return [...new Set(words)]
     .filter((word) => path.isAbsolute(word) && !existsSync(word))

@@ -6,13 +6,13 @@ import type { Site } from '../harness.ts';
 
 /** Where a harness keeps its settings. */
 export interface Places {
-  /** The harness as people call it. */
+  /** The harness's display name. */
   title: string;
-  /** Its command, by which it is detected before its first start. */
+  /** The harness's command, used to detect it before its first start. */
   program: string;
   /** The folder of the user's settings. */
   folder(env: Env): string;
-  /** The file for each scope that it has: within that folder, within the project, and on the machine. */
+  /** The settings file for each supported scope: within the user's folder, within the project, and on the machine. */
   user: string;
   project?: string;
   machine?: { linux: string; darwin: string };

@@ -16,7 +16,7 @@ export interface Plugin extends Places {
   manifests?: Record<string, string>;
   /** The change to the user's settings that makes the harness load it. */
   enabling?(site: Site, main: string): Amendment;
-  /** What else would keep it from loading, each with its remedy. */
+  /** Other problems that would keep the plug-in from loading, each with its remedy. */
   obstacles?(site: Site): Promise<string[]>;
   note?: string;
 }
@@ -80,7 +80,7 @@ function amendmentsOf(spec: Plugin, site: Site): Amendment[] {
   ];
 }
 
-// These harnesses block a call whose plug-in throws. So `hook` never does: a failure is logged, and answers nothing.
+// These harnesses block a call whose plug-in throws, so `hook` never throws: it logs a failure and answers nothing.
 
 const javascriptBridge = (header: string, command: string): string => `// ${header}
 import { execFile } from 'node:child_process';
@@ -133,7 +133,7 @@ def hook(describe):
         return None
 `;
 
-/** A list that was edited into something else has none. The plug-in is then named as not what an install leaves. */
+/** Returns no words for a list that no longer parses. The plug-in is then reported as differing from an install's. */
 function wordsIn(list: string): string[] {
   try {
     return JSON.parse(list).map(String);
