@@ -9,8 +9,8 @@ export type Json = string | number | boolean | null | Json[] | { [key: string]: 
 /** Bytes that are read only when they are needed. */
 export interface Content {
   /**
-   * Each piece is used up before the next is asked for, so a driver may reuse one buffer.
-   * If the bytes changed while they were read, it ends by throwing `GapError('unstable')`.
+   * Each piece is consumed before the next is requested, so a driver may reuse one buffer. If the bytes changed while
+   * they were read, ends by throwing `GapError('unstable')`.
    */
   open(): AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
   /** Changes whenever the bytes may have. While it stays the same, they are not read again. */
@@ -24,16 +24,16 @@ export interface Item<Meta = Json> {
   key: string;
   meta: Meta;
   content?: Content;
-  /** It exists only because unregret or a tool's housekeeping put it there, so it is never a conflict. */
+  /** The item exists only because unregret or a tool's housekeeping put it there, so it is never a conflict. */
   incidental?: boolean;
 }
 
 /** A key whose state is not known. Undo never mistakes that for absent. */
 export interface Unread {
   key: string;
-  /** It stands for every key that starts with `key`. */
+  /** The entry covers every key that starts with `key`. */
   prefix?: boolean;
-  /** A cheap sign that differs once the state has changed, such as a size and a time. It lets a loss be named. */
+  /** A cheap fingerprint that changes with the state, such as a size and a time. Lets a loss be detected and named. */
   stamp?: string;
   /** `blocking` is the driver's part of the judgement: false for what may be left out of any backup. */
   gap: Gap;
@@ -68,7 +68,7 @@ export interface Outcome {
    */
   status: 'applied' | 'recreated' | 'manual' | 'kept' | 'conflict' | 'failed';
   newKey?: string;
-  /** The status stands even if the item reads back the same, for `same` does not see what it is about. */
+  /** Keep the status even if the item reads back the same, since `same` does not see the difference. */
   final?: boolean;
   detail?: string;
 }
@@ -93,7 +93,7 @@ export interface Limits {
 
 /** What a capture may do while the person can still refuse its call. */
 export interface Approval {
-  /** Set until the call is approved, to what the person can do about a gap. Run no program of the call's choosing then. */
+  /** Until the call is approved, the remedy to give in a gap. While it is set, run no program that the call chose. */
   readonly pending: string | undefined;
   /** Throws the gap `unapproved` unless the step's credentials, and these further secrets, may go to this host. */
   admit(host: string, ...secrets: string[]): void;
@@ -101,15 +101,15 @@ export interface Approval {
 
 /** State that belongs to another driver, and is reached through the same door. */
 export interface HandedStep extends Pick<Step, 'kind' | 'target' | 'reason' | 'precaution'> {
-  /** It is known to exist, so a capture that finds nothing has looked in the wrong place. */
+  /** The state is known to exist, so a capture that finds nothing has looked in the wrong place. */
   expected?: boolean;
 }
 
-/** What a driver has found to be at stake beside its own items. */
+/** Other state that a driver has found to be at risk, besides its own items. */
 export interface HandOver {
   steps: HandedStep[];
   gaps: Gap[];
-  /** The message of a gap in the plan, whose place these take. */
+  /** The message of the plan's gap that these steps and gaps replace. */
   settles?: string;
 }
 
@@ -119,7 +119,7 @@ export interface CallTimes {
   began?: number;
 }
 
-/** What the state itself shows of who made a change, if it was not simply the call. */
+/** Who made a change according to the state itself, if it was not simply the call. */
 export type Authorship<Meta = Json> = (
   after: SavedItem<Meta>,
   before: SavedItem<Meta> | undefined,
@@ -127,7 +127,7 @@ export type Authorship<Meta = Json> = (
 
 export interface Restoring<Meta, Scope> {
   scope: Scope;
-  /** When the call ended. What was written since and is no item is later work too. Absent if that may be overwritten. */
+  /** When the call ended. Non-items written since are later work too. Absent if later work may be overwritten. */
   ended?: number;
   /** What `Driver.payload` gave when the backup was made. */
   payload(): AsyncIterable<StoredItem>;
@@ -140,16 +140,17 @@ export interface Restoring<Meta, Scope> {
 }
 
 /**
- * One kind of state, as a set of keyed items. Capture, comparison, conflicts and checking are the guard's.
- * `Scope` and `Meta` are stored in the backup, so they are JSON, and a driver reads what its earlier versions wrote.
+ * One kind of state, as a set of keyed items. The guard handles capture, comparison, conflicts and verification.
+ * `Scope` and `Meta` are stored in the backup, so they are JSON, and a driver must read what its earlier versions
+ * wrote.
  */
 export interface Driver<Target = unknown, Scope = unknown, Meta = Json> {
   kind: string;
-  /** Pins what is at stake: these keys, and where new ones may appear. A glob matches other things afterwards. */
+  /** Pins the state at risk: these keys, and where new ones may appear. A glob would match other things afterwards. */
   resolve(target: Target, door: Door, limits: Limits): Promise<Scope>;
   /**
-   * State that is gone reads as empty. State that cannot be reached throws. Reading changes nothing.
-   * For a snapshot, it may end by giving `vouch` a test that spares the next read of an equal scope, by any caller.
+   * Reads without changing anything. Missing state reads as empty, and unreachable state throws. For a snapshot, it may
+   * finally pass `vouch` a check that lets any caller skip the next read of an equal scope.
    */
   read(scope: Scope, door: Door, vouch?: (unchanged: Unchanged) => void): AsyncIterable<Item<Meta> | Unread>;
   /** Ignores what nobody controls: inodes, clock noise, server-set fields. */
@@ -161,7 +162,7 @@ export interface Driver<Target = unknown, Scope = unknown, Meta = Json> {
   ordered?: boolean;
   /** For an item that was changed again after the call: `now` with only the call's part taken back, if that is safe. */
   merge?(before: SavedItem<Meta>, after: SavedItem<Meta>, now: SavedItem<Meta>): SavedItem<Meta> | undefined;
-  /** Whether an undo began to write this item and was cut off. The next one then finishes it. */
+  /** Whether an undo was interrupted while writing this item. The next undo then finishes it. */
   unfinished?(item: SavedItem<Meta>): boolean;
   /** A cheaper scope that still holds these keys. */
   narrow?(scope: Scope, keys: string[]): Scope;
@@ -169,15 +170,18 @@ export interface Driver<Target = unknown, Scope = unknown, Meta = Json> {
   covers?(scope: Scope, key: string): boolean;
   /** What `apply` needs beside the items, such as git objects. It is saved before a call, and never compared. */
   payload?(scope: Scope, door: Door): AsyncIterable<Item | Unread>;
-  /** What only looking at the state shows to be at stake too. It is saved in the same backup, and undone first. */
+  /** Further state at risk that only reading this state reveals. Saved in the same backup, and undone first. */
   handOver?(scope: Scope): HandOver | undefined;
-  /** Files in which this state lives. Where a snapshot cannot put one back for later work in it, this driver's items do. */
+  /**
+   * Files that store this state. If later work keeps a snapshot from restoring one, this driver's items restore the
+   * state.
+   */
   livesIn?(scope: Scope): string[];
   /** Folders in which `apply` may replace any file. Files that the same undo restored there are written again after it. */
   overwrites?(scope: Scope): string[];
-  /** A command that `apply` would run and that no code of ours wrote. It runs only once a person agrees to it. */
+  /** A command that `apply` would run and that unregret did not write. It runs only with a person's approval. */
   script?(scope: Scope): string | undefined;
-  /** Whether the call can have done this to an item. If not, it was somebody else at the same time, and stays. */
+  /** Whether the call can have caused this event. If not, it was a concurrent change by someone else, and is kept. */
   mayCause?(scope: Scope, key: string, event: ItemEvent): boolean;
   /** Asked once after a call. `named` says that the call is known to change this scope. */
   authorship?(door: Door, times: CallTimes, named: boolean): Authorship<Meta>;

@@ -23,7 +23,7 @@ export interface Forbidden {
   range?: UnreadEntry;
 }
 
-/** Asked about each key of a capture, and about no key for the capture as a whole. */
+/** Called with each key of a capture, and without a key for the capture as a whole. */
 export type Screen = (key?: string) => Forbidden | undefined;
 
 /** The parts of the drivers' scopes that name a place. */
@@ -126,7 +126,7 @@ function hostNames({ kind, door = [] }: Step, scope: Places): string[] {
   return [...hops, ...new Set(texts.flatMap((text) => [text, ...(text.match(/\[[\da-f:]+\]|[\w.-]+/gi) ?? [])]))];
 }
 
-/** A scope's own `never` has the patterns that it was captured under, which are no places. */
+/** Skips a scope's `never` field, which holds the patterns that it was captured under, not places. */
 function textsIn(value: unknown): string[] {
   if (typeof value === 'string') return [value];
   if (typeof value !== 'object' || value === null) return [];

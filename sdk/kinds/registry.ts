@@ -1,6 +1,6 @@
 import type { Driver } from './driver.ts';
 
-/** A driver whose types only it knows. Its scopes and items come back to it as it made them. */
+/** A driver with its types erased. It gets back its scopes and items as it produced them. */
 // biome-ignore lint/suspicious/noExplicitAny: the parameters are existential, which TypeScript cannot say otherwise
 export type AnyDriver = Driver<any, any, any>;
 

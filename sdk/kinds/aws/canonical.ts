@@ -11,7 +11,7 @@ export function equal(a: unknown, b: unknown): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
 }
 
-/** A policy document in one spelling, for servers give its sets in any order. */
+/** Normalises a policy document, since servers return its sets in any order. */
 export function canonicalPolicy(text: string): string {
   const sorted = (_: string, part: unknown): unknown =>
     Array.isArray(part) && part.every((one) => typeof one === 'string') ? part.toSorted() : part;

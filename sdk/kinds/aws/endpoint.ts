@@ -15,7 +15,7 @@ import { readProfiles } from './profiles.ts';
 const CONNECT_MILLISECONDS = 10_000;
 const SILENCE_MILLISECONDS = 120_000;
 
-/** Where a call went. It is kept with the backup, for an undo runs in another environment. */
+/** The endpoint that a call used. Stored with the backup, since an undo runs in another environment. */
 export interface Endpoint {
   /** Absent for AWS itself. */
   url?: string;
@@ -76,12 +76,12 @@ export function admitEndpoint(endpoint: Endpoint, service: string, limits: Limit
   (isAws ? admitOwnHost : admitHost)(host, limits);
 }
 
-/** These drivers send requests from this process, which is not where such a call's files and network are. */
+/** Refuses any hop: these drivers send requests from this process, which lacks such a call's files and network. */
 export function refuseHops({ hops: [hop] }: Door): void {
   if (hop) throw new GapError('unsupported', `a backup cannot reach AWS or S3 through ${hop.via}`);
 }
 
-/** Spells out where to go and as whom, so that the SDK consults no provider chain and no metadata service. */
+/** Sets the endpoint and credentials explicitly, so that the SDK consults no provider chain or metadata service. */
 export function clientSettings(endpoint: Endpoint, credentials?: Credentials): S3ClientConfig & DynamoDBClientConfig {
   const { url, region, fips = false, dualStack = false, caBundle, insecure } = endpoint;
   return {
@@ -107,7 +107,7 @@ export function clientSettings(endpoint: Endpoint, credentials?: Credentials): S
   };
 }
 
-/** What every request is sent with, so that all of them end at the deadline. */
+/** Options for every request, so that all are aborted at the deadline. */
 export function requestOptions({ signal }: Door): { abortSignal: AbortSignal } {
   const abortSignal = AbortSignal.any([signal]);
   setMaxListeners(0, abortSignal);

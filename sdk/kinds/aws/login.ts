@@ -13,7 +13,7 @@ export interface Credentials {
   sessionToken?: string;
 }
 
-/** Where credentials are found. It holds none but those that were written in the call. */
+/** Where to find credentials. Holds no credentials itself, except those written in the call. */
 export interface Login {
   /** `cli`: the aws CLI gets them, as for a role or single sign-on. */
   from: 'environment' | 'profile' | 'cli';
@@ -49,7 +49,7 @@ export function pinLogin(connection: AwsConnection, door: Door, limits: Limits):
   );
 }
 
-/** A capture comes before the harness asks for permission, so the call must not be able to pick a program for it. */
+/** A capture runs before the harness asks for permission, so the call must not be able to choose a program for it. */
 function checkCliMayRun(variables: Variables, { runsPrograms }: Profiles, { remote }: Limits): void {
   // Another home folder has its own aliases for the CLI's commands.
   if ('HOME' in variables || (runsPrograms && FILES.some((name) => name in variables))) {

@@ -13,13 +13,13 @@ import { contentOf } from '../common/items.ts';
 import { defineDriver } from '../driver.ts';
 import { admitReader, runReader } from './run.ts';
 
-/** The output is held in memory, because only the command's end tells whether there is any state. */
+/** Size limit for the output, which is buffered because only the exit status shows whether any state exists. */
 const MOST_BYTES = 64 << 20;
 const GONE = /^curl .*returned error: (?:404|410)\b|^(?!curl ).*: No such file or directory$/s;
 
 interface CommandScope extends CommandTarget {
   cwd: string;
-  /** A variable may hold another URL at undo, and that is another service's state. */
+  /** The origins at capture. At undo a variable may hold another URL, which would be another service's state. */
   origins: string[];
 }
 
@@ -35,7 +35,7 @@ export const command = defineDriver<unknown, CommandScope, null>({
   },
 
   async *read(scope, door) {
-    // A scope comes back from a backup, and is trusted no more than a plan.
+    // Check the command again: a scope from a backup is no more trusted than a plan.
     const { argv, origins } = prove(scope, door);
     if (origins.join() !== scope.origins.join()) {
       throw new Error(`it was saved from ${scope.origins.join()}, and a variable now names ${origins.join()}`);
@@ -78,7 +78,7 @@ function folderOf({ cwd }: CommandScope): string {
   return existsSync(cwd) ? cwd : '/';
 }
 
-/** Hiding, unlike masking, leaves all that a shell would act on in view. */
+/** Uses `hide`, not `mask`, so that everything a shell would act on stays visible. */
 function shown(argv: readonly string[]): string {
   return new Redactor().hide(shellForm(argv)).replace(PLACEHOLDER, '***');
 }

@@ -7,7 +7,7 @@ export function admitReader(argv: readonly string[], { approval }: Limits): void
   for (const url of reachOf(argv)?.urls ?? []) approval?.admit(new URL(url).hostname);
 }
 
-/** Runs an expanded command that has passed its checks, with no shell. It is ended once it has printed `most` bytes. */
+/** Runs an expanded, checked command without a shell. Kills it once it has printed `most` bytes. */
 export async function runReader(
   argv: readonly string[],
   door: Door,

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import type { Door } from '../../system/doors/door.ts';
 import { ifPresent } from '../../system/own-files.ts';
 
-/** Reading other programs' settings and records. What is missing is `undefined`, and what is unreadable throws. */
+/** Reads other programs' settings and records. A missing file gives `undefined`, and an unreadable one throws. */
 
 const MOST_BYTES = 1 << 20;
 const MISSING = 3;
@@ -27,7 +27,7 @@ export async function textAt(door: Door, file: string): Promise<string | undefin
   return new TextDecoder().decode(stdout);
 }
 
-/** A configuration file, parsed. A parser's own message quotes the file, passwords included, so it is not passed on. */
+/** Parses a configuration file. Hides the parser's own error, which would quote the file, passwords included. */
 export async function documentAt(door: Door, file: string, parse: (text: string) => unknown): Promise<unknown> {
   const text = await textAt(door, file);
   if (text === undefined) throw new Error(`there is no file ${file}`);

@@ -13,14 +13,17 @@ export function admitHost(host: string, limits: HostLimits): void {
   limits.approval?.admit(host);
 }
 
-/** Asks only policy: for a host that the user's own settings pair with its login, or whose approval is checked apart. */
+/**
+ * Checks policy only, for a host that the user's own settings pair with its login, or whose approval is checked
+ * separately.
+ */
 export function admitOwnHost(host: string, limits: HostLimits): void {
   admitName(host, limits);
   if (limits.remote === false && !isLoopback(host))
     throw new GapError('excluded', `policy (doors.remote) does not let a backup reach ${host}`);
 }
 
-/** For a name that does not tell whether it is another machine's: a context, or a host beyond a socket. */
+/** Checks only `neverCapture.hosts`, for a name that may or may not be remote: a context, or a host beyond a socket. */
 export function admitName(name: string, { never }: HostLimits): void {
   if (isNeverHost(never.hosts, name))
     throw new GapError('excluded', `policy (neverCapture.hosts) does not let a backup reach ${name}`);

@@ -6,10 +6,10 @@ import type { Json } from '../driver.ts';
 
 export type JsonObject = { [key: string]: Json | undefined };
 
-/** Starts a string that stands for a number with more digits than JavaScript keeps, as many ids have. */
+/** Prefix of a string that encodes a number too long for JavaScript, as many ids are. */
 const DIGITS = '\0#';
 
-/** A pattern for whole strings would overflow the stack on one with millions of escapes. */
+/** Matches quotes and escapes singly: a pattern for whole strings would overflow the stack on millions of escapes. */
 const TOKENS = /\\.|"|(-?\d[\d.]{15,}(?:[eE][+-]?\d+)?)/g;
 
 export function parseJson(text: string): Json {
@@ -31,8 +31,8 @@ export function withoutLongNumbers(text: string): string {
 }
 
 /**
- * A program's answer, whole and in its own order, once it is known to have the fields that `shape` names. The JSON
- * parser's own message quotes the text, which may hold a secret.
+ * Parses a program's JSON answer, checks it against `shape`, and returns it unchanged. Hides the JSON parser's error,
+ * which quotes the text and so may hold a secret.
  */
 export function readJson<Shape extends z.ZodType>(shape: Shape, text: string, what: string): z.input<Shape> {
   let value: unknown;

@@ -1,4 +1,4 @@
-/** For `Driver.merge`: what there is `now`, with only the step from `before` to `after` taken back. */
+/** For `Driver.merge`: a three-way merge, which reverts in `now` only the change from `before` to `after`. */
 
 type Versions<Value> = readonly [before: Value, after: Value, now: Value];
 
@@ -17,7 +17,7 @@ export function mergeFields<Value>(
   return merged;
 }
 
-/** Names that were added or removed since stay so. */
+/** Merges sets of names, keeping later additions and removals. */
 export function mergeNames([before, after, now]: Versions<readonly string[]>): string[] {
   const kept = now.filter((name) => before.includes(name) || !after.includes(name));
   return [...new Set([...kept, ...before.filter((name) => !after.includes(name))])].sort();

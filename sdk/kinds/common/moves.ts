@@ -4,15 +4,18 @@ import path from 'node:path';
 import { ifPresent, makePrivateFolder } from '../../system/own-files.ts';
 
 /**
- * Where undo has put resources that came back under a new id. A backup names them as they were when it was made, so it
- * follows every move since then. Hence a second undo makes no duplicate, and an older backup still finds its resource.
+ * Tracks resources that undo recreated under a new id. A backup uses the ids from when it was made, so it follows every
+ * move since then. A second undo thus makes no duplicate, and an older backup still finds its resource.
  */
 export class Moves {
   readonly #file: string;
   readonly #forward = new Map<string, string>();
   readonly #back = new Map<string, string>();
 
-  /** Paths are below `place`, which only the file's name stands for. `since` is in milliseconds since 1970. */
+  /**
+   * Paths are relative to `place`, which is stored only as a hash in the file's name. `since` is in milliseconds since
+   * 1970.
+   */
   constructor(ownFolder: string, place: string, since: number) {
     this.#file = path.join(ownFolder, 'moved', createHash('sha256').update(place).digest('hex').slice(0, 32));
     for (const line of ifPresent(() => fs.readFileSync(this.#file, 'utf8'))?.split('\n') ?? []) {
@@ -21,12 +24,12 @@ export class Moves {
     }
   }
 
-  /** Where the resource is now that the backup has at this path, if it has moved. */
+  /** The current path of the resource that the backup has at this path, if it has moved. */
   now(saved: string): string | undefined {
     return this.#forward.get(saved);
   }
 
-  /** The other way round. */
+  /** The inverse of `now`. */
   saved(now: string): string | undefined {
     return this.#back.get(now);
   }

@@ -15,7 +15,7 @@ export async function* pages<Page, Cursor>(
   } while (cursor !== undefined);
 }
 
-/** A part of a list must never pass for all of it. */
+/** The error for a truncated list, which must never be treated as complete. */
 export function cutShort(): GapError {
   return new GapError('unreadable', 'the server cut a list short, and did not say how to go on');
 }

@@ -11,14 +11,14 @@ export function lookUp(reference: Reference, env: Env): string | undefined {
   return valueIn((reference.file !== undefined && textIn(reference.file)) || '', reference, env);
 }
 
-/** What a person must do for a reference that leads nowhere. */
+/** What a person must do to fix a reference that does not resolve. */
 export function remedyFor(reference: Reference): string {
   const { file } = reference;
   if (!('variable' in reference)) return `put ${file} back as it was for the call`;
   return `set ${reference.variable}${file === undefined ? '' : ` in ${file}`} as it was set for the call`;
 }
 
-/** `undefined` if there is none, or its reference leads nowhere. */
+/** `undefined` if there is no password, or its reference does not resolve. */
 export async function findPassword(given: Password, door: Door, user?: string): Promise<string | undefined> {
   const { password, login, beyond } = given;
   if (beyond?.password) return passwordIn(await variableBeyond(door, beyond.password));
@@ -27,7 +27,7 @@ export async function findPassword(given: Password, door: Door, user?: string): 
   return value === undefined ? undefined : passwordIn(value, user);
 }
 
-/** For a client that has no other place to look. */
+/** Like `findPassword`, but throws if the reference does not resolve. For a client with no fallback. */
 export async function demandPassword(given: Password, door: Door, user?: string): Promise<string | undefined> {
   const password = await findPassword(given, door, user);
   if (password === undefined && given.login) throw new Error(`the password cannot be found: ${remedyFor(given.login)}`);
@@ -43,7 +43,7 @@ export function valuesOf(variables: Variables = {}, env: Env): Env {
   return Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, one(value)]));
 }
 
-/** `variables`, and what the agent's environment says for these names, so that a person's has no say in an undo. */
+/** `variables`, plus the agent's values for these names, so that the person's environment cannot affect an undo. */
 export function pinVariables(variables: Variables = {}, names: readonly string[], env: Env): Variables {
   return { ...Object.fromEntries(names.map((name) => [name, env[name] || null])), ...variables };
 }

@@ -9,7 +9,7 @@ export interface Timeout {
   signal: AbortSignal;
 }
 
-/** Asks again and again, with growing pauses. Returns whether it was done in time. */
+/** Polls with exponential backoff. Returns whether it was done before the timeout. */
 export async function until(isDone: () => Promise<boolean>, { seconds, signal }: Timeout): Promise<boolean> {
   const end = performance.now() + seconds * 1000;
   for (let pause = FIRST_PAUSE_MILLISECONDS; !(await isDone()); pause *= 2) {
@@ -20,7 +20,7 @@ export async function until(isDone: () => Promise<boolean>, { seconds, signal }:
   return true;
 }
 
-/** Repeats a request for as long as it fails in a way that `passes`. In the end it throws the last failure. */
+/** Retries a request while `passes` finds its error transient. Throws the last error on timeout. */
 export async function retried<Result>(
   request: () => Promise<Result>,
   passes: (error: unknown) => boolean,

@@ -4,7 +4,7 @@ import { MEGABYTE } from '../../system/settings/settings.ts';
 /** The most that a precaution takes of one database, by the sizes that its server reports. */
 export const PRECAUTION_BYTES = 32 * MEGABYTE;
 
-/** Of the tables past that, how many bytes are scanned so that a change in one shows. */
+/** For tables beyond that limit, how many bytes are scanned to detect a change. */
 export const STAMPED_BYTES = 128 * MEGABYTE;
 
 /** The message of the gap for a table or a collection that a precaution has no room for. */

@@ -15,7 +15,7 @@ import { type ContainersScope, serviceIn } from './resolve.ts';
 
 type Wanted = Change<ThingMeta>;
 
-/** Containers that are to go come first, then volumes, then the containers that mount them. */
+/** Order of writing: remove containers, then write volumes, then the containers that mount them. */
 export async function* apply(changes: Wanted[], door: Door, scope: ContainersScope): AsyncIterable<Outcome> {
   const client = new Client(scope.engine, door);
   if (scope.renewed) return yield* refillAll(client, changes);
@@ -50,7 +50,7 @@ async function* refillAll(client: Client, changes: readonly Wanted[]): AsyncIter
   for (const change of changes) yield { key: change.key, ...(await refill(client, change).catch(failure)) };
 }
 
-/** Puts files into the container that took the place of their own. */
+/** Restores files into the container that replaced the original. */
 async function refill(client: Client, { key, to }: Wanted): Promise<Ending> {
   const { name, path } = thingOf(key);
   if (path === undefined) return { status: 'kept', detail: 'Compose has made it again, with its present settings' };
@@ -76,7 +76,7 @@ async function writeVolume(client: Client, way: string, { key, from, to }: Wante
   try {
     if (to.content) await client.call(['unpack', way, name], to.content.open());
   } catch (error) {
-    // Half a volume would stand in the way of the next try.
+    // Remove the partly restored volume, which would block a retry.
     await client.text(['volume', 'rm', name]);
     throw error;
   }

@@ -69,7 +69,7 @@ export class Client {
   async #inspect<Found>(kind: string, listing: string[]): Promise<Found[]> {
     const found: Found[] = [];
     for (const names of batches((await this.text(listing)).match(/\S+/g) ?? [], String)) {
-      // One that has gone since the listing fails the command, which still prints the rest.
+      // A container or volume removed since the listing fails the command, which still prints the rest.
       const { status, stdout, stderr } = await this.door.run([...engineClient(this.engine), kind, 'inspect', ...names]);
       if (status !== 0 && !/no such (?:volume|container|object)/i.test(stderr)) throw new Error(stderr.trim());
       found.push(...JSON.parse(String(stdout)));

@@ -37,12 +37,15 @@ export function containersOf({ name }: ComposeFile, containers: readonly Contain
   return containers.filter(({ Config }) => Config.Labels?.[PROJECT_LABEL] === name);
 }
 
-/** One that `compose run` made belongs to no service that `compose up` would make again. */
+/** A container's Compose service. One made by `compose run` has none, since `compose up` would not recreate it. */
 export function serviceOf({ Config: { Labels } }: Container): string | undefined {
   return Labels?.[ONE_OFF_LABEL] === 'True' ? undefined : Labels?.[SERVICE_LABEL];
 }
 
-/** Compose would take a copy by `create` for up to date, though that has no aliases, health check or further networks. */
+/**
+ * Recreates through Compose, which would accept a copy made by `create` as up to date, though it lacks aliases, health
+ * check and extra networks.
+ */
 export async function createService({ door, engine }: Client, { project, service }: Service): Promise<void> {
   const only = ['--no-start', '--no-recreate', '--no-build', '--no-deps', '--', service];
   const { status, stderr } = await door.run([...composeClient(engine, project), 'up', ...only]);

@@ -83,7 +83,10 @@ function spelled(option: string, value: unknown): string[] {
   return values.map((one) => `${option}=${one}`);
 }
 
-/** Empty for the image's own. Podman 4 joins the words by spaces, so there only one that was asked for is repeated. */
+/**
+ * Empty for the image's own entrypoint. Podman 4 joins the words with spaces, so there only an explicit one is
+ * repeated.
+ */
 function entrypointOf({ Entrypoint, CreateCommand }: Container['Config']): string[] {
   if (typeof Entrypoint !== 'string') return Array.isArray(Entrypoint) && Entrypoint.length > 0 ? Entrypoint : [''];
   const asked = !Array.isArray(CreateCommand) || CreateCommand.some((word) => word.startsWith('--entrypoint'));

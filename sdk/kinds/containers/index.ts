@@ -32,7 +32,7 @@ export const containers: Driver<unknown, ContainersScope, ThingMeta> = {
     return (kind === 'volume' ? scope.volumes : scope.containers).includes(name);
   },
 
-  /** What a new container writes as it starts is its own. */
+  /** Files that a replacement container writes as it starts are not the call's changes. */
   mayCause(scope, key, event) {
     const { kind, name } = thingOf(key);
     const replaced = scope.renewed || (!scope.narrowed && kind === 'container' && serviceIn(scope, name));

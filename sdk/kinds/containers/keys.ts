@@ -17,7 +17,7 @@ export function thingOf(key: string): Thing {
   return { kind: kind as Thing['kind'], name, path: rest.length > 0 ? `/${rest.join('/')}` : undefined };
 }
 
-/** A volume's is what `volume create` takes. */
+/** For a volume, the options that `volume create` takes. */
 export interface ThingMeta {
   options?: string[];
 }

@@ -1,15 +1,15 @@
 import { ancestorsOf } from '../../../shared/shell/paths.ts';
 import type { Container } from './client.ts';
 
-/** Each path costs a run of the client. */
+/** Limit on paths to copy, since each costs a run of the client. */
 const MOST_PATHS = 32;
 /** The engine mounts these itself. */
 const ENGINES_OWN = '/dev /proc /sys /run /etc/hosts /etc/hostname /etc/resolv.conf /etc/mtab /.dockerenv'.split(' ');
 const REBUILT = /\/__pycache__(?:\/|$)/;
 
 /**
- * The paths to copy so as to have all that a container wrote outside its mounts, from what `diff` printed.
- * None holds a mount, because a copy would read it and its undo would write to it.
+ * The paths that cover all that a container wrote outside its mounts, from the output of `diff`. No path contains a
+ * mount, because a copy would read the mount and its undo would write to it.
  */
 export function writtenPaths(diff: string, { Mounts, HostConfig }: Container): string[] {
   const entries = Array.from(diff.matchAll(/^([ACD]) (\/.*)$/gm), ([, kind, path]) => ({ kind, path: path as string }));

@@ -50,7 +50,7 @@ async function* readVolume(
     ...pairs('--opt', Options).filter((one) => !/^--opt=[A-Z]+=/.test(one)),
   ];
   const meta = { options: [`--driver=${Driver}`, ...options.sort()] };
-  // Its files are a folder or a share elsewhere, and stay when it goes.
+  // The volume's files are in a folder or a share elsewhere, and survive its removal.
   if (Driver === 'local' && Options?.device) return yield { key, meta };
 
   const archive: Archive = () => client.streamCall(['pack', scope.way, name]);
@@ -95,7 +95,7 @@ async function exclusion(
   return gap && { ...gap, message: `${gap.message}, and so is the rest of its archive`, blocking: true };
 }
 
-/** A copy of files that are being written may fit no moment. Two equal copies in a row do. */
+/** Reads twice and compares: a copy of files being written may be inconsistent, unless a second copy equals it. */
 async function* steady(archive: Archive, writer: string): AsyncIterable<Buffer> {
   const [first, second] = [createHash('sha256'), createHash('sha256')];
   const unstable = new GapError('unstable', `container ${writer} wrote to it while it was read. Stop that first`);

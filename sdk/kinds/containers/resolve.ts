@@ -18,7 +18,7 @@ export interface ContainersScope {
   containers: string[];
   /** The containers are replaced and not removed, so only their files are at stake. */
   renewed?: boolean;
-  /** Those of the containers that Compose makes again, by name. */
+  /** The containers that Compose recreates, by name. */
   services?: Record<string, Service>;
   /** The scope is an undo's, which makes containers and starts none. */
   narrowed?: boolean;
@@ -89,7 +89,7 @@ function sole<One>(all: One[]): One[] {
   return all.length === 1 ? all : [];
 }
 
-/** The engines differ on whether several labels must all match, so one is enough here. */
+/** The engines differ on whether all labels must match, so any one match counts here. */
 function hasLabels(own: Record<string, string> | null, wanted: readonly string[] = []): boolean {
   const spelled = Object.entries(own ?? {}).flatMap(([key, value]) => [key, `${key}=`, `${key}=${value}`]);
   return wanted.length === 0 || wanted.some((label) => spelled.includes(label));

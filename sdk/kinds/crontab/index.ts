@@ -5,16 +5,16 @@ import { defineDriver } from '../driver.ts';
 import { mergeTables } from './merge.ts';
 
 interface Scope extends CrontabTarget {
-  /** Whose table it is, also when the call does not say. */
+  /** The crontab's user, even if the call does not name one. */
   owner: string;
 }
 
-/** `null` is no table. That is an item too, so that jobs added after `crontab -r` can be merged with the lost ones. */
+/** `null` is no crontab. That is an item too, so jobs added after `crontab -r` can be merged with the lost ones. */
 interface Table {
   text: string | null;
 }
 
-/** Vixie cron and its heirs say the first, BusyBox the second. */
+/** The first message is from Vixie cron and its descendants, the second from BusyBox. */
 const NO_TABLE = /no crontab for|can't open '[^/']+': No such file/;
 
 /** A user's cron jobs, as one item under the user's name: the order of the lines is part of their meaning. */

@@ -13,7 +13,7 @@ type Lines = Map<string, Line>;
 const SETTING = /^\s*("[^"]*"|'[^']*'|[^\s#=]+)\s*=/;
 const NO_JOB = /^\s*(#|$)/;
 
-/** `before` with the work since `after` done to it, or `undefined` if a job might then not run as its author meant. */
+/** Applies the changes since `after` to `before`. `undefined` if a job might then not run as its author meant. */
 export function mergeTables(beforeText: string, afterText: string, nowText: string): string | undefined {
   const [before, after, now] = [beforeText, afterText, nowText].map(linesOf) as [Lines, Lines, Lines];
   const only = (these: Lines, notIn: Lines): Line[] => [...these.values()].filter(({ id }) => !notIn.has(id));
@@ -29,7 +29,7 @@ export function mergeTables(beforeText: string, afterText: string, nowText: stri
     return undefined;
   }
 
-  // A later line follows the line that it follows now, or else comes first, where no restored setting reaches it.
+  // A line added later stays after its current predecessor, or else goes first, where no restored setting affects it.
   const followers = new Map<string | undefined, string[]>();
   let anchor: string | undefined;
   for (const { id, text } of now.values()) {

@@ -9,7 +9,7 @@ import { checkAccount, openTable, type Scope, tableKey } from './scope.ts';
 import { SETTINGS, type SettingMeta } from './settings.ts';
 import { canBecome, type Definition, settled, type Table, update } from './table.ts';
 
-/** Items go before their table can, and come back once it is there. */
+/** Items are deleted before their table, and restored after it. */
 export async function* apply(
   changes: AsyncIterable<Change<Meta>>,
   door: Door,
@@ -60,7 +60,7 @@ async function writeTable(table: Table, scope: Scope, { from, to }: Change<Defin
   try {
     checkAccount(scope, made ?? {});
   } catch (error) {
-    // Only a table tells whose credentials these are.
+    // Only an existing table reveals the credentials' account. It was the wrong one, so delete the table again.
     await db.deleteTable({ TableName: tableName(TableName) }, options);
     throw error;
   }

@@ -20,7 +20,7 @@ export async function* scan({ db, TableName, options }: Table): AsyncIterable<At
   for await (const page of pages(fetch, ({ LastEvaluatedKey }) => LastEvaluatedKey)) yield page.Items ?? [];
 }
 
-/** Reading in batches is a permission of its own, so a few items are read one by one. */
+/** Batch reads need a separate permission, so small numbers of items are read one by one. */
 export function fetchItems(table: Table, keys: Attributes[]): AsyncIterable<Attributes[]> {
   const { db, TableName, options } = table;
   if (keys.length <= READS_A_BATCH) {
@@ -61,7 +61,7 @@ export async function* writeItems(table: Table, changes: Change<unknown>[], star
   for await (const outcomes of overlapped(inBatches(changes, WRITES_A_BATCH), batch, BATCHES_AT_ONCE)) yield* outcomes;
 }
 
-/** A table that is short of capacity hands part of a batch back. */
+/** Retries the unprocessed part of a batch, which a throttled table returns. */
 async function untilProcessed<T>(
   table: Table,
   all: T[],

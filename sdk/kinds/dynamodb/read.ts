@@ -13,7 +13,7 @@ import { checkAccount, openTable, type Scope, tableKey } from './scope.ts';
 import { isAbsence, SETTINGS } from './settings.ts';
 import { definitionOf, describe, keySchemaOf, type Table } from './table.ts';
 
-/** A scan has no order, so all of it is in memory while it is sorted. */
+/** Size limit for a scan, which is unordered and so is sorted in memory. */
 const MOST_MEGABYTES = 256;
 const MOST_BYTES = MOST_MEGABYTES * 1024 * 1024;
 

@@ -24,9 +24,9 @@ export type Meta = Definition | SettingMeta | null;
 export interface Scope {
   endpoint: Endpoint;
   login?: Login;
-  /** As the call names it. */
+  /** The table, as the call names it. */
   table: string;
-  /** It tells the account, which the credentials of an undo may not share. */
+  /** Identifies the account, since the credentials of an undo may be another account's. */
   arn?: string;
   /** By their names, or `true` for all. */
   items: string[] | true;
@@ -45,7 +45,7 @@ export async function resolve(given: unknown, door: Door, limits: Limits): Promi
   const scope: Scope = { endpoint, login, table, items: true, settings };
   const client = await openTable(scope, door);
   const found = await describe(client).finally(() => client.db.destroy());
-  // All that a new table holds after the call is the call's.
+  // The table doesn't exist yet, so everything in it afterwards is the call's work.
   if (found === undefined) return scope;
   const schema = keySchemaOf(found);
   return {

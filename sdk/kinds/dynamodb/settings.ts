@@ -12,7 +12,7 @@ export interface SettingMeta {
 }
 
 interface Setting {
-  /** `undefined` if it is off. */
+  /** `undefined` if the setting is off. */
   read(table: Table, ResourceArn: string): Promise<SettingMeta | undefined>;
   write(
     table: Table,

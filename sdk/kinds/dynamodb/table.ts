@@ -99,12 +99,12 @@ export async function settled(table: Table): Promise<TableDescription | undefine
   throw new Error(`${table.TableName} is still busy. Run the undo again once it is not`);
 }
 
-/** A table keeps its key and its local indexes for life. */
+/** A table's key and local indexes are immutable. */
 export function canBecome(from: Definition, to: Definition): boolean {
   return equal(keySchemaOf(from), keySchemaOf(to)) && equal(from.LocalSecondaryIndexes, to.LocalSecondaryIndexes);
 }
 
-/** One request for each difference, for DynamoDB takes no more at a time. */
+/** Sends one request for each difference, since DynamoDB accepts only one change at a time. */
 export async function update(table: Table, from: Definition, to: Definition): Promise<void> {
   for (const request of updatesBetween(from, to)) {
     await settled(table);

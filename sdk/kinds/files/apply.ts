@@ -44,7 +44,7 @@ export async function applyFiles(changes: FileChange[], source: Source): Promise
     if (isFolder(change.to)) await batch.attempt(change, () => batch.closeFolder(change));
   }
   const outcomes = batch.finish();
-  // The files are read twice more, for the check and for the undo's own record. With stamps, once is enough.
+  // Wait until the files can be stamped. Their two further reads, for the check and the undo's record, then cost one.
   if (changes.some(({ to }) => (to?.content?.size ?? 0) > WORTH_A_STAMP_BYTES))
     await sleep(SETTLED_MILLISECONDS.fine + 1);
   return outcomes;
@@ -55,10 +55,10 @@ class Batch {
   /** Folders that are known to be real ones, with no link above them. */
   readonly #folders = new Set(['/']);
   readonly #madeFolders = new Set<string>();
-  /** What to do to folders at the end, deepest first, beyond what their own changes say. */
+  /** Extra actions on folders, beyond their own changes. Run at the end, deepest first. */
   readonly #finally = new Map<string, () => void>();
   readonly #lostDigests = new Set<string | undefined>();
-  /** Where the rebuildable folders were that have been moved back. */
+  /** The former paths of the rebuildable folders that have been moved back. */
   readonly #movedBack = new Set<string>();
   readonly #links = new HardLinks();
   readonly #obstacles = new Obstacles();
@@ -74,7 +74,7 @@ class Batch {
       this.#namesByInode.set(to?.meta.inode, (this.#namesByInode.get(to?.meta.inode) ?? 0) + 1);
   }
 
-  /** Whoever wrote the record, nothing is written outside the scope that it shows. */
+  /** Refuses to write outside the record's scope, whoever wrote the record. */
   admits({ key, to }: FileChange): boolean {
     if (depthAt(this.source.scope, key) !== Depth.none && (to?.key ?? key) === key) return true;
     this.#outcomes.set(key, { key, status: 'failed', detail: 'it lies outside what the backup was made of' });
@@ -164,7 +164,7 @@ class Batch {
     const { stats, database, holder, confirm } = await this.#obstacles.look(change);
     const linked = stats !== undefined && inode !== undefined && from?.meta.inode === inode;
     if (linked && this.#links.restoredName(item)) return undefined;
-    // Written in place, a file changes under all its names, and those that it got later are not the call's.
+    // An in-place write changes every hard link to the file, and links added later are not the call's.
     const mayOverwrite = type === 'file' && stats?.isFile() && (linked || stats.nlink === 1n);
     if (linked) this.#obstacles.noteWritten(stats);
 
@@ -193,7 +193,7 @@ class Batch {
       if (mayOverwrite && ['EACCES', 'EBUSY', 'EPERM'].includes(errorCode(error) ?? '')) return overwrite(item, ready);
       throw error;
     });
-    // Git never writes to an object, so its other names mean nothing.
+    // Git objects are immutable, so their lost hard links don't matter.
     return shortfall ?? setAside ?? (hadOthers && !twin && !item.meta.git ? UNLINKED : undefined);
   }
 

@@ -10,7 +10,7 @@ const EVENT_DELAY_MILLISECONDS = 3000;
 /** A file's times come from a clock that lags by up to one tick. */
 const TICK_MILLISECONDS = 10;
 
-/** Reads who changed a file from its times, and from the programs that still have it open. */
+/** Infers who changed a file from its times, and from the programs that still have it open. */
 export function fileAuthorship({ hops }: Door, { saved, began }: CallTimes, named: boolean): Authorship<FileMeta> {
   const holders = new Holders();
   return ({ key, meta, content }, before) => {
@@ -19,7 +19,8 @@ export function fileAuthorship({ hops }: Door, { saved, began }: CallTimes, name
     if (written < saved) return !before && content.size > 0 && isOlderThan(saved, key) ? 'moved' : undefined;
     if (began !== undefined && written < began - EVENT_DELAY_MILLISECONDS) return 'early';
     if (named || content.size <= (before?.content?.size ?? content.size)) return undefined;
-    // A running program appends to it, as a dev server does to its log. Only Linux tells that quickly enough for a hook.
+    // A running program appends to the file, like a dev server to its log. Only Linux tells that fast enough for a
+    // hook.
     return process.platform === 'linux' && holders.writerOf(key)?.access === 'append' ? 'outside' : undefined;
   };
 }

@@ -3,7 +3,7 @@ import { GapError } from '../../system/gap-error.ts';
 import type { Content } from '../driver.ts';
 import { closeFile, openFile } from './descriptors.ts';
 
-/** Small enough to be still in the processor's cache when it is used. */
+/** Read buffer size, small enough that a piece is still in the CPU cache when it is used. */
 const PIECE_BYTES = 256 << 10;
 
 /**
@@ -24,7 +24,7 @@ export class FileReader {
     this.#buffer ??= Buffer.allocUnsafe(PIECE_BYTES);
     const descriptor = openFile(path, stats);
     try {
-      // No further than it was long, or a busy log would never end.
+      // Stop at the file's original length, or a busy log would never end.
       for (let at = 0, length = -1; at < stats.size && length !== 0; at += length) {
         length = fs.readSync(descriptor, this.#buffer, 0, Math.min(Number(stats.size) - at, PIECE_BYTES), at);
         yield this.#buffer.subarray(0, length);

@@ -20,7 +20,7 @@ export function inodeOf({ dev, ino }: BigIntStats): string {
   return `${dev}:${ino}`;
 }
 
-/** For reading at positions. Where the system lets this user, it leaves the access time alone. */
+/** Opens a file for positional reads. Leaves the access time unchanged, where the system allows this user to. */
 export function openFile(path: string, stats: BigIntStats): number {
   const kept = parked.size > 0 ? parked.get(inodeOf(stats)) : undefined;
   if (kept !== undefined && parked.delete(inodeOf(stats))) return kept;
@@ -52,6 +52,6 @@ function inodeBehind(descriptor: number): string[] {
   try {
     return [inodeOf(fs.fstatSync(descriptor, { bigint: true }))];
   } catch {
-    return []; // It was the one that listed them.
+    return []; // The descriptor that listed /dev/fd is closed by now.
   }
 }

@@ -4,10 +4,10 @@ import { closeFile, inodeOf, openFile } from './descriptors.ts';
 import type { FileItem, FileMeta } from './meta.ts';
 import { child, namesIn, native, parent, quietly } from './paths.ts';
 
-/** No file system can say where a file's other names are, so they are looked for, this far. */
+/** Limit on entries searched for a file's other hard links, which no file system can list. */
 const MOST_ENTRIES_SEARCHED = 20_000;
 
-/** What a file lacks that comes back apart from the other names that it had. */
+/** The note for a file that is restored without its hard links. */
 export const UNLINKED = 'it is a file of its own now: no other name that it had was found with the same content';
 
 /**
@@ -67,7 +67,7 @@ export class HardLinks {
   }
 }
 
-/** Inode numbers are used again, so only the bytes prove that it is the same file. */
+/** Inode numbers are reused, so only the bytes prove that it is the same file. */
 async function holdsSameBytes(path: string, { content }: StoredItem<FileMeta>): Promise<boolean> {
   const stats = quietly(() => fs.lstatSync(native(path), { bigint: true }));
   const descriptor = stats && Number(stats.size) === content?.size ? quietly(() => openFile(path, stats)) : undefined;

@@ -17,9 +17,9 @@ export interface Holder {
 
 /** One descriptor of some process. */
 export interface Descriptor {
-  /** As that process sees it, which in a container is not our path. */
+  /** The path as that process sees it, which in a container differs from ours. */
   path: string;
-  /** `undefined` once it is closed. `named` says that the file is known to have a name still. */
+  /** `undefined` once the descriptor is closed. `named` means that the file is known not to be unlinked. */
   details(): (Holder & { inode: bigint; named?: boolean }) | undefined;
 }
 

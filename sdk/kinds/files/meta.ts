@@ -14,11 +14,11 @@ export interface FileMeta {
   /** For a file with several names: `device:inode`, and how many it had. */
   inode?: string;
   links?: number;
-  /** For a folder of which only some files were saved: how the rest comes back. */
+  /** For a folder of which only some files were saved: how to rebuild the rest. */
   rebuild?: string;
   /**
-   * It is one of a repository's own files, whose time means nothing. `essence` is all that counts of its bytes.
-   * A `packed` ref is a line of `packed-refs`, and no file.
+   * Set for a repository's internal file, whose time is not compared. `essence` is the only part of its content that
+   * counts. A `packed` ref is a line of `packed-refs`, not a file.
    */
   git?: { essence?: string; packed?: boolean };
 }
@@ -35,7 +35,7 @@ export function sameFile(a: FileItem, b: FileItem): boolean {
   return alike && comparedFields(b.meta.git ? b.meta : a.meta).every((field) => sameField(a, b, field));
 }
 
-/** What an undo fills in place has this mode until it is whole. The sticky bit is of no use on something so private. */
+/** The mode that marks an entry while an undo fills it in place. The sticky bit is useless on a private entry. */
 export const UNFINISHED_MODE = 0o1700;
 
 export function isUnfinished({ meta }: FileItem): boolean {

@@ -4,7 +4,7 @@ const KERNEL_TYPES = /^(?:proc|sysfs|devtmpfs|devpts|cgroup2?|efivarfs)$/;
 
 export interface Mount {
   path: string;
-  /** It shows devices or the kernel's own state, as the `dev` and `proc` of a chroot do. */
+  /** The mount shows devices or kernel state, as the `dev` and `proc` of a chroot do. */
   kernel: boolean;
 }
 

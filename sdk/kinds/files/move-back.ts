@@ -29,7 +29,7 @@ export function openMoves(changes: FileChange[], holders: Holders): OpenMove[] {
   return moves;
 }
 
-/** A database's logs go with it, unless they stayed behind when it was moved. */
+/** Moves a database's logs back with it, unless they stayed behind in the original move. */
 export function moveBack({ missing, leaving }: OpenMove): void {
   for (const file of [...logsOf(leaving.key), leaving.key]) {
     const place = missing.key + file.slice(leaving.key.length);

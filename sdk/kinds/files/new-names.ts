@@ -38,7 +38,7 @@ export function grownTo(given: GrowingScope, paths: readonly string[]): FilesSco
   return { ...scope, roots: [...scope.roots, ...added] };
 }
 
-/** What matched before the call is a root already, and perhaps not with all that is below it. */
+/** Skips what matched before the call: that is a root already, though perhaps not a recursive one. */
 export function newMatches(scope: GrowingScope, paths: readonly string[]): string[] {
   return (scope.newNames ?? []).flatMap((pattern) => {
     const tests = pattern.split('/').map(nameMatcher);

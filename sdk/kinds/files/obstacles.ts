@@ -31,13 +31,13 @@ export function stillWriting(program: string): string {
 
 const changedMeanwhile = (): Error => new InTheWay('conflict', 'it was changed while the undo ran');
 
-/** What stands at a key when its turn comes. */
+/** What exists at a key just before it is written. */
 export interface Present {
   stats?: BigIntStats;
   database?: boolean;
   /** A program that would go on writing to the old file if this one were replaced, or any that has a database open. */
   holder?: Holder;
-  /** Throws if the entry has changed since it was looked at. To be called last before it is replaced or removed. */
+  /** Throws if the entry has changed since it was checked. Call just before replacing or removing it. */
   confirm(): void;
 }
 
@@ -55,7 +55,7 @@ export class Obstacles {
     return stats !== undefined && this.#written.has(inodeOf(stats));
   }
 
-  /** Throws unless the key holds nothing, or what was judged. An open database is left to `checkDatabase`. */
+  /** Throws unless the key is vacant, or still holds what was judged. An open database is left to `checkDatabase`. */
   async look({ key, from }: Change<FileMeta>): Promise<Present> {
     this.#spareOpenJournal(key);
     const stats = lstat(key);
@@ -83,7 +83,10 @@ export class Obstacles {
     if (from.content && digest !== from.content.digest) throw changedMeanwhile();
   }
 
-  /** A journal that holds nothing is an item of its own, but the next transaction may be writing it. */
+  /**
+   * An empty journal is an item of its own, but keep it while the database is open: the next transaction may be writing
+   * it.
+   */
   #spareOpenJournal(key: string): void {
     const database = namedAfter(key);
     const stats = database !== undefined && isDatabase(database) ? lstat(database) : undefined;
@@ -104,7 +107,7 @@ export class Obstacles {
     return { stats, database: true, confirm };
   }
 
-  /** The kernel knows of other users' programs too. Where it does not say, the log's index is a sign of one. */
+  /** Asks the kernel, which also sees other users' programs. Falls back to the log's index as a sign of one. */
   #connection(key: string, stats: BigIntStats): Holder | undefined {
     const descriptor = openFile(key, stats);
     const open = isOpenElsewhere(descriptor);
@@ -117,7 +120,7 @@ export class Obstacles {
 
 function confirmStamp(path: string, seen: BigIntStats | undefined): void {
   const now = lstat(path);
-  // Linking another name to a file moves its change time, and that may be this undo's own doing.
+  // Ignore ctime: adding a hard link changes it, and this undo may have added one.
   const stampWithoutLinking = (stats: BigIntStats): string => stampOf({ ...stats, ctimeNs: 0n });
   if (now && (!seen || stampWithoutLinking(now) !== stampWithoutLinking(seen))) throw changedMeanwhile();
 }

@@ -57,7 +57,7 @@ function targetIfLink(path: string): string | undefined {
   return quietly(() => linkTarget(path));
 }
 
-/** For a look at the disk whose failure means only that there is nothing to see. */
+/** Runs a disk lookup, and treats any error as "not found". */
 export function quietly<T>(look: () => T): T | undefined {
   try {
     return look();

@@ -6,8 +6,8 @@ import { baseName, child, isWithin, parent, physical } from './paths.ts';
 import type { FilesScope, Root } from './scope.ts';
 
 /**
- * What a precaution does not take unasked. A `credential` is stamped, so that its loss can be named. `state`, such as
- * a transcript, changes all the time and is no call's work. What is `transient` comes and goes, and is not even listed.
+ * A path that a precaution saves only on request. A `credential` is stamped, so that its loss can be named. `state`,
+ * such as a transcript, changes constantly and is no call's work. A `transient` path is not even listed.
  */
 export interface Private {
   kind: 'credential' | 'state' | 'transient';
@@ -16,7 +16,7 @@ export interface Private {
 
 type Found = [kind: Private['kind'], store: string];
 
-/** From a home folder. */
+/** Harness folders, relative to a home folder. */
 const HARNESS_FOLDER =
   /^(?:\.(?:claude|codex|gemini|cursor|copilot|dsh|hermes|openclaw|openhands|qwen|aider)|\.(?:config|local\/share|local\/state)\/opencode)(?=\/|$)/;
 const HARNESS_VARIABLES = [
@@ -40,7 +40,7 @@ const PERMISSIONS = '/.claude/settings.local.json';
 const SYSTEM_STORE = /^(?:\/private)?\/etc\/(?:ssh|ssl\/private|wireguard|g?shadow-?)(?=\/|$)/;
 
 const TRANSIENT = /\.(?:lock|tmp|backup|pid|sock)\b|-(?:wal|shm|journal)$|^\.#/;
-/** What tools rewrite among credentials as they use them. */
+/** Files that tools rewrite next to credentials during normal use. */
 const REFRESHED =
   /cache|logs?$|known_hosts|random_seed|trustdb|telemetry|access_tokens|^(?:buildx|desktop|\.token_seed)$/i;
 
@@ -87,7 +87,10 @@ export class PrivatePaths {
     return { kind: TRANSIENT.test(name) || (key !== store && REFRESHED.test(name)) ? 'transient' : kind, gap };
   }
 
-  /** Among a home folder's settings a name is enough, unless the call or the workspace is about that very program. */
+  /**
+   * Among a home folder's settings, guess credentials by name alone, unless the call or the workspace is about that
+   * program.
+   */
   #guessed(key: string): Found | undefined {
     const inHome = fromHome(this.scope, key);
     if (inHome === undefined || (inHome.includes('/') && !PROGRAM_FOLDER.test(inHome))) return undefined;

@@ -10,7 +10,7 @@ type FileChange = Change<FileMeta>;
 
 /** How one machine's disk spells paths, and how to change that. */
 export interface Speller {
-  /** As they are before anything is renamed. */
+  /** The spellings before anything is renamed. */
   spellings: Pick<Spellings, 'of'>;
   /** Gives an entry this other spelling of its last name. */
   respell(key: string, now: string): Promise<void> | void;
@@ -22,7 +22,7 @@ export function localSpeller(): Speller {
     respell(key, now) {
       fs.renameSync(native(now), native(key));
       if (baseName(new Spellings().of(key)) === baseName(key)) return;
-      // Linux takes that for a rename of a file onto itself, which does nothing.
+      // Rename in two steps: Linux treats a direct rename as one of a file onto itself, and does nothing.
       const aside = native(`${stagedPath(key)}.respelled`);
       fs.renameSync(native(now), aside);
       fs.renameSync(aside, native(key));
@@ -31,8 +31,8 @@ export function localSpeller(): Speller {
 }
 
 /**
- * Where a disk ignores spelling, an entry that is to come back and one that is to go can have the same place. Such a pair
- * is one entry: it is renamed, a folder with all that it holds, and `apply` gets what is left to change about it.
+ * On a disk that ignores case or Unicode form, an entry to restore and one to remove can be the same entry. It is
+ * renamed, a folder with all its contents, and `apply` gets its remaining changes.
  */
 export async function applyRespelled(
   changes: FileChange[],
@@ -74,7 +74,7 @@ export async function applyRespelled(
 
   return changes.map(({ key, to }): Outcome => {
     const outcome = { ...(refused.get(key) ?? outcomes.get(to ? key : afterRenames(key))), key } as Outcome;
-    // What stayed in a renamed folder is no longer under this key, and must not read as removed.
+    // An entry kept in a renamed folder is no longer under this key, and must not be reported as removed.
     if (!to) return outcome.status !== 'applied' && !paired.has(key) ? { ...outcome, final: true } : outcome;
     const place = afterRenames(parent(spelled.get(key) ?? key));
     if (outcome.status !== 'applied' || place === parent(key)) return outcome;

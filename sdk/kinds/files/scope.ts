@@ -29,7 +29,7 @@ export interface FilesScope {
   maxItemBytes?: number;
   /** The roots are items that a wider scope found, and not paths that a call named. */
   narrowed?: boolean;
-  /** Only a precaution has this, and it takes no credentials or harness's state. These folders are harnesses' too. */
+  /** Set only for a precaution, which skips credentials and harness state. Lists further harness folders. */
   harnessFolders?: string[];
   /** The roots have been moved into this folder, each under its own path. */
   heldIn?: string;
@@ -64,7 +64,7 @@ export function resolveFiles({ paths }: FilesTarget, limits: Limits): FilesScope
   return { roots: [...roots.values()], never, ownFolder: physical(ownFolder), home, maxItemBytes };
 }
 
-/** Keys have no links in them, so a pattern that starts with a path also counts for where that path leads. */
+/** Keys contain no links, so a pattern that starts with a path also applies to that path's link target. */
 export function neverCaptured({ never }: Limits, home: string, follow = physical): string[] {
   return never.paths.flatMap((written) => {
     const pattern = written.replace(/^~(?=\/|$)/, () => escapePattern(home));
@@ -81,7 +81,7 @@ function matchesOrItself(pattern: string): string[] {
   return matches.length > 0 ? matches : [pattern.replace(/\\(.)/gs, '$1')];
 }
 
-/** An undo's scope has a root for each file, and a map for each would be most of its memory. */
+/** Shared by all leaves: an undo's scope has a root for each file, and a map for each would be most of its memory. */
 const NO_CHILDREN: Branch['children'] = new Map();
 const branches = new WeakMap<Root[], Branch>();
 
@@ -89,7 +89,7 @@ export function branchesOf({ roots }: Pick<FilesScope, 'roots'>): Branch {
   const known = branches.get(roots);
   if (known) return known;
   const top = newBranch();
-  // Neighbours mostly share their folder.
+  // Cache the last folder, since consecutive roots mostly share one.
   let last = { folder: '/', branch: top };
   for (const { path, recursive, metadata } of roots) {
     const folder = parent(path);

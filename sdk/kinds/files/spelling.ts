@@ -8,7 +8,7 @@ import { baseName, child, inodeAt, namesIn, parent, quietly } from './paths.ts';
 /** With more names than this to look up in one folder, listing the folder is quicker than probing for each. */
 const MOST_PROBES = 4;
 
-/** Equal for all the spellings that a disk may take for one. */
+/** Normalises case and Unicode form, so that spellings which a disk may treat as one are equal. */
 export function folded(text: string): string {
   if (/^[ -~]*$/.test(text)) return text.toLowerCase();
   // The Greek final sigma depends on what follows, which would differ between a pattern and a name.
@@ -32,7 +32,7 @@ export function ignoresSpelling(path: string): boolean {
   return others.some((other) => inodeAt(child(parent(path), other)) === inode);
 }
 
-/** Finds how the disk spells paths. It remembers what it has listed, so it is for one moment. */
+/** Finds how the disk spells paths. Caches folder listings, so an instance goes stale when the disk changes. */
 export class Spellings {
   readonly #folders = new Map<string, string>();
   readonly #probes = new Map<string, number>();

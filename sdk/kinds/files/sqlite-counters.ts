@@ -23,7 +23,10 @@ export function noteCounters(path: string, written: Buffer, saved: Buffer): void
   );
 }
 
-/** What puts the saved counters into a header that still has the written ones, if this database was restored so. */
+/**
+ * Returns a function that puts the saved counters into a header that still has the written ones, if a restore noted
+ * them.
+ */
 export function notedCounters(path: string): ((header: Buffer) => void) | undefined {
   const note = readXattr(path, ATTRIBUTE);
   if (note?.length !== 2 * COUNTER_BYTES) return undefined;

@@ -12,8 +12,8 @@ import { type Shortfall, setAttributes, withStaged } from './write.ts';
 const LIBRARY = process.platform === 'darwin' ? '/usr/lib/libsqlite3.dylib' : 'libsqlite3.so.0';
 
 /**
- * Copies one database over another with SQLite's backup API, which `libsql` does not offer. It takes the write lock, says
- * `locked`, and commits only once it is told to. It is a process of its own, since closing a file drops its locks.
+ * Copies one database over another with SQLite's backup API, which `libsql` does not offer. Takes the write lock,
+ * prints `locked`, and commits only when told to. Runs as a separate process, since closing a file drops its locks.
  */
 const WRITER = `
   const [koffi, library, from, to] = process.argv.slice(1);

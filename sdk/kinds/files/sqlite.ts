@@ -24,14 +24,14 @@ const PIECE_BYTES = 1 << 20;
 /** A database that was written this recently may be written again while it is read. */
 const BUSY_MILLISECONDS = 5000;
 
-/** Holds a read transaction until its input ends. It is a process of its own, since closing a file drops its locks. */
+/** Holds a read transaction until its input ends. Runs as a separate process, since closing a file drops its locks. */
 const READER = `
   const database = new (require(process.argv[1]))(process.argv[2]);
   database.exec('PRAGMA busy_timeout = 5000; BEGIN; SELECT count(*) FROM sqlite_schema');
   console.log('reading');
   process.stdin.resume().on('end', () => process.kill(process.pid, 'SIGKILL'));`;
 
-/** The database that this is the log, the log's index or the hot journal of. */
+/** The database to which this log, log index or hot journal belongs. */
 export function databaseOf(path: string): string | undefined {
   const database = namedAfter(path);
   if (database === undefined || !isDatabase(database)) return undefined;
@@ -49,14 +49,14 @@ export function logsOf(database: string): string[] {
   return quietly(() => isHotJournal(`${database}-journal`)) ? [...logs, `${database}-journal`] : logs;
 }
 
-/** A log would corrupt any other state of its database than the one that it was written for. */
+/** Removes the logs, which would corrupt any version of the database but the one that they were written for. */
 export function removeLogs(database: string): void {
   for (const log of logsOf(database)) fs.rmSync(native(log), { force: true });
 }
 
 /**
- * A log whose database is gone or damaged is in no backup. If it has commits that the restored copy lacks, it is renamed,
- * and this says so.
+ * A log whose database is gone or damaged is in no backup. If it has commits that the restored copy lacks, renames it
+ * and returns a note.
  */
 export function keepStrayLog(database: string, restored: string): string | undefined {
   const log = readLog(`${database}-wal`);
@@ -125,7 +125,7 @@ function headerOf(path: string, stats: BigIntStats): Buffer | undefined {
     fs.readSync(file, header, 0, header.length, 0);
     return header.toString('latin1', 0, MAGIC.length) === MAGIC ? header : undefined;
   } catch {
-    return undefined; // Reading it as a plain file names the cause.
+    return undefined; // Fall back to a plain file read, which reports the error.
   } finally {
     if (file !== undefined) closeFile(file, stats);
   }
@@ -143,7 +143,7 @@ async function* image(path: string, door: Door | undefined): AsyncIterable<Uint8
 interface Reading {
   /** A read transaction is open. */
   pinned?: boolean;
-  /** The caller sees to it that no commit gets in between. */
+  /** The caller guarantees that nothing commits during the read. */
   stable?: boolean;
   counters?(header: Buffer): void;
 }
@@ -153,7 +153,7 @@ function* pieces(path: string, { pinned, stable, counters }: Reading): Iterable<
   const file = openFile(path, stats);
   let log: Log | undefined;
   try {
-    // Under a reader, a journal is of a transaction that has not touched the database yet.
+    // While a read transaction is open, any journal belongs to a transaction that has not touched the database yet.
     log = readLog(`${path}-wal`) ?? (pinned ? undefined : readJournal(`${path}-journal`));
     const size = log?.size ?? Number(stats.size);
     for (let start = 0; start < size; start += PIECE_BYTES) {

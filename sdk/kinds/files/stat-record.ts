@@ -6,20 +6,20 @@ import { namesIn, native } from './paths.ts';
 import { quickStat, type Stamping } from './system.ts';
 
 const PATHS_A_PAGE = 1000;
-/** No snapshot of more is kept. */
+/** Don't cache snapshots over 200 pages. */
 const MOST_PAGES = 200;
 /** Linux's ext4, XFS, Btrfs, ZFS, F2FS, tmpfs and overlayfs. Elsewhere a folder's times may not follow its names. */
 const EXACT_FILE_SYSTEMS = [0xef53, 0x58465342, 0x9123683e, 0x2fc12fc1, 0xf2f52010, 0x01021994, 0x794c7630];
 
-/** Paths, and four numbers for each. As objects they would take twice the memory. */
+/** Paths, with four numbers each. Packed, since objects would take twice the memory. */
 interface Page {
   paths: string[];
   numbers: BigInt64Array;
 }
 
 /**
- * All the paths that a walk looked at. No entry's content or attributes change without its change time,
- * so one `lstat` of each tells whether another walk would find the same.
+ * Records every path that a walk examined. Any change to content or attributes updates ctime, so one `lstat` of each
+ * path tells whether another walk would find the same.
  */
 export class StatRecord {
   readonly #pages: Page[] = [];
@@ -35,7 +35,7 @@ export class StatRecord {
     return !this.#doubted;
   }
 
-  /** The walk depended on something that this cannot check. */
+  /** Marks the record unusable, because the walk depended on something that it cannot check. */
   doubt(): void {
     this.#doubted = true;
     this.#pages.length = 0;
@@ -58,12 +58,12 @@ export class StatRecord {
     if (!exact && !this.#doubted) this.#listings.push([folder, names.join('/')]);
   }
 
-  /** Of what a walk only passes, nothing counts but that it is there, and whether it is a folder. */
+  /** Records a path that the walk only passed through. Only its existence, and whether it is a folder, count. */
   passed(path: string, isFolder = true): void {
     this.#passed.push([path, isFolder]);
   }
 
-  /** The walk left a folder out on the strength of what another statRecord saw in it. */
+  /** The walk skipped a folder based on what another record saw in it. */
   reliesOn(judgement: StatRecord): void {
     this.#judgements.push(judgement);
   }
@@ -75,7 +75,7 @@ export class StatRecord {
     return true;
   };
 
-  /** Like `unchanged`, for a walk, which cannot wait. */
+  /** A synchronous `unchanged`, for use during a walk. */
   holds(): boolean {
     try {
       for (const same of this.#checks()) if (!same) return false;

@@ -4,7 +4,7 @@ import { getSystemErrorName } from 'node:util';
 import koffi from 'koffi';
 import { hasRawBytes, nameFromBytes, nameToBytes } from '../../../shared/format/names.ts';
 
-/** The system calls that Node lacks. None of them follows a symbolic link at the end of its path. */
+/** System calls that Node lacks. They never follow a symbolic link at the end of a path. */
 
 const MAC = process.platform === 'darwin';
 const AT_FDCWD = MAC ? -2 : -100;
@@ -33,7 +33,7 @@ const statx = ((): Call | undefined => {
   try {
     return endianness() === 'LE' ? libc.func('statx', 'int', ['int', NAME, 'int', 'int', 'void *']) : undefined;
   } catch {
-    return undefined; // This system has none.
+    return undefined; // This system has no statx.
   }
 })();
 
@@ -91,7 +91,7 @@ export function setModified(path: string, time: bigint): void {
 
 export type Stamping = Pick<BigIntStats, 'ino' | 'size' | 'mtimeNs' | 'ctimeNs'>;
 
-/** A part of `lstat` in half the time, which Node spends on objects. `undefined` if it fails, whatever the cause. */
+/** A subset of `lstat` in half the time, since it skips Node's object allocation. `undefined` on any failure. */
 export function quickStat(path: string): Stamping | undefined {
   if (statx?.(AT_FDCWD, terminated(path), AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, STATX_BASIC, statxBytes) !== 0) return;
   const timeAt = (at: number): bigint =>

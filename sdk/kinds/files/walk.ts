@@ -25,18 +25,18 @@ export const VIRTUAL = new Set(['/proc', '/sys', '/dev']);
 const ABSENT = ['ENOENT', 'ENOTDIR', 'ENAMETOOLONG'];
 const LONGEST_PATH = 1000;
 
-/** The stamps of files that a snapshot found with no extended attributes. Setting one changes the stamp. */
+/** Cache of the stamps of files that a snapshot found without extended attributes. Setting one changes the stamp. */
 const plain = new Memo<true>();
 
 type Found = Item<FileMeta> | Unread;
 
-/** What one name gives: its own item, and what comes under `path/`. */
+/** The result for one name: its own item, and the items under `path/`. */
 interface Visit {
   own?: Found;
   below?: Iterable<Found>;
 }
 
-/** Everything in a scope, in key order. It follows no link. A walk that is only `comparing` saves nothing. */
+/** Yields everything in a scope, in key order, without following links. A `comparing` walk saves nothing. */
 export function walk(named: FilesScope, door: Door, statRecord?: StatRecord, comparing = false): Iterable<Found> {
   const scope = asSpelled(named);
   const top = branchesOf(scope);
@@ -154,7 +154,7 @@ class Walk {
   }
 
   #leaf(key: string, stats: BigIntStats, depth: number): Found | undefined {
-    // Git's refs are read through it.
+    // Git's refs are read through this link, whose target the stat record can't check.
     if (stats.isSymbolicLink() && key.endsWith('/packed-refs')) this.statRecord?.doubt();
     if (stats.isSymbolicLink()) return { key, meta: { ...metaOf(key, 'link', stats), target: linkTarget(key) } };
     if (stats.isFIFO()) return { key, meta: metaOf(key, 'fifo', stats) };
@@ -182,7 +182,7 @@ class Walk {
     return this.#kernelMounts.has(folder);
   }
 
-  /** For a file that decides how another reads, and that the walk may not come to. */
+  /** Also records a file that affects how another is read, since the walk may not reach it. */
   #recordAlso(path: string): void {
     if (!this.statRecord?.certain) return;
     const stats = fs.existsSync(native(path)) ? fs.lstatSync(native(path), { bigint: true }) : undefined;
@@ -190,7 +190,10 @@ class Walk {
     else this.statRecord.saw(path, stats);
   }
 
-  /** After a home folder is lost, a new client makes the folders above its own again, with modes of its choosing. */
+  /**
+   * Whether a folder only leads to unregret's own. After a home folder is lost, a new client recreates these with its
+   * own modes.
+   */
   #holdsOnlyOurs(folder: string): boolean {
     if (folder === this.scope.ownFolder) return true;
     const [only, other] = isWithin(this.scope.ownFolder, folder) ? namesIn(folder) : [];
@@ -205,7 +208,7 @@ function metaOf(path: string, type: FileMeta['type'], stats: BigIntStats, stamp?
   return { type, mode, uid, gid, mtime: String(stats.mtimeNs), xattrs };
 }
 
-/** unregret's own folder is never saved. That is a gap once a call names something in it that nothing else guards. */
+/** unregret's own folder is never saved. Reports a gap if a call names something in it that nothing else guards. */
 function namedInOwnFolder(folder: string, branch: Branch | undefined): Visit {
   const named = [...(branch?.children.keys() ?? [])].find((name) => !['spool', 'cache', 'service'].includes(name));
   if (named === undefined) return {};
@@ -222,7 +225,7 @@ function* joined(first: Iterable<Found>, second: Iterable<Found>): Iterable<Foun
   yield* second;
 }
 
-/** A file is opened only if its mode leaves a doubt that this user can read it. */
+/** Opens the file only if its mode doesn't show that this user can read it. */
 function denied(path: string, stats: BigIntStats, user: number | undefined): Gap | undefined {
   try {
     if (!(stats.mode & (Number(stats.uid) === user ? 0o400n : 0o004n))) closeFile(openFile(path, stats), stats);

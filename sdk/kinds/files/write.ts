@@ -13,10 +13,10 @@ const { O_WRONLY, O_CREAT, O_EXCL, O_NOFOLLOW } = fs.constants;
 const SMALLEST_HOLE_BYTES = 64 << 10;
 const ZEROS = Buffer.alloc(MAX_CHUNK_BYTES);
 
-/** What an entry could not get back, if anything. */
+/** A note on what could not be restored for an entry, if anything. */
 export type Shortfall = string | undefined;
 
-/** The name is the same each time, so running an interrupted undo again clears it away. */
+/** A deterministic temporary name, so that rerunning an interrupted undo cleans it up. */
 export function stagedPath(path: string): string {
   return child(parent(path), `.unregret-${hash('sha256', path).slice(0, 16)}`);
 }
@@ -37,12 +37,12 @@ export async function withStaged<T>(
     });
     return await use(staged);
   } finally {
-    // Renaming one name of a file onto another does nothing, so even then it may still be there.
+    // Renaming one hard link onto another of the same file does nothing, so the staged name may still exist.
     fs.rmSync(native(staged), { force: true });
   }
 }
 
-/** Makes the entry whole beside its place, then renames it, so that a failure leaves what was there. */
+/** Replaces atomically: writes the entry under a temporary name, then renames it, so a failure keeps the old one. */
 export function replace(
   item: StoredItem<FileMeta>,
   ready: (staged: string) => void,
@@ -62,7 +62,7 @@ export function canMarkUnfinished(folder: string): boolean {
   return process.platform === 'linux' && (fs.lstatSync(native(folder)).mode & 0o1777) === UNFINISHED_MODE;
 }
 
-/** For a file in a folder that is itself unfinished. It saves a rename. */
+/** Writes a file directly, saving a rename. Only for a folder that is itself marked unfinished. */
 export async function fill(item: StoredItem<FileMeta>): Promise<Shortfall> {
   const descriptor = fs.openSync(native(item.key), O_WRONLY | O_CREAT | O_EXCL, UNFINISHED_MODE);
   try {
@@ -74,10 +74,10 @@ export async function fill(item: StoredItem<FileMeta>): Promise<Shortfall> {
   }
 }
 
-/** For a file whose other names must change with it, that a program appends to, or that cannot be replaced. */
+/** Writes in place, for a file that has hard links, that a program appends to, or that cannot be replaced. */
 export async function overwrite(item: StoredItem<FileMeta>, ready: () => void): Promise<Shortfall> {
   for await (const _ of contentOf(item)) {
-    // Damaged content must show itself before the first byte is written.
+    // Read all content first, to detect damage before the first byte is written.
   }
   ready();
   unlock(item.key, 0o200);
@@ -85,7 +85,7 @@ export async function overwrite(item: StoredItem<FileMeta>, ready: () => void): 
   try {
     fs.fchmodSync(descriptor, UNFINISHED_MODE);
   } catch {
-    // It is another user's. If this undo is cut off, the next one takes it for a conflict.
+    // The file is another user's, so it can't be marked. If this undo is interrupted, the next one sees a conflict.
   }
   fs.ftruncateSync(descriptor);
   await writeContent(descriptor, item);
@@ -108,7 +108,7 @@ export function setAttributes(path: string, meta: FileMeta, { time = true } = {}
   if (stats.uid !== meta.uid || stats.gid !== meta.gid) {
     attempt(`its owner ${meta.uid}:${meta.gid}`, () => fs.lchownSync(native(path), meta.uid, meta.gid));
   }
-  // Those bits were never meant for whoever is restoring.
+  // If the owner was not restored, drop set-user-id and set-group-id, which would apply to the restoring user.
   const mode = shortfalls.length > 0 ? meta.mode & ~0o6000 : meta.mode;
   // Attributes can be read and set only with the owner's rights.
   if (meta.type !== 'link' && (stats.mode & 0o600) !== 0o600) fs.chmodSync(native(path), (mode & 0o777) | 0o600);
@@ -118,7 +118,7 @@ export function setAttributes(path: string, meta: FileMeta, { time = true } = {}
     if (xattrs?.[name] !== value) attempt(`its attribute ${name}`, () => writeXattr(path, name, value));
   }
   if (time) setModified(path, BigInt(meta.mtime));
-  // Last, because until then the mode may say that the entry is unfinished.
+  // Set the mode last, because until then it may mark the entry as unfinished.
   if (meta.type !== 'link') fs.chmodSync(native(path), mode);
   return shortfalls.length > 0 ? `you may not restore ${shortfalls.join(' or ')}` : undefined;
 }

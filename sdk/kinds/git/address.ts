@@ -29,7 +29,7 @@ export async function defaultRemote(git: Git, branch: string | undefined): Promi
   return remotes.length === 1 ? (remotes[0] as string) : 'origin';
 }
 
-/** A capture goes only where policy lets it. An address that the call `spells`, unlike a remote's, also needs approval. */
+/** Throws unless policy allows the address. One that the call `spells` out, unlike a remote's, also needs approval. */
 export function checkReach(address: string, { never, remote, approval }: Limits, spells: boolean): void {
   if (/^(?:ext|fd)::/.test(address)) throw new GapError('unsupported', 'its address is a command to run');
   if (spells && approval?.pending && HELPER.test(address))

@@ -2,11 +2,14 @@ import type { Aspect } from './aspect.ts';
 
 export interface DanglingMeta {
   oid: string;
-  /** A reflog still names it. Once none does, the next `git gc` may take it, so that already counts as a change. */
+  /** A reflog still names the object. Once none does, `git gc` may delete it, so that already counts as a change. */
   logged: boolean;
 }
 
-/** Objects that no ref reaches. They come back with the pack, and their reflogs as files, so nothing is left to write. */
+/**
+ * Objects that no ref reaches. The pack restores them, and their reflogs are restored as files, so nothing is left to
+ * write.
+ */
 export const dangling: Aspect<DanglingMeta> = {
   prefix: ({ commonDir }) => `${commonDir}/dangling/`,
   covers: (scope, oid) => scope.dangling.includes(oid),

@@ -69,7 +69,7 @@ export const entries: Aspect<EntryMeta> = {
   },
 };
 
-/** To put back such a path's old entry would stage the reversal of that commit. Refs have been restored by now. */
+/** Paths committed since the backup. Restoring their old entries would stage a revert. Refs are already restored. */
 async function committedSince({ git, checkedOut }: Writing): Promise<Set<string>> {
   const now = await commitOfHead(git);
   if (now === undefined || now === checkedOut) return new Set();

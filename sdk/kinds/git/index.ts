@@ -78,7 +78,7 @@ function nameIn(aspect: Aspect<object>, scope: Pinned, key: string): string | un
     : undefined;
 }
 
-/** A snapshot may have put back a ref or an index whose objects were pruned since. For an undo that is not yet done. */
+/** A snapshot may have restored a ref or an index whose objects were pruned. An undo treats that as not yet done. */
 async function* readAspect(aspect: Aspect<object>, repository: Git, scope: Pinned): AsyncIterable<Item<object>> {
   const items = await collected(aspect.read(repository, scope));
   const checked = scope.narrowed ? items.flatMap(({ meta }) => aspect.objectsOf(meta)) : [];
@@ -127,7 +127,7 @@ async function* write(
   }
 }
 
-/** Adds the backup's pack only if objects are missing. Returns those that are still not whole. */
+/** Adds the backup's pack only if objects are missing. Returns the objects that are still incomplete. */
 async function bringObjects(
   repository: Git,
   needed: string[],
@@ -138,7 +138,7 @@ async function bringObjects(
   const lacking = new Set<string>();
   if (await isConnected(repository, needed, sound)) return lacking;
   await importPack(repository, from.payload());
-  // By halves, since a few among thousands may be at fault.
+  // Bisect, since only a few among thousands may be at fault.
   const sift = async (oids: string[]): Promise<void> => {
     if (await isConnected(repository, oids, sound)) return;
     if (oids.length === 1) lacking.add(oids[0] as string);

@@ -5,7 +5,7 @@ import { addressesOf } from './address.ts';
 import { listConfig } from './config.ts';
 import { asLines, Git, type Location, open, withoutPassword } from './program.ts';
 
-/** The settings that say how to reach a remote and who is asking. */
+/** Git settings for transport and authentication. */
 const TRANSPORT = /^(?:http|credential|ssh|protocol|safe)\.|^core\.(?:sshcommand|askpass|gitproxy)$/;
 
 /** A remote, as the user's repository knows it. Its addresses hold no password: that is looked up at each use. */
@@ -14,7 +14,7 @@ export interface Remote extends Location {
   addresses: string[];
 }
 
-/** The way to a remote, with the settings and credentials of the user's repository, which is only read. */
+/** A connection to a remote, with the settings and credentials of the user's repository, which it never writes to. */
 export class Connection {
   private constructor(
     private readonly door: Door,
@@ -47,7 +47,7 @@ export class Connection {
     const { door, local, remote } = this;
     const settings = local ? await listConfig(local, []) : [];
     const shape = await local?.lines(['rev-parse', '--show-object-format', '--is-shallow-repository']);
-    // A repository with holes in its history would pass them on.
+    // Don't borrow from a shallow or partial clone, whose missing history the mirror would inherit.
     const whole = shape?.[1] === 'false' && !settings.some(([name]) => /\.(?:promisor|partialclone)$/.test(name));
     const made = await door.run(['sh', '-c', 'mktemp -d "${TMPDIR:-/tmp}/unregret-git.XXXXXX"']);
     if (made.status !== 0) throw new Error(`no temporary folder could be made: ${made.stderr.trim()}`);
@@ -82,14 +82,14 @@ export class Mirror {
     await this.git.text(['fetch', '-q', '--no-tags', '--no-recurse-submodules', '--stdin', '--', address], { input });
   }
 
-  /** Through a door of its own, because the first may have closed at its deadline. */
+  /** Uses a new door, because the original may have been aborted at its deadline. */
   async remove(): Promise<void> {
     const { hops, env, cwd } = this.git.door;
     await openDoor({ hops, env, cwd }).run(['rm', '-rf', '--', this.folder]);
   }
 }
 
-/** These stand in for every configuration file, so that no address is rewritten and no header sent twice. */
+/** These variables replace every configuration file, so that no address is rewritten and no header sent twice. */
 function settingsAsEnv(settings: [string, string][]): Record<string, string> {
   const pairs = settings.flatMap(([name, value], at) => [
     [`GIT_CONFIG_KEY_${at}`, name],

@@ -2,20 +2,20 @@ import { GapError } from '../../system/gap-error.ts';
 import type { Item, StoredItem } from '../driver.ts';
 import { asLines, type Git } from './program.ts';
 
-/** Up to here, objects are saved even if a remote-tracking ref reaches them: the next fetch or push may move that. */
+/** Up to this size, save objects even if a remote-tracking ref reaches them: the next fetch or push may move it. */
 const SMALL = { commits: 500, bytes: 16 << 20 };
 
 export interface Stake {
   /** Ids of the objects to save, with all that they reach. */
   tips: string[];
-  /** Ids of those that will stay, with all that they reach. */
+  /** Ids of the objects that will stay, with all that they reach. */
   stay: string[];
-  /** Ids of those that will probably stay. */
+  /** Ids of the objects that will probably stay. */
   likely?: string[];
   maxBytes?: number;
 }
 
-/** A pack of what only the tips reach. It is whole in itself: no delta leans on an object outside it. */
+/** A pack of what only the tips reach. Not thin: no delta depends on an object outside it. */
 export async function packOf(git: Git, { tips, stay, likely = [], maxBytes }: Stake): Promise<Item> {
   const revisions = (excluded: string[]): Uint8Array => asLines([...tips, ...excluded.map((oid) => `^${oid}`)]);
   const large = likely.length > 0 && !(await isSmall(git, revisions(stay)));

@@ -2,7 +2,7 @@ import { nameFromBytes, nameToBytes } from '../../../shared/format/names.ts';
 import { type GitPlace, placeOptions } from '../../../shared/kinds/git/target.ts';
 import type { Door, Finished, RunOptions } from '../../system/doors/door.ts';
 
-/** No program that the repository names is started, and no housekeeping. */
+/** Disables the programs that the repository names, and automatic housekeeping. */
 const SETTINGS = ['core.fsmonitor=false', 'core.hooksPath=/dev/null', 'gc.auto=0', 'maintenance.auto=false'];
 const ENV = {
   GIT_OPTIONAL_LOCKS: '0',
@@ -12,7 +12,7 @@ const ENV = {
   GCM_INTERACTIVE: 'never',
   LC_ALL: 'C',
 };
-/** Once a repository is pinned, these could only lead git away from it. */
+/** Variables that could redirect git away from a pinned repository. */
 const MISLEADING = /^GIT_(?:DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|NAMESPACE|CONFIG|OBJECT_DIRECTORY|\w+_PATHSPECS)$/;
 
 /** Where a repository is. `gitDir` holds HEAD and the index, and `commonDir` what all its worktrees share. */
@@ -56,7 +56,7 @@ export class Git {
     return (await this.text(args, options)).split('\n').filter(Boolean);
   }
 
-  /** The one line of a query that fails when there is no answer. */
+  /** Runs a query that prints one line. `undefined` if it fails or prints nothing. */
   async answer(args: readonly string[]): Promise<string | undefined> {
     const { status, stdout } = await this.try(args);
     return (status === 0 && nameFromBytes(stdout).replace(/\n$/, '')) || undefined;
@@ -109,7 +109,7 @@ function failure(command: string | undefined, { status, stderr }: Finished): Err
   return new Error(`git ${command}: ${withoutPassword(cause)}`);
 }
 
-/** A token may stand where the user's name does, so an HTTP address loses both. */
+/** Strips both user and password from HTTP addresses, since a token may be given as the user name. */
 export function withoutPassword(text: string): string {
   return text.replace(/\b(https?:\/\/)[^/\s]*@/g, '$1');
 }

@@ -74,7 +74,7 @@ export const refs: Aspect<RefMeta> = {
       try {
         await update(batch);
       } catch {
-        // A batch is all or nothing.
+        // A batch is atomic, so retry each change singly.
         yield* eachChange(batch, (change) => update([change]).then(() => undefined));
       }
     }

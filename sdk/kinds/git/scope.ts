@@ -43,7 +43,7 @@ export async function resolveGit(target: GitTarget, door: Door, limits: Limits):
     ...new Set(patterns.map((pattern) => (pattern === CURRENT_BRANCH ? (branch ?? 'HEAD') : pattern))),
   ];
   const refs = spell(target.refs);
-  // To leave a detached HEAD is to leave its commits behind.
+  // Leaving a detached HEAD abandons its commits.
   const drops = spell([...(target.drops ?? []), ...(!branch && target.refs?.includes('HEAD') ? ['HEAD'] : [])]);
   // The tip of the current branch bounds what an undo of the call has to save in its turn.
   const growing = refs.length > 0 && !matchesRef(drops, branch ?? 'HEAD') ? ['HEAD'] : [];
@@ -67,7 +67,7 @@ export function exclusionOf({ never }: Pick<Pinned, 'never'>, path: string): Gap
 }
 
 async function danglingObjects(git: Git): Promise<string[]> {
-  // It also fails for damage that has nothing to do with the call, having listed what it could.
+  // Ignore the status: fsck also fails for unrelated damage, after listing what it could.
   const { stdout } = await git.try(['fsck', '--connectivity-only', '--dangling', '--no-reflogs', '--no-progress']);
   return stdout.toString().match(/(?<=^dangling \w+ )\w+$/gm) ?? [];
 }

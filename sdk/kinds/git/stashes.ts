@@ -8,13 +8,13 @@ export interface StashMeta {
   name: string;
   email: string;
   date: string;
-  /** How many older stashes there were. It shifts when one of those is dropped, so it is not compared. */
+  /** How many older stashes there were. Not compared, since it shifts when one of those is dropped. */
   position: number;
 }
 
 const LISTED = /^(\w+)\0refs\/stash@\{(.*)\}\0(.*)\0(.*)\0(.*)$/s;
 
-/** Oldest first, by commit. A commit that was stashed twice has a `+` more each time. */
+/** Oldest first, keyed by commit. A commit stashed more than once gets one more `+` each time. */
 export async function listStashes(git: Git): Promise<Map<string, StashMeta>> {
   const format = ['--format=%H%x00%gD%x00%gn%x00%ge%x00%gs', '--date=raw', '--no-show-signature'];
   const stashes = new Map<string, StashMeta>();

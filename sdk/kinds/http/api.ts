@@ -20,13 +20,13 @@ const MOST_PAGES = 2000;
 export interface Request {
   headers?: Record<string, string>;
   body?: Body;
-  /** It reads a file that may be kept elsewhere, so any redirect is followed. */
+  /** The request reads a file that may be hosted elsewhere, so any redirect is followed. */
   download?: boolean;
-  /** It goes to another host of the same service, which gets the credentials too. */
+  /** The request goes to another host of the same service, which gets the credentials too. */
   sibling?: boolean;
 }
 
-/** The server said no. */
+/** An HTTP error response. */
 export class Refusal extends GapError {
   constructor(
     readonly status: number,
@@ -55,7 +55,7 @@ export class Api {
     checkReach(new URL(url), this.access, this.reach);
   }
 
-  /** Waits as `Retry-After` says, and follows the redirects that mean "the same thing is over there". */
+  /** Sends a request. Honours `Retry-After`, and follows redirects that point to the same resource. */
   async request(method: string, address: string, request: Request = {}): Promise<Reply> {
     let url = new URL(address);
     const trusted = request.sibling ? url.origin : this.origin;
@@ -110,7 +110,7 @@ export class Api {
       if (reply === undefined && url !== first) throw new GapError('unstable', 'a page of a list has gone');
       const page = reply && (await jsonIn(reply));
       if (page && !Array.isArray(page)) throw new GapError('unreadable', "the server's answer is no JSON list");
-      // A list that has no pages gives all of itself for any number.
+      // An endpoint without pagination returns the same list for any page number.
       if (objects(page).length > 0 && isDeepStrictEqual(page, last)) break;
       for (const record of objects(page)) all.push(record);
       last = page;
@@ -129,7 +129,7 @@ export class Api {
     return object(await jsonIn(reply).catch(() => undefined));
   }
 
-  /** A file's bytes. A wrong length is how a login page in its place shows. */
+  /** Streams a file. Checks the length, to detect a login page served in its place. */
   async *download(url: string, size?: number, headers?: Request['headers']): AsyncIterable<Buffer> {
     let length = 0;
     for await (const piece of (await this.demand('GET', url, { headers, download: true })).body) {
@@ -155,7 +155,7 @@ export class Api {
     ];
   }
 
-  /** Another origin learns nothing of who asks. Only the way out of this network stays. */
+  /** Settings for another origin: no credentials, only the proxy and CA settings needed to get there. */
   #asNobody({ href }: URL): Setting[] {
     const way = this.access.transport?.filter(({ option }) => /^(?:proxy|noproxy|cacert|capath)$/.test(option)) ?? [];
     const logins = this.credentials.filter(({ as }) => as === 'proxy-login');
@@ -171,7 +171,7 @@ export function jsonBody(value: Json): Body {
   return contentOf(writeJson(value));
 }
 
-/** Undefined if there are more than `LARGEST_JSON`. */
+/** Undefined if there are more than `LARGEST_JSON` bytes. */
 export async function bytesIn(pieces: AsyncIterable<Uint8Array>): Promise<Buffer | undefined> {
   const all: Buffer[] = [];
   let size = 0;
@@ -210,7 +210,7 @@ function redirectOf({ status, headers }: Reply, from: URL, { download }: Request
   return (download ? moved || status === 302 || status === 303 : moved && to.origin === from.origin) ? to : undefined;
 }
 
-/** A server behind a proxy names itself as it likes, so only the query of a link to another origin is taken. */
+/** A server behind a proxy may report any origin, so only the query of a link to another origin is used. */
 function nextPage({ headers }: Reply, current: string): string | undefined {
   const links = (headers.get('link') ?? '').matchAll(/<([^<>]*)>([^<]*)/g);
   const [, link] = [...links].find(([, , about = '']) => /\brel="?next\b/i.test(about)) ?? [];

@@ -21,7 +21,7 @@ export class Writer {
       .sort((a, b) => inOrder(a.levels, b.levels));
     await this.#look();
 
-    // What the call made may hold the name of what it replaced.
+    // Remove first: a resource that the call made may have the name of the one that it replaced.
     const leaving = new Set(jobs.flatMap(({ path, to }) => (to ? [] : [path])));
     for (const path of leaving) await this.#attempt(path, () => this.#remove(path, leaving));
 

@@ -14,7 +14,7 @@ const SETTINGS: Record<string, string> = {
   resolve: 'http.curloptResolve',
 };
 
-/** Only the call's own credentials count. They come first on the input, as settings in pairs of lines. */
+/** Uses only the call's own credentials. They come first on stdin, as settings in pairs of lines. */
 const START = `set -e
 unset GIT_DIR GIT_WORK_TREE GIT_OBJECT_DIRECTORY GIT_INDEX_FILE GIT_NAMESPACE GIT_ASKPASS SSH_ASKPASS
 export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 GIT_TERMINAL_PROMPT=0 GIT_CONFIG_COUNT=0 LC_ALL=C

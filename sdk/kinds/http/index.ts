@@ -51,7 +51,7 @@ export const http: Driver<unknown, HttpScope, HttpMeta> = {
     yield* await new Writer(await Tree.open(scope, door)).write(all);
   },
 
-  // What the call may have destroyed beside its items is not at stake in an undo.
+  // Drop the gaps: they describe what the call may have destroyed, which an undo does not put at risk.
   narrow: (scope) => ({ ...scope, gaps: undefined }),
   same: sameResource,
   merge: mergeResource,
@@ -63,7 +63,7 @@ export const http: Driver<unknown, HttpScope, HttpMeta> = {
   text: (_, { fields }) => `${writeJson(fields, 2)}\n`,
 };
 
-/** A local server that is not running yet, and an address that is an action and takes no GET, stop no call. */
+/** Errors that don't stop a call: a local server that is not running yet, or an action endpoint that rejects GET. */
 function destroysNothingKnown({ method, url }: HttpTarget, error: unknown): boolean {
   if (error instanceof Refusal) return error.status === 405 && method !== 'DELETE';
   return isLoopback(new URL(url).hostname) && messageOf(error).startsWith('curl: (7)');

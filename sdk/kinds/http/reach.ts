@@ -2,7 +2,7 @@ import type { HttpAccess } from '../../../shared/kinds/http/target.ts';
 import { admitHost } from '../common/hosts.ts';
 import type { Approval } from '../driver.ts';
 
-/** What policy said of hosts when the backup was made. A redirect is held to it too. */
+/** The policy on hosts when the backup was made. Applies to redirects too. */
 export interface Reach {
   never: string[];
   remote: boolean;

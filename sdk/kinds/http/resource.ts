@@ -16,13 +16,13 @@ export interface Place {
   ending?: string;
   /** The query that picks the members, when `path` is empty. */
   filter?: string;
-  /** What belongs to the resource is at stake too. */
+  /** The resource's children are at risk too. */
   deep: boolean;
-  /** Of what belongs to it, only the children of this name. */
+  /** Limits the children to those of this name. */
   only?: string;
   /** A repository's stars and watchers are at stake, and can be given back. */
   followers?: boolean;
-  /** What the request may destroy beside that. */
+  /** Other state that the request may destroy. */
   gaps?: Gap[];
 }
 
@@ -38,9 +38,9 @@ export interface HttpScope extends Place {
 }
 
 export interface HttpMeta {
-  /** What can be written back, and is compared. */
+  /** The fields that can be written back, and are compared. */
   fields: JsonObject;
-  /** All that the server said, with authors and dates. */
+  /** The server's full response, with authors and dates. */
   record?: Json;
   /** The content's bytes may differ while `fields` are equal, and are not compared. */
   byFields?: boolean;
@@ -59,11 +59,11 @@ export interface Parent {
   api: Api;
   scope: HttpScope;
   moves: Moves;
-  /** Its path today. `url` is `base` with it. */
+  /** The current path. `url` is `base` plus this path. */
   path: string;
   url: string;
   record?: Json;
-  /** This undo has just made it. */
+  /** This undo has just created the resource. */
   fresh?: boolean;
 }
 
@@ -72,29 +72,29 @@ export interface Present extends Parent, Found {
   resource: Resource;
 }
 
-/** One type of thing that a service keeps. A way of writing that the service lacks is left out, and is then manual. */
+/** A type of resource in a service. Omit a write method that the service lacks; that write is then manual. */
 export interface Resource {
   list(parent: Parent): Promise<Found[]>;
-  /** By default it is looked for in the list. */
+  /** Defaults to searching the list. */
   get?(parent: Parent, id: string): Promise<Found | undefined>;
   /** Fields that it cannot set are left to `update`. `note` says how it differs from the original. */
   create?(parent: Parent, saved: Saved, oldId: string): Promise<{ id: string; note?: string }>;
   /** `changed` holds the saved value of each field that differs, or `undefined` if it had none. */
   update?(present: Present, changed: JsonObject, saved: Saved): Promise<unknown>;
   remove?(present: Present): Promise<unknown>;
-  /** What goes with it, by name, in the order in which they are made again. */
+  /** Child resources by name, in the order in which they are recreated. */
   children?: Record<string, Resource>;
-  /** It is read only when its parent is what the request names, for otherwise it is saved in another way. */
+  /** Read only when the request names its parent. Otherwise the resource is saved in another way. */
   onlyBelowTarget?: boolean;
-  /** What is lost with it and cannot be written back. It is saved in the record. */
+  /** Data that is lost with the resource and cannot be written back. Saved in the record. */
   history?(present: Present): Promise<JsonObject>;
 }
 
-/** What is known of one family of APIs. A new one is one file, and one line in `services/index.ts`. */
+/** An adapter for one family of APIs. A new one is one file, and one line in `services/index.ts`. */
 export interface Service {
   /** The names that its places have as `service`. */
   names: readonly string[];
-  /** Undefined if the address is none that it knows. It may read. */
+  /** Undefined if the service does not recognise the address. May send read requests. */
   recognise(target: HttpTarget, api: Api): Promise<Place | undefined>;
   top(place: Place): Resource;
 }

@@ -9,7 +9,7 @@ export interface Body {
 export interface Reply {
   status: number;
   headers: Headers;
-  /** Must be read to its end or left with `return`, for that ends curl. */
+  /** Must be read to its end or closed with `return`, so that curl exits. */
   body: AsyncGenerator<Buffer>;
 }
 
@@ -33,7 +33,7 @@ const ALWAYS: Setting[] = [
   ['header', 'Expect:'],
 ];
 
-/** The settings come first on the input, up to an empty line, so that no list of processes shows a credential. */
+/** Settings come first on stdin, up to an empty line, so that no credential appears in the process list. */
 const SCRIPT = `command -v curl >/dev/null || { echo 'curl is not installed' >&2; exit 127; }
 settings=
 while IFS= read -r line && [ -n "$line" ]; do settings="$settings$line
@@ -42,7 +42,7 @@ exec curl -q -K /dev/fd/3 3<<END
 $settings
 END`;
 
-/** Makes one request with curl beyond the door. It follows no redirect. */
+/** Makes one request with curl beyond the door. Does not follow redirects. */
 export async function exchange(door: Door, settings: readonly Setting[], body?: Body): Promise<Reply> {
   const lines = [...ALWAYS, ...settings, ...sending(body)].map(([option, value]) =>
     value === undefined ? `${option}\n` : `${option} = "${escaped(value)}"\n`,
@@ -64,7 +64,7 @@ function sending(body: Body | undefined): Setting[] {
   ];
 }
 
-/** A line break would end a header and start another. */
+/** Rejects line breaks, which would allow header injection. */
 function escaped(value: string): string {
   if (/[\r\n\0]/.test(value)) throw new Error('a header or an address has a line break in it');
   return value.replace(/["\\]/g, '\\$&');
@@ -113,7 +113,7 @@ async function parse(output: AsyncGenerator<Buffer>): Promise<Reply> {
       if (name) headers.append(name, value);
     }
     const body = rest(held, output);
-    // A generator that has not started would skip its `finally`.
+    // Start the generator now, since an unstarted one would skip its `finally`.
     await body.next();
     return { status, headers, body };
   }

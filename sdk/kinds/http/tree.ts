@@ -17,7 +17,7 @@ export interface Level {
   /** The path up to the id: empty at the top, else `/NAME`. */
   prefix: string;
   id: string;
-  /** Its place among its parent's children. */
+  /** The resource type's position among its parent's children. */
   rank: number;
 }
 
@@ -106,7 +106,7 @@ export class Tree {
     for (const found of new Map((await resource.list(parent)).map((each) => [each.id, each])).values()) {
       const present = place(parent, resource, prefix, found);
       const saved = moves.saved(present.path) ?? `${above}${prefix}/${found.id}`;
-      // Otherwise it is a stranger that was given the id of one that has moved.
+      // Skip an unrelated resource that was given the id of one that has moved.
       if ((moves.now(saved) ?? present.path) === present.path) yield* this.#from({ saved, present });
     }
   }

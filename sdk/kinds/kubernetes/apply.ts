@@ -61,11 +61,11 @@ class Batch {
   constructor(
     private readonly cluster: Cluster,
     private readonly source: Source,
-    /** By id, what each should become. `undefined` is one to remove. */
+    /** The desired state of each object, by id. `undefined` means remove it. */
     private readonly wanted: Map<string, ObjectMeta | undefined>,
   ) {}
 
-  /** Sets aside what must not be written, and lets the call's own deletions come to their end. */
+  /** Excludes what must not be written, and waits for the call's own deletions to finish. */
   async prepare(): Promise<void> {
     await this.#spareLaterRevisions();
     await this.#awaitDeletions(this.#writes().map(([id]) => id));
@@ -119,7 +119,7 @@ class Batch {
     });
   }
 
-  /** Why a claim did not come back, which holds for its files too. */
+  /** Why a claim was not restored, which applies to its files too. */
   refusalOf(id: string): Ending | undefined {
     return this.wanted.get(id) && this.#settled.get(id);
   }
@@ -139,7 +139,7 @@ class Batch {
     );
   }
 
-  /** A field that cannot be changed differs only if the call made the object anew, and that is how it goes back. */
+  /** An immutable field differs only if the call recreated the object, so undo then recreates it too. */
   async #revert(saved: ObjectMeta, live: KubeObject): Promise<Written> {
     try {
       return await overwrite(this.cluster, saved, live);
@@ -188,7 +188,7 @@ class Batch {
     return until(isDone, { seconds: PATIENCE_SECONDS, signal: this.cluster.door.signal });
   }
 
-  /** Works on several objects at once. An error settles its own object, and no other. */
+  /** Works on several objects concurrently. An error fails only its own object. */
   async #each<Value>(all: [string, Value][], work: (id: string, value: Value) => Promise<void>): Promise<void> {
     const queue = all.values();
     const worker = async (): Promise<void> => {

@@ -17,7 +17,7 @@ import {
 /** Past this many namespaces, one list of them all is quicker. */
 const MOST_LISTED_SINGLY = 4;
 
-/** What may be deleted along with some objects. */
+/** The objects that a cascading delete of some others may take. */
 export class Surroundings {
   /** By an owner's uid, a namespace's name and a type. */
   readonly #below = new Map<string, KubeObject[]>();
@@ -91,8 +91,8 @@ export function isCustom({ apiVersion }: KubeObject): boolean {
 }
 
 /**
- * The ids of the objects whose deletion is under way. It goes on after a call has returned, so they count as gone.
- * `asked` holds the ids that were looked for, so an owner among them that is not in `live` is known to be deleted.
+ * The ids of the objects being deleted. Deletion continues after a call returns, so they count as gone. `asked` holds
+ * the ids that were looked up, so an owner among them that is not in `live` is known to be deleted.
  */
 export function leaving(live: Objects, asked: ReadonlySet<string>): Set<string> {
   const isEnding = (object: KubeObject | undefined): boolean => object?.metadata.deletionTimestamp !== undefined;
@@ -101,7 +101,7 @@ export function leaving(live: Objects, asked: ReadonlySet<string>): Set<string> 
 
   function isLeaving(id: string, object: KubeObject): boolean {
     if (!verdicts.has(id)) {
-      // Owners may form a ring.
+      // Guard against cycles of owners.
       verdicts.set(id, false);
       const home = live.get(idAt({ type: NAMESPACE, name: object.metadata.namespace ?? '' }));
       verdicts.set(id, isEnding(object) || isEnding(home) || endingTypes.has(typeOf(object)) || isAbandoned(object));

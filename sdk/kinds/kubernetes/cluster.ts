@@ -10,7 +10,7 @@ import { byId, idAt, type KubeObject, type Objects, type Place, placeOf, typeOf 
 const MOST_FETCHED_SINGLY = 20;
 /** A line of `kubectl api-resources --output=wide`: name, short names, version, whether namespaced, kind, verbs. */
 const RESOURCE = /^(\S+) +(?:(\S+) +)?(\S+) +(true|false) +(\S+) +(.*)$/gm;
-/** They are records of the moment, and nothing depends on them. */
+/** Short-lived types, which nothing depends on. */
 const FLEETING = /^(Event|Event\.events\.k8s\.io|Lease\.coordination\.k8s\.io)$/;
 
 export interface Resource {
@@ -20,7 +20,7 @@ export interface Resource {
   plural: string;
   shortNames: string[];
   namespaced: boolean;
-  /** Its objects are stored, and worth finding. */
+  /** Objects of this type are stored, and worth listing. */
   lasting: boolean;
 }
 
@@ -32,7 +32,7 @@ export interface Discovery {
 
 export interface Listing {
   objects: KubeObject[];
-  /** Why some are missing, if they are. */
+  /** Why some objects are missing, if any are. */
   complaint: string;
 }
 
@@ -46,7 +46,7 @@ export class Cluster {
     readonly door: Door,
   ) {}
 
-  /** What kubectl prints. Throws what it complains of. */
+  /** Returns kubectl's output. Throws its error message. */
   async run(args: readonly string[], input?: string): Promise<string> {
     const { output, complaint } = await this.#attempt(args, input);
     if (complaint) throw new Error(complaint);
@@ -92,7 +92,7 @@ export class Cluster {
     return resources.get(place.type)?.namespaced === false ? idAt({ ...place, namespace: undefined }) : id;
   }
 
-  /** Those of these objects that exist. */
+  /** Fetches the objects with these ids that exist. */
   async fetch(ids: Iterable<string>): Promise<Objects> {
     const { resources, complaint } = await this.discover();
     const wanted = new Set(await Promise.all(Array.from(ids, (id) => this.settle(id))));
@@ -150,12 +150,12 @@ export class Cluster {
   }
 }
 
-/** The spelling of a type that kubectl cannot take for another. */
+/** The unambiguous name of a type, for kubectl. */
 export function spelling({ plural, apiVersion }: Resource): string {
   return apiVersion.includes('/') ? `${plural}.${apiVersion.split('/').reverse().join('.')}` : plural;
 }
 
-/** kubectl's first few complaints, without its log lines and warnings. */
+/** kubectl's first few error lines, without its log lines and warnings. */
 export function complaintIn(stderr: string): string {
   const lines = stderr.split('\n').filter((line) => line.trim() && !/^([IWE]\d{4} |Warning: )/.test(line));
   return lines.slice(0, 3).join(' ') + (lines.length > 3 ? ` (and ${lines.length - 3} more)` : '');

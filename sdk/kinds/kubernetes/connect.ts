@@ -16,9 +16,9 @@ const OWN_NAMESPACE = '/var/run/secrets/kubernetes.io/serviceaccount/namespace';
 const USUAL_PLUGIN =
   /^(aws( --(region|profile) [\w-]+)* eks get-token|aws-iam-authenticator token|gke-gcloud-auth-plugin|kubelogin get-token|doctl kubernetes cluster kubeconfig exec-credential)( |$)/;
 const USUAL_VARIABLE = /^AWS_(PROFILE|REGION|DEFAULT_REGION|STS_REGIONAL_ENDPOINTS)$/;
-/** These send a context's login to another server, or another login to its server. */
+/** Options that send a context's login to another server, or another login to its server. */
 const OVERRIDES_LOGIN = /^--(?:server|cluster|user|token|password|client-\w+)$/;
-/** Google Cloud's kubectl logs in to ask for the server's version before any command. This is no address, so it cannot. */
+/** Google Cloud's kubectl logs in to get the server's version before any command. An invalid address prevents that. */
 const NO_SERVER = '--server=http://[';
 
 const given = z.string().optional();
@@ -31,7 +31,7 @@ const Plugin = z.object({
 });
 type Plugin = z.infer<typeof Plugin>;
 
-/** What `kubectl config view` prints. It holds no credential, and runs no plug-in. */
+/** The output of `kubectl config view`, which prints no credential and runs no plug-in. */
 const Config = z.object({
   'current-context': given,
   contexts: z
@@ -45,13 +45,13 @@ export interface Endpoint {
   /** With the context named, so that an undo goes to this cluster whichever is current by then. */
   access: KubeAccess;
   server: string;
-  /** For objects that name none. */
+  /** The default namespace, for objects that name none. */
   namespace: string;
   plugin?: Plugin;
   proxy?: string;
 }
 
-/** Where kubectl would go, found without going there. */
+/** The endpoint that kubectl would use, found without contacting it. */
 export async function endpointOf(access: KubeAccess, door: Door): Promise<Endpoint> {
   const { status, stdout, stderr } = await door
     .run([...kubectlClient(access), 'config', 'view', '--output=json', NO_SERVER])
@@ -92,7 +92,7 @@ async function inCluster(access: KubeAccess, door: Door): Promise<Endpoint> {
   };
 }
 
-/** A capture comes before the call is approved, so a kubeconfig that the call picks must not make it run just any program. */
+/** A capture runs before the call is approved, so a kubeconfig that the call picks must not run arbitrary programs. */
 export function checkEndpoint({ server, access, plugin, proxy }: Endpoint, door: Door, limits: Limits): void {
   for (const name of clusterHosts(access)) admitName(name, limits);
   // Even the usual plug-ins take programs from the settings in a home folder.

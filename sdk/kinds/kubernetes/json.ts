@@ -5,7 +5,7 @@ import type { KubeObject } from './objects.ts';
 
 const listOf = <Shape extends z.ZodRawShape>(fields: Shape) => z.array(z.object(fields)).nullish();
 
-/** What the driver goes by in an object of any type. One of a manifest may still lack its name. */
+/** The identifying fields of an object of any type. An object in a manifest may still lack its name. */
 const Identified = z.object({
   apiVersion: z.string(),
   kind: z.string(),
@@ -30,7 +30,7 @@ export function parseObjects(output: string): KubeObject[] {
   });
 }
 
-/** Equality as JSON sees it, to which a field that is `undefined` is not there. */
+/** JSON equality, in which an `undefined` field counts as absent. */
 export function sameJson(a: unknown, b: unknown): boolean {
   if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((one, at) => sameJson(one, b[at]));
   if (!isObject(a) || !isObject(b)) return a === b;
@@ -41,7 +41,7 @@ export function fieldOf(record: Record<string, unknown>, field: string): unknown
   return Object.hasOwn(record, field) ? record[field] : undefined;
 }
 
-/** A copy without the fields whose names match. Like the server, it gives no empty map. */
+/** A copy without the fields whose names match. Like the server, returns `undefined` in place of an empty map. */
 export function without<Value>(
   record: Record<string, Value> | undefined,
   names: RegExp,

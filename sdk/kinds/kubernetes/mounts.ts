@@ -17,7 +17,7 @@ export interface Mount {
   writable: boolean;
 }
 
-/** A writable one if there is one. A `subPath` shows only a part of the volume. */
+/** Finds a mount of the claim, preferring a writable one. A `subPath` shows only a part of the volume. */
 export async function findMount(cluster: Cluster, claim: string): Promise<Mount | undefined> {
   const { namespace, name } = placeOf(claim);
   const pods = await cluster.get(['pods', `--namespace=${namespace}`, '--field-selector=status.phase=Running']);
@@ -46,7 +46,7 @@ export function doorInto({ access, door }: Cluster, { pod, container }: Mount): 
   });
 }
 
-/** A pod that only waits. It has this one's image, which is known to have a shell, and its user and placement. */
+/** An idle helper pod with this mount's image, which is known to have a shell, and its user and placement. */
 export function helperLike({ pod: { spec = {} }, container: { image, securityContext, resources } }: Mount): Spec {
   const { imagePullSecrets, nodeSelector, tolerations } = spec;
   const command = ['sh', '-c', 'trap exit TERM; sleep 86400 & wait'];

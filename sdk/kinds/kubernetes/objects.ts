@@ -85,7 +85,7 @@ export const DEFINITION = 'CustomResourceDefinition.apiextensions.k8s.io';
 export const CLAIM = 'PersistentVolumeClaim';
 export const VOLUME = 'PersistentVolume';
 
-/** No namespace can have this name. */
+/** Placeholder namespace for cluster-wide objects. Not a valid namespace name. */
 const CLUSTER_WIDE = '_';
 
 export function typeOf({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>): string {

@@ -11,7 +11,7 @@ const KINDS: Partial<Record<Stage, string>> = {
   // A workload that finds its revisions there adopts them, and so keeps its history.
   revisions: 'ReplicaSet ControllerRevision',
   workloads: 'Pod ReplicationController Deployment StatefulSet DaemonSet Job CronJob',
-  // They would refuse other objects, for want of a pod to answer them or because the rule is newer than the object.
+  // Restored last, since they may reject other objects: no pod answers them yet, or the rule is newer than those.
   gates: `ResourceQuota LimitRange MutatingWebhookConfiguration ValidatingWebhookConfiguration APIService
     ValidatingAdmissionPolicyBinding`,
 };

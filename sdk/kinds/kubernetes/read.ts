@@ -12,7 +12,7 @@ import { readVolume } from './volumes.ts';
 /** Some objects as they are now. */
 export interface Present {
   live: Objects;
-  /** Those among them that are being deleted. */
+  /** The ids of the live objects that are being deleted. */
   going: Set<string>;
 }
 
@@ -31,7 +31,7 @@ export async function* read(scope: ClusterScope, door: Door): AsyncIterable<Item
   for (const [id, object] of live) {
     if (going.has(id)) continue;
     const key = objectKey(scope, id);
-    // It was there before it joined the release, so its absence from the backup does not mean that the call made it.
+    // The object predates joining the release, so its absence from the backup does not mean that the call made it.
     if ((object.metadata.creationTimestamp ?? '') < (joined.get(id) ?? '')) {
       found.push({ key, gap: { code: 'unresolved', message: `Helm took over ${labelOf(id)}`, blocking: false } });
     } else found.push({ key, meta: metaOf(object) });

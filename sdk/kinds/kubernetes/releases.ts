@@ -21,7 +21,7 @@ export interface Release {
 /** What one revision of a release consists of, by id. */
 export interface Contents {
   objects: string[];
-  /** Those that Helm leaves in place when they drop out of the release. */
+  /** Objects that Helm leaves in place when they drop out of the release. */
   kept: string[];
   hooks: string[];
 }
@@ -73,7 +73,7 @@ function orDamaged<Result>(what: string, read: () => Result): Result {
   }
 }
 
-/** Helm has accepted the text, so what a stricter parser dislikes in it, such as a repeated key, does not count. */
+/** Parses leniently: Helm has accepted the text, so errors such as a repeated key are ignored. */
 function objectsIn(manifest = ''): KubeObject[] {
   const flatten = (value: unknown): KubeObject[] => {
     if (!isObject(value)) return [];

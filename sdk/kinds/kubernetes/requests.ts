@@ -9,7 +9,10 @@ import { idOf, type KubeObject, placeOf } from './objects.ts';
 
 const ATTEMPTS = 8;
 const PASSING_SECONDS = 20;
-/** A new namespace has no service account at first, a new webhook no pod, and a busy server asks for a retry. */
+/**
+ * Transient errors: a new namespace has no service account at first, a new webhook no pod, and a busy server asks for a
+ * retry.
+ */
 const PASSING =
   /serviceaccount .* not found|failed calling webhook|\((TooManyRequests|ServiceUnavailable|ServerTimeout)\)/;
 
@@ -23,12 +26,12 @@ export async function create(cluster: Cluster, object: KubeObject, manager?: str
   );
 }
 
-/** The server refuses it unless the object's `resourceVersion` is still the newest. */
+/** The server refuses the write unless the object's `resourceVersion` is still the newest. */
 async function replace(cluster: Cluster, object: KubeObject, manager?: string): Promise<KubeObject> {
   return send(cluster, 'replace', await cluster.pathOf(placeOf(idOf(object)), object.apiVersion), object, manager);
 }
 
-/** Starts the deletion of this very object, and not of a later one of its name. */
+/** Starts deleting this object by its uid, so that a later object of the same name is safe. */
 export async function remove(cluster: Cluster, object: KubeObject): Promise<void> {
   const options = { propagationPolicy: 'Background', preconditions: { uid: object.metadata.uid } };
   const path = await cluster.pathOf(placeOf(idOf(object)), object.apiVersion);
@@ -42,7 +45,7 @@ export async function current(cluster: Cluster, object: KubeObject): Promise<Kub
   return objectIn(await cluster.run(['get', `--raw=${path}?pretty=true`]));
 }
 
-/** Replaces an object by what `edit` makes of it, and starts again if a controller wrote in between. */
+/** Replaces an object with the result of `edit`, and retries if a controller wrote in between. */
 export async function update(
   cluster: Cluster,
   known: KubeObject,

@@ -34,7 +34,7 @@ export async function resolve(
   const existing = (wanted: Iterable<string>): KubeObject[] => [...wanted].flatMap((id) => live.get(id) ?? []);
   const [deleted, orphaning, endangered] = [existing(ids.delete), existing(ids.orphan), existing(ids['may-delete'])];
 
-  // A pod that a controller replaces is not worth a search.
+  // Skip the dependents search for a pod that a controller replaces.
   const roots = [...deleted, ...orphaning, ...endangered];
   const around = await Surroundings.of(
     cluster,
@@ -76,7 +76,7 @@ async function volumesOf(
 
   const bound = [...byId([...claims.values(), ...ofType(atRisk, CLAIM)]).values()].filter(isBound);
   const volumeOf = ({ spec }: KubeObject): string => idAt({ type: VOLUME, name: spec?.volumeName ?? '' });
-  // Someone who may not see a volume cannot tell that it is retained.
+  // If the user may not read a volume, assume that it is not retained.
   const known = await cluster.fetch(bound.map(volumeOf)).catch(() => byId([]));
   const volumes: Volume[] = [];
   for (const claim of bound) {

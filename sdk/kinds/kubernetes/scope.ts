@@ -16,7 +16,7 @@ export type Meta = ObjectMeta | FileMeta;
 export interface Volume {
   /** The claim's id. */
   claim: string;
-  /** It was already being deleted, and the call may be what lets that end. */
+  /** The claim was already being deleted, and the call may be what lets the deletion finish. */
   ending?: boolean;
   /** How to run a pod like the one through which the data was read. */
   helper?: Spec;
@@ -27,9 +27,9 @@ export interface ClusterScope {
   /** Helm takes a token from `HELM_KUBETOKEN`, which is looked up again each time. */
   helm?: boolean;
   server: string;
-  /** By id. They need not exist. */
+  /** The ids of the objects, which need not exist. */
   objects: string[];
-  /** Whatever these come to hold is in the scope too. */
+  /** Any object that these releases gain is in the scope too. */
   releases: Release[];
   volumes: Volume[];
   never: Limits['never'];
@@ -44,7 +44,7 @@ export function clusterFor(
   return new Cluster(token ? { ...access, options: ['--token', token, ...access.options] } : access, server, door);
 }
 
-/** A context's name may since have been given to another cluster, in which nothing must be read or written. */
+/** Checks that the context still leads to the same server. Another cluster must not be read or written. */
 export async function reconnect(scope: ClusterScope, door: Door): Promise<Cluster> {
   const { server } = await endpointOf(scope.access, door);
   if (server !== scope.server)
@@ -71,7 +71,7 @@ export function describeKey(key: string, scope: ClusterScope): string {
   return labelOf(id) + path;
 }
 
-/** Every object stays, because whether one is being deleted depends on its owner and its namespace. */
+/** Keeps every object in the scope, because whether one is being deleted depends on its owner and its namespace. */
 export function narrow(scope: ClusterScope, keys: string[]): ClusterScope {
   const parsed = keys.flatMap((key) => parseKey(scope, key) ?? []);
   const claims = new Set(parsed.flatMap(({ id, path }) => (path === undefined ? [] : id)));

@@ -15,7 +15,7 @@ type Placed<By extends Selection['by']> = SelectionBy<By> & { namespace: string 
 
 /** The objects that a call's selections name, and what it does to each. */
 export class Selected {
-  /** They need not exist. */
+  /** Object ids by effect. The objects need not exist. */
   readonly ids: Record<Effect, Set<string>> = {
     change: new Set(),
     delete: new Set(),
@@ -59,7 +59,7 @@ export class Selected {
     const meant = [...resources.values()].filter((resource) => isSpelled(resource, type));
     const idsOf = (resource: Resource): string[] =>
       names?.map((name) => idAt({ type: resource.type, namespace, name })) ?? [];
-    // Where two groups have a type of this name, only kubectl knows which it takes. A change may also create one.
+    // If two groups have a type of this name, only kubectl knows which it means. A change may also create the object.
     if (names && (meant.length === 1 || effect === 'change')) await this.#mark(effect, meant.flatMap(idsOf));
     if (names && meant.length === 1 && replicas === undefined) return;
 
@@ -76,7 +76,7 @@ export class Selected {
 
   async #byManifest(selection: Placed<'manifest'>): Promise<void> {
     const { effect, namespace, text, prune } = selection;
-    // An empty patch has kubectl read the manifests as the call will, and print them. It goes to no server.
+    // An empty local patch makes kubectl read and print the manifests as the call will, without contacting a server.
     const printing = ['kubectl', 'patch', '--local', '--type=merge', '--patch={}', '--output=json'];
     const { status, stdout, stderr } = await this.cluster.door.run([...printing, ...manifestOptions(selection)], {
       input: text,

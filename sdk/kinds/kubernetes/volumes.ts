@@ -33,7 +33,7 @@ class Mounted {
       const path = found.key.startsWith(this.folder) ? found.key.slice(this.folder.length) : undefined;
       if (path !== undefined && /^\/lost\+found(\/|$)/.test(path)) continue;
       if (path?.startsWith('/')) yield { ...found, key: this.prefix + path };
-      // No name of a file starts with a slash, and none sorts after this one.
+      // Put the gap under a key that sorts after every file name.
       else if ('gap' in found && path === undefined) yield { ...found, key: `${this.prefix}/\uffff` };
     }
   }
@@ -100,7 +100,7 @@ export async function writeVolume(
   }
 }
 
-/** Once the helper has gone there may be no way to read the files, or a workload may have changed them. */
+/** Verifies the files now: after the helper pod is gone they may be unreadable, or a workload may have changed them. */
 async function checked(mounted: Mounted, changes: Change<FileMeta>[], outcomes: Outcome[]): Promise<Outcome[]> {
   const wanted = new Map<string, string>();
   for (const { key, to } of changes) if (to) wanted.set(key, await essenceOf(to));

@@ -19,7 +19,7 @@ export function outcomeOf(error: unknown): Ending {
   return { status: error instanceof Conflict ? 'conflict' : 'failed', detail: messageOf(error) };
 }
 
-/** Makes an object anew, as yet without owners: with a reference to one that is missing it would be deleted again. */
+/** Recreates an object without its owners for now, since a reference to a missing owner would get it deleted again. */
 export async function recreate(cluster: Cluster, saved: ObjectMeta): Promise<Written> {
   const object = unplaced({ ...saved.object, metadata: { ...saved.object.metadata, ownerReferences: undefined } });
   const make = async (body: KubeObject, differs?: string): Promise<Written> => ({
@@ -37,7 +37,7 @@ export async function recreate(cluster: Cluster, saved: ObjectMeta): Promise<Wri
     );
   } catch (error) {
     const message = messageOf(error);
-    // A controller was quicker, as with a namespace's default service account.
+    // A controller recreated the object first, as with a namespace's default service account.
     if (message.includes('(AlreadyExists)')) return overwrite(cluster, saved, await current(cluster, object));
     if (type !== 'Service' || !/already allocated|not in the valid range/.test(message)) throw error;
     return make(unaddressed(object, message), 'its address or node port was taken, so it has a new one');
@@ -51,13 +51,13 @@ export async function overwrite(cluster: Cluster, saved: ObjectMeta, known: Kube
     const { resourceVersion, ownerReferences } = live.metadata;
     const object = { ...saved.object, metadata: { ...saved.object.metadata, resourceVersion, ownerReferences } };
     const assigned = Object.entries(live.spec ?? {}).filter(([field]) => ASSIGNED[typeOf(live)]?.includes(field));
-    // A custom resource with no subresource for its status would lose it.
+    // Keep the status, which a custom resource without a status subresource would otherwise lose.
     return { ...object, spec: object.spec && { ...object.spec, ...Object.fromEntries(assigned) }, status: live.status };
   };
   return { object: await update(cluster, known, edit, managerOf(saved)) };
 }
 
-/** What the cluster has decided for an object that exists, and lets nobody change. */
+/** Immutable fields that the cluster assigns to an existing object. */
 const ASSIGNED: Record<string, string[] | undefined> = {
   Pod: ['nodeName', 'ephemeralContainers'],
   [CLAIM]: ['volumeName'],
@@ -90,8 +90,8 @@ function managerOf({ managers }: ObjectMeta): string | undefined {
 }
 
 /**
- * The volume that a new claim asks for, if not a new one. A retained volume still names the deleted claim by its uid.
- * Without that, it binds to the new one of the same name.
+ * The existing volume that a recreated claim should bind to, if any. A retained volume still names the deleted claim by
+ * its uid. With that removed, it binds to the new claim of the same name.
  */
 async function volumeFor(cluster: Cluster, { metadata, spec }: KubeObject): Promise<string | undefined> {
   if (!spec?.volumeName || !metadata.annotations?.['pv.kubernetes.io/bind-completed']) return spec?.volumeName;

@@ -13,7 +13,7 @@ interface Located<Meta> extends Change<Meta> {
 }
 type MessageChange = Located<MessageMeta>;
 
-/** Nothing is removed before all that comes back is there. `from` was read a moment ago, so its UID still holds. */
+/** Restores everything before removing anything. `from` was just read, so its UID is still valid. */
 export async function* applyMail(imap: ImapFlow, changes: Change<MailMeta>[]): AsyncIterable<Outcome> {
   const folders: Located<FolderMeta>[] = [];
   const messages: MessageChange[] = [];
@@ -83,7 +83,7 @@ class Writer {
     return undefined;
   }
 
-  /** A move keeps what IMAP does not show, such as a provider's own ids. Returns both ends of each one that was made. */
+  /** A move preserves what IMAP does not show, such as a provider's ids. Returns both changes of each move made. */
   async moveBack(leaving: MessageChange[], arriving: MessageChange[]): Promise<Set<MessageChange>> {
     const sign = (item: SavedItem<MessageMeta> | undefined): string =>
       JSON.stringify([likeness(item), item?.meta.flags]);
@@ -152,7 +152,7 @@ class Writer {
   }
 }
 
-/** What no command can change in a stored message. */
+/** The immutable parts of a stored message: its date and content. */
 function likeness(item: SavedItem<MessageMeta> | undefined): string {
   return `${item?.meta.date} ${item?.content?.digest}`;
 }

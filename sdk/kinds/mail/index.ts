@@ -23,7 +23,7 @@ export const mail: Driver<unknown, MailScope, MailMeta> = {
     const login = await loginOf(account, door);
     const { server, files } = login;
     admitOwnHost(server.host, limits);
-    // A file that the call chose may take its password from anywhere, so the password itself is what counts.
+    // A file that the call chose may take its password from anywhere, so approval is checked for the password itself.
     if (isChosen(account)) limits.approval?.admit(server.host, (await login.secret()) ?? '');
     const scope: MailScope = { account, server, files, folders: [] };
     if (others.length > 0) scope.others = others.map((other) => ({ account: other, effects }));
@@ -53,7 +53,7 @@ export const mail: Driver<unknown, MailScope, MailMeta> = {
     yield* inSession(await loginFor(scope, door), door, (imap) => applyMail(imap, own));
   },
 
-  /** Flags that were set or cleared since stay so. */
+  /** Keeps later changes to flags. */
   merge(before, after, now) {
     if (!('flags' in before.meta && 'flags' in after.meta && 'flags' in now.meta)) return undefined;
     if (before.content?.digest !== now.content?.digest || before.meta.date !== now.meta.date) return undefined;
@@ -71,7 +71,7 @@ export const mail: Driver<unknown, MailScope, MailMeta> = {
       const { path, all, since } = folder;
       const ids = wanted.get(path);
       if (!ids) return [];
-      // A message that was only new must not become one with an older twin.
+      // A message in scope only for being new must not be confused with an older identical one.
       return [all ? { path, ids: [...ids] } : { path, since, ids: [...ids].filter((id) => idsOf(folder).has(id)) }];
     });
     return { ...scope, folders };
@@ -93,7 +93,7 @@ export const mail: Driver<unknown, MailScope, MailMeta> = {
   exportName: fileOf,
 };
 
-/** Nothing but its header tells what a call uploaded from what reached that folder at the same time. */
+/** Only the header tells a message that the call uploaded from one delivered to that folder at the same time. */
 function mayHaveArrived(scope: MailScope, { key, from, to }: Change<MailMeta>): boolean {
   const { folder } = locate(scope, key);
   if (to || !from || !('delivered' in from.meta) || !folder?.since) return false;

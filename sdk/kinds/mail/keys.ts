@@ -7,8 +7,8 @@ import type { MailServer } from '../../../shared/kinds/mail/target.ts';
 
 export type FolderMeta = { subscribed: boolean };
 /**
- * `date` is the time of arrival. `uid` only keeps messages in their order when they are put back.
- * `delivered`: it has been through a mail server, which a new draft has not.
+ * `date` is the time of arrival. `uid` only preserves the order of restored messages. `delivered` means that the
+ * message has been through a mail server, which a new draft has not.
  */
 export type MessageMeta = { flags: string[]; date: string; uid: number; delivered?: true };
 export type MailMeta = FolderMeta | MessageMeta;
@@ -23,7 +23,7 @@ export function folderKey(server: MailServer, path: string): string {
   return `${placeOf(server)}/${escaped(path)}/`;
 }
 
-/** What follows the folder's key. Anyone can send a subject, so it keeps nothing that a terminal or a path acts on. */
+/** A message's name within its folder's key. Subjects are untrusted, so control characters and slashes are stripped. */
 export function messageName(subject: string, id: string, copy: number): string {
   const words = subject.replace(/[\p{C}\s/\\]+/gu, ' ').trim();
   const short = Array.from(words).slice(0, LONGEST_SUBJECT).join('').trim();

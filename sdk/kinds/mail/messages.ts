@@ -4,7 +4,7 @@ import { GapError } from '../../system/gap-error.ts';
 import { type MessageMeta, messageName, sizeOf } from './keys.ts';
 import type { FolderScope } from './scope.ts';
 
-/** What follows works on the folder that is open. It only peeks, so it marks nothing as read. */
+/** These functions work on the open folder. They only peek, so no message is marked as read. */
 
 const UIDS_A_COMMAND = 500;
 const MOST_SIZES_SEARCHED = 32;
@@ -49,7 +49,7 @@ export async function messagesIn(
   );
 }
 
-/** Equal messages are numbered by what an undo brings back, which their UIDs are not. */
+/** Orders identical messages by date and flags, which an undo restores, unlike their UIDs. */
 function inLastingOrder({ meta: a }: Message, { meta: b }: Message): number {
   const [one, other] = [`${a.date} ${a.flags}`, `${b.date} ${b.flags}`];
   return one === other ? a.uid - b.uid : one < other ? -1 : 1;

@@ -11,7 +11,7 @@ interface Pinned extends Omit<FolderScope, 'ids'> {
   receives?: boolean;
 }
 
-/** Turns the numbers and names in a call into messages and folders that stay the same while the call shifts them. */
+/** Resolves a call's message numbers and folder names to identities that stay stable while the call runs. */
 export class Pinning {
   readonly #pinned = new Map<string, Pinned>();
   /** By folder: what is named in it, and whether that may turn up elsewhere. */

@@ -31,7 +31,7 @@ export async function* readMail(imap: ImapFlow, scope: MailScope): AsyncIterable
       messages.map(([, message]) => message),
     );
     for (const [at, [name, { size, meta }]] of messages.entries()) {
-      // IMAP never gives a UID to other bytes.
+      // IMAP never reuses a UID for other content, so it is a valid stamp.
       yield {
         key: key + name,
         meta,
@@ -45,7 +45,7 @@ function inKeyOrder<T>(entries: [string, T][]): [string, T][] {
   return entries.sort(([a], [b]) => ascending(a, b));
 }
 
-/** Fetches further ahead the longer messages are asked for in a row, so a whole folder takes few round trips. */
+/** Prefetches bodies in growing batches while they are read in order, so a whole folder takes few round trips. */
 class Bodies {
   #held = new Map<number, Buffer>();
   #end = 0;

@@ -3,7 +3,7 @@ import type { Gap } from '../../../shared/protocol/gap.ts';
 
 export interface FolderScope {
   path: string;
-  /** Every message in it is at stake. */
+  /** Every message in the folder is at risk. */
   all?: boolean;
   /** Messages that the call names, or may bring here. */
   ids?: string[];

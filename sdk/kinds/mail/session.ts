@@ -9,11 +9,11 @@ import { placeOf } from './keys.ts';
 import type { MailScope } from './scope.ts';
 import { tunnel } from './tunnel.ts';
 
-/** An undo has no deadline, and must not wait for ever on a server that says nothing. */
+/** Timeout for a silent server, since an undo has no deadline. */
 const PATIENCE_MILLISECONDS = 120_000;
 const STARTTLS = { implicit: undefined, offered: undefined, starttls: true, none: false };
 
-/** Logs in, and ends the connection when the work is over or the door's time is. */
+/** Logs in, and closes the connection when the work ends or the door's deadline passes. */
 export async function* inSession<T>(
   login: Login,
   door: Door,
@@ -35,7 +35,7 @@ export async function* inSession<T>(
     disableCompression: true,
     logger: false,
   });
-  // The command that was under way fails too.
+  // Ignore the event: the running command fails with the error too.
   imap.on('error', () => {});
   const close = (): void => imap.close();
   door.signal.throwIfAborted();
@@ -79,7 +79,7 @@ export async function examine(imap: ImapFlow, path: string): Promise<MailboxObje
   }
 }
 
-/** The server said no to one command, and the connection goes on. */
+/** Whether the server rejected one command, leaving the connection usable. */
 export function isRefusal(error: unknown): boolean {
   return (error as ImapFlowError).responseStatus !== undefined;
 }

@@ -11,7 +11,7 @@ import { workspaceRoot } from '../files/workspace-root.ts';
 type Place = readonly [file: string, ...keys: string[]];
 
 interface Layout {
-  /** The one that counts most comes first. `folders` lead from the agent's up to the workspace's root. */
+  /** The settings files, highest priority first. `folders` lead from the agent's up to the workspace's root. */
   places(env: Env, folders: string[]): Place[];
   /** A reference to a variable. Its groups are `name`, and `otherwise` where there can be a default. */
   reference?: RegExp;
@@ -91,7 +91,7 @@ export async function configuredLaunches(origin: LaunchOrigin, env: Env): Promis
   const launches: Launch[] = [];
   for (const [harness, layout] of Object.entries(LAYOUTS)) {
     if (!env.HOME || (origin.harness ?? harness) !== harness) continue;
-    // A file that cannot be read may hold the entry that counts, so none of a lesser rank stands in for it.
+    // An unreadable file may hold the winning entry, so don't fall back to a file of lower priority.
     const found = await entryOf(origin.server, layout.places(env, folders)).catch(() => undefined);
     if (found) launches.push(launchOf(found, layout, { ...origin, harness }, root, env));
   }
@@ -103,7 +103,7 @@ function within(folders: string[], name: string, key: string): Place[] {
 }
 
 async function entryOf(server: string, places: Place[]): Promise<Entry | undefined> {
-  // A hook hears a server's name as a part of a tool's, where few signs are allowed.
+  // A hook sees a server's name only inside a tool's name, which allows few special characters.
   const plain = (name: string): string => name.replace(/\W/g, '_');
   const documents = new Map<string, unknown>();
   for (const [file, ...keys] of places) {

@@ -12,7 +12,7 @@ import { expandHome } from '../../system/home.ts';
 import { parseToml } from '../../system/settings/formats/toml.ts';
 import { readableText } from '../files/text-files.ts';
 
-/** Beyond these, a host's name and a file's path may mean something else than here. */
+/** Programs that run a server elsewhere, where host names and paths may mean something different. */
 const ELSEWHERE = /(?:^|\/)(?:docker|podman|nerdctl|kubectl|ssh)$/;
 const PORTS = { postgres: '5432', mysql: '3306' };
 
@@ -37,11 +37,11 @@ export function databasesOf(launch: Launch): ServerDatabase[] {
   }));
 }
 
-/** The same for a fact: in place of each password, the way to find it again. */
+/** Like `databasesOf`, for a fact: each password is replaced by a reference to it. */
 export function referringDatabases(launch: Launch, masked: Launch, { wrapped = false } = {}): ServerDatabase[] {
   return databasesOf(launch).map((database) => {
     const { password, ...connection } = database.connection;
-    // The command of a wrapped server is a part of its hop, and so is kept as one written in the call is.
+    // A wrapped server's command is part of its hop, so a password in it is kept like one written in the call.
     const inHop = wrapped && launch.argv.some((word) => passwordIn(word.replace(/^--[\w-]+=/, '')) === password);
     if (password === undefined || inHop || connection.engine === 'sqlite') return database;
     const [variable = PASSWORD_VARIABLES[connection.engine]] =

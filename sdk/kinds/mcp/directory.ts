@@ -17,12 +17,12 @@ import { pairingsOf } from './pairings.ts';
 import type { Requests } from './requests.ts';
 
 /**
- * The proxies that run on this machine. Each lends the reading tools of its server over a socket, so that a capture in
- * any process sees what the call will see. It lends a tool for SQL only for a query that cannot write, and no other
- * tool at all: that would be a way around the harness's prompts.
+ * The directory of proxies that run on this machine. Each exposes its server's read-only tools over a socket, so that a
+ * capture in any process sees what the call will see. A SQL tool is exposed only for queries that cannot write. Other
+ * tools are not exposed, since that would bypass the harness's prompts.
  */
 
-/** Asked for in place of a tool, which cannot have this name. */
+/** A pseudo tool name that requests the pairings. No real tool can have it. */
 const PAIRINGS = '';
 
 export interface Listing {
@@ -30,7 +30,7 @@ export interface Listing {
   workspace: string;
   hop: McpHop;
   product?: string;
-  /** Without its secrets. */
+  /** The server's launch, without its secrets. */
   launch?: Launch;
   watched?: boolean;
   databases?: ServerDatabase[];
@@ -42,7 +42,7 @@ interface Listed extends Listing {
 }
 
 export interface Published {
-  /** The server has said what it is. */
+  /** Records the product name that the server reported. */
   identify(product: string): void;
   withdraw(): void;
 }
@@ -139,7 +139,7 @@ async function borrow({ socket }: Listed, name: string, input: object, signal: A
   return text;
 }
 
-/** This process's own comes first. */
+/** The running proxies, with this process's own first. */
 function running(env: Env): Listed[] {
   return listFolder(runningFolder(env))
     .flatMap((name) => readDisposable<Listed>(path.join(runningFolder(env), name, 'proxy.json')) ?? [])
@@ -155,7 +155,7 @@ function isAlive(pid: number): boolean {
   }
 }
 
-/** It goes when this process's listing is withdrawn, or after the process has died. */
+/** This process's listing folder, removed when the listing is withdrawn or after the process has died. */
 export function ownListingFolder(env: Env): string {
   return path.join(runningFolder(env), String(process.pid));
 }

@@ -10,7 +10,7 @@ import { lineOf, parseLine } from './messages.ts';
 import { type CallTool, Requests } from './requests.ts';
 
 const PROTOCOL_VERSION = '2025-06-18';
-/** An undo has no deadline, and must not wait for ever on a server that says nothing. */
+/** Timeout for a silent server, since an undo has no deadline. */
 const ANSWER_MILLISECONDS = 120_000;
 
 /** Calls a reading tool of the server behind a door: the running one if there is one, or else one started for it. */
@@ -44,7 +44,10 @@ export async function withServer<Result>(door: Door, work: (call: CallTool) => P
   }
 }
 
-/** For many calls to the server behind a door. It is started at most once, with the variables of its settings. */
+/**
+ * A connection for many calls to the server behind a door. Starts the server at most once, with the variables of its
+ * settings.
+ */
 export class ToolLine {
   #started: Promise<CallTool> | undefined;
   #end = async (): Promise<void> => {};
@@ -54,7 +57,7 @@ export class ToolLine {
     private readonly origin: LaunchOrigin,
   ) {}
 
-  /** Through the running server if there is one, which takes only a call that is known to read. */
+  /** Uses the running server if there is one, which accepts only calls known to be read-only. */
   async read(name: string, input: object): Promise<string> {
     const { door } = this;
     const read = await readThroughProxy({ env: door.env, signal: patience(door) }, hopOf(door), name, input);

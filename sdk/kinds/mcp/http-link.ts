@@ -27,7 +27,7 @@ export async function openHttpLink(
   function post(message: Message): Promise<void> {
     return transport.send(message as JSONRPCMessage).catch((error) => {
       if (message.id === undefined || message.method === undefined) return;
-      // A server from before discovery refuses it with a status. This code makes the client fall back to `initialize`.
+      // A server that predates discovery answers with an HTTP error. This code makes the client use `initialize`.
       const code = message.method === 'server/discover' ? ErrorCode.MethodNotFound : ErrorCode.InternalError;
       const why = `${new URL(url).host} did not take the request: ${messageOf(error.cause ?? error)}`;
       hear(lineOf({ id: message.id, error: { code, message: why } }));
@@ -61,7 +61,7 @@ function toTheDigit(send: typeof fetch): typeof fetch {
   };
 }
 
-/** No string of JSON holds a line break, so each line can be taken alone. An event's `id` line is no JSON. */
+/** JSON strings hold no line breaks, so each line can be processed alone. An event's `id` line is not JSON. */
 async function* shielded(body: AsyncIterable<Uint8Array>): AsyncIterable<Buffer> {
   for await (const line of linesOf(body)) {
     yield Buffer.from(`${line.startsWith('id:') ? line : withoutLongNumbers(line)}\n`);

@@ -9,7 +9,7 @@ import { configuredLaunches } from './configured.ts';
 import { referringDatabases } from './databases.ts';
 import { findWrapped, type Listing } from './directory.ts';
 
-/** The planner's fact about a server. A running proxy knows better than any settings, which may have changed since. */
+/** The planner's fact about a server. Prefers a running proxy to the settings, which may have changed since. */
 export async function knownServer(
   origin: LaunchOrigin,
   workspace: string,
@@ -25,7 +25,7 @@ export async function knownServer(
   return { ...wrapped, launch: masked, databases: wrapped ? wrapped.databases : referringDatabases(launch, masked) };
 }
 
-/** What a proxy tells of its server, before that has said which one it is. */
+/** A proxy's description of its server, before the server has identified itself. */
 export function describeWrapped(
   name: string,
   hop: McpHop,
@@ -39,7 +39,7 @@ export function describeWrapped(
 }
 
 function withoutSecrets({ argv, url, cwd, env, origin }: Launch, rules: readonly ServerRule[]): Launch {
-  // Each text has a redactor of its own, or a user who is called like a password would be masked too.
+  // Use a new redactor for each text, or a user name that equals a password would be masked too.
   const mask = (text: string, name = ''): string =>
     isSecretName(name) && !isSetting(text) ? '***' : new Redactor().mask(text);
   const read = Object.entries(env).filter(([name]) => rules.some(({ variables }) => variables?.test(name)));

@@ -6,7 +6,7 @@ import type { McpHop } from '../../../shared/protocol/mcp.ts';
 import { errorCode, messageOf } from '../../system/errors.ts';
 import { type Link, type LinkOptions, linesOf } from './messages.ts';
 
-/** A server has this long to end by itself once its input has. */
+/** Grace period for a server to exit after its input closes. */
 const GRACE_MILLISECONDS = 2000;
 
 export async function openLink({ server }: McpHop, options: LinkOptions): Promise<Link> {

@@ -5,7 +5,7 @@ import { parseJson, writeJson } from '../common/json.ts';
 
 export type Id = string | number;
 
-/** Only the fields that the proxy looks at. What it forwards is the line, never this. */
+/** Only the fields that the proxy inspects. It forwards the original line, never this object. */
 export interface Message {
   id?: Id;
   method?: string;
@@ -54,7 +54,7 @@ export function parseLine(line: string): Message | Message[] | undefined {
   }
 }
 
-/** The messages of a line that are to be sent on singly. `writeJson` gives their numbers back to the digit. */
+/** The messages of a line, for forwarding singly. `writeJson` preserves their long numbers exactly. */
 export function messagesIn(line: string): Message[] {
   return parseLine(line) ? [parseJson(line) as Message | Message[]].flat() : [];
 }
@@ -70,11 +70,11 @@ export function textOf(tool: string, { content = [], isError }: ToolResult): str
   return text;
 }
 
-/** A line to a server, whether that is a program or a URL. */
+/** A connection to a server, whether that is a program or a URL. */
 export interface Link {
   send(line: string): void;
   close(): void;
-  /** The server's exit status, once it has ended and all that it said has been heard. */
+  /** The server's exit status, once it has exited and all its output has been delivered. */
   ended: Promise<number>;
 }
 

@@ -5,10 +5,10 @@ import type { Requests } from './requests.ts';
 
 const MOST_PAGES = 20;
 const LISTING_MILLISECONDS = 5000;
-/** A server's tools may change while it runs. */
+/** Cache lifetime for the tool list, since a server's tools may change while it runs. */
 const FRESH_MILLISECONDS = 60_000;
 
-/** How the tools of a running server pair up. None do if it will not list them. */
+/** The pairings among a running server's tools. Empty if the server will not list its tools. */
 export function pairingsOf(server: Pick<Requests, 'ask'>): () => Promise<Pairing[]> {
   let last: { at: number; pairings: Promise<Pairing[]> } | undefined;
   return () => {

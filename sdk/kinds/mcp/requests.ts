@@ -4,7 +4,7 @@ import { type Id, lineOf, type Message, type ToolResult, textOf } from './messag
 /** Calls a tool, and gives its answer as text. Throws if the tool fails. */
 export type CallTool = (name: string, input: object) => Promise<string>;
 
-/** unregret's own requests to a server. Their ids are none that a client on the same link could use. */
+/** unregret's own requests to a server. A random id prefix avoids collisions with a client on the same link. */
 export class Requests {
   readonly #prefix = `unregret-${randomId(8)}-`;
   readonly #waiting = new Map<Id, (answer: Message) => void>();

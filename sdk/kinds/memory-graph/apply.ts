@@ -2,7 +2,7 @@ import type { Change, Outcome } from '../driver.ts';
 import type { CallTool } from '../mcp/requests.ts';
 import { elementOf, itemsOf, keyOf, type Meta, ownersOf } from './graph.ts';
 
-/** Writes changes with the server's own tools. The graph is read first, because deleting an entity takes more. */
+/** Writes changes with the server's own tools. Reads the graph first, because deleting an entity cascades. */
 export async function applyChanges(changes: Change<Meta>[], call: CallTool): Promise<Outcome[]> {
   const going = new Set(changes.filter(({ to }) => !to).map(({ key }) => key));
   const staying = itemsOf(await call('read_graph', {})).flatMap(({ key }) => (going.has(key) ? [] : [key]));

@@ -13,7 +13,7 @@ export type Element =
   | [kind: 'observation', entity: string, text: string]
   | [kind: 'relation', from: string, to: string, type: string];
 
-/** An entity has its type. An observation has its places among the entity's, which may repeat it. */
+/** An entity has its type. An observation has its positions in the entity's list, where it may occur more than once. */
 export type Meta = { type?: string; places?: number[] };
 
 /** The items in the answer of `read_graph`. */
@@ -39,7 +39,7 @@ export function elementOf(key: string): Element {
   return JSON.parse(key);
 }
 
-/** The entities with which an item is deleted. */
+/** The entities whose deletion also deletes this item. */
 export function ownersOf(key: string): string[] {
   const element = elementOf(key);
   return element[0] === 'relation' ? [element[1], element[2]] : [element[1]];

@@ -50,7 +50,7 @@ export async function* applyMongo(
   }
 }
 
-/** Takes back the changes of one collection. A write that it says nothing of is checked by reading again. */
+/** Reverts the changes of one collection. A write without a reported outcome is verified by reading again. */
 class Writer {
   readonly writes: Write[] = [];
   readonly #outcomes = new Map<string, Outcome>();
@@ -75,7 +75,7 @@ class Writer {
       deletes,
     );
     if (own?.to) await this.#define(own, decode(own.to));
-    // Documents would make a collection by themselves, with none of its options.
+    // Stop if the collection was not recreated: inserting documents would create it without its options.
     if (own?.to && !own.exists && this.#outcomes.has(own.key)) return [...this.#outcomes.values()];
     await this.#restore(documents.filter(({ to }) => to));
     for (const index of indexes) {
@@ -110,7 +110,7 @@ class Writer {
     else await this.#attempt(own, { drop: this.collection });
   }
 
-  /** One document may hold a unique value until another is put back, so those that clash are tried again. */
+  /** A document may hold a unique value until another is restored, so duplicate key errors are retried. */
   async #restore(documents: Write[]): Promise<void> {
     const replacement = ({ to }: Write): Document => {
       const fields = decode(to as Buffer);
@@ -150,7 +150,7 @@ class Writer {
         ({ writeErrors = [] }) => writeErrors,
         (error) => batch.map((_, index) => ({ index, ...refusalOf(error) })),
       );
-      // A document may be older than its collection's validator. Not every user may bypass one, so it is not the rule.
+      // A document may predate its collection's validator. Bypass validation only on retry, since not every user may.
       const bypasses = ({ code }: Document): boolean => code === INVALID && !('bypassDocumentValidation' in more);
       for (const error of errors.filter((each) => !bypasses(each))) this.#fail(batch[error.index] as Write, error);
       const invalid = errors.filter(bypasses).map(({ index }) => batch[index] as Write);

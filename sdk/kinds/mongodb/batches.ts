@@ -1,5 +1,5 @@
 const MOST_DOCUMENTS = 1000;
-/** A command may hold 16 MiB. A larger document than this goes alone. */
+/** Batch size limit, since a command may hold 16 MiB. A larger document is sent alone. */
 const MOST_BYTES = 4 << 20;
 
 /** As many writes at a time as one command takes. */

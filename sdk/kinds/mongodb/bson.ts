@@ -21,7 +21,7 @@ export function documentOf(elements: Iterable<Buffer>): Buffer {
   return document;
 }
 
-/** A document that is serialised to the same bytes again. A plain object would put keys that are numbers first. */
+/** Decodes to a Map, which serialises to the same bytes again. A plain object would move numeric keys first. */
 export function decode(document: Buffer): Map<string, unknown> {
   return new Map(Array.from(elementsOf(document), ([name, element]) => [name, decodeElement(element)]));
 }
@@ -35,7 +35,7 @@ export function decodeElement(element: Buffer): unknown {
   return BSON.deserialize(documentOf([Buffer.from([type as number, 0x76, 0]), value]), EXACT).v;
 }
 
-/** BSON's dates reach further than JavaScript's, and its last one often stands for never. */
+/** BSON dates have a wider range than JavaScript's, and the maximum often means "never". */
 function dateOf(time: number): Date {
   const date = new Date(time);
   return Number.isNaN(date.getTime()) ? Object.assign(date, { getTime: () => time }) : date;

@@ -49,7 +49,7 @@ export function settingsOf(options: Document): Buffer {
   return Buffer.from(BSON.serialize(Object.fromEntries(given.sort(([a], [b]) => ascending(a, b)))));
 }
 
-/** All but the one that every collection has. */
+/** All indexes except the built-in one on `_id`. */
 export async function indexesOf({ db, name }: Collection): Promise<Document[]> {
   const indexes = await db.collection(name).listIndexes(EXACT).toArray();
   return indexes.filter((index) => index.name !== '_id_' && !index.clustered).map(({ ns: _, ...index }) => index);

@@ -10,7 +10,7 @@ import { openTunnel } from './tunnel.ts';
 
 const CONNECT_MILLISECONDS = 10_000;
 const ANSWER_MILLISECONDS = 600_000;
-/** The others ask a cloud's metadata service, a browser or Kerberos. */
+/** Supported auth mechanisms. The others contact a cloud's metadata service, a browser or Kerberos. */
 const MECHANISMS = /^(?:DEFAULT|SCRAM-SHA-(?:1|256)|MONGODB-X509|PLAIN)$/i;
 
 export interface Server {
@@ -30,7 +30,7 @@ export async function connect(connection: MongoConnection, door: Door): Promise<
   const [host = '', port = ''] = [machinesOf(connection)[0], /\d+$/.exec(connection.hosts[0] ?? '')?.[0]];
   const tunnel = far ? await openTunnel(door, host, port) : undefined;
   const { replicaSet, ...alone } = options;
-  // As the shell does, it takes a lone host at its word, and does not follow it to the members that it names.
+  // Like the shell, connect directly to a single host, without discovering the replica set members that it names.
   const direct = tunnel || (connection.hosts.length === 1 && !connection.srv && !replicaSet && !options.loadBalanced);
   const way = tunnel ? { hosts: [tunnel.socket], options: { ...alone, directConnection: 'true' } } : connection;
   const client = new MongoClient(urlOf(way), {
@@ -49,7 +49,7 @@ export async function connect(connection: MongoConnection, door: Door): Promise<
     tunnel?.close();
   };
   door.signal.addEventListener('abort', close);
-  // A lone server that refuses will not answer later either, and the library would go on trying.
+  // Fail fast if a single server refuses the connection, since the library would keep retrying in vain.
   const refused = new Promise<never>((_, reject) => {
     if (direct) client.once('serverHeartbeatFailed', ({ failure }) => reject(failure));
   });

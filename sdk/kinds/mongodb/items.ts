@@ -52,7 +52,7 @@ export function sameMongo(a: SavedItem<MongoMeta>, b: SavedItem<MongoMeta>): boo
   return a.meta.bson === b.meta.bson && a.content?.digest === b.content?.digest;
 }
 
-/** A field a line. */
+/** A document as text, one field a line. */
 export function textOf(_key: string, { bson }: MongoMeta): string {
   const fields = bson === undefined ? [] : decode(Buffer.from(bson, 'base64'));
   return Array.from(fields, ([name, value]) => `${JSON.stringify(name)}: ${spell(value)}\n`).join('');

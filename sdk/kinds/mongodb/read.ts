@@ -36,7 +36,7 @@ export async function* readMongo(scope: MongoScope, door: Door): AsyncIterable<I
   }
 }
 
-/** The server's own digest, `dbHash`, would keep others from writing. */
+/** Hashes the documents here, because the server's own `dbHash` would block writers. */
 export async function stampOf(collection: Collection): Promise<string> {
   const hash = createHash('sha256');
   for await (const bytes of documentsOf(collection, {})) hash.update(bytes);
@@ -84,7 +84,7 @@ async function* itemsOf(scope: MongoScope, collection: Collection, prefix: strin
   }
 }
 
-/** As the server stores them. */
+/** Yields the documents as raw BSON, exactly as the server stores them. */
 export async function* documentsOf(
   { db, name }: Collection,
   filter: Filter<object>,

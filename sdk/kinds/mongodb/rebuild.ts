@@ -10,8 +10,8 @@ const CLOSED = { validator: { $expr: false }, validationLevel: 'strict', validat
 const UNAUTHORIZED = 13;
 
 /**
- * Gives a collection options that are fixed at its making. It is replaced only once its copy holds every document, and
- * is closed to writes from that check on. `validation` is what it has now, for opening it again.
+ * Changes a collection's immutable options by copying it. The original is replaced only once the copy holds every
+ * document, and is closed to writes from that check on. `validation` is its current setting, for reopening it.
  */
 export async function rebuild(db: Db, name: string, options: Map<string, unknown>, validation: object): Promise<void> {
   const old = { db, name, type: 'collection', options: {} };
@@ -43,7 +43,7 @@ export async function rebuild(db: Db, name: string, options: Map<string, unknown
   }
 }
 
-/** Returns whether the user may do that. The role `readWrite` may not. */
+/** Closes a collection to writes. Returns whether the user may do that; the role `readWrite` may not. */
 async function close(db: Db, name: string): Promise<boolean> {
   try {
     await db.command({ collMod: name, ...CLOSED });

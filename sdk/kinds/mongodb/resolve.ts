@@ -53,7 +53,7 @@ export async function resolveMongo(
     const budget = Math.min(limits.maxItemBytes, PRECAUTION_BYTES);
     const large = pastBudget(await sizesOf(collections), budget);
     const tooLarge = large.map(({ name }) => name);
-    // They come smallest first.
+    // The oversized collections are sorted smallest first.
     const stamped = tooLarge.slice(0, large.length - pastBudget(large, STAMPED_BYTES).length);
     return { ...scope, tooLarge, budget, stamped };
   } finally {
@@ -96,7 +96,7 @@ async function pinned(collection: Collection, group: MongoEffect[]): Promise<Sel
   return [...ids].every(isFindable) ? { ids: [...ids], like } : undefined;
 }
 
-/** One whose size this user may not ask for counts as empty. Reading it then shows whether it is a gap. */
+/** A collection whose size this user may not query counts as empty. Reading it then shows whether it is a gap. */
 async function sizesOf(collections: Collection[]): Promise<{ name: string; bytes: number }[]> {
   const sizes: { name: string; bytes: number }[] = [];
   for (const { db, name } of collections.filter(({ type }) => type === 'collection')) {

@@ -5,12 +5,12 @@ import { parseKey, prefixOf } from './items.ts';
 
 /** Past this many documents, a collection is read whole. */
 export const MOST_IDS = 20_000;
-/** The server's own, which are read only when a call names them. */
+/** The server's own databases, which are read only when a call names them. */
 export const SYSTEM_DATABASES = ['admin', 'config', 'local'];
 
 /** Some collections with their indexes and options, and those of their documents that are at stake. */
 export interface Selection {
-  /** Without one of these, all: also those that are made later. */
+  /** An absent name selects all databases or collections, including those created later. */
   database?: string;
   collection?: string;
   /** Absent for all documents. New ones may appear where one of the filters in `like` matches. */
@@ -24,7 +24,7 @@ export interface MongoScope {
   selections: Selection[];
   /** The collections that a precaution has no room for, as `database.collection`. */
   tooLarge: string[];
-  /** The bytes that it had room for, and those of them that are read for a stamp. */
+  /** The precaution's budget in bytes, and the oversized collections that are read for a stamp. */
   budget?: number;
   stamped?: string[];
   /** Patterns for collections that are never read. */
@@ -60,7 +60,7 @@ export function narrowScope(scope: MongoScope, keys: string[]): MongoScope {
     found.set(place, entry);
     if (section === 'document') entry.ids.push(name);
   }
-  // An `_id` that is itself a document may not come back from its spelling with its fields in order.
+  // An `_id` that is itself a document may lose its field order when parsed from text.
   const findable = (ids: string[]): boolean => ids.length <= MOST_IDS && ids.every(isFindable);
   const selections = Array.from(found.values(), ({ ids, ...place }) => ({
     ...place,

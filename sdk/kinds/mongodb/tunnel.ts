@@ -38,7 +38,7 @@ export async function openTunnel(door: Door, host: string, port: string): Promis
   return tunnel;
 }
 
-/** A clean end of input is what ends a program in a container, which a signal to its client does not. */
+/** End the input cleanly: EOF stops a program in a container, while a signal to its client does not. */
 async function* untilClosed(socket: net.Socket): AsyncIterable<Buffer> {
   try {
     yield* socket;

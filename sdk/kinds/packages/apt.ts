@@ -24,7 +24,7 @@ export const apt: Manager = {
     if (automatic.length > 0) await succeed(door, ['apt-mark', 'auto', '--', ...automatic]);
   },
 
-  /** Never a purge, which would take the data written since. Unlike apt, dpkg refuses rather than remove more. */
+  /** Never purge, which would delete data written since. Unlike apt, dpkg fails rather than remove more packages. */
   async remove(_environment, names, door) {
     await succeed(door, ['env', 'DEBIAN_FRONTEND=noninteractive', 'dpkg', '--remove', '--', ...names]);
   },
@@ -46,7 +46,7 @@ export function aptIn(output: string): Installed[] {
   });
 }
 
-/** Anyone may read dpkg's records. */
+/** Drops `sudo`, since dpkg's records are world-readable. */
 function withoutSudo({ hops, env, cwd, signal }: Door): Door {
   return openDoor({ hops: hops.slice(0, hops.findLastIndex(({ via }) => via !== 'sudo') + 1), env, cwd, signal });
 }

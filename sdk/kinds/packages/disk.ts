@@ -4,7 +4,7 @@ import type { Door } from '../../system/doors/door.ts';
 import { ifPresent } from '../../system/own-files.ts';
 import { isFile, textIn } from '../common/config-files.ts';
 
-/** A record that is not JSON is one that its manager cannot use either. */
+/** Ignores a record that is not valid JSON, since its package manager cannot use it either. */
 export function jsonIn<Shape>(file: string): Partial<Shape> | undefined {
   const text = textIn(file);
   try {

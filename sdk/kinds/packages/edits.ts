@@ -11,7 +11,7 @@ export interface PackageFiles {
 /** How long an install may go on writing after it has made a package's folder, as when it compiles. */
 const INSTALL_MILLISECONDS = 10 * 60_000;
 
-/** A file of the package that somebody has written since this time. Installing the same version again is no edit. */
+/** A file of the package that has been edited since this time. Reinstalling the same version is not an edit. */
 export function editedSince({ folder, files }: PackageFiles, time: number): string | undefined {
   const made = fs.lstatSync(folder, { throwIfNoEntry: false })?.birthtimeMs ?? 0;
   const since = made > time ? made + INSTALL_MILLISECONDS : time;

@@ -89,7 +89,7 @@ function environmentsOf(target: PackagesTarget, door: Door): Promise<Environment
   return target.manager === 'npm' ? npmFolders(target, door) : pythonSites(target, door);
 }
 
-/** A real path has no doubled slash, so one ends the environment's part of a key. pip and uv share their packages. */
+/** A double slash, which no real path has, ends the environment's part of a key. pip and uv share their packages. */
 function prefixOf({ manager, folder }: Environment): string {
   return `${manager === 'uv' ? 'pip' : manager}:${folder === '/' ? '' : folder}//`;
 }

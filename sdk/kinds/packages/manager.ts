@@ -18,11 +18,11 @@ export type PackageMeta = {
   source?: string;
   /** `source` is a folder whose code is used in place, so the version says nothing. */
   editable?: boolean;
-  /** Where an index served it. Another place with the same version is as good. */
+  /** The URL from which an index served the package. Another source of the same version is equivalent. */
   origin?: string;
-  /** Its own name, if npm installed it under another. */
+  /** The published name, if npm installed the package under an alias. */
   published?: string;
-  /** apt installed it only for the sake of another. */
+  /** apt installed the package only as a dependency. */
   automatic?: boolean;
 };
 
@@ -32,15 +32,15 @@ export interface Package {
 }
 
 export interface Installed extends Package {
-  /** The names of the packages that it cannot do without. */
+  /** The names of the package's required dependencies. */
   needs(): string[];
-  /** What replacing or removing it would delete, where people edit by hand. */
+  /** The files that replacing or removing the package would delete, where people may edit them by hand. */
   files?(): PackageFiles;
 }
 
 /** One package manager. `install` and `remove` touch no other package, and throw what the tool said. */
 export interface Manager {
-  /** Reads the manager's own records. It runs no code of any package, and uses no network. */
+  /** Reads the manager's own records. Runs no package code, and uses no network. */
   list(environment: Environment, door: Door): Promise<Installed[]> | Installed[];
   install(environment: Environment, packages: Package[], door: Door): Promise<void>;
   remove(environment: Environment, names: string[], door: Door): Promise<void>;

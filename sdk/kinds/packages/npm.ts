@@ -71,7 +71,7 @@ export const npm: Manager = {
     const names = packages.map(({ name }) => name);
     await inProject('npm', 'rebuild', ...QUIET, ...options, '--', ...new Set(names.map(lastName))).catch(
       async (error) => {
-        // As in npm, a package whose install script fails is not installed. Left there, it would read back as restored.
+        // As npm does, remove a package whose install script fails. Otherwise it would read back as restored.
         if (names.length === 1) await inProject('sh', '-ec', REMOVE, 'sh', ...names.map(folderOf));
         throw error;
       },
@@ -138,7 +138,7 @@ function installedIn(modules: string, above: string, nested: boolean): Installed
   });
 }
 
-/** Whoever wrote the record, a name leads nowhere but into `node_modules`. */
+/** Rejects a name that could escape `node_modules`, whoever wrote the record. */
 function folderOf(name: string): string {
   if (name.split('/').some((part) => part === '' || part.startsWith('.'))) throw new Error(`${name} is no package`);
   return `node_modules/${name}`;

@@ -49,7 +49,7 @@ export const python: Manager = {
   byHand: (environment, wanted) => [...installing(environment), ...requirement(wanted)],
 };
 
-/** Python writes the bytecode again by itself. */
+/** Omits bytecode, which Python regenerates. */
 function filesOf(record: string): PackageFiles {
   const names = textIn(path.join(record, 'RECORD'))?.match(/^[^",\r\n]+(?<!\.pyc)(?=,)/gm) ?? [];
   return { folder: record, files: names.map((name) => path.resolve(record, '..', name)) };
@@ -82,7 +82,7 @@ function requirement({ name, meta: { version, source, editable } }: Package): st
 
 function sourceOf(record: string): Omit<PackageMeta, 'version'> {
   const { url, subdirectory, dir_info, vcs_info } = jsonIn<DirectUrl>(path.join(record, 'direct_url.json')) ?? {};
-  // What conda installs names a folder on the machine that built it.
+  // Ignore the source of a package that conda installed: it names a folder on the build machine.
   if (typeof url !== 'string' || textIn(path.join(record, 'INSTALLER'))?.trim() === 'conda') return {};
   const pinned = vcs_info ? `${vcs_info.vcs}+${url}@${vcs_info.commit_id}` : url;
   return {

@@ -5,7 +5,7 @@ import type { Ending } from '../common/attempt.ts';
 import { editedSince } from './edits.ts';
 import type { Environment, Installed, Manager, Package, PackageMeta } from './manager.ts';
 
-/** Past this, the index is more likely down than a few versions gone. */
+/** Give up after this many failed runs: the index is then more likely down than missing a few versions. */
 const MOST_FAILED_RUNS = 32;
 
 export interface Reverting {
@@ -26,8 +26,8 @@ export function samePackage(a: PackageMeta | undefined, b: PackageMeta | undefin
 }
 
 /**
- * Takes one environment back, and returns what did not go well. Old versions come back first: what they replace may
- * be all that needs the new packages, and if one cannot be had, the newer one must keep working.
+ * Reverts one environment, and returns the problems. Old versions are restored first: the versions that they replace
+ * may be all that needs the new packages, and if an old version is unavailable, the newer one must keep working.
  */
 export async function revert(job: Reverting): Promise<Map<string, Ending>> {
   const { manager, environment, door, ended } = job;
@@ -54,7 +54,7 @@ export async function revert(job: Reverting): Promise<Map<string, Ending>> {
   const staying = await asManyAsWill([...leaving], (names) => manager.remove(environment, names, door));
   for (const [name, detail] of staying) endings.set(name, { status: 'failed', detail });
 
-  // A new package may have been in an old one's way.
+  // Retry, since a package that was just removed may have conflicted with an old one.
   if (staying.size < leaving.size) refused = await asManyAsWill([...refused.keys()], install);
   for (const [one, said] of refused) {
     const detail = `${said} Once it can be had, run: ${commandLine(manager.byHand(environment, one))}`;
@@ -63,7 +63,7 @@ export async function revert(job: Reverting): Promise<Map<string, Ending>> {
   return endings;
 }
 
-/** Tries all at once, then by halves, so that one package that fails costs a few more runs and not one each. */
+/** Tries all at once, then bisects, so that a failing package costs a few more runs and not one for each package. */
 async function asManyAsWill<T>(all: T[], attempt: (some: T[]) => Promise<void>): Promise<Map<T, string>> {
   const refused = new Map<T, string>();
   let failures = 0;
@@ -83,7 +83,7 @@ async function asManyAsWill<T>(all: T[], attempt: (some: T[]) => Promise<void>):
   return refused;
 }
 
-/** The leaving packages that a package from after the call needs, each with the name of one such. */
+/** The packages due for removal that a later-installed package needs, each with the name of one such dependent. */
 async function stillNeeded(leaving: Set<string>, job: Reverting): Promise<Map<string, string>> {
   const installed = new Map((await job.manager.list(job.environment, job.door)).map((one) => [one.name, one]));
   const users: Installed[] = [];

@@ -4,8 +4,8 @@ import { type Driver, defineDriver, type Item, type Json } from '../driver.ts';
 import type { Snapshot } from './snapshot.ts';
 
 /**
- * A page as it was when it made a request: its fields as the item, and its markup as payload. It is there for a person,
- * and is never written back. Only the watch that holds the request has the page, so anywhere else it reads as gone.
+ * A page as it was when it made a request: its fields as the item, and its markup as payload. Saved for a person to
+ * read, and never written back. Only the watch that holds the request has the page, so elsewhere it reads as gone.
  */
 export function pageDriver(present: () => Snapshot | undefined): Driver<PageTarget, PageTarget, Json> {
   return defineDriver<PageTarget, PageTarget>({
@@ -27,7 +27,7 @@ export function pageDriver(present: () => Snapshot | undefined): Driver<PageTarg
       if (snapshot && 'html' in snapshot) yield itemOf(page, snapshot.html);
     },
 
-    // Each request has a copy of its own, so no two calls overlap in one.
+    // Each request has its own copy of the page, so calls never overlap.
     covers: () => false,
 
     async *apply(changes) {

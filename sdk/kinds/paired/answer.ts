@@ -11,9 +11,9 @@ import type { CallTool } from '../mcp/requests.ts';
 export type Fields = Map<string, Json>;
 
 const MISSING = /\b404\b|not.?found|no such|does(?: not|n't) exist/i;
-/** The same words, about something other than the thing. */
+/** "Not found" errors that are about something other than the requested resource. */
 const NOT_THE_THING = /ENOTFOUND|no such host|\b(?:tool|method|session|command|host)\b[^:]{0,64}not.?found/i;
-/** What a server sets by itself at each write. */
+/** Fields that a server sets by itself on each write. */
 const NOISE =
   /^(?:last)?(?:created|updated|modified|edited|accessed)(?:at|on|time|by)?$|^(?:etag|version|rev|revision)$/;
 const WRAPPERS = ['data', 'result', 'item'];
@@ -32,7 +32,7 @@ export async function readThing({ pairing, identity }: PairedTarget, call: CallT
   }
 }
 
-/** An answer that is no JSON object is one field without a name, which no tool takes. */
+/** An answer that is not a JSON object becomes one unnamed field, which no tool accepts. */
 export function fieldsOf(answer: string, { thing, fields }: Pairing): Fields {
   const whole = objectIn(answer);
   if (fields) {
@@ -41,7 +41,7 @@ export function fieldsOf(answer: string, { thing, fields }: Pairing): Fields {
   }
   if (!whole) return new Map([['', answer]]);
   const inner = [thing.split(' ').at(-1) ?? '', ...WRAPPERS].map((name) => whole[name]).find(isObject);
-  // Beside a wrapper there is at most a word of status.
+  // An answer counts as wrapped only if its other fields are status fields.
   const isWrapped = inner && Object.entries(whole).every(([name, value]) => value === inner || isStatus(name));
   const named = Object.entries(isWrapped ? inner : whole).map(
     ([name, value]) => [plainName(name, thing), value ?? null] as const,

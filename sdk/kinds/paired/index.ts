@@ -22,13 +22,13 @@ interface Scope extends PairedTarget {
   since: number;
 }
 
-/** One thing behind an MCP server, read with one of its tools and written back with that tool's partners. */
+/** A resource behind an MCP server, read with one of its tools and written back with the paired write tools. */
 export const paired: Driver<PairedTarget, Scope, Meta> = {
   kind: 'paired',
 
   async resolve(given, { hops: [hop] }, limits) {
     const target = parse(PairedTarget, given, 'The target');
-    // Arguments come through JavaScript's numbers, so such an id may have been rounded to that of another thing.
+    // Arguments pass through JavaScript numbers, so an unsafe integer may have been rounded to another resource's id.
     if (Object.values(target.identity).some((id) => Number.isInteger(id) && !Number.isSafeInteger(id)))
       throw new GapError('unsupported', `the id of this ${target.pairing.thing} is a number with too many digits`);
     const settings = hop?.via === 'mcp' && 'settings' in hop.server ? hop.server.settings : {};
@@ -47,7 +47,7 @@ export const paired: Driver<PairedTarget, Scope, Meta> = {
   same: (a, b) => differing(a.meta, b.meta).length === 0,
   covers: (target, key) => keyOf(target) === key,
   mayCause: ({ creates }, _key, event) => creates || event !== 'created',
-  // Undoing a removal makes the thing, and that undo can be undone in turn.
+  // Undoing a removal creates the resource, and that undo can be undone in turn.
   narrow: (target) => ({ ...target, creates: true }),
 
   merge(before, after, now) {

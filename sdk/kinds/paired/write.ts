@@ -112,7 +112,7 @@ function argumentsFor(
   return { writer, input, passed };
 }
 
-/** Whether a tool can be told all that says which thing this is. */
+/** Whether a tool accepts every argument that identifies the resource. */
 function namesIt(writer: Writer, { identity }: PairedTarget): boolean {
   return Object.keys(identity).every((name) => Object.hasOwn(writer.identity, name));
 }

@@ -36,7 +36,7 @@ export type Evaluate = (script: string, words: Word[]) => Promise<string[]>;
 export async function withClient<T>(database: Database, work: (evaluate: Evaluate) => Promise<T>): Promise<T> {
   const { connection, door } = database;
   const input = new PassThrough();
-  // A client that loses its server says so and waits for the next command.
+  // Merge stderr, since a client that loses its server only prints an error and waits for the next command.
   const argv = ['sh', '-c', 'exec "$@" 2>&1', 'sh', ...redisClient(connection), '--csv'];
   const output = door.stream(argv, { input })[Symbol.asyncIterator]();
   const answer = async (command: Word[]): Promise<string> => {
@@ -76,7 +76,7 @@ export interface Database {
   number: string;
 }
 
-/** Each script selects its database itself, so that it can never land in another. Its own arguments start at `ARGV[2]`. */
+/** Each script selects its database itself, so it never runs in the wrong one. Its arguments start at `ARGV[2]`. */
 export function scripted(verb: 'EVAL' | 'EVAL_RO', { number }: Database, script: string, words: Word[]): Word[] {
   return [verb, `redis.call('SELECT', ARGV[1]) ${script}`, '0', number, ...words];
 }

@@ -13,16 +13,16 @@ export interface LargeKey {
   evaluate: Evaluate;
   name: string;
   length: number;
-  /** About how much memory it takes. */
+  /** The key's approximate memory usage. */
   bytes: number;
 }
 
 interface Pieces {
-  /** None if the key is gone. */
+  /** Empty if the key is gone. */
   commands: Command[];
-  /** The one that a script gives for a small key of the same value. */
+  /** Equal to the digest that the script computes for a small key of the same value. */
   digest: string;
-  /** Its elements moved while it was read, so some may be missing or doubled. */
+  /** The key's elements moved during the read, so some may be missing or duplicated. */
   torn?: boolean;
 }
 
@@ -98,7 +98,7 @@ function sha1(text: string): string {
   return hash('sha1', /[\x80-\xff]/.test(text) ? Buffer.from(text, 'latin1') : text);
 }
 
-/** Of a value, or of a field and its value. */
+/** The digest part for a value, or for a field and its value. */
 function partOf(first: string, second?: string): string {
   return second === undefined ? sha1(first).repeat(2) : sha1(first) + sha1(second);
 }
@@ -113,7 +113,7 @@ function adding(key: LargeKey, verb: string, elements: string[][]): Command[] {
   return inBatches(elements, countOf(key)).map((batch) => [verb, ...batch.flat()]);
 }
 
-/** A scan misses nothing that stays, and may give an element twice. */
+/** A scan returns every element that stays throughout, but may return one twice, so deduplicate. */
 async function scanned(key: LargeKey, script: string, width: number): Promise<string[][]> {
   const found = new Map<string, string[]>();
   const fetch = (cursor = '0'): Promise<string[]> => run(key, script, key.name, cursor, countOf(key));
@@ -184,7 +184,7 @@ async function string(key: LargeKey): Promise<Pieces> {
   };
 }
 
-/** Lists of words, each after its length less `more`. */
+/** Splits values into lists, each preceded by its length minus `more`. */
 function counted(values: string[], more = 0): string[][] {
   const lists: string[][] = [];
   for (let at = 0; at < values.length; at += 1 + Number(values[at]) + more) {
@@ -213,7 +213,7 @@ async function stream(key: LargeKey): Promise<Pieces> {
       claims.push(['XCLAIM', group, consumer, '0', id, 'RETRYCOUNT', deliveries, 'FORCE', 'JUSTID']);
     }
   }
-  // Only an entry that exists can be claimed, so one that was deleted while pending is there for that moment.
+  // Only an existing entry can be claimed, so an entry that was deleted while pending is added temporarily.
   const ids = new Set(entries.map(([id]) => id));
   const deleted = [...new Set(claims.map(([, , , , id = '']) => id))].filter((id) => !ids.has(id));
   const order = (id = ''): string => id.replace(/\d+/g, (number) => number.padStart(20, '0'));
@@ -225,7 +225,7 @@ async function stream(key: LargeKey): Promise<Pieces> {
     ...deleted.map((id) => ['XDEL', id]),
     counters,
   ];
-  // Once it has deleted an entry, a stream cannot be told that it never did.
+  // A stream's record of deleted entries cannot be reset, so it is left out of the digest.
   const essence = [...commands.slice(0, -1), counters.slice(0, 4)];
   return { commands, digest: digestOf(essence.map((command) => JSON.stringify(command))) };
 }

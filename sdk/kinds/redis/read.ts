@@ -22,9 +22,9 @@ const KEYS_A_REQUEST = 200;
 const SCAN = "return redis.call('SCAN', ARGV[2], 'COUNT', 5000)";
 
 /**
- * The server answers nobody else while a script runs. So this one passes over a key of more than 2,000 elements or 1 MiB,
- * and stops once it has read that much in all. It first says how many keys it got through. A stream's digest depends on
- * how it is read, so its size in memory, which changes by itself, has no say.
+ * A script blocks the server while it runs. So this one skips a key of more than 2,000 elements or 1 MiB, and stops
+ * once it has read that much in total. It first returns how many keys it processed. A stream's digest depends on how it
+ * is read, so the choice ignores its memory usage, which fluctuates.
  */
 const READ = `
 local readers = { string = {'GET'}, list = {'LRANGE', 0, -1}, zset = {'ZRANGE', 0, -1, 'WITHSCORES'}, set = {'SMEMBERS'}, hash = {'HGETALL'} }
@@ -62,7 +62,7 @@ export async function allKeys(database: Database): Promise<string[]> {
   return all.flatMap(([, ...names]) => names.map((name) => nameFromBytes(name)));
 }
 
-/** Those of these keys that exist, each under its bare name. */
+/** Yields the keys that exist among these, each under its bare name. */
 export async function* readKeys(
   database: Database,
   names: string[],

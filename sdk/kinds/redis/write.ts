@@ -15,7 +15,7 @@ const WORDS_A_SCRIPT = 2000;
 const BYTES_A_SCRIPT = 1 << 20;
 const SCRIPTS_A_REQUEST = 16;
 
-/** Its arguments are the spare key, whether that must exist, and commands, each after its number of words. */
+/** Arguments: the spare key, whether that must exist, and commands, each preceded by its number of words. */
 const BUILD = `if ARGV[3] == 'begun' and redis.call('EXISTS', ARGV[2]) == 0 then
   return redis.error_reply('the server evicted the key while it was being built')
 end
@@ -27,7 +27,7 @@ while at <= #ARGV do
 end
 return 1`;
 
-/** Its arguments are the spare key, the real one, its expiry, and for a small key its DUMP. */
+/** Arguments: the spare key, the real key, its expiry, and for a small key its DUMP. */
 const SWAP = `if ARGV[5] then redis.call('RESTORE', ARGV[2], 0, ARGV[5]) end
 if redis.call('EXISTS', ARGV[2]) == 0 then return redis.error_reply('the server evicted the key while it was being built') end
 redis.call('UNLINK', ARGV[3])
@@ -40,7 +40,7 @@ const REMOVE = "return redis.call('UNLINK', ARGV[2])";
 /** Does all but the last step of writing a key, and returns that one. */
 export async function prepare(database: Database, name: string, to?: StoredItem<KeyMeta>): Promise<Word[]> {
   if (!to) return scripted('EVAL', database, REMOVE, [name]);
-  // It starts as the real name does, which is what an ACL's patterns go by.
+  // Prefix the spare key with the real name, so that it matches the same ACL patterns.
   const spare = `${name}:unregret:${randomUUID()}`;
   const content = await bytesOf(to.content);
   if (to.meta.pieces) await build(database, spare, decoded(content));

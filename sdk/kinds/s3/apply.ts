@@ -13,7 +13,10 @@ import { writeObject } from './upload.ts';
 
 /** Each upload holds a part in memory. */
 const UPLOADS_AT_ONCE = 8;
-/** These decide how an object is stored. The others would act on objects as they come back, so they follow them. */
+/**
+ * These settings affect how objects are stored, so they are restored first. The others would act on objects as they are
+ * restored, so they come last.
+ */
 const BEFORE_OBJECTS: BucketSetting[] = ['versioning', 'ownership', 'public-access', 'encryption'];
 
 interface Work {
@@ -45,7 +48,7 @@ export async function* apply(
 async function* putBack(bucket: Bucket, work: Work): AsyncIterable<Outcome> {
   const { key, from, to } = work.itself ?? {};
   if (key && from) yield { key, status: 'manual', detail: 'a bucket keeps its region and its object lock' };
-  // Nothing else can be written without it, so its failure is that of all.
+  // Everything else depends on the bucket, so a failure here fails all changes.
   else if (to) await createBucket(bucket, to.meta);
   yield* writeSettings(bucket, work, BEFORE_OBJECTS);
   yield* writeObjects(bucket, work);

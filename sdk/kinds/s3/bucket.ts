@@ -29,7 +29,7 @@ export async function openBucket(scope: Pick<Scope, 'endpoint' | 'login' | 'buck
   return { s3, Bucket: bucket, options: requestOptions(door) };
 }
 
-/** `undefined` if there is no such bucket. One who may not list a bucket may still read its objects. */
+/** `undefined` if there is no such bucket. A user who may not list a bucket may still read its objects. */
 export async function describeBucket({ s3, Bucket, options }: Bucket): Promise<BucketMeta | undefined> {
   let region: string | undefined;
   try {
@@ -48,13 +48,13 @@ export async function createBucket({ s3, Bucket, options }: Bucket, { region, lo
   await s3.createBucket({ Bucket, CreateBucketConfiguration: place, ObjectLockEnabledForBucket: lock }, options);
 }
 
-/** The server answered, and would answer the same again. */
+/** Whether the error is a permanent refusal, which a retry would not fix. */
 export function isRefusal(error: unknown): boolean {
   const status = statusOf(error) ?? 0;
   return (status >= 400 && status < 500 && status !== 429) || status === 501;
 }
 
-/** There is no such thing, or the server has no such feature. */
+/** Whether the resource does not exist, or the server lacks the feature. */
 export function isAbsence(error: unknown): boolean {
   return [404, 405, 501].includes(statusOf(error) ?? 0) || /^(NotImplemented|Unsupported)/.test((error as Error).name);
 }

@@ -48,7 +48,7 @@ export async function findObjects({ s3, Bucket, options }: Bucket, scope: Scope)
   const found = new Map<string, Found>(scope.objects.map((name) => [objectKey(scope, name), name]));
   for (const listing of scope.listings) {
     const holds = selector(listing);
-    // XML cannot carry every character of a key.
+    // Request URL encoding, since XML cannot carry every character of a key.
     const fetch = (ContinuationToken?: string) =>
       s3.listObjectsV2({ Bucket, Prefix: listing.prefix, ContinuationToken, EncodingType: 'url' }, options);
     for await (const page of pages(fetch, (page) => ifTruncated(page, page.NextContinuationToken))) {
@@ -80,7 +80,7 @@ export class ObjectReader {
       const bytes = await whole?.Body?.transformToByteArray();
       const head = whole ?? (await s3.headObject(name, options));
       this.locked ||= head.ObjectLockMode !== undefined || head.ObjectLockLegalHoldStatus === 'ON';
-      // The count is also missing for one who may not read tags.
+      // The tag count is also missing for a user who may not read tags.
       const untagged = whole && !whole.TagCount && this.#tagsReadable;
       const [tags, grants] = await Promise.all([untagged ? undefined : this.#tags(name), this.#grants(name)]);
       const content = bytes ? contentOf(bytes) : this.#streamed(name, head);

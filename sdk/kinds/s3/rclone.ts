@@ -16,7 +16,7 @@ const VIRTUAL_HOSTS = /^(AWS|Alibaba|HuaweiOBS|Netease|TencentCOS)$/;
 
 interface Remote {
   option(name: string): string | undefined;
-  /** What its aliases put before a path. */
+  /** The path prefix that the remote's aliases add. */
   root: string[];
   env: Env;
 }
@@ -57,7 +57,7 @@ export async function remoteCredentials(connection: RcloneConnection, door: Door
   return { accessKeyId, secretAccessKey, sessionToken: option('session_token') };
 }
 
-/** rclone finds and decrypts its own file. Over that go a backend's variables, a remote's, and the call's parameters. */
+/** rclone finds and decrypts its own file. A backend's variables, a remote's, and the call's parameters override it. */
 async function readRemote({ remote, variables, parameters, cwd }: RcloneConnection, door: Door): Promise<Remote> {
   const env = { ...door.env, ...valuesOf(variables, door.env) };
   const here = openDoor({ env, cwd: cwd ?? door.cwd, signal: door.signal });

@@ -55,7 +55,7 @@ async function settingItem(
     return meta && { key, meta };
   } catch (error) {
     if (!isRefusal(error)) throw error;
-    // Of a bucket's many settings, none is known to be there.
+    // Blocking only for a single setting: when many are read, none is known to exist.
     return {
       key,
       gap: { code: 'unreadable', message: `${key}: ${messageOf(error)}`, blocking: scope.settings.length === 1 },

@@ -42,7 +42,7 @@ export async function resolve(given: unknown, door: Door, limits: Limits): Promi
   try {
     const found = await describeBucket(client);
     if (found === undefined) return scope;
-    // Once a bucket is gone, nothing leads to its region.
+    // Store the region, which can't be discovered once the bucket is gone.
     endpoint.region = found.region || endpoint.region;
     return { ...scope, objects: [...scope.objects, ...(await erasedVersions(client, scope, { objects, ranges }))] };
   } finally {
@@ -71,7 +71,7 @@ function beneath([bucket, ...folders]: string[], target: S3Target): S3Target {
   };
 }
 
-/** Through links, as a copy goes. `undefined` if they cannot all be told. */
+/** Lists a folder's files, following links as a copy does. `undefined` if they cannot all be listed. */
 function filesIn(folder: string): string[] | undefined {
   const files: string[] = [];
   let seen = 0;

@@ -8,7 +8,7 @@ const MOST_ASKED_FOR = 100;
 
 export interface ObjectName {
   key: string;
-  /** Only for one that is not the current version. */
+  /** Set only for a non-current version. */
   version?: string;
 }
 

@@ -8,7 +8,7 @@ import { type Bucket, ifAbsent, ifRefused } from './bucket.ts';
 /** A setting as its `Get` operation gives it. */
 export type SettingMeta = Record<string, Json>;
 
-/** A bucket may have many of each, and none is saved. */
+/** Configuration types that are not saved. A bucket may have many of each. */
 const UNSAVED = ['Analytics', 'IntelligentTiering', 'Inventory', 'Metrics'];
 
 /** The operations differ only in their names, and in shapes that pass through unread. */
@@ -32,7 +32,7 @@ export async function writeSetting(
   to: SettingMeta | undefined,
 ): Promise<Ending | undefined> {
   const { name, field, removal, off } = BUCKET_SETTINGS[setting];
-  // A bucket that was just made has its defaults, and a server may not take them as a request.
+  // Skip a setting that already matches: a new bucket has its defaults, which a server may reject as a request.
   if (equal(await readSetting(bucket, setting), to)) return undefined;
   if (to === undefined && removal) return void (await send(bucket, removal));
   const value = to ?? off;

@@ -75,7 +75,7 @@ function checked(Body: Buffer): { Body: Buffer; ContentMD5: string } {
   return { Body, ContentMD5: createHash('md5').update(Body).digest('base64') };
 }
 
-/** All but the last have exactly this size, which some servers insist on. */
+/** Splits into parts. All but the last have exactly this size, as some servers require. */
 async function* partsOf(pieces: AsyncIterable<Uint8Array> | Iterable<Uint8Array>, size: number): AsyncIterable<Buffer> {
   let [held, length]: [Uint8Array[], number] = [[], 0];
   for await (const piece of pieces) {

@@ -29,7 +29,7 @@ export async function erasedVersions(
   const versioning = await s3.getBucketVersioning({ Bucket }, options).catch(ifRefused);
   if (versioning && versioning.Status === undefined) return [...erased.values()];
   for (const { prefix, versions } of ranges) if (versions) await add(olderVersions(bucket, prefix));
-  // With versioning suspended, each write and each deletion takes the place of that version, also of an older one.
+  // With versioning suspended, each write and each deletion replaces the `null` version, even if that is not current.
   if (versioning?.Status === 'Suspended') {
     await add(overlapped(scope.objects, ({ key }) => ifOlder(bucket, { key, version: UNVERSIONED })));
     for (const listing of scope.listings) {
@@ -45,7 +45,7 @@ async function unlessCurrent({ s3, Bucket, options }: Bucket, name: ObjectName):
   return current && (current.VersionId ?? UNVERSIONED) === name.version ? undefined : name;
 }
 
-/** One that this identity may not read may be there, and is then a gap. */
+/** A version that this identity may not read may still exist, and is then a gap. */
 async function ifOlder(bucket: Bucket, name: ObjectName): Promise<ObjectName | undefined> {
   const { s3, Bucket, options } = bucket;
   const found = await s3

@@ -51,7 +51,7 @@ export async function applySql(
       const tidying = session.run('ROLLBACK;').then(() => schema.mend());
       await tidying.then(() => unmute?.(session)).catch(() => {});
     }
-    // Some of it may be committed. Each item is read again, and only those that are not back count as failed.
+    // Some writes may be committed. Each item is read again, and only those not restored count as failed.
     const all = [...writes.schema, ...writes.rows, ...writes.counters, ...(writes.database ? [{ item }] : [])];
     return all.map(({ item: key = '' }) => ({ key, status: 'failed', detail: messageOf(error) }));
   } finally {
@@ -101,7 +101,7 @@ async function transaction(session: Session, schema: SchemaWriter, writes: Write
   const triggers = new TriggerControl(session, rows);
   await triggers.mute(catalog);
   await rows.claim(catalog);
-  // Rows are removed first, while their keys still mean what they did.
+  // Remove rows first, before a schema change alters what their keys mean.
   await triggers.without(catalog, () => rows.remove(catalog));
   if (reshapes) {
     await schema.beforeRows();
@@ -127,7 +127,7 @@ async function transaction(session: Session, schema: SchemaWriter, writes: Write
   ];
 }
 
-/** A table that goes takes its rows along. One that is made anew has no place for half a row in between. */
+/** Dropping a table removes its rows. A rebuilt table can't hold a half-updated row, so delete and reinsert it. */
 function withinSchema(row: RowWrite, { doomed, rebuilt }: SchemaWriter): RowWrite[] {
   if (row.does === 'delete' && doomed.has(row.table)) return [];
   if (row.does !== 'update' || !rebuilt.has(row.table)) return [row];

@@ -13,8 +13,8 @@ export const DIALECTS: Record<Engine, Dialect> = { postgres, mysql, sqlite };
 const VARIABLES = { postgres: POSTGRES_SETTINGS, mysql: MYSQL_SETTINGS, sqlite: {} };
 
 /**
- * The connection with what the agent's environment adds to it. An undo runs in a person's environment, which may lead
- * to another server, so from here on no variable has a say. Beyond a hop the environment is the same for both.
+ * Pins the connection settings from the agent's environment. An undo runs in a person's environment, which may lead to
+ * another server, so later variables are ignored. Beyond a hop the environment is the same for both.
  */
 export async function pinned(connection: Connection, door: Door): Promise<Connection> {
   const { env, hops } = door;
@@ -33,7 +33,7 @@ async function connect(connection: Connection, door: Door, mode: Mode): Promise<
   const password = await passwordOf(connection, door);
   if (password?.includes('\n')) throw new Error('a password with a line break in it cannot be passed on');
   const unset = door.hops.length === 0 ? Object.values(VARIABLES[engine]).filter(Boolean) : [];
-  // The password travels on the input, where no list of processes shows it, on this machine or beyond a hop.
+  // Send the password on stdin, so that it appears in no process list, on this machine or beyond a hop.
   const variable = engine !== 'sqlite' && password !== undefined ? PASSWORD_VARIABLES[engine] : undefined;
   const script = [
     ...(unset.length > 0 ? [`unset ${unset.join(' ')}`] : []),
@@ -43,7 +43,7 @@ async function connect(connection: Connection, door: Door, mode: Mode): Promise<
   ];
   const argv = ['sh', '-c', script.join('; '), 'sh', ...dialect.argv(connection, mode)];
   const session = new ClientSession(dialect, door, argv, variable ? `${password}\n` : '');
-  // A client that cannot log in ends. What one prints before its first answer is only a warning.
+  // A client that cannot log in exits. Any output before its first answer is only a warning.
   await closingOnError(session, () => failureOf(() => session.run('')));
   return session;
 }
@@ -58,7 +58,7 @@ export async function begin(connection: Connection, door: Door, mode: Mode): Pro
   });
 }
 
-/** Tells one database from every other, as far as this user may know. */
+/** A unique identity for the database, as far as this user may query it. */
 export async function identityOf(session: Session): Promise<string> {
   const cells = ['(SELECT system_identifier FROM pg_control_system())', 'oid', 'datname'];
   const select = (from: number): Promise<string[][]> =>

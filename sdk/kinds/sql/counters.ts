@@ -30,7 +30,7 @@ export async function writeCounters(
       outcomes.push({ key: item, status: 'kept', detail: 'it has given values to later rows' });
     const position = to && !inUse ? to : furthest;
     if (position.restore === counter.position.restore) continue;
-    // Many a user may draw from a sequence and not set it. One that stays ahead does no harm.
+    // Many users may use a sequence but not set it. A sequence that stays ahead is harmless.
     const detail = await session.define(() => session.run(position.restore));
     if (detail !== undefined && !item) throw new Error(`the sequence ${counter.id}: ${detail}`);
     if (detail !== undefined) outcomes.push({ key: item, status: goesBack ? 'kept' : 'failed', detail });
@@ -38,7 +38,7 @@ export async function writeCounters(
   return outcomes;
 }
 
-/** Whether anyone but the call has one of the values that the sequence would give again. */
+/** Whether anyone but the call uses one of the values that the sequence would issue again. */
 async function isInUse(
   session: Session,
   catalog: Catalog,

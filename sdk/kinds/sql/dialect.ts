@@ -5,11 +5,11 @@ export interface Column {
   name: string;
   /** As the dialect needs it to spell a value. */
   type: string;
-  /** The engine computes it, so it is neither saved nor written. */
+  /** The engine computes the column, so it is neither saved nor written. */
   generated?: boolean;
-  /** It has a default, or numbers the rows. */
+  /** The column has a default, or auto-increments. */
   automatic?: boolean;
-  /** It changes by itself when its row does, unless it is set. */
+  /** The column updates automatically with its row, unless it is set explicitly. */
   touched?: boolean;
   /** An integer or a string, which equals the literal that was inserted. */
   plain?: boolean;
@@ -18,22 +18,22 @@ export interface Column {
 export interface Table {
   /** From `idOf(path)`. */
   id: string;
-  /** Its name with its qualifiers. */
+  /** The table's qualified name. */
   path: string[];
   /** A `parent` has only its partitions' rows. A `view` leads to other tables, and a `foreign` table to elsewhere. */
   kind: 'table' | 'parent' | 'view' | 'foreign';
-  /** Its bare name does not lead to it. */
+  /** The table's unqualified name does not resolve to it. */
   offPath?: boolean;
   columns: Column[];
-  /** The columns that tell its rows apart. Empty if there are none. */
+  /** The columns that identify a row. Empty if there are none. */
   key: string[];
-  /** The name of the hidden column that numbers its rows, where that is not its key. */
+  /** The name of the hidden row id column, if that is not the table's key. */
   rowid?: string;
-  /** A row can clash with another on more than its key. */
+  /** The table has a unique constraint besides its key. */
   otherUnique?: boolean;
-  /** Its own definition removes a row that a write clashes with. */
+  /** The table's definition resolves a conflict by deleting the conflicting row. */
   replaces?: boolean;
-  /** Its keys read differently under the call's settings, so none can be pinned. */
+  /** The table's keys read differently under the call's settings, so they can't be pinned. */
   unpinnable?: boolean;
   /** Partitions and tables that inherit from it. */
   children?: string[];
@@ -42,7 +42,7 @@ export interface Table {
   /** Row-level security may hide rows from this user. */
   screened?: boolean;
   denied?: boolean;
-  /** Its storage engine has no transactions. */
+  /** The table's storage engine has no transactions. */
   unlockable?: boolean;
   bytes: number;
 }
@@ -55,7 +55,7 @@ export interface ForeignKey {
   /** `set` stands for both SET NULL and SET DEFAULT. */
   onDelete?: 'cascade' | 'set';
   onUpdate?: 'cascade' | 'set';
-  /** Every row is known to satisfy it. */
+  /** Every row is known to satisfy the constraint. */
   enforced: boolean;
 }
 
@@ -63,14 +63,17 @@ export interface Trigger {
   name: string;
   table: string;
   events: string[];
-  /** Absent if it is not SQL. */
+  /** Absent if the trigger is not written in SQL. */
   body?: string;
-  /** Keep it from firing, and let it again. Absent if the session does not fire it anyway, and where `mute` does that. */
+  /**
+   * Statements that disable and re-enable the trigger. Absent if the session does not fire it anyway, or `mute` handles
+   * it.
+   */
   pause?: string;
   resume?: string;
 }
 
-/** How the tables of a database hang together. */
+/** A database's tables and their relationships. */
 export interface Catalog {
   tables: Map<string, Table>;
   foreignKeys: ForeignKey[];
@@ -80,7 +83,7 @@ export interface Catalog {
   /** Where a statement can reach the server's other databases. */
   server?: {
     database: string;
-    /** The others that this user sees. */
+    /** The other databases that this user can see. */
     others: string[];
     /** The stored programs of all of them. Names are in lower case. A body is absent if this user may not read it. */
     routines: { database: string; name: string; body?: string }[];
@@ -95,20 +98,20 @@ export type Definition = {
   id: string;
   create: string;
   drop: string;
-  /** What is compared, where `create` says more than the piece is. */
+  /** The text to compare, if `create` includes more than this piece. */
   is?: string;
   /** Turns another version into this one, after that version's `clear`. Without it, the piece is made anew. */
   replace?: string;
   clear?: string;
-  /** The table or view that it is, or is a part of. */
+  /** The table or view that this piece is, or belongs to. */
   relation?: string;
-  /** The column that it is, or is a part of. */
+  /** The column that this piece is, or belongs to. */
   column?: string;
-  /** Its table's `create` makes it too. */
+  /** The table's own `create` also creates this piece. */
   bundled?: boolean;
-  /** The tables and views that cannot be made anew while it exists. */
+  /** The tables and views that cannot be recreated while this piece exists. */
   reads?: string[];
-  /** Among those of its type. */
+  /** The position among the definitions of this type. */
   order?: number;
   /** How many columns follow this one, where `create` can only put it last. */
   following?: number;
@@ -125,7 +128,7 @@ export interface Schema {
 
 /** Where a sequence stands. */
 export type Position = {
-  /** The last value that it gave, or one step before its first. */
+  /** The last value that the sequence issued, or one step before its first. */
   used: string;
   descends?: boolean;
   restore: string;
@@ -138,13 +141,13 @@ export interface Counter {
   feeds: { table: string; column: string }[];
 }
 
-/** `probe` reads as the call's own session would. `read` gives every value in one exact form. Neither can write. */
+/** `probe` reads as the call's own session would. `read` gives every value in one exact form. Both are read-only. */
 export type Mode = 'probe' | 'read' | 'write';
 
 /** All that differs between engines. */
 export interface Dialect extends SessionSyntax {
   engine: Engine;
-  /** The client. It reads statements on its input, and goes on after one that fails. */
+  /** The client's command line. The client reads statements on stdin, and continues after a failed one. */
   argv(connection: Connection, mode: Mode): string[];
   /** Starts a transaction, with limits on how long it waits for locks and runs a statement. */
   begin(mode: Mode): string;
@@ -163,22 +166,22 @@ export interface Dialect extends SessionSyntax {
   bytes(text: string): string;
   /** A table's own rows, for FROM. */
   only: string;
-  /** The start of an INSERT, what follows its columns, and the start of an UPDATE. None may remove a row. */
+  /** The start of an INSERT, what follows its columns, and the start of an UPDATE. These must never delete a row. */
   verbs: { insert: string; values: string; update: string; locking: string };
   /** A condition for `count` of the rows that match another. */
   some(table: string, condition: string, count: number): string;
   /** Keeps others from writing to a table until the transaction ends. */
   lock?(table: string): string;
-  /** Runs the checks that were put off. */
+  /** Runs the deferred constraint checks. */
   settle?: string;
 
   catalog(session: Session): Promise<Catalog>;
   definitions(session: Session): Promise<Schema>;
   /** `skipped` hears of each that is there and cannot be read now. */
   counters(session: Session, skipped?: (id: string) => void): Promise<Counter[]>;
-  /** The types of definition in the order of their making. Rows go between the two. */
+  /** The types of definition in creation order. Rows are written between `early` and `late`. */
   stages: { early: string[]; late: string[] };
-  /** Parts that must go before their table can. */
+  /** `skipped` is called for each counter that exists but cannot be read now. */
   separable?: string[];
   /** The types of definition that a user may be able to drop and not to make, and why making one would fail. */
   programs?: { types: string[]; rehearse(session: Session, definition: Definition): Promise<string | undefined> };
@@ -188,9 +191,9 @@ export interface Dialect extends SessionSyntax {
   /** Gives a table another definition and keeps its rows, where ALTER TABLE cannot. */
   rebuild?(session: Session, table: Table, to: Definition): Promise<void>;
 
-  /** Gives a text that differs between any two snapshots that may hold different rows. */
+  /** An expression whose text differs between any two snapshots that may hold different rows. */
   version?: string;
-  /** In place of that: aggregates that add up a column of digests exactly. */
+  /** The fallback for `version`: aggregates that sum a column of digests exactly. */
   sums?(digest: string): string[];
   /** A query for one row that differs once any row of a table has been written. */
   stamp(source: string, columns: Column[]): [cells: string[], rest: string];
@@ -200,7 +203,7 @@ export interface Dialect extends SessionSyntax {
   current?: string;
   /** How to reach the server when the database is not there. */
   server?(connection: Connection): Connection[];
-  /** Has a row if the database exists. */
+  /** A query that returns a row if the database exists. */
   exists?(database: string): string;
 }
 

@@ -37,7 +37,7 @@ export function reachedElsewhere(catalog: Catalog, effects: readonly Effect[], a
   const cascades = anything ? catalog.foreignKeys.flatMap(cascadesOf) : [];
   const all = [...effects, ...cascades, ...bodies.flatMap((body) => readRoutine(body, 'mysql').effects)];
   const called = new Set(all.flatMap((effect) => (effect.does === 'call' ? effect.names : [])));
-  // A function is known only by its bare name, and so stands for each that has it.
+  // Only a function's unqualified name is known, so match every function of that name.
   const hosts = server.routines.filter(({ name }) => called.has(name)).map(({ database }) => database);
 
   const found = new Map<string, Effect[]>();

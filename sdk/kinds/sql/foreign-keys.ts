@@ -8,7 +8,7 @@ interface Keyed {
   key: string;
 }
 
-/** Of rows that are to go, those that a row which stays refers to, at first hand or through others. */
+/** The rows due for deletion that a remaining row refers to, directly or indirectly. */
 export async function stillReferredTo<T extends Keyed>(
   session: Session,
   catalog: Catalog,
@@ -22,7 +22,7 @@ export async function stillReferredTo<T extends Keyed>(
     for (const key of keysAt(catalog, 'parent', table)) {
       for (const holder of holdersOf(catalog, key.child)) {
         const found = await linksTo(session, key, table, holder, rows);
-        // Of twins, more may stay than go.
+        // Among duplicate rows, some may remain although others are deleted.
         for (const [child, twins] of grouped(found, (link) => link.child)) {
           if (twins.length > (going.get(child)?.length ?? 0)) for (const { parent } of twins) needed.add(parent);
         }
@@ -35,7 +35,7 @@ export async function stillReferredTo<T extends Keyed>(
   return new Set(named.filter(({ name }) => needed.has(name)).map(({ row }) => row));
 }
 
-/** Of these rows, those that refer to a row which is not there. */
+/** The rows among these that refer to a missing row. */
 export async function orphansAmong<T extends Keyed>(
   session: Session,
   catalog: Catalog,
@@ -45,7 +45,7 @@ export async function orphansAmong<T extends Keyed>(
   const { dialect } = session;
   const orphaned = keysAt(catalog, 'child', table).flatMap((key) => {
     const parent = catalog.tables.get(key.parent);
-    // A parent that this user cannot see is not gone.
+    // Don't treat a parent that this user cannot see as missing.
     if (!key.enforced || !parent || parent.screened || parent.denied) return [];
     const given = key.columns.map((name) => `c.${dialect.name(name)} IS NOT NULL`).join(' AND ');
     return [
@@ -90,7 +90,7 @@ function keysOf(rows: readonly Keyed[]): string[] {
   return rows.map(({ key }) => key);
 }
 
-/** Twins share a name. */
+/** Duplicate rows share a name. */
 function nameFor(table: Table, key: string): string {
   return `${table.id}/${table.key.length > 0 ? key : digestOf(key)}`;
 }

@@ -28,7 +28,7 @@ export function pathOf(id: string): string[] {
   return id.split('.').map((part) => part.replace(/%(..)/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16))));
 }
 
-/** A place has no two slashes in a row but in its scheme, so the next pair ends it. */
+/** A place contains `//` only in its scheme, so the next `//` ends it. */
 export function keyOf(place: string, section: Section, name: string, rest?: string): string {
   const tail = rest?.replace(/[\ud7ff-\u{10ffff}]/gu, (high) => HIGH + hexOf(high));
   return `${place}//${section}/${name}${tail === undefined ? '' : `/${tail}`}`;

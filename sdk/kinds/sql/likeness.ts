@@ -10,7 +10,7 @@ export function touches(set: Columns, columns: string[]): boolean {
   return set === undefined || columns.some((name) => set.includes(name.toLowerCase()));
 }
 
-/** What tells the rows of an INSERT from those that others add at the same time: their key, or else their values. */
+/** How to tell an INSERT's rows from concurrent inserts: by their key, or else their values. */
 export function likenessOf(
   table: Table,
   { columns, rows }: Insert,

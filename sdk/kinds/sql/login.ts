@@ -20,7 +20,7 @@ export async function filledIn({ beyond = {}, ...connection }: Connection, door:
   };
 }
 
-/** Where a reference leads nowhere, the client still has its own variable and its own files. */
+/** If a reference does not resolve, the client falls back to its own variable and files. */
 export async function passwordOf(connection: Connection, door: Door): Promise<string | undefined> {
   const { login } = connection;
   return login && 'server' in login
@@ -28,7 +28,7 @@ export async function passwordOf(connection: Connection, door: Door): Promise<st
     : findPassword(connection, door);
 }
 
-/** Only one that the settings give for this same place and user, whatever else they have come to name. */
+/** Returns only a password that the settings give for this same place and user, even if they now name others. */
 async function serversPassword(
   connection: Connection,
   server: ServerLogin['server'],

@@ -24,9 +24,9 @@ export class Reach {
   /** The tables whose sequences may start again. */
   readonly restarted: string[] = [];
   readonly renamed: NonNullable<SqlScope['renamed']> = [];
-  /** Every effect that was met, also in a trigger. */
+  /** Every effect encountered, including those in triggers. */
   readonly met: Effect[] = [];
-  /** No less than the whole database will do. */
+  /** The whole database must be saved. */
   everything = false;
   schema = false;
   allCounters = false;
@@ -123,7 +123,7 @@ export class Reach {
     return this.#keys(table, filter.where, filter.alias ?? path.at(-1));
   }
 
-  /** A condition that cannot be asked now may still work in the call, so it stands for every row. */
+  /** A condition that cannot be evaluated now may still work in the call, so it selects every row. */
   async #keys(table: Table, where: string, alias = 't'): Promise<Rows> {
     if (table.key.length === 0 || table.unpinnable || table.screened) return 'all';
     const { dialect } = this.session;

@@ -21,10 +21,10 @@ type Found = Item<SqlMeta> | Unread;
 /** A larger row is stored as content, which is cut into chunks. */
 const LARGEST_INLINE_ROW = 1 << 18;
 const MOST_REMEMBERED = 200_000;
-/** How long a read waits for the first lock that it meets. It waits for no second one. */
+/** Timeout for the first lock that a read meets. The read does not wait for a second. */
 const LOCK_SECONDS = { precaution: 1, named: 5 };
 
-/** By place, the rows last read as a precaution, which stand for as long as their stamp does. The oldest comes first. */
+/** Cache of the rows last read as a precaution, by place, valid while their stamp is unchanged. Oldest first. */
 const remembered = new Map<string, { stamp: string; rows: Found[] }>();
 
 /** Everything in a scope, from one snapshot, in key order. */
@@ -100,7 +100,7 @@ async function* rememberedRows(session: Session, scope: SqlScope, place: string)
     if (found.length <= MOST_REMEMBERED) found.push(item);
     yield item;
   }
-  // A lock goes away without a write.
+  // Don't cache after a failed read: a lock can be released without a write that changes the stamp.
   if (found.length > MOST_REMEMBERED || session.failures > 0) return;
   remembered.set(place, { stamp, rows: found });
   let held = [...remembered.values()].reduce((sum, each) => sum + each.rows.length + 1, 0);
@@ -111,7 +111,7 @@ async function* rememberedRows(session: Session, scope: SqlScope, place: string)
   }
 }
 
-/** Where a server has no number that every write moves, it sums a digest of each row, and sends only the sums. */
+/** Fallback for a server without a global write counter: it sums a digest of each row, and sends only the sums. */
 async function digests(session: Session, scope: SqlScope): Promise<unknown[]> {
   const { dialect } = session;
   const found: unknown[] = [];
@@ -182,7 +182,7 @@ function refusal({ id, path, denied }: Table, never: string[]): Gap | undefined 
 
 async function* rowsOf(session: Session, table: Table, selection: Selection, place: string): AsyncIterable<Found> {
   if (selection.some && !stillFits(selection.some, table)) {
-    // Read whole, it would seem to have gained every row that was not pinned.
+    // Report a gap: read whole, the table would seem to have gained every row that was not pinned.
     const message = `the table ${table.id} has another key or other columns than when its rows were saved`;
     yield {
       key: keyOf(place, 'rows', table.id, ''),

@@ -11,8 +11,8 @@ interface Work {
 }
 
 /**
- * Gives columns their old names, so that each keeps its place and what was written to it since. Returns what is then
- * left to do. In a table with no key a row is known by its columns' names, so there the column is made anew instead.
+ * Renames columns back, so that each keeps its position and later writes. Returns the remaining work. In a table
+ * without a key, a row's identity depends on its column names, so the column is recreated instead.
  */
 export async function renameBack(
   session: Session,

@@ -19,7 +19,7 @@ import { Reach } from './reach.ts';
 import { type SqlScope, selectionOf } from './scope.ts';
 import { worthStamping } from './stamps.ts';
 
-/** A table that is locked for longer is read whole, if it can be by then. */
+/** Lock timeout. A table that is locked for longer is read whole, if it is readable by then. */
 const LOCK_SECONDS = 2;
 
 export async function resolveSql(target: SqlTarget, door: Door, limits: Limits): Promise<SqlScope> {
@@ -113,7 +113,7 @@ function withServer(scope: SqlScope, reach: Reach, catalog: Catalog, { indirect 
       ? ['this user lacks the privilege TRIGGER, so what any trigger writes is not known']
       : []),
   ];
-  // No table has a name that ends in a space.
+  // Use placeholder names that end in a space, which no real table's can.
   const omitted = unknown.map((message, at) => ({ table: `${at} `, code: 'unresolved' as const, message }));
   return { ...scope, omitted: [...scope.omitted, ...omitted], ...(elsewhere.length > 0 && { elsewhere }) };
 }

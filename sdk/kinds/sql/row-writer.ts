@@ -26,9 +26,9 @@ export interface RowWrite {
   /** Absent for a row that is too large to compare. */
   from?: Row;
   to?: Row;
-  /** The number that `to` had in its table. */
+  /** The row id that `to` had in its table. */
   rowid?: string;
-  /** Why it has not been written yet. */
+  /** Why the row has not been written yet. */
   obstacle?: Pick<Outcome, 'status' | 'detail'>;
 }
 
@@ -38,8 +38,8 @@ const BATCH_DIGESTS = 20_000;
 const BATCH_CHARACTERS = 1 << 20;
 
 /**
- * Writes rows in an order that works whether or not the session checks foreign keys, and checks them itself. A write that
- * fails waits for the others, and is tried again for as long as any of them succeeds.
+ * Writes rows in an order that works whether or not the session checks foreign keys, and checks them itself. A failed
+ * write is retried after the others, for as long as any of them succeeds.
  */
 export class RowWriter {
   readonly pending: Set<RowWrite>;
@@ -63,7 +63,7 @@ export class RowWriter {
     }
   }
 
-  /** Locks the rows that are to change, and gives up those that somebody changed a moment ago. */
+  /** Locks the rows that are to change, and skips those that somebody has just changed. */
   async claim(catalog: Catalog): Promise<void> {
     for (const [table, writes] of this.#byTable(catalog, ({ from }) => from !== undefined)) {
       for (const batch of table.key.length > 0 ? inBatches(writes, BATCH_ROWS) : []) {
@@ -78,7 +78,7 @@ export class RowWriter {
     }
   }
 
-  /** Removes the rows that nothing else refers to. One with a `to` is about to be put back. */
+  /** Removes the rows that nothing else refers to. A row with a `to` is about to be reinserted. */
   async remove(catalog: Catalog): Promise<void> {
     const tables = this.#byTable(catalog, ({ does }) => does === 'delete').reverse();
     const needed = await stillReferredTo(this.session, catalog, tables);
@@ -102,7 +102,7 @@ export class RowWriter {
         const { rowid, path } = table;
         const stored = [...storedColumns(table).map(({ name }) => name), ...(rowid ? [rowid] : [])];
         const rowsOf = (batch: RowWrite[]): Row[] => batch.map((write) => this.#numbered(table, write));
-        // The highest first, so that a row whose number was taken does not get that of another.
+        // Insert the highest row id first, so that a row whose id was taken does not get another row's.
         if (rowid) writes.sort((a, b) => Number(b.rowid ?? 0) - Number(a.rowid ?? 0));
         await this.#write(writes, (batch) => insertion(this.#dialect, path, rowsOf(batch), stored));
       }
@@ -132,7 +132,7 @@ export class RowWriter {
     return ordered;
   }
 
-  /** A batch that fails is halved until the rows at fault stand alone. */
+  /** Bisects a failed batch to isolate the rows at fault. */
   async #write(writes: RowWrite[], statement: (batch: RowWrite[]) => string, size = BATCH_ROWS): Promise<void> {
     const batches = inBatches(writes, size).reverse();
     for (let batch = batches.pop(); batch; batch = batches.pop()) {
@@ -165,7 +165,7 @@ export class RowWriter {
     );
   }
 
-  /** The rows of a table with no key that leave no twin behind, and so need not be counted off one by one. */
+  /** In a table without a key, the rows whose duplicates are all deleted too, and so need not be deleted one by one. */
   async #withAllTwins(table: Table, writes: RowWrite[]): Promise<RowWrite[]> {
     if (writes.length === 0) return [];
     const dialect = this.#dialect;

@@ -3,7 +3,7 @@ import type { Catalog, Definition, Dialect, Session, Table } from './dialect.ts'
 import type { RowWrite } from './row-writer.ts';
 import { familyOf, nameOf } from './tables.ts';
 
-/** Turn one definition into another. One without an `item` only has to make way, and is then made again as it was. */
+/** A change from one definition to another. One without an `item` is dropped temporarily and recreated unchanged. */
 export interface SchemaWrite {
   item?: string;
   from?: Definition;
@@ -13,7 +13,7 @@ export interface SchemaWrite {
 interface Statement {
   write: SchemaWrite;
   run(): Promise<unknown>;
-  /** It makes anew what this one removes. */
+  /** The statement that removes what this one recreates. */
   after?: Statement;
   failure?: string;
 }
@@ -70,12 +70,12 @@ export class SchemaWriter {
     }
   }
 
-  /** All that rows need. */
+  /** Runs the statements that must precede writing rows. */
   async beforeRows(): Promise<void> {
     await this.#settle();
   }
 
-  /** The rest. It throws if what could not be done would leave less than there was. */
+  /** Runs the remaining statements. Throws if a failure would leave less than there was before. */
   async afterRows(): Promise<void> {
     for (const statement of this.#late.splice(0)) this.#waiting.add(statement);
     await this.#settle();
@@ -88,7 +88,7 @@ export class SchemaWriter {
     }
   }
 
-  /** After a failure where each statement commits: what was dropped to be made anew is made, in either version. */
+  /** Recovers from a failure where each statement commits, by recreating what was dropped, in either version. */
   async mend(): Promise<void> {
     for (const { write, after, failure } of [...this.#waiting, ...this.#late]) {
       const isDropped = after ? !this.#waiting.has(after) : this.#swaps(write) && failure !== undefined;
@@ -103,7 +103,7 @@ export class SchemaWriter {
     return from !== undefined && to !== undefined && this.#dialect.programs?.types.includes(from.type) === true;
   }
 
-  /** What this user could drop and not make again stays as it is. */
+  /** Leaves alone the programs that this user could drop but not recreate. */
   async #sparingOthersPrograms(writes: SchemaWrite[], present: Definition[]): Promise<SchemaWrite[]> {
     const { programs } = this.#dialect;
     const obstacle = async (one?: Definition): Promise<string | undefined> => {

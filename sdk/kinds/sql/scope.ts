@@ -11,7 +11,7 @@ export const MOST_KEYS = 20_000;
 
 /** The rows of one table that are at stake. */
 export interface Selection {
-  /** Absent for all of them. */
+  /** Absent for all rows. */
   some?: {
     /** The table's key columns when the keys were pinned. Absent if no longer known. */
     columns?: string[];
@@ -38,11 +38,11 @@ export interface SqlScope {
   elsewhere?: Elsewhere[];
   /** What is left out, and why. */
   omitted: { table: string; code: 'too-large' | 'unsupported' | 'unresolved'; message: string; stamped?: boolean }[];
-  /** The call drops the database, and with it all that no backup holds. */
+  /** The call drops the database, including everything that no backup holds. */
   dropped?: boolean;
   /** Patterns for tables that are never read, also if they are made later. */
   never: string[];
-  /** It is read around many calls that change nothing, and is small enough to remember. */
+  /** The scope is read around many calls that change nothing, and is small enough to cache. */
   standing?: boolean;
 }
 
@@ -62,7 +62,7 @@ export function coversKey(scope: SqlScope, key: string): boolean {
 
 export function mayCause(scope: SqlScope, key: string, event: ItemEvent): boolean {
   const { section, name } = parseKey(key);
-  // A new column changes every row, and in a table with no key it changes what each is known by.
+  // A new column changes every row, and in a table without a key it changes each row's identity.
   return section !== 'rows' || scope.schema || (selectionOf(scope, name)?.events.includes(event) ?? true);
 }
 
@@ -83,7 +83,7 @@ export function narrowScope(scope: SqlScope, keys: string[]): SqlScope {
     const found = rows.get(table) ?? [];
     const { some } = selectionOf(scope, table) ?? {};
     const pinned = found.length <= MOST_KEYS ? { columns: some?.columns, keys: found, like: [] } : some;
-    // A change of schema may change what rows are known by.
+    // A schema change may change how rows are identified.
     return [table, { some: schema ? (reshaped.has(table) ? undefined : some) : pinned, events: ALL_EVENTS }];
   });
   const omitted = scope.omitted.filter(({ table }) => rows.has(table) || reshaped.has(table));

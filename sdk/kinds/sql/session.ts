@@ -6,7 +6,7 @@ import type { Door } from '../../system/doors/door.ts';
 
 const ESCAPES: Record<string, string> = { t: '\t', n: '\n', r: '\r', b: '\b', f: '\f', v: '\v', 0: '\0' };
 const LONGEST_MESSAGE = 300;
-/** A lock or a statement timed out, in any engine. Trying again would only wait again. */
+/** Lock and statement timeouts, in any engine. Not retried, since that would only wait again. */
 const LOCKED = /\b(?:55P03|ERROR 1205)\b/;
 const BUSY = /\b(?:57014|40P01|ERROR (?:1213|1969|3024))\b|database is locked/;
 
@@ -33,11 +33,11 @@ export interface SessionSyntax {
   commitsSchema?: boolean;
 }
 
-/** A conversation with a database, for as long as one transaction. */
+/** A database session, which lasts for one transaction. */
 export abstract class BaseSession<Dialect extends SessionSyntax> {
   /** How long a read may still wait for a lock. */
   lockSeconds = 0;
-  /** How many reads it has recovered from. */
+  /** How many failed reads the session has recovered from. */
   failures = 0;
 
   constructor(readonly dialect: Dialect) {}
@@ -45,7 +45,7 @@ export abstract class BaseSession<Dialect extends SessionSyntax> {
   /** Runs statements and streams the rows that start with `mark`. A caller that stops early must close the session. */
   abstract stream(sql: string, mark?: string): AsyncIterable<string[]>;
 
-  /** Ends it, and with it whatever was not committed. */
+  /** Ends the session, and discards whatever was not committed. */
   abstract close(): Promise<void>;
 
   run(sql: string, mark?: string): Promise<string[][]> {
@@ -56,13 +56,13 @@ export abstract class BaseSession<Dialect extends SessionSyntax> {
     return this.run(this.dialect.select(cells, rest));
   }
 
-  /** For a session that only reads. It may `recover` from here on. */
+  /** Sets the lock timeout of a read-only session, which may `recover` from here on. */
   async waitForLocks(seconds: number): Promise<void> {
     this.lockSeconds = seconds;
     if (this.dialect.lockWait) await this.run(this.dialect.lockWait(seconds));
   }
 
-  /** Goes on in the same snapshot after one read failed. It throws an error that is about more than that read. */
+  /** Continues in the same snapshot after one read failed. Rethrows an error that affects more than that read. */
   async recover(error: unknown): Promise<void> {
     if (!(error instanceof SqlError || error instanceof LockError)) throw error;
     this.failures++;
@@ -70,7 +70,7 @@ export abstract class BaseSession<Dialect extends SessionSyntax> {
     if (error instanceof LockError) await this.waitForLocks(0);
   }
 
-  /** Does some work, or on its failure takes all of it back and returns why. The transaction goes on. */
+  /** Runs work in a savepoint. On failure, rolls it back and returns the error. The transaction continues. */
   async attempt(work: () => Promise<unknown>): Promise<string | undefined> {
     await this.run('SAVEPOINT attempt;');
     const failure = await failureOf(work);
@@ -84,12 +84,12 @@ export abstract class BaseSession<Dialect extends SessionSyntax> {
   }
 }
 
-/** A conversation with a database's own client, which runs beyond the door for as long as the transaction does. */
+/** A session through a database's own client, which runs beyond the door for as long as the transaction does. */
 export class ClientSession<Dialect extends SessionSyntax> extends BaseSession<Dialect> {
   readonly #input = new PassThrough();
   readonly #output: AsyncIterator<Buffer>;
   readonly #decoder = new StringDecoder();
-  /** No text of a user's can pass for the end of an answer. */
+  /** Random end marker, so row data can't imitate it. */
   readonly #end = `end-${randomUUID()}`;
   #lines: string[] = [];
   #at = 0;
@@ -122,7 +122,7 @@ export class ClientSession<Dialect extends SessionSyntax> extends BaseSession<Di
 
   async close(): Promise<void> {
     this.#input.end();
-    // A client that is left to finish tidies up after itself. One that is still printing is ended.
+    // Let the client exit by itself, so that it cleans up. Kill it if it is still printing.
     await this.#output.next().catch(() => {});
     await this.#output.return?.();
   }
@@ -153,7 +153,7 @@ function unescaped(cell: string): string {
   return cell.includes('\\') ? cell.replace(/\\(.)/gs, (_, letter: string) => ESCAPES[letter] ?? letter) : cell;
 }
 
-/** The other lines repeat the statement, with its values. */
+/** Keeps one line of an error: the others repeat the statement, with its values. */
 function gist(lines: string[]): string {
   const line = lines.find((each) => /^(?:\S+ ){0,2}(?:error|fatal)\b/i.test(each)) ?? lines[0] ?? '';
   return line.replace(/ (?:at|near) line \d+/, '').slice(0, LONGEST_MESSAGE);

@@ -19,7 +19,7 @@ interface Watched {
   rows: Map<string, Row>;
 }
 
-/** What triggers write while an undo puts rows back. It is found by reading their tables before and after. */
+/** What triggers write while an undo restores rows, found by reading their tables before and after. */
 export class SideEffects {
   readonly #watched: Watched[] = [];
   #writes: RowWrite[] = [];
@@ -35,12 +35,12 @@ export class SideEffects {
     private readonly live: Trigger[],
   ) {}
 
-  /** `due` are those that the writer's rows may fire. */
+  /** `due` are the triggers that the writer's rows may fire. */
   async watch(due: Trigger[]): Promise<void> {
     if (due.length === 0) return;
     const { session, writer } = this;
     [this.#due, this.#writes] = [due, [...writer.pending]];
-    // A row that a trigger makes too would be in its way.
+    // Write tables with triggers first, so that a trigger's insert does not collide with a row already restored.
     writer.putLast(({ table }) => !due.some((trigger) => trigger.table === table));
     const own = grouped(this.#writes, ({ table }) => table);
     for (const [table, does] of this.#targets(due)) {
@@ -54,7 +54,7 @@ export class SideEffects {
     }
   }
 
-  /** Returns what is to be said of the writer's rows. */
+  /** Reverts what the triggers wrote. Returns outcomes for the writer's rows. */
   async takeBack(): Promise<Outcome[]> {
     const { session, catalog, writer } = this;
     const written = this.#writes.filter((write) => writer.written.has(write));
@@ -117,7 +117,7 @@ export class SideEffects {
     return targets;
   }
 
-  /** Where to look, once others are kept from writing there. `undefined` if that cannot be done, or is too much. */
+  /** Locks out other writers, and returns conditions for the rows to watch. `undefined` if impossible or too large. */
   async #conditions(table: Table, does: Set<string>, keys: string[]): Promise<string[] | undefined> {
     const { session } = this;
     const { dialect } = session;
@@ -128,7 +128,7 @@ export class SideEffects {
     if (table.bytes <= PRECAUTION_BYTES) return ['1 = 1'];
     const numbering = table.columns.find(({ name, automatic }) => automatic && name === table.key.join());
     if (!numbering || [...does].join() !== 'insert') return undefined;
-    // Of a large log, only the end.
+    // For a large log table, watch only the newest rows.
     const column = dialect.name(numbering.name);
     const [[last = ''] = []] = await session.select(
       [`coalesce(max(${column}), 0)`],

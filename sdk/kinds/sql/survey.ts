@@ -7,12 +7,12 @@ import { begin } from './connect.ts';
 import { resolveSql } from './resolve.ts';
 
 export interface DatabaseSurvey {
-  /** Why none of it would be saved. */
+  /** Why nothing of the database would be saved. */
   failure?: string;
   leftOut: { table: string; code: string }[];
 }
 
-/** What a precaution would leave out of a database now. It reads no row. */
+/** What a precaution would leave out of a database now. Reads no rows. */
 export async function surveyDatabase(
   { connection }: ProjectDatabase,
   door: Door,

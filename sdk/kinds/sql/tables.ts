@@ -7,7 +7,7 @@ export function keyExpression(dialect: Dialect, table: Table, alias = 't'): stri
   if (table.key.length > 0) {
     return dialect.joined(table.key.map((name) => literal(table.columns.find((each) => each.name === name) as Column)));
   }
-  // By name, because a column that is brought back comes last.
+  // Sort by name, because a restored column comes last.
   const columns = storedColumns(table).sort((a, b) => (a.name < b.name ? -1 : 1));
   return dialect.digest(dialect.joined(["''", ...columns.map(literal)]));
 }
@@ -43,7 +43,7 @@ export function anyOf(conditions: readonly string[]): string {
   return `(${anyOf(conditions.slice(0, half))} OR ${anyOf(conditions.slice(half))})`;
 }
 
-/** A condition for the rows with these keys. For a table with no key columns it takes in their twins. */
+/** A condition for the rows with these keys. In a table without key columns it also matches their duplicates. */
 export function withKeys(dialect: Dialect, table: Table, keys: readonly string[], alias = 't'): string {
   if (table.key.length > 0 && !keys.some(mayHoldNull)) return among(dialect, table.key, keys);
   const texts = table.key.length > 0 ? keys : [...new Set(keys.map(digestOf))];
@@ -78,7 +78,7 @@ export async function* readRows(
     if (values.length !== cells.length || values.includes('')) throw new Error(`a row of ${table.id} came cut short`);
     [last, twins] = [found, found === last ? twins + 1 : 1];
     const row = Object.fromEntries(columns.map(({ name }, at) => [name, tidy(values[at] as string)]));
-    // The letter says how many digits follow, so that twins stay in order.
+    // The letter encodes how many digits follow, so that duplicate rows sort in order.
     const count = `#${String.fromCharCode(96 + String(twins).length)}${twins}`;
     yield [table.key.length > 0 ? found : found + count, row, values[columns.length]];
   }

@@ -5,8 +5,8 @@ import { SideEffects } from './side-effects.ts';
 import { keysAt } from './tables.ts';
 
 /**
- * What the triggers did the first time is among the changes already, so an undo keeps them from firing. Where this user
- * may not do that, they fire, and what they write is taken back in the same transaction.
+ * The triggers' original effects are already among the changes, so an undo disables them. If this user may not do that,
+ * they fire, and their writes are reverted in the same transaction.
  */
 export class TriggerControl {
   readonly outcomes: Outcome[] = [];
@@ -17,7 +17,7 @@ export class TriggerControl {
     private readonly rows: RowWriter,
   ) {}
 
-  /** Where that commits, so before any row is locked or written. */
+  /** Muting commits, so it must run before any row is locked or written. */
   async mute(catalog: Catalog): Promise<void> {
     const { mute } = this.session.dialect;
     const due = this.#due(catalog);
@@ -47,7 +47,7 @@ export class TriggerControl {
     return triggers.filter(({ name, pause }) => (this.session.dialect.mute ? !this.#muted.has(name) : pause));
   }
 
-  /** Those that the rows which are still to be written may fire. */
+  /** The triggers that the remaining row writes may fire. */
   #due(catalog: Catalog): Trigger[] {
     const writes = new Set<string>();
     for (const { does, table } of this.rows.pending) writes.add(`${does} ${table}`);

@@ -7,7 +7,7 @@ import { valuesOf } from '../common/references.ts';
 import { Plan } from './plan.ts';
 import { State } from './state.ts';
 
-/** With these, a run asks nothing, logs nowhere and looks for no update. */
+/** Variables that disable prompts, logging and update checks. */
 const QUIET = { CHECKPOINT_DISABLE: '1', TF_INPUT: '0', TF_IN_AUTOMATION: '1', TF_LOG: '', TF_LOG_PATH: '' };
 const EXTRA_ARGUMENTS = ['', '_plan', '_show', '_state', '_workspace'].map((verb) => [`TF_CLI_ARGS${verb}`, '']);
 
@@ -79,7 +79,7 @@ export class Cli {
   }
 }
 
-/** A warning may come before it. */
+/** Skips any warning printed before the JSON. */
 function jsonIn<Shape extends z.ZodType>(shape: Shape, printed: string, what: string): z.input<Shape> | undefined {
   const start = printed.search(/^\{/m);
   return start < 0 ? undefined : readJson(shape, printed.slice(start), what);

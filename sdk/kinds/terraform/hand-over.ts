@@ -57,7 +57,7 @@ export function sortOut(stakes: readonly Stake[], program: string, setting: Sett
   return { steps, gaps, saved: [...new Set(stakes.map(({ address }) => address))].filter((one) => !unsaved.has(one)) };
 }
 
-/** The handing, or why there is none. */
+/** The target for the driver that can save a resource, or why there is none. */
 function attempt(stake: Stake, setting: Setting): Handing | string {
   try {
     return handingOf(stake, new Provider(stake.provider, setting), setting.folder) ?? 'no driver can read it';

@@ -52,9 +52,9 @@ export interface Stake {
   attributes: Attributes;
   /** The attributes of which an update destroys something. */
   lost: string[];
-  /** It gets a new rule by which its server deletes data later. */
+  /** The resource gets a new expiry rule, by which its server deletes data later. */
   expires?: boolean;
-  /** Its provider's arguments, those in a block as `block.argument`. `undefined` if they are not known. */
+  /** The provider's arguments, nested ones as `block.argument`. `undefined` if they are not known. */
   provider: Attributes | undefined;
 }
 
@@ -116,7 +116,7 @@ function providerKeys(module: unknown, prefix: string): [string, string][] {
   ];
 }
 
-/** The plan names no provider for a resource that has left the configuration, so only a sole one is sure. */
+/** The plan names no provider for a resource removed from the configuration, so accept only an unambiguous match. */
 function soleKey(keys: readonly string[], type: string): string | undefined {
   const fitting = keys.filter((key) => key.replace(/^.*:/, '').split('.')[0] === type.split('_')[0]);
   return fitting.length === 1 ? fitting[0] : undefined;

@@ -11,16 +11,16 @@ import type { Attributes } from './state.ts';
 /** Where a run happens. */
 export interface Setting {
   folder: string;
-  /** Those that the call sets. */
+  /** The variables that the call sets. */
   variables: Variables;
-  /** With those. Beyond a door it holds no others. */
+  /** The environment, including those variables. Beyond a door it holds no others. */
   env: Env;
 }
 
-/** The way to a resource cannot be told, or no driver can take it. */
+/** The connection to a resource cannot be determined, or no driver supports it. */
 export class Unreachable extends Error {}
 
-/** A provider's arguments, turned into the way by which a driver reaches the same server as the same identity. */
+/** Converts a provider's arguments into settings with which a driver reaches the same server as the same identity. */
 export class Provider {
   constructor(
     private readonly given: Attributes | undefined,

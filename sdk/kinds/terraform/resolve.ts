@@ -60,7 +60,7 @@ export async function resolve(given: TerraformTarget, door: Door, limits: Limits
   const { steps, gaps, saved } = sortOut(stakes, program, { folder, variables, env }, doubt);
   const unsaved = stakes.filter(({ address, type }) => !livesInState(type) && !saved.includes(address));
   if (foreseen === UNAPPROVED && (unsaved.length > 0 || !rollout.destroy)) {
-    // One gap with the remedy says more than one for each resource, which a plan might have spared.
+    // Report one gap with the remedy, instead of one for each resource that a plan might have ruled out.
     const what =
       unsaved.length > 0 ? some(unsaved.map(({ address }) => address)) : `what ${program} changes in ${folder}`;
     const message = `${what} cannot be saved without a plan: ${UNAPPROVED}. ${limits.approval?.pending}`;
@@ -76,7 +76,7 @@ export async function resolve(given: TerraformTarget, door: Door, limits: Limits
   return { ...scope, saved, planned, handOver: { steps, gaps, settles: stateAlone(target) } };
 }
 
-/** A backend's settings, and the call's variables, choose both its server and its login. They are allowed as a whole. */
+/** A backend's settings and the call's variables choose its server and its login, so they are approved together. */
 function admitBackend(backend: Backend, { variables }: TerraformTarget, limits: Limits): void {
   const { approval } = limits;
   const assigned = Object.entries(variables ?? {}).filter(([name]) => !name.startsWith('TF_VAR_'));
@@ -99,8 +99,8 @@ export function stateFile({ folder, workspace }: TerraformTarget): string {
 }
 
 /**
- * Entries that are pushed back make other bytes, which the undo of an earlier call that wrote the file would take for
- * later work. So while nothing else has written it, the file itself comes back.
+ * Pushing entries back produces different bytes, which the undo of an earlier call that wrote the file would mistake
+ * for later work. So the file itself is restored, unless something else has written it.
  */
 function wholeFile(target: TerraformTarget): HandedStep {
   const path = stateFile(target);
@@ -139,7 +139,7 @@ async function foresee(
     if (found.plansRunPrograms)
       return 'planning would run the program of an external data source or of an exec block. Apply a saved plan';
     if (['remote', 'cloud'].includes(found.backend?.type ?? '')) return 'planning would start a remote run';
-    // Nothing tells beforehand which hosts the providers ask.
+    // The hosts that the providers will contact can't be known in advance.
     if (limits.remote === false || limits.never.hosts.length > 0)
       return 'planning might reach a host that policy closes. Apply a saved plan';
   }

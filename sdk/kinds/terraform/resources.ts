@@ -24,7 +24,7 @@ export type Handing = {
 
 type Handler = (stake: Stake, provider: Provider, folder: string) => Handing | undefined;
 
-/** The state is all there is of these. */
+/** Whether resources of this type exist only in the state. */
 export function livesInState(type: string): boolean {
   return /^(?:terraform_data$|null_resource$|random_|tls_|time_)/.test(type);
 }
@@ -70,7 +70,7 @@ const HANDLERS: [types: RegExp, Handler][] = [
   [/^docker_(?:volume|container)$/, container],
 ];
 
-/** What saves a resource, if any driver does. Throws `Unreachable` if one would, but for the way there. */
+/** The driver target that saves a resource, if any. Throws `Unreachable` if a driver fits but cannot reach it. */
 export function handingOf(stake: Stake, provider: Provider, folder: string): Handing | undefined {
   return HANDLERS.find(([types]) => types.test(stake.type))?.[1](stake, provider, folder);
 }

@@ -35,7 +35,7 @@ export type Entry = { resource: Omit<Resource, 'instances'>; instance: Instance 
 
 const OUTPUT = 'output.';
 
-/** By address. A data source is read anew by every run, so it is no entry. */
+/** Entries by address. Data sources are skipped, since every run reads them again. */
 export function entriesOf({ version, outputs = {}, resources = [] }: Partial<State>): Map<string, Entry> {
   if (version !== undefined && version !== 4) throw new Error(`a state of version ${version} cannot be read`);
   const entries = new Map<string, Entry>(Object.entries(outputs).map(([name, output]) => [OUTPUT + name, { output }]));

@@ -2,7 +2,7 @@ export interface Backend {
   type: string;
   hosts: string[];
   digest: string;
-  /** Its login may come from a program, or from a file of settings that can name one. */
+  /** The backend's login may come from a program, or from a settings file that can name one. */
   runsPrograms: boolean;
 }
 
@@ -10,13 +10,13 @@ export interface Backend {
 export interface Survey {
   /** The backend that `init` set up. */
   backend: Backend | undefined;
-  /** It names a backend, whether or not that is set up. */
+  /** The configuration names a backend, whether or not that is set up. */
   hasBackend: boolean;
   /** Planning would run a program that the configuration names. */
   plansRunPrograms: boolean;
-  /** Even reading the state would. */
+  /** Even reading the state would run a program. */
   keysRunPrograms: boolean;
-  /** Applying may. */
+  /** Applying may run a program, through a provisioner. */
   provisions: boolean;
   /** Whether some argument of this name is just that variable, and not an expression around it. */
   passes(argument: string, variable: string): boolean;

@@ -16,7 +16,7 @@ export async function* applyVersioned(secret: Secret, work: Work): AsyncIterable
   const { current, settings, versions } = work;
   const history = await secret.history().catch(ifDenied);
   const known = history === 'denied' ? undefined : history;
-  // The call made the secret. It goes whole, unless somebody has written to it since.
+  // The call created the secret. Delete it entirely, unless somebody has written to it since.
   const isNew = settings && !settings.to && (current ? !current.to : known?.latest === 0);
   if (isNew && (await secret.remove('metadata').catch(ifDenied)) !== 'denied') return;
   if (settings && !settings.to)

@@ -83,7 +83,7 @@ export const vaultKv: Driver<unknown, Scope, Meta> = {
     }
     for (const number of [...scope.erased, ...scope.pushedOut]) {
       if (history === 'denied' || history.versions.get(number) !== 'deleted') continue;
-      // To age out is what its owner chose for it, so that stops no call.
+      // A version that merely ages out does not block the call, since the owner chose that limit.
       const isNamed = scope.erased.includes(number);
       const cause = `it is deleted${isNamed ? '' : ' and may be pushed out'}, and can be read only after \`vault kv undelete\``;
       yield unread(`${key}?version=${number}`, cause, isNamed);

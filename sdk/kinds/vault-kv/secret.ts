@@ -40,7 +40,7 @@ const Versioned = z.object({ data: z.object({ metadata: z.object({ version: z.in
 const Limited = z.object({ data: z.object({ max_versions: z.int() }) });
 const ANSWER = "Vault's answer";
 
-/** One secret. Its data stays JSON text, for parsing would round a large number. */
+/** A secret. Its data stays JSON text, since parsing would round a large number. */
 export class Secret {
   constructor(
     private readonly place: Place,
@@ -51,7 +51,7 @@ export class Secret {
   async data(version?: number): Promise<{ json: string; version?: number } | undefined> {
     const text = await read(this.place, this.door, this.#path('data'), ...(version ? [`version=${version}`] : []));
     if (text === undefined) return undefined;
-    // The tree is made of whatever can be read, so a part of an answer would pass for all of it.
+    // Validate first: the tree parser tolerates errors, so a truncated answer would look complete.
     readJson(z.object({}), text, ANSWER);
     const tree = parseTree(text);
     const node = tree && findNodeAtLocation(tree, this.place.versioned ? ['data', 'data'] : ['data']);

@@ -9,7 +9,7 @@ const USUAL_LIMIT = 10;
 /** What is at stake of a secret beside its current data. */
 export interface Stake {
   versions: number[];
-  /** Deleted versions cannot be read. The call erases these by name, and may push those out. */
+  /** Deleted versions, which cannot be read. The call erases `erased` by name, and may push out `pushedOut`. */
   erased: number[];
   pushedOut: number[];
   /** The token may not list the versions, so which of them a write pushes out is not known. */
@@ -50,7 +50,7 @@ export async function stakeIn(secret: Secret, target: VaultKvTarget): Promise<St
   };
 }
 
-/** The versions that the next write leaves no room for. Where that cannot be told, all. */
+/** The versions that the next write pushes past the limit. All of them, if that cannot be determined. */
 async function pushedOut(secret: Secret, { versions, latest, settings }: History, late: boolean): Promise<number[]> {
   const engines = late ? 0 : await secret.enginesLimit().catch(ifDenied);
   // The higher limit counts, so the secret's own is a bound even where the engine's is not known.

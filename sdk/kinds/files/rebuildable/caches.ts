@@ -1,7 +1,7 @@
 import { baseName, child, parent } from '../paths.ts';
 import { type Evidence, type Owner, ownPaths, type Rebuildable } from './evidence.ts';
 
-/** A folder that one tool fills. Whatever has another name at its top is a person's. */
+/** A cache folder that one tool fills. Any other top-level name in it counts as a person's file. */
 interface Cache {
   tool: string;
   folders: RegExp;
@@ -13,7 +13,7 @@ interface Cache {
 const MARKERS = /^(?:CACHEDIR\.TAG|\.gitignore|README(?:\.md)?|\.?lock)$/;
 const GENERATED = /\.(?:json|[cm]?js|ts)$/;
 
-/** Not `dist` or `build`: nothing shows which tool made those, or from what. */
+/** Known cache folders. Excludes `dist` and `build`, since the tool and the sources behind those are unknown. */
 const CACHES = new Map<string, Cache>(
   Object.entries({
     '.mypy_cache': { tool: 'mypy', folders: /^\d+\.\d+$/, files: /^missing_stubs$/ },
@@ -43,7 +43,7 @@ const CACHES = new Map<string, Cache>(
   }),
 );
 
-/** From the home folder. Other programs keep things in `~/.cache` that exist nowhere else. */
+/** Known caches, relative to the home folder. Not all of `~/.cache`: other programs keep irreplaceable data there. */
 const HOME_CACHE =
   /^(?:\.(npm)\/_cacache|Library\/Caches\/([^/]+)|\.cache\/(?:(huggingface)\/hub|(pip|uv|yarn|pnpm|deno|node-gyp|typescript|go-build|gopls|composer|Homebrew|ms-playwright|puppeteer|Cypress|electron|pre-commit|ccache|sccache|mozilla|chromium|google-chrome|thumbnails|mesa_shader_cache)))$/;
 

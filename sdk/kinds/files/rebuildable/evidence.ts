@@ -1,6 +1,6 @@
 import { child } from '../paths.ts';
 
-/** What `lstat` says of a path. Times are in milliseconds. */
+/** The `lstat` result of a path. Times are in milliseconds. */
 export interface Entry {
   type: 'file' | 'folder' | 'other';
   size: number;
@@ -24,10 +24,10 @@ export interface Rebuildable {
   own: string[];
 }
 
-/** No larger lock file or record is read. */
+/** Size limit for reading a lock file or an installer's record. */
 export const MOST_TEXT_BYTES = 64 << 20;
 
-/** Whose a path is. A `mixed` folder is looked into. */
+/** The owner of a path. A `mixed` folder is examined entry by entry. */
 export type Owner = 'tool' | 'person' | 'mixed';
 
 /** The paths below a folder that are not the tool's. */

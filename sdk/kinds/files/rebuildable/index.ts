@@ -25,12 +25,12 @@ export function mayBeRebuildable(
 ): boolean {
   const byName = REBUILDABLE_NAMES.has(baseName(folder)) || names.includes(VIRTUAL_ENVIRONMENT_FILE);
   if ((!byName && !homeCacheTool(folder, home)) || names.includes('.git')) return false;
-  // Undo finds a folder that moved with its project, and moves it back. One that moved alone it has to restore.
+  // Undo can move back a folder that moved with its project. A folder that moved alone has to be restored.
   const findable = (root: string): boolean => movesBack && byName && root !== folder;
   return !roots.some(({ path, moved }) => moved && isWithin(folder, path) && !findable(path));
 }
 
-/** Whether judging it takes a look at every file. */
+/** Whether judging the folder means examining every file in it. */
 export function holdsPackages(folder: string, names: string[]): boolean {
   return baseName(folder) === 'node_modules' || names.includes(VIRTUAL_ENVIRONMENT_FILE);
 }
@@ -57,7 +57,7 @@ export function noteFor({ how }: Rebuildable): string {
   return `only the files that were added or edited by hand are back. For the rest, ${how}, which may overwrite those`;
 }
 
-/** A folder that is back with only its own files reads as it was saved, and yet is not what it was. */
+/** Adds a note for each folder restored with only its own files: it matches the backup, but still needs a rebuild. */
 export function withRebuildNotes(outcomes: Outcome[], changes: Change<FileMeta>[]): Outcome[] {
   const notes = new Map(
     changes.flatMap(({ key, from, to }) => (!from && to?.meta.rebuild ? [[key, to.meta.rebuild]] : [])),

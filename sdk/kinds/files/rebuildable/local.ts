@@ -9,7 +9,7 @@ import { holdsPackages, judge, mayBeRebuildable } from './index.ts';
 
 const MOST_REMEMBERED = 16;
 
-/** Package folders by path and identity, each with what its judgement rests on. */
+/** Cache of package folder judgements by path and identity, each with the stat data that it depends on. */
 const remembered = new Memo<{ found: Rebuildable | undefined; statRecord: StatRecord }>(MOST_REMEMBERED);
 
 /** Judges the folders that one walk of this machine comes to. */

@@ -26,7 +26,7 @@ export async function strandedFolders(changes: FileChange[], { scope, gapAt }: S
   const moves: FolderMove[] = [];
   const moving = new Set<string>();
   for (const folder of leaving) {
-    // Packages hold folders of these names too, and those go with the outermost.
+    // Packages contain folders of these names too, which move with the outermost one.
     if (moving.has(folder) || moving.has(parent(folder))) {
       moving.add(folder);
       continue;
@@ -69,7 +69,10 @@ function folderOrigins(changes: FileChange[], leaving: Set<string>): Map<string,
   return origins;
 }
 
-/** Replaces nothing. A saved file has been restored by now, so its original goes if it is still the same, and otherwise stays. */
+/**
+ * Moves without overwriting. A saved file has been restored by now, so its original is removed if still the same, and
+ * otherwise kept.
+ */
 export function moveInto({ from, to }: FolderMove): void {
   const [source, present] = [lstat(from), lstat(to)];
   if (source === undefined) return;

@@ -14,7 +14,7 @@ const INSTALLERS = [
 /** The installers' records, and the caches that bundlers keep beside the packages. */
 const HOUSEKEEPING = /^(?:\.package-lock\.json|\.modules\.yaml|\.pnpm-workspace-state.*|\.yarn-.*|\.vite(?:-temp)?)$/;
 
-/** An install writes one file after another. If it does pause for longer, some of its files are saved needlessly. */
+/** The longest expected pause within an install. A longer one only causes some files to be saved needlessly. */
 const PAUSE_MILLISECONDS = 400;
 
 interface NpmLock {
@@ -110,7 +110,7 @@ function strangersInPackage(disk: Evidence, folder: string, install: Install): s
   return unread.concat(nested);
 }
 
-/** A change time also shows a file that was moved in with its old time, unless all have been copied or linked since. */
+/** Whether ctime can reveal a file moved in with its old mtime. Not if all were copied or linked since. */
 function hasTellingChangeTime(entry: Entry, finished: Entry): boolean {
   return entry.links === 1 && finished.changed === finished.modified;
 }

@@ -7,7 +7,7 @@ import { VIRTUAL } from '../walk.ts';
 import { type Entry, type Evidence, MOST_TEXT_BYTES, type Rebuildable } from './evidence.ts';
 import { judge, mayBeRebuildable, REBUILDABLE_NAMES, VIRTUAL_ENVIRONMENT_FILE } from './index.ts';
 
-/** Each round goes one folder deeper. Past this, nothing has been shown. */
+/** Limit on fetch rounds, each one folder deeper. Beyond it, a folder is not proven rebuildable. */
 const MOST_ROUNDS = 64;
 
 /** `entries` needs GNU find. With another it prints nothing, so that nothing is left out. */
@@ -27,7 +27,7 @@ export interface JudgedListing extends Listing {
   rebuildable: Map<string, Rebuildable>;
 }
 
-/** Lists a scope beyond a door. Of a folder that can be shown to come back, only its own files are listed. */
+/** Lists a scope beyond a door. In a folder proven rebuildable, lists only its own files. */
 export async function listJudged(shell: Shell, scope: FilesScope): Promise<JudgedListing> {
   const rebuildable = await rebuildableBeyond(shell, scope);
   const own = [...rebuildable.values()].flatMap((one) => one.own).map((path) => ({ path, recursive: true }));
@@ -39,7 +39,7 @@ export async function listJudged(shell: Shell, scope: FilesScope): Promise<Judge
   return { ...(await list(shell, [...scope.roots, ...own], pruned)), rebuildable };
 }
 
-/** No more than names, times, lock files and records cross the door. */
+/** Only names, times, lock files and installers' records are transferred through the door. */
 async function rebuildableBeyond(shell: Shell, scope: FilesScope): Promise<Map<string, Rebuildable>> {
   const disk = new FetchedDisk(shell);
   const likely = await likelyFolders(shell, scope);

@@ -3,7 +3,7 @@ import { commandLine } from '../../../../shared/shell/quote.ts';
 import { baseName, child, parent } from '../paths.ts';
 import { type Evidence, type Owner, ownPaths, type Rebuildable } from './evidence.ts';
 
-/** With any other name at its top, it may be a project in which `python -m venv .` was run. */
+/** Expected top-level names. With any other, the folder may be a project in which `python -m venv .` was run. */
 const USUAL_NAME = /^(?:bin|lib|lib64|include|share|etc|man|log|tmp|pyvenv\.cfg|CACHEDIR\.TAG|\..*)$/;
 const LOCKS = { 'uv.lock': 'uv sync', 'poetry.lock': 'poetry install', 'Pipfile.lock': 'pipenv sync' };
 

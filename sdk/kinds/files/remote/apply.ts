@@ -30,7 +30,7 @@ const inodeOf = (item: { meta: FileMeta } | undefined): string | undefined => it
 
 /**
  * Writes a batch of changes, which come in key order, over two connections. All content is first sent to temporary
- * names, so nothing is replaced or removed before it is known what the backup can give.
+ * names, so nothing is replaced or removed until it is known what the backup can supply.
  */
 export async function applyRemote(changes: FileChange[], source: Source, door: Door, shell: Shell): Promise<Outcome[]> {
   try {
@@ -103,7 +103,7 @@ class Batch {
     private readonly writers: Awaited<ReturnType<typeof remoteWriters>>,
   ) {}
 
-  /** Whoever wrote the record, nothing is written outside the scope that it shows. */
+  /** Refuses to write outside the record's scope, whoever wrote the record. */
   admits({ key, to }: FileChange): boolean {
     if (depthAt(this.source.scope, key) !== Depth.none && (to?.key ?? key) === key) return true;
     this.outcomes.set(key, { key, status: 'failed', detail: 'it lies outside what the backup was made of' });
@@ -179,7 +179,7 @@ class Batch {
     }
     for (const { key, from, to } of writes.filter(({ key }) => !this.outcomes.has(key))) {
       const folder = (readOnly.has(key) && this.#spareFolder) || parent(key);
-      // A file's other names must change with it, and a program that appends to it must go on.
+      // Write in place if hard links must change too, or a program is appending to the file.
       const inPlace =
         readOnly.has(key) ||
         (from !== undefined && this.writers.of.has(key)) ||
@@ -229,7 +229,7 @@ class Batch {
     const tasks = [...this.#made].map(([key, meta]): Task => ({ key, script: setting(key, meta) }));
     const unlocked: string[] = [];
     for (const { key, from, to } of folders) {
-      // Its mode is no longer what it was, and its time moves with its contents.
+      // The folder was unlocked, so its mode differs, and its time changes with its contents.
       const has = from && isFolder(from) ? { ...from.meta, mode: from.meta.mode | 0o700 } : undefined;
       if (to && isFolder(to))
         tasks.push({ key, script: setting(key, to.meta, has && { ...has, mtime: to.meta.mtime }) });
@@ -240,7 +240,7 @@ class Batch {
     await this.#run(tasks.sort((a, b) => (a.key < b.key ? 1 : -1)));
   }
 
-  /** Removes the temporary files that did not take their place. If the connection is lost, the next undo does. */
+  /** Removes leftover temporary files. If the connection is lost, the next undo removes them. */
   async clearAway(): Promise<void> {
     const lines = [...this.#staged.values()].map(({ path }) =>
       at(path, `! there ${commandLine([local(path)])} || ${commandLine(['rm', '-f', local(path)])}`),
@@ -281,7 +281,7 @@ class Batch {
     return `${link}${rename}${this.#owning(key, to.meta)}`;
   }
 
-  /** Only root's tar gives a file away. Anyone else's file gets their own group, or its folder's. */
+  /** Only root's tar sets a file's owner. For anyone else, the file gets their own group, or its folder's. */
   #owning(key: string, meta: FileMeta): string {
     if (this.#identity?.startsWith('0:')) return '';
     const isOwn = this.#identity === `${meta.uid}:${meta.gid}` ? `[ -G ${quote(local(key))} ] || ` : '';
@@ -309,7 +309,7 @@ class Batch {
     return true;
   }
 
-  /** One round trip. A key that has already gone wrong is passed over. */
+  /** Runs the tasks in one round trip. Skips keys that have already failed. */
   async #run(all: Task[]): Promise<void> {
     const tasks = all.filter(({ key }) => !this.outcomes.has(key));
     if (tasks.length === 0) return;

@@ -67,7 +67,7 @@ export function fileHeader(path: string, { mode, uid, gid, mtime, xattrs }: File
     blockOf({ type: 'ExtendedHeader', path: 'PaxHeader', mode: 0o600, uid: 0, gid: 0, size: records.length }),
     records,
     padding(records.length),
-    // A tar that does not know pax must fail, so the name is one that no file can have.
+    // Use an impossible name, so that a tar without pax support fails.
     blockOf({ type: 'File', path: 'dev/null/pax', mode, uid, gid, size, mtime: whole }),
   ]);
 }

@@ -9,7 +9,7 @@ import { batches, type Shell } from './shell.ts';
 /** One entry beyond the door. It is `hidden` if a folder above it cannot be searched, so that it may not even exist. */
 export interface Listed {
   type: 'file' | 'folder' | 'link' | 'fifo' | 'disk' | 'hidden';
-  /** For an entry that cannot be opened: its mode, owner, group and time, or nothing if there is no `stat`. */
+  /** For an entry that cannot be opened: its mode, owner, group and time, or empty if there is no `stat`. */
   locked?: string;
   /** For a file that is large, or has several names. */
   numbers?: { inode: string; links: number; size: number };
@@ -64,7 +64,7 @@ list() {
   { said=$($how "$@" 2>&1 >&3) || printf '%s\\0' failed "\${said:-find failed}" ''; } 3>&1
 }`;
 
-/** The listing itself shows the first, and an entry that has just gone needs no backup. */
+/** Ignorable errors: the listing itself shows a denied entry, and an entry that just vanished needs no backup. */
 const EXPECTED_ERROR = /(Permission denied|No such file or directory)$/;
 
 /** What is at and below some roots, but not in the `pruned` folders. No content is sent. The shell must have been opened with `LIST`. */

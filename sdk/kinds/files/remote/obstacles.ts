@@ -50,9 +50,9 @@ export function asJudged(key: string, judged: FileItem | undefined): string {
 /** A database and its logs, which are separate files beyond a door, and must be written all together or not at all. */
 export interface Database {
   key: string;
-  /** Those of its files that are to change. */
+  /** The database's files that are to change. */
   changes: FileChange[];
-  /** Fails if it is locked, or if any of its files is not as the changes suppose. */
+  /** A script that fails if the database is locked, or if any of its files is not as the changes expect. */
   script: string;
 }
 
@@ -71,7 +71,7 @@ export async function databasesAmong(
   for (const key of keys) {
     const files = [key, ...LOGS.map((suffix) => key + suffix)];
     const checks = [commandLine(['unlocked', local(key)])];
-    // The log's index holds nothing that lasts.
+    // Skip the log's index, which holds no durable state.
     for (const file of files.filter((one) => !one.endsWith('-shm'))) {
       const change = byKey.get(file);
       const expected = change ? change.from : await saved(file);

@@ -2,9 +2,9 @@ import { commandLine, quote } from '../../../../shared/shell/quote.ts';
 import type { FileMeta } from '../meta.ts';
 import { baseName, parent } from '../paths.ts';
 
-/** What an undo does to single entries beyond the door. Each works by name, in a folder that it reached by no link. */
+/** Undo operations on single entries beyond the door. Each works by name, in a folder reached through no link. */
 
-/** Exit statuses that are more than a failure. */
+/** Exit statuses with a meaning beyond plain failure. */
 export const Status = { done: 0, inTheWay: 71, notEmpty: 72, short: 73, made: 74, readOnly: 75, unlinked: 76 } as const;
 
 export const OPERATIONS = `
@@ -84,7 +84,7 @@ export function setting(path: string, meta: FileMeta, has: Partial<FileMeta> = {
     if (value === has.xattrs?.[key]) continue;
     steps.push(['set_xattr', key, ...(value === undefined ? ['-x', key] : ['-n', key, '-v', `0s${value}`]), name]);
   }
-  // Without its owner a file gets no set-user-id bit. With fewer than five digits GNU chmod keeps a folder's.
+  // If the owner can't be restored, drop the set-user-id bit. Use five digits, or GNU chmod keeps a folder's.
   const modes = [meta.mode, meta.mode & ~0o6000].map((mode) => mode.toString(8).padStart(5, '0'));
   if (meta.type !== 'link' && (ownerChanges || meta.mode !== has.mode)) steps.push(['set_mode', name, ...modes]);
   if (meta.mtime !== has.mtime) steps.push(['set_time', name, ...timesOf(BigInt(meta.mtime))]);

@@ -17,7 +17,7 @@ import { PACK } from './tar.ts';
 
 type Found = Item<FileMeta> | Unread;
 
-/** More than the headers of one member can be. */
+/** Upper bound on the size of one member's headers. */
 const HEADER_BYTES = 128 << 10;
 const TORN = /changed as we read it|File shrank|[Ff]ile truncated|Read error|Input\/output error/;
 
@@ -53,7 +53,7 @@ export async function* readRemote(named: FilesScope, shell: Shell): AsyncIterabl
     }
     const complaints = await shell.fields(String.raw`printf '%s\0' "$said"`);
     const torn = complaints.flatMap((said) => said.split('\n')).filter((line) => TORN.test(line));
-    // It is known only once the content has gone by, so it stands under a key that is last, and that no file has.
+    // Torn files are known only after streaming, so report them under a key that sorts last and that no file has.
     if (torn.length > 0) yield { key: '0', gap: { code: 'unstable', message: torn.join('; '), blocking: true } };
   } finally {
     await shell.close();
@@ -103,7 +103,7 @@ function isOnlyDescribed({ withContent, numbers }: Selected): boolean {
   return !withContent && (numbers?.size ?? 0) >= LARGE_FILE_BYTES;
 }
 
-/** For a large file whose content is not wanted. */
+/** Reads only the header of a large file whose content is not wanted. */
 async function firstHeader(path: string, shell: Shell): Promise<Member | undefined> {
   const script = `cd /; ${commandLine(['pack', `.${path}`])} 2>/dev/null | head -c ${HEADER_BYTES}`;
   const bytes = new Bytes(shell.stream(script));

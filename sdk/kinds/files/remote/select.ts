@@ -80,7 +80,7 @@ export function select(
   return found.sort((a, b) => (a.key < b.key ? -1 : 1));
 }
 
-/** Stands in for the stamp of a file that is left out, until that has been fetched. */
+/** Placeholder for the stamp of a skipped file, until the stamp is fetched. */
 export const STAMP_WANTED = '';
 
 function stampFor({ type }: Listed): string | undefined {

@@ -13,7 +13,7 @@ enter() { cd -P -- "\${1:-/}" 2>/dev/null && [ "$PWD" = "\${1:-/}" ]; }`;
 export class Shell {
   readonly #input = new PassThrough();
   readonly #output: AsyncIterator<Buffer>;
-  /** Ends each script's output. No file can hold it, because it is new. */
+  /** Random end marker for each script's output, so file content can't imitate it. */
   readonly #marker = randomUUID();
 
   private constructor(door: Door) {

@@ -55,7 +55,7 @@ export async function remoteSpellings(shell: Shell, paths: string[]): Promise<Re
     doubted.has(path) ? listings.get(parent(path))?.insteadOf(name) : undefined;
   const of = (path: string): string =>
     path === '/' ? path : child(of(parent(path)), otherName(path, baseName(path)) ?? baseName(path));
-  // A disk that tells spellings apart lists every one that is there.
+  // A case-sensitive disk lists every spelling that exists.
   const folding = [...doubted]
     .filter((path) => [baseName(path), ...otherSpellings(baseName(path))].some((name) => otherName(path, name)))
     .map((path) => child(of(parent(path)), ''));

@@ -13,8 +13,8 @@ export interface Staged {
 }
 
 /**
- * Sends files through the door in one archive. Returns why, for each one that did not arrive whole; what is at its
- * temporary path must then be thrown away.
+ * Sends files through the door in one archive. Returns an error for each file that did not arrive whole, whose
+ * temporary copy must then be discarded.
  */
 export async function stage(files: Staged[], door: Door): Promise<Map<string, string>> {
   const failures = new Map<string, string>();
@@ -26,10 +26,10 @@ export async function stage(files: Staged[], door: Door): Promise<Map<string, st
       const pieces = checked(item, (error) => failures.set(item.key, messageOf(error)));
       for await (const piece of pieces) {
         sent += piece.length;
-        // The pipe may hold a piece for longer than its source does.
+        // Copy the piece: the pipe may hold it after its source has reused the buffer.
         yield Buffer.from(piece);
       }
-      // One damaged file must not cost the others their place in the archive.
+      // Pad a damaged file, so that the rest of the archive stays aligned.
       yield* zeros(size - sent);
       yield padding(size);
     }
@@ -38,12 +38,12 @@ export async function stage(files: Staged[], door: Door): Promise<Map<string, st
 
   if (files.length === 0) return failures;
   const { status, stderr } = await door.run(['sh', '-c', UNPACK], { input: archive() });
-  // Tar does not say reliably which file it could not write, so then none counts.
+  // Tar does not reliably say which file it could not write, so fail them all.
   if (status !== 0) for (const { item } of files) failures.set(item.key, stderr.trim() || `tar exited with ${status}`);
   return failures;
 }
 
-/** Never more than the size that the header promised, and `failed` hears of anything but exactly that. */
+/** Yields at most the size in the header, and calls `failed` if the content is not exactly that size. */
 async function* checked(
   { content }: StoredItem<FileMeta>,
   failed: (error: unknown) => void,

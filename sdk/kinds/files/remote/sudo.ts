@@ -64,7 +64,7 @@ async function readsAll(scope: FilesScope, door: Door): Promise<boolean> {
   return true;
 }
 
-/** Read directly, a database takes in its log. Undo through the door needs the two as they are on the disk. */
+/** A direct read merges a database with its log, but undo through the door needs both as they are on disk. */
 function hasLog(found: Found): boolean {
   return 'content' in found && mayBeDatabase(found.content?.size ?? 0) && logsOf(found.key).length > 0;
 }

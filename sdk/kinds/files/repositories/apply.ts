@@ -29,7 +29,7 @@ export async function applyWithRepositories(changes: FileChange[], door: Door, s
     rest.filter((change) => !first.has(change)),
     source,
   );
-  // `packed-refs` is back by now, if it was gone, and most of these with it.
+  // `packed-refs` has been restored by now, if it was gone, and with it most of these refs.
   const loose = await stillMissing(packedAgain, layout);
   outcomes.push(...(await applyFiles(loose, source)));
 
@@ -64,7 +64,7 @@ export function narrowWithRepositories(scope: FilesScope, keys: string[]): Files
   return { ...rest, roots: [...roots, ...gitDirs], narrowed: true };
 }
 
-/** A repository that the call made goes as a whole, or if it holds later work, stays as a whole. */
+/** Removes a repository that the call made as a whole, or keeps all of it if it holds later work. */
 function removeRepositories(changes: FileChange[], door: Door, scope: FilesScope): [Outcome[], FileChange[]] {
   const leaving = new Set(changes.flatMap(({ key, to }) => (to || depthAt(scope, key) === Depth.none ? [] : key)));
   const settled = new Map<string, Outcome>();
@@ -98,16 +98,16 @@ async function stillMissing(changes: FileChange[], layout: Layout): Promise<File
   return missing;
 }
 
-/** Without its loose file, a ref would still be there if it is packed. */
+/** Removes refs from `packed-refs` too, since deleting the loose file would leave a packed ref in place. */
 function forgetRefs(gitDir: string, names: Set<string>): void {
   unpack(gitDir, names);
   for (const log of Array.from(names, (name) => `${gitDir}/logs/${name}`)) {
-    // A link on the way to it could lead anywhere.
+    // Don't follow a link in the path, which could lead anywhere.
     if (physical(parent(log)) === parent(log)) fs.rmSync(native(log), { force: true });
   }
 }
 
-/** What a restored ref or index points at may have been pruned since the call. The backup has it all the same. */
+/** Restores from the backup any objects that a restored ref or index needs, since they may have been pruned. */
 async function bringObjects(gitDir: string, restored: string[], door: Door, source: Source): Promise<void> {
   const named = restored.flatMap(
     (name) => (name === 'index' ? readIndex(gitDir)?.blobs() : textAt(`${gitDir}/${name}`).match(OBJECT_ID)) ?? [],

@@ -2,14 +2,14 @@ import fs from 'node:fs';
 import { child, native, physical } from '../paths.ts';
 
 /**
- * What a path is to the repository that holds it. `housekeeping` is what git rewrites by the way, and loses nothing
- * by: reflogs, `FETCH_HEAD`, caches. The stash's reflog is the list of stashes, so it counts as a `ref`.
+ * The role of a path in its repository. `housekeeping` is what git rewrites in passing, with no loss: reflogs,
+ * `FETCH_HEAD`, caches. The stash's reflog is the list of stashes, so it counts as a `ref`.
  */
 export type Role = 'object' | 'ref' | 'index' | 'housekeeping';
 
 export interface Part {
   gitDir: string;
-  /** From `gitDir`. */
+  /** The path relative to `gitDir`. */
   name: string;
   role: Role;
 }
@@ -23,12 +23,12 @@ export function isGitDir(folder: string): boolean {
   return has('HEAD') && (has('commondir') || (has('objects') && has('refs')));
 }
 
-/** Tells repositories by what they hold, so a bare one, a submodule's and a worktree's are found under any name. */
+/** Detects repositories by their contents, so a bare one, a submodule's and a worktree's are found under any name. */
 export class Layout {
   readonly #folders = new Map<string, boolean>();
 
   partOf(path: string): Part | undefined {
-    // The search alone is much quicker, and most paths end there.
+    // Fast path: `search` is much quicker, and rules out most paths.
     if (path.search(OWN_NAME) < 0) return undefined;
     for (const { index } of path.matchAll(OWN_NAME)) {
       const [gitDir, name] = [path.slice(0, index), path.slice(index + 1)];

@@ -55,7 +55,7 @@ function asGitSees(item: Item<FileMeta>, part: Part, scope: FilesScope): Item<Fi
   return role === 'object' ? { ...item, meta, incidental: true } : { ...item, meta };
 }
 
-/** It stays the same while a reflog grows. */
+/** The start of a reflog, which stays the same as the reflog grows. */
 function startOf(reflog: string): string {
   const start = Buffer.alloc(REFLOG_START_BYTES);
   try {
@@ -95,7 +95,7 @@ class PackedItems {
     this.#waiting.sort((a, b) => (a.key < b.key ? 1 : -1));
   }
 
-  /** Those that come before a key, or all that are left. One that has this very key gives way to the loose ref. */
+  /** Yields the packed refs before a key, or all remaining ones. A loose ref at that key overrides a packed one. */
   *before(key: string | undefined): Iterable<Item<FileMeta>> {
     for (let next = this.#waiting.at(-1); next && (key === undefined || next.key <= key); next = this.#waiting.at(-1)) {
       this.#waiting.pop();

@@ -8,16 +8,16 @@ import { gitDirOf } from './layout.ts';
 
 const MOST_INDEXES = 32;
 
-/** By the index's stamp. */
+/** Cache of tracked folders, keyed by the index's stamp. */
 const remembered = new Memo<Set<string> | undefined>(MOST_INDEXES);
 
-/** Tells whether git tracks anything in a folder, from the index alone. It is for one walk. */
+/** Tells whether git tracks anything in a folder, from the index alone. Valid for one walk. */
 export class TrackedFolders {
   readonly #above = new Map<string, (folder: string) => boolean>();
 
   constructor(private readonly statRecord: StatRecord | undefined) {}
 
-  /** True, too, if the index cannot be read. */
+  /** Also true if the index cannot be read. */
   has(folder: string): boolean {
     return this.#repositoryAt(parent(folder))(folder);
   }

@@ -8,10 +8,10 @@ import { changedFields } from '../fields.ts';
 import { caveat, type Found, type Parent, type Resource, type Saved, type Service } from '../resource.ts';
 
 const IDS = ['id', '_id', 'uuid'];
-/** What servers set by themselves, in an object's outermost fields. */
+/** Top-level fields that servers set themselves. */
 const SERVERS_OWN =
   /^(?:_?id|uuid|_rev|_?etag|__v|lock_version|_links|self|(?:last_?)?(?:created|updated|modified)(?:_?(?:at|on|time|date))?)$/i;
-/** A write must repeat their present values. */
+/** Revision fields, whose current values a write must repeat. */
 const REVISIONS = /^(?:_rev|_?etag|__v|lock_version)$/i;
 const JSON_TYPE = 'application/json';
 
@@ -153,7 +153,7 @@ function documentOf({ meta: { fields, record } }: Saved, now: JsonObject = {}): 
   return { ...own, ...without(now, (name) => !REVISIONS.test(name)), ...fields };
 }
 
-/** The saved bytes themselves where they say all that is to be said, so that a JSON file keeps its layout. */
+/** Sends the saved bytes unchanged if they need no edit, so that a JSON file keeps its layout. */
 async function requestFor(saved: Saved, now?: JsonObject): Promise<Request> {
   const { content, meta } = saved;
   if (!meta.byFields) return { headers: { 'Content-Type': text(meta.fields.type) }, body: content };

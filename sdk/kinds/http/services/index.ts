@@ -5,7 +5,7 @@ import { forge } from './forge/index.ts';
 import { generic } from './generic.ts';
 import { wordpress } from './wordpress/index.ts';
 
-/** The first that knows an address has it. The last knows every one. */
+/** The first service that recognises an address wins. The last is the fallback for any address. */
 const SERVICES: readonly Service[] = [forge, wordpress, generic];
 
 export async function recognise(target: HttpTarget, api: Api): Promise<Place> {

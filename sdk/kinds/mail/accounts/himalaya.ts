@@ -30,7 +30,7 @@ const Account = z.object({
   }),
 });
 
-/** `found` are the files that an earlier look found, since an undo may run in another environment. */
+/** `found` are the files from an earlier lookup, since an undo may run in another environment. */
 export async function himalayaLogin(
   { files: chosen, name }: Extract<MailAccount, { client: 'himalaya' }>,
   door: Door,

@@ -6,7 +6,7 @@ import type { Login } from './login.ts';
 import { emailMcpLogin, emailsMcpLogin } from './mcp.ts';
 import { syncAccounts, syncLogin } from './sync.ts';
 
-/** A program that keeps mail in step works on all its accounts. Any other client uses one. */
+/** A mail sync program works on all its accounts. Any other client uses one. */
 export async function accountsOf(account: MailAccount, door: Door): Promise<MailAccount[]> {
   const { data } = SyncAccount.safeParse(account);
   return data && data.name === undefined ? syncAccounts(data, door) : [account];

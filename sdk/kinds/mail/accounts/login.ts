@@ -3,7 +3,7 @@ import type { MailServer } from '../../../../shared/kinds/mail/target.ts';
 /** What a client's configuration says of one account. */
 export interface Login {
   server: MailServer;
-  /** Finding it may run a program, so it is asked for only once the server is known to be allowed. */
+  /** Getting the secret may run a program, so call this only once the server is known to be allowed. */
   secret(): Promise<string | undefined>;
   /** The secret is an OAuth token. */
   bearer?: boolean;

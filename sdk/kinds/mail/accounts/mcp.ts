@@ -68,7 +68,7 @@ export async function emailMcpLogin(
   const { host, port, tls, verify_ssl: verify } = account.imap;
   const user = account.username ?? account.email;
   async function inEnvironment(): Promise<string> {
-    // Settings that describe another account by now hold another password.
+    // Ignore settings that now describe another account, since their password is that account's.
     const launches = (await configuredLaunches(origin, door.env)).filter(({ env }) =>
       ['ADDRESS', 'IMAP_HOST'].every((suffix) => env[`MCP_EMAIL_${suffix}`] === given(suffix)),
     );

@@ -4,7 +4,7 @@ import { GapError } from '../../../system/gap-error.ts';
 
 /**
  * The first line that a password command prints. A capture runs before the harness asks for permission, so a file that
- * is not the user's `own`, but that the call chose, may not run what it likes.
+ * the call chose, unlike the user's `own`, may not run an arbitrary command.
  */
 export async function printedSecret(script: string, door: Door, own: boolean): Promise<string> {
   if (!own && !isProducer(script)) {

@@ -1,7 +1,7 @@
 import type { MailServer, SyncClient } from '../../../../shared/kinds/mail/target.ts';
 import { readIni } from '../../common/ini.ts';
 
-/** One IMAP account in a program's configuration. Without a host and a user, it is reached in a way that we cannot follow. */
+/** An IMAP account in a program's configuration. Without a host and a user, its connection method is unsupported. */
 export interface Written extends Partial<MailServer> {
   tls: MailServer['tls'];
   name: string;

@@ -6,7 +6,7 @@ import type { Login } from './login.ts';
 import { printedSecret } from './secret.ts';
 import { SYNC_SETTINGS, type Written } from './sync-settings.ts';
 
-/** `found` is the file that an earlier look found, since an undo may run in another environment. */
+/** `found` is the file from an earlier lookup, since an undo may run in another environment. */
 export async function syncLogin(account: SyncAccount, door: Door, found?: string[]): Promise<Login> {
   const { file, accounts } = await configuration(account, door, found?.[0]);
   const written = accounts.find(({ name }) => name === account.name);

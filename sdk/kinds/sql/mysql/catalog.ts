@@ -5,7 +5,7 @@ import { show, triggers } from './programs.ts';
 import { name } from './spelling.ts';
 
 const ACTIONS: Record<string, ForeignKey['onDelete']> = { CASCADE: 'cascade', 'SET NULL': 'set', 'SET DEFAULT': 'set' };
-/** These keep their rows somewhere else, or keep a history that a backup would not hold. */
+/** Table types that store their rows elsewhere, or keep a history that a backup would not hold. */
 const FOREIGN = /FEDERATED|CONNECT|SPIDER|MRG_|SEQUENCE|VERSIONED/i;
 
 /** The rows of one of the server's own tables that are about this database, by their first cell. */
@@ -108,7 +108,7 @@ async function foreignKeys(session: Session): Promise<{ keys: ForeignKey[]; outs
   return { keys, outside };
 }
 
-/** From each table's own definition, because MySQL caches the number that its catalog shows. */
+/** Reads each counter from its table's definition, because MySQL caches the number that its catalog shows. */
 export async function counters(session: Session, skipped?: (id: string) => void): Promise<Counter[]> {
   const numbered = await about(session, 'columns', ['table_name', 'column_name'], "AND extra LIKE '%auto_increment%'");
   const found: Counter[] = [];

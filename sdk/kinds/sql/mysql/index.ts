@@ -15,7 +15,7 @@ const RESTORING = `SET NAMES utf8mb4, sql_mode = '${SQL_MODE}', time_zone = '+00
 const PATIENCE =
   'SET lock_wait_timeout = 5, innodb_lock_wait_timeout = 5, max_sort_length = 16384, sql_quote_show_create = 1;';
 
-/** An undo unmutes all triggers at its end, so it waits for any other in the same database. */
+/** A lock that serialises undos in one database, since each unmutes all triggers at its end. */
 const ONE_UNDO = "DO GET_LOCK(CONCAT('unregret ', CRC32(COALESCE(DATABASE(), ''))), 600);";
 /** A locking read then keeps others from adding rows too. */
 const REPEATABLE = 'SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ;';

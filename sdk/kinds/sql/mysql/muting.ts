@@ -16,13 +16,13 @@ import {
 import { name } from './spelling.ts';
 
 /**
- * No session can turn a trigger off, and dropping one commits. So its body is put inside a condition that only this
- * session fails. Other sessions fire it as ever, also if the undo is killed before it takes the condition out again.
+ * A session cannot disable a trigger, and dropping one commits. So the body is wrapped in a condition that is false
+ * only in this session. Other sessions still fire it, even if the undo is killed before it removes the condition.
  */
 
 const BODY = /\bFOR\s+EACH\s+ROW\b/i;
 
-/** Returns the names of those that no longer fire in this session. */
+/** Returns the names of the triggers that no longer fire in this session. */
 export async function mute(session: Session, wanted: Trigger[]): Promise<string[]> {
   const token = randomUUID();
   await session.run(`SET @unregret_undo = '${token}';`);
@@ -34,7 +34,7 @@ export async function mute(session: Session, wanted: Trigger[]): Promise<string[
   );
 }
 
-/** Also those that an earlier undo left muted. */
+/** Unmutes all triggers, including those that an earlier undo left muted. */
 export async function unmute(session: Session): Promise<void> {
   await rewrite(
     session,
@@ -53,7 +53,7 @@ function onlyIf(condition: string, text: string): string {
   return ` IF ${condition} THEN${text.slice(startOfBody(text))}\n; END IF`;
 }
 
-/** The triggers of one event are made again together, which keeps their order, or not at all. */
+/** Recreates all triggers of one event together, which preserves their order, or none of them. */
 async function rewrite(
   session: Session,
   isWanted: (trigger: StoredTrigger) => boolean,
@@ -73,9 +73,9 @@ async function rewrite(
       swaps.push(`${removal('trigger', own)}\n${creation({ ...program, text: textOf(program) })}`);
     }
     if (swaps.length < group.length) continue;
-    // Under the lock, if this user may take it, nobody writes between a DROP and its CREATE.
+    // Lock the table, if this user may, so that no write happens between a DROP and its CREATE.
     await failureOf(() => session.run(`LOCK TABLES ${table} WRITE;`));
-    // The client gets both at once, and outlives this process.
+    // Send DROP and CREATE together: the client finishes both even if this process is killed.
     await session.run(`${swaps.join('\n')}\nUNLOCK TABLES;`);
     done.push(...group.map((trigger) => trigger.name));
   }

@@ -6,7 +6,7 @@ import { name, SQL_MODE } from './spelling.ts';
 /** A view, a trigger or another stored program, as the server prints it. */
 export interface Program {
   text: string;
-  /** The `sql_mode` that it was made under. */
+  /** The `sql_mode` under which the program was created. */
   mode: string;
   /** The character set and the collation of the client that made it. */
   client: string[];
@@ -18,14 +18,14 @@ const NAME = '`(?:[^`]|``)*`';
 const DEFINER = new RegExp(`^CREATE (?:ALGORITHM=\\w+ )?(DEFINER=${NAME}(?:@${NAME})?)`, 'm');
 export const REHEARSAL = 'unregret_rehearsal';
 
-/** Empty where this user may not see it, or it is locked or broken. */
+/** Empty if this user may not see the object, or it is locked or broken. */
 export async function show(session: Session, type: string, own: string): Promise<string[]> {
   const showing = session.run(`SHOW CREATE ${type.toUpperCase()} ${name(own)};`, own);
   const [row = []] = await showing.catch((error) => session.recover(error).then(() => []));
   return row;
 }
 
-/** `undefined` where this user may not read it. */
+/** `undefined` if this user may not read the program. */
 export async function programOf(session: Session, type: string, own: string): Promise<Program | undefined> {
   const [mode = '', ...rest] = await show(session, type, own);
   const [text, ...client] = rest.slice(type === 'event' ? 1 : 0);
@@ -54,7 +54,7 @@ export function removal(type: string, own: string): string {
 export interface StoredTrigger extends Trigger {
   /** `BEFORE` or `AFTER`. */
   timing: string;
-  /** As its author wrote it, also while it is muted. */
+  /** The trigger's original definition, even while it is muted. */
   program?: Program;
   muted: boolean;
 }
@@ -85,14 +85,15 @@ export function definerIn(create: string): string {
   return DEFINER.exec(create)?.[1] ?? '';
 }
 
-/** Makes something under a spare name and removes it again. Returns why that failed. */
+/** A trial run: creates an object under a spare name and drops it again. Returns the error, if any. */
 export function tryMaking(session: Session, type: string, create: string): Promise<string | undefined> {
   return failureOf(() => session.run([removal(type, REHEARSAL), create, removal(type, REHEARSAL)].join('\n')));
 }
 
 /**
- * A user may drop what they may not make: what has another definer, and under binary logging any trigger or function.
- * The rules differ by server and version, so the server is asked, with an empty one of the same kind and definer.
+ * A user may be able to drop what they cannot create: an object with another definer, and under binary logging any
+ * trigger or function. The rules differ by server and version, so test with an empty object of the same kind and
+ * definer.
  */
 export async function rehearse(session: Session, { type, create, relation }: Definition): Promise<string | undefined> {
   const loggable = /^\s*(?:DETERMINISTIC|NO SQL|READS SQL DATA)$/m.test(create) ? 'DETERMINISTIC' : '';

@@ -1,11 +1,11 @@
-/** A zero stays a zero, any date that was stored is taken back, and nothing is cut short without an error. */
+/** Keep a zero in an auto-increment column, accept any stored date, and fail instead of truncating. */
 export const SQL_MODE = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,STRICT_ALL_TABLES';
 
 export function name(identifier: string): string {
   return `\`${identifier.replaceAll('`', '``')}\``;
 }
 
-/** Bytes mean the same under every setting. */
+/** Encodes as hex, which means the same under every setting. */
 export function string(text: string): string {
   return `_utf8mb4 X'${Buffer.from(text).toString('hex')}'`;
 }
@@ -21,6 +21,6 @@ export function literal(column: string, type: string): string {
     : type === 'float' || NUMBERS.test(type)
       ? text(type === 'float' ? `${column} + 0e0` : column)
       : `QUOTE(${text(column)})`;
-  // A value too large for the server to spell comes out as NULL, and must not pass for one.
+  // A value too large for the server to quote comes out as NULL, and must not be mistaken for a real NULL.
   return `IF(${column} <=> NULL, 'NULL', COALESCE(${spelled}, '')) COLLATE utf8mb4_bin`;
 }

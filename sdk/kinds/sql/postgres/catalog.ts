@@ -38,7 +38,7 @@ const FOREIGN_KEYS = `WITH ${RELATIONS} SELECT c.path AS child, p.path AS parent
 FROM pg_constraint JOIN relations c ON c.oid = conrelid JOIN relations p ON p.oid = confrelid
 WHERE contype = 'f' AND conparentid = 0`;
 
-/** A rule is a trigger whose body is not read. One that PostgreSQL ships only ever sets a column of its own row. */
+/** A rule counts as a trigger with an unknown body. PostgreSQL's own triggers only set a column of their row. */
 const TRIGGERS = `WITH ${RELATIONS}, firing AS (
   SELECT tgrelid AS relation, 'TRIGGER' AS kind, tgname AS own, tgenabled AS state,
     ARRAY(SELECT event FROM (VALUES (4, 'insert'), (8, 'delete'), (16, 'update'), (32, 'truncate')) AS e (bit, event)

@@ -2,7 +2,7 @@ import type { Definition, Schema, Session } from '../dialect.ts';
 import { idOf } from '../items.ts';
 import { LOCKED, objects, RELATIONS } from './spelling.ts';
 
-/** What an extension made comes back with the extension. */
+/** Excludes objects that belong to an extension, since they are restored with it. */
 const own = (catalog: string, oid: string): string =>
   `NOT EXISTS (SELECT FROM pg_depend WHERE classid = '${catalog}'::regclass AND objid = ${oid} AND deptype = 'e')`;
 
@@ -149,7 +149,7 @@ const QUERIES: Record<string, string> = {
       JOIN relations o ON o.oid = refobjid WHERE ev_class = r.oid AND o.oid <> r.oid) AS reads
     FROM rels r WHERE relkind IN ('v', 'm')`,
 
-  // A partition's come first, and its parent's then adopt them.
+  // A partition's constraints come first, and the parent's then adopt them.
   constraint: `SELECT CASE contype WHEN 'f' THEN 'foreign key' END AS type, path || conname::text AS path, path AS relation, height AS order,
       format('ALTER TABLE %s ADD CONSTRAINT %I %s;', name, conname, ${unlessLocked('r.oid', 'pg_get_constraintdef(c.oid)')}) AS create,
       format('ALTER TABLE %s DROP CONSTRAINT IF EXISTS %I;', name, conname) AS drop
@@ -196,7 +196,7 @@ const QUERIES: Record<string, string> = {
       ) END, 'REPLICA IDENTITY DEFAULT')) AS o (label, given, made, undone)
     WHERE relkind IN ('r', 'p') AND given AND made IS NOT NULL`,
 
-  // Access is never dropped by itself: it goes with its object. A new object may get more by default than it had.
+  // Privileges are never dropped separately from their object. A recreated object may get more by default than it had.
   access: `SELECT lower(class) || path AS path, relation, '' AS drop, (class = 'SEQUENCE')::int AS order, owning || granting AS is,
       concat(owning, revoking, ', ' || (SELECT string_agg(${grantees('defaclacl')}, ', ') FROM pg_default_acl), '; ', granting) AS create,
       concat(owning, revoking, '; ', granting) AS replace, concat(revoking, ', ' || ${grantees('acl')}, ', ' || members, ';') AS clear

@@ -17,7 +17,7 @@ const EXACT = {
 const RESTORING = { ...EXACT, TimeZone: 'UTC', check_function_bodies: 'off', xmloption: 'content' };
 const PATIENCE = { lock_timeout: '5s', idle_in_transaction_session_timeout: '10min', jit: 'off' };
 
-/** As a replica, a session fires no ordinary trigger. Nor would it check a deferrable unique constraint. */
+/** In replica mode a session fires no ordinary trigger, but would also skip checking a deferrable unique constraint. */
 const AS_REPLICA = `DO $$ BEGIN
   IF NOT EXISTS (SELECT FROM pg_constraint WHERE condeferrable AND contype IN ('p', 'u', 'x')) THEN
     SET LOCAL session_replication_role = replica;
@@ -44,7 +44,7 @@ export const postgres: Dialect = {
       mode === 'probe' ? { statement_timeout: '30s' } : { statement_timeout: '10min', TimeZone: 'UTC' };
     return `BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY;\n${setting({ ...EXACT, ...PATIENCE, ...own })}`;
   },
-  // To PostgreSQL a zero means for ever.
+  // PostgreSQL treats a zero timeout as unlimited.
   lockWait: (seconds) => `SET LOCAL lock_timeout = ${Math.max(seconds * 1000, 20)}; SAVEPOINT reading;`,
   recover: 'ROLLBACK TO SAVEPOINT reading;',
   restoring: setting(RESTORING, ''),

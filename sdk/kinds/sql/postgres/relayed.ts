@@ -17,8 +17,8 @@ const ANSWER = /unregret:(\d+):([\da-f]{32}):([\da-f]*):end/;
 const OVERTAKEN = 'other work changed the same rows during the undo';
 
 /**
- * Each query answers with one short-worded value: a count, a digest, and its rows in hex. So no limit on rows cuts it,
- * no server's way of printing changes it, and one that is cut for its length shows that.
+ * Each query returns a single compact value: a count, a digest, and its rows in hex. So a row limit can't truncate it,
+ * a server's formatting can't change it, and truncation by length is detectable.
  */
 const dialect: Dialect = {
   ...postgres,
@@ -47,7 +47,7 @@ export class RelayedSession extends BaseSession<Dialect> {
   readonly #line: ToolLine;
   /** To read: settings. To write: the statements of a PL/pgSQL block. */
   #steps: string[] = [];
-  /** A sequence cannot be taken back, so it is set only at the end. */
+  /** Sequence changes can't be rolled back, so they are made only at the end. */
   readonly #last: string[] = [];
 
   constructor(
@@ -143,7 +143,7 @@ export class RelayedSession extends BaseSession<Dialect> {
     const answer = ANSWER.exec(text)?.slice(1);
     if (answer) return answer;
     if (/unregret:\d+:/.test(text)) throw new GapError('too-large', `${tool} cut its answer short`);
-    // Later lines repeat the statement, with its values.
+    // Keep only the first line: later ones repeat the statement, with its values.
     const message = (/"error": *"((?:[^"\\]|\\.)*)"/.exec(text)?.[1] ?? text).split('\n', 1)[0]?.slice(0, 300) ?? '';
     if (message.includes('lock timeout')) throw new LockError(message);
     throw message.includes(OVERTAKEN) || /timeout|deadlock/.test(message) ? new Error(message) : new SqlError(message);

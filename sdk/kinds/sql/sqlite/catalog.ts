@@ -75,7 +75,7 @@ export async function catalog(session: Session): Promise<Catalog> {
         rowid: type === 'table' && !unnumbered.has(own) && !isKey && !isHidden ? ROWID : undefined,
         otherUnique: indexes.get(own)?.some(([, unique]) => unique === '1'),
         replaces: /\bconflict\s+replace\b/i.test(sql),
-        // SQLite tells only the size of the whole.
+        // An estimate: SQLite reports only the size of the whole database.
         bytes: Number(bytes) / columns.size,
       };
     });
@@ -93,7 +93,7 @@ export async function sizes(session: Session): Promise<Map<string, number>> {
   return new Map(rows.map(([own = '', bytes]) => [idOf([own]), Number(bytes)]));
 }
 
-/** Whether SQLite checks a key is up to each connection, so rows may always have broken it. */
+/** Foreign key enforcement is per connection in SQLite, so existing rows may violate a key. */
 function foreignKey(child: string, parts: string[][], tables: Table[]): ForeignKey[] {
   const [, , above = '', , first, onDelete = '', onUpdate = ''] = parts[0] ?? [];
   const parent = tables.find(({ path }) => path[0]?.toLowerCase() === above.toLowerCase());
@@ -130,7 +130,8 @@ export async function definitions(session: Session): Promise<Schema> {
     if (type !== 'virtual table') {
       return { ...common, create: terminated(sql), drop: `DROP ${type.toUpperCase()} IF EXISTS ${name(own)};` };
     }
-    // Its own statements would make and remove the tables behind it, which are saved like any other.
+    // Edit the schema directly: a virtual table's CREATE and DROP would also affect its shadow tables, which are saved
+    // like any other.
     const editing = (edit: string): string => `PRAGMA writable_schema = ON;\n${edit};\nPRAGMA writable_schema = RESET;`;
     return {
       ...common,

@@ -5,8 +5,8 @@ import { catalog, counters, definitions, sizes } from './catalog.ts';
 import { literal, name, string, tidy } from './spelling.ts';
 
 /**
- * A file that is not there reads as an empty database, and is not made. The last writer to close folds the log into
- * the file, so a reader opens it for reading only if there is a log. Without one, that would leave a new log behind.
+ * A missing file reads as an empty database, and is not created. The last writer to close merges the log into the file,
+ * so open read-only only if there is a log. Without one, a read-only open would leave a new log behind.
  */
 const READER = `f=$1; shift
 [ -e "$f" ] || { d=\${f%/*}; [ -x "\${d:-/}" ] || [ ! -e "$d" ] && exec sqlite3 "$@" :memory:; }
@@ -52,7 +52,7 @@ export const sqlite: Dialect = {
   stamp: (source) => [[`hex(sha3_query(${string(`SELECT * FROM ${source} NOT INDEXED`)}))`], ''],
 };
 
-/** The new table is made under its own name, so that its text is the saved one to the letter. */
+/** Creates the new table under its real name, so that its definition matches the saved text exactly. */
 async function rebuild(session: Session, table: Table, to: Definition): Promise<void> {
   const own = name(table.path[0] as string);
   await session.run(`ALTER TABLE ${own} RENAME TO ${MAKING_WAY};\n${to.create}`);

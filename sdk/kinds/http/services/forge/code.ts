@@ -38,7 +38,7 @@ async function hasWiki(repository: Parent): Promise<boolean> {
   return pages !== undefined;
 }
 
-/** What a branch or a tag points to. Its id is its name, escaped. It is in a repository's bundle, and not listed. */
+/** The target of a branch or a tag, with the escaped name as its id. Not listed, since a repository's bundle has it. */
 export function refs(kind: 'branches' | 'tags'): Resource {
   const space = kind === 'tags' ? 'tags' : 'heads';
   const addressOf = (repository: Parent, id: string, route = 'refs'): string =>

@@ -32,8 +32,8 @@ function addressOf(parent: Parent, id: string): string {
 }
 
 /**
- * What becomes of a public repository's followers when it is deleted or hidden. Only an administrator of Gitea can act
- * for other users, so for anybody else, and on GitHub, a list of them would give nothing back.
+ * The effect on a public repository's followers when it is deleted or hidden. Only a Gitea administrator can act for
+ * other users, so for anybody else, and on GitHub, saving the list would restore nothing.
  */
 export async function followersAtStake(
   api: Api,

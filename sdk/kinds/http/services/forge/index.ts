@@ -11,7 +11,7 @@ const NOT_SAVED =
   'webhooks, keys, collaborators, protections, secrets, CI runs, packages, projects, LFS files, reviews, reactions, ' +
   'the history of issues and features that are switched off are not saved, and stars only for an administrator of Gitea';
 
-/** Gitea and GitHub, told by what the repository's own record looks like. */
+/** Gitea and GitHub, recognised by the shape of the repository's record. */
 export const forge: Service = {
   names: ['gitea', 'github'],
   top: () => repository,

@@ -10,7 +10,7 @@ const MOST_SKIPPED = 100;
 const commentAddress = (comment: Parent): string =>
   `${repositoryOf(comment)}/issues/comments/${comment.path.split('/').at(-1)}`;
 
-/** A whole repository is saved without, for they would take two more requests for each issue. */
+/** Skip issue history when saving a whole repository: it would take two more requests for each issue. */
 const wantsHistory = ({ scope }: Parent): boolean => scope.path.includes('/issues/');
 
 const plainComments = collection('comments', 'body', { note: LOST });
@@ -31,7 +31,7 @@ const comments: Resource = {
     wantsHistory(comment) ? { reactions: await listAll(comment, `${commentAddress(comment)}/reactions`) } : {},
 };
 
-/** Labels, the milestone and people go by name, which outlasts being made again. */
+/** Labels, the milestone and people are identified by name, which survives being recreated. */
 function found(record: JsonObject): Found {
   const names = (list: string, field: string): string[] => objects(record[list]).map((each) => text(each[field]));
   const fields = {
@@ -98,7 +98,7 @@ function noMilestone(parent: Parent): number | null {
 }
 
 interface Membership {
-  /** Narrows the list of issues, which `has` then decides on. */
+  /** A query that pre-filters the issues. `has` makes the final decision. */
   query(owner: JsonObject, gitea: boolean): string;
   has(issue: JsonObject, owner: JsonObject): boolean;
   add(owner: Parent, issue: string): Promise<unknown>;

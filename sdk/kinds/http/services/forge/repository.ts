@@ -9,7 +9,7 @@ import { issues, labels, milestones } from './issues.ts';
 import { apiRoot, collection, isGitea } from './rest.ts';
 import { wikiPages } from './wiki.ts';
 
-/** Those of either service. */
+/** Repository settings of both Gitea and GitHub. */
 const SETTINGS = `name description website homepage private template is_template archived default_branch has_issues has_wiki
   has_pull_requests has_projects has_releases has_packages has_actions has_discussions internal_tracker external_tracker
   external_wiki ignore_whitespace_conflicts allow_merge_commits allow_merge_commit allow_rebase allow_rebase_merge
@@ -36,7 +36,7 @@ const releases: Resource = {
 export const repository: Resource = {
   list: async () => [],
   async get({ api, url, scope }, id) {
-    // It is only the way to something in it, which may be all that the token is good for.
+    // Don't read a repository that is only the parent of the target: the token may lack access to it.
     if ((scope.only && !scope.followers) || scope.path !== `/${id}`) return { id, fields: {} };
     const record = await api.get(`${url}/${id}`);
     const topics = Array.isArray(record?.topics) ? record.topics.map(text).sort() : [];
@@ -57,7 +57,7 @@ export const repository: Resource = {
   async update(present, changed, { meta }) {
     const { api, url, fields } = present;
     const { topics, archived, ...settings } = changed;
-    // Gitea heeds a feature's settings only beside its switch. An archived repository takes no other change.
+    // Gitea applies a feature's settings only when sent with its switch. An archived repository rejects other changes.
     const switches = isGitea(present) ? pick(meta.fields, 'has_issues has_wiki has_pull_requests') : {};
     if (fields.archived) await api.send('PATCH', url, { archived: false });
     if (topics) await api.send('PUT', `${url}/topics`, isGitea(present) ? { topics } : { names: topics });

@@ -16,13 +16,13 @@ export function apiRoot(base: string): string {
   return base.replace(/\/repos\/[^/]+$/, '');
 }
 
-/** Where the pages and the git data are, by the name that the call knows the server by. */
+/** The root URL for pages and git data, under the host name that the call uses. */
 export function webRoot(parent: Parent): string {
   const root = apiRoot(parent.scope.base);
   return /\/api\/v\d$/.test(root) ? root.replace(/\/api\/v\d$/, '') : root.replace('://api.', '://');
 }
 
-/** Each service ignores the other's name for the size of a page. */
+/** Sends both page size parameters, since each service ignores the other's. */
 export function listAll({ api }: Parent, url: string): Promise<JsonObject[]> {
   return api.list(withQuery(url, 'limit=50&per_page=100'));
 }

@@ -1,7 +1,7 @@
 import { pick, text } from '../../../common/json.ts';
 import type { Resource } from '../../resource.ts';
 
-/** One page of Gitea's wiki. A whole repository has them in the wiki's history. */
+/** A page of Gitea's wiki. A backup of a whole repository has the pages in the wiki's history. */
 export const wikiPages: Resource = {
   list: async () => [],
   async get({ api, url }, id) {

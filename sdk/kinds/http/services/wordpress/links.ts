@@ -4,7 +4,7 @@ import { type JsonObject, object, objects, pick, text } from '../../../common/js
 import { Overtaken, type Parent, type Resource } from '../../resource.ts';
 import { ANY_STATUS, found, media, plain, posts, RAW, root, withFile } from './members.ts';
 
-/** The edit that makes an entry refer to its owner again. It throws if the entry was given another since. */
+/** The edit that links an entry to its owner again. Throws if the entry has been given another owner since. */
 type Relink = (now: JsonObject, saved: JsonObject, owner: Parent) => JsonObject;
 
 const HIDDEN = 'post-trashed';

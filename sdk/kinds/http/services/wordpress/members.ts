@@ -28,7 +28,7 @@ export function root({ scope }: Parent): string {
   return scope.base.slice(0, scope.base.lastIndexOf('/'));
 }
 
-/** WordPress refuses to be told what it does not have yet, or to make anything in the trash. */
+/** On creation WordPress rejects an empty author, template or post, and the status `trash`. */
 function creatable(fields: JsonObject): JsonObject {
   const unset = (name: string): boolean => !fields[name];
   const trashed = fields.status === 'trash' ? { status: 'draft' } : {};
@@ -45,7 +45,7 @@ export const plain = {
   async update({ api, url, fields }, changed, { meta }) {
     const { status, ...rest } = changed;
     const trashing = status === 'trash';
-    // The trash gives a post its slug and takes it back. A draft's date is not the published one.
+    // Trashing and untrashing a post change its slug, and a draft's date is not the published one, so send both.
     const along = status && !trashing ? { status, ...pick(meta.fields, 'slug date_gmt') } : {};
     const edit = { ...without(rest, (name) => trashing && name === 'slug'), ...along };
     if (Object.keys(edit).length > 0) await api.send('POST', url, edit);
@@ -86,7 +86,7 @@ const comments: Resource = {
     return { id: text((await api.send('POST', `${root(post)}/comments`, wanted)).id) };
   },
   async update(comment, changed) {
-    // This status is the post's doing, and cannot be set.
+    // This status is derived from the post, and cannot be set.
     const edit = without(changed, (name) => name === 'status' && changed.status === 'post-trashed');
     if (Object.keys(edit).length > 0) await comment.api.send('POST', `${root(comment)}/comments/${comment.id}`, edit);
   },
@@ -97,7 +97,7 @@ export const posts: Resource = {
   ...plain,
   async create(site, saved) {
     const { fields } = saved.meta;
-    // Comments that are to follow need it open. It is closed again when they are there.
+    // Open comments so that the saved ones can be recreated. They are closed again afterwards.
     const open = fields.comment_status ? { comment_status: 'open' } : {};
     const { id } = await plain.create(site, { ...saved, meta: { fields: { ...fields, ...open } } });
     return { id, note: 'comment_status' in fields ? 'its revisions are only in the backup' : undefined };
