@@ -27,7 +27,7 @@ export interface Command<Own extends Options = Options> {
   options?: Own;
   /** The fewest and the most arguments. None by default. */
   args?: [number, number];
-  /** Its arguments are a command, whose own options are not ours. */
+  /** The arguments are another command, whose options we don't parse. */
   takesCommand?: boolean;
   /** Resolves to the exit code, or to nothing for 0. */
   // biome-ignore lint/suspicious/noConfusingVoidType: most commands return nothing

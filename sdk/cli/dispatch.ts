@@ -53,7 +53,7 @@ export async function dispatch(argv: string[], invocation: Invocation): Promise<
     if (isDiskFull(error) || messageOf(error).includes('SQLITE_FULL')) output.warn(DISK_FULL);
     return usage ? EXIT.usage : EXIT.failed;
   } finally {
-    // Whatever goes wrong here, the spool still holds it all.
+    // Ignore errors here: the spool still holds every backup.
     await opened.session?.then((session) => session.end((message) => output.warn(message))).catch(() => {});
   }
 }

@@ -4,7 +4,7 @@ import { askOrStart } from '../resident/connect.ts';
 import { ownFolder } from '../system/home.ts';
 import { type Invocation, readStandardInput } from './invocation.ts';
 
-/** Passes one event to the resident process. If that cannot be had, the call is protected from here. */
+/** Passes one event to the resident process. Falls back to protecting the call in this process. */
 export async function hook(harness: string, invocation: Invocation): Promise<number> {
   const { self, env, cwd } = invocation;
   const event = new TextDecoder().decode(await readStandardInput());

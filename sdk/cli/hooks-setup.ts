@@ -15,7 +15,7 @@ export function siteOf({ self, env, cwd }: Invocation, flags: { project?: boolea
   return { scope, env, cwd, command: throughShim(self), systemRoot: env.UNREGRET_SYSTEM_ROOT || undefined };
 }
 
-/** A site for installing, whose command outlasts upgrades. That may copy the package. */
+/** An install site whose hook command survives upgrades. May copy the package. */
 export function lastingSiteOf(invocation: Invocation, flags?: Parameters<typeof siteOf>[1]): Site {
   return { ...siteOf(invocation, flags), command: throughShim(lasting(invocation.self, invocation.env)) };
 }

@@ -3,13 +3,13 @@ import { realpathSync } from 'node:fs';
 import type { Self } from '../system/processes.ts';
 import { hook } from './hook.ts';
 
-/** The entry point: the one place where the command reads its process. A hook goes straight on, past all the rest. */
+/** The entry point, and the only place where the command reads its process. A hook skips everything else. */
 
 const args = process.argv.slice(2);
 const self: Self = [process.execPath, realpathSync(process.argv[1] as string)];
 const invocation = { self, env: process.env, cwd: currentFolder() };
 
-// A reader such as `head` may leave early.
+// Ignore a closed pipe, as when `head` exits early.
 process.stdout.on('error', () => {});
 
 const status =
@@ -17,7 +17,7 @@ const status =
     ? await hook(args[1], invocation)
     : await command();
 
-// An upload that is still under way has been handed to the resident process, and must not hold this one.
+// Exit explicitly: an unfinished upload has been handed to the resident process, and must not keep this one alive.
 await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
 process.exit(status);
 
@@ -27,7 +27,7 @@ async function command(): Promise<number> {
   return (await import('./dispatch.ts')).dispatch(args, invocation);
 }
 
-/** The folder that a person wants back may be the one that they are standing in. */
+/** Tolerates a deleted working directory, which may be the very folder that the person wants back. */
 function currentFolder(): string {
   try {
     return process.cwd();

@@ -1,13 +1,13 @@
 import { type Activity, activity } from '../vault/activity.ts';
 
-/** Work that is over sooner shows nothing. */
+/** Delay before progress is shown, so that quick work shows none. */
 const QUIET_MILLISECONDS = 1000;
 const REDRAW_MILLISECONDS = 100;
-/** Work that has moved nothing for this long is over. */
+/** Work that has transferred nothing for this long counts as finished. */
 const IDLE_MILLISECONDS = 2000;
 const ERASE_REST_OF_LINE = '\x1b[K';
 
-/** One line on a terminal that counts the bytes of long work. The cursor stays at its start, so output replaces it. */
+/** A terminal line that counts the bytes of long work. The cursor stays at its start, so other output overwrites it. */
 export class Progress {
   readonly #totals = new Map<Activity['verb'], number>();
   readonly #listener = (message: unknown): void => this.#count(message as Activity);

@@ -7,7 +7,7 @@ import { isUpkeepOverdue } from '../core/upkeep/cache.ts';
 import { askOrStart } from '../resident/connect.ts';
 import type { Invocation } from './invocation.ts';
 
-/** A small upload is done before the command ends. A longer one is left to the resident process. */
+/** How long a command waits for its upload. A longer upload is left to the resident process. */
 const UPLOAD_MILLISECONDS = 2000;
 
 /** A command that reads backups can work from what is on the machine, so it does not wait for a service that is down. */

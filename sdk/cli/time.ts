@@ -5,7 +5,7 @@ const AGO =
   /^(\d+(?:\.\d+)?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?)(?: ago)?$/i;
 const DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/i;
 
-/** An ISO date, in local time unless it says otherwise, or how long ago. Nothing that could be read in two ways. */
+/** Parses an ISO date, in local time unless it says otherwise, or a time ago. Rejects ambiguous formats. */
 export function parseTime(flag: string, given: string, now = Date.now()): Date {
   const text = given
     .trim()
@@ -16,7 +16,7 @@ export function parseTime(flag: string, given: string, now = Date.now()): Date {
   if (!Number.isNaN(new Date(then).getTime())) return new Date(then);
   const [, day, time = '00:00', zone = ''] = DATE.exec(text) ?? [];
   const date = new Date(`${day}T${time}${zone.toUpperCase()}`);
-  // JavaScript takes 30 February for a day in March.
+  // Reject an invalid day: JavaScript rolls 30 February over into March.
   if (!Number.isNaN(date.getTime()) && new Date(`${day}T00:00Z`).toISOString().startsWith(`${day}`)) return date;
   throw new UsageError(`--${flag} takes a time such as "2025-03-31 14:05", "2h" or "3 days ago", not "${given}".`);
 }

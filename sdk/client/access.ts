@@ -23,7 +23,7 @@ export interface AuditFilter {
 /** `force` goes ahead even if no admin is left. */
 type Forcible = RequestOptions & { force?: boolean };
 
-/** The methods that say who may use the service, and who did. */
+/** The methods for access control and the audit log. */
 export interface Access {
   tokens: {
     create(token: NewToken, options?: RequestOptions): Promise<IssuedToken>;
@@ -31,7 +31,7 @@ export interface Access {
     list(query?: { member?: string; all?: boolean }, options?: RequestOptions): AsyncGenerator<Token, void>;
     revoke(id: string, options?: Forcible): Promise<Token>;
   };
-  /** These need no token: make the client with `token: null`. */
+  /** These methods need no token: make the client with `token: null`. */
   login: {
     provider(org?: string, options?: RequestOptions): Promise<Provider>;
     exchange(login: NewLogin, options?: RequestOptions): Promise<Login>;

@@ -11,14 +11,14 @@ export interface Operation {
   /** Bytes are sent as they are, and anything else as JSON. */
   body?: unknown;
   headers?: Record<string, string>;
-  /** A second attempt could make a second thing. */
+  /** The request is not idempotent: a retry could create a duplicate. */
   once?: boolean;
 }
 
-/** Gives a token that is good now. It is told of one that the service has just refused, and may then give another. */
+/** Returns a valid token. Is passed one that the service has just refused, and may then return another. */
 export type TokenSource = (refused?: string) => Promise<string>;
 
-/** JSON under `/v1`. The token is here alone, and goes only to the service's own URL. */
+/** The JSON API under `/v1`. Only this class holds the token, and sends it only to the service's own URL. */
 export class Api {
   readonly #transport: Transport;
   readonly #url: string;

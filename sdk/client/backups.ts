@@ -20,7 +20,7 @@ export class Backups {
     this.#api = api;
   }
 
-  /** It is safe to repeat. On `lease-expired`, lease the packs again and repeat it. */
+  /** Idempotent. On `lease-expired`, lease the packs again and retry. */
   commit(backup: NewBackup, options?: RequestOptions): Promise<Backup> {
     return this.#api.call({ method: 'POST', path: '/backups', body: backup }, options);
   }
@@ -48,12 +48,12 @@ export class Backups {
     return this.#api.call({ method: 'POST', path: '/timeline', body: query }, options);
   }
 
-  /** What it saved and why, on the same terms. It is audited. */
+  /** What a backup saved and why, decrypted on the same terms as `timeline`. Audited. */
   open(id: string, options?: RequestOptions): Promise<OpenedBackup> {
     return this.#api.call({ method: 'POST', path: `/backups/${segment(id)}/open` }, options);
   }
 
-  /** Deletes it for good. It fails with `retained` if a hold, a pin or the minimum keeps it. */
+  /** Deletes a backup permanently. Fails with `retained` if a hold, a pin or the minimum retention keeps it. */
   purge(id: string, options?: RequestOptions): Promise<Purged> {
     return this.#api.call({ method: 'DELETE', path: `/backups/${segment(id)}` }, options);
   }

@@ -143,7 +143,7 @@ export class Client {
   };
 
   readonly usage = {
-    /** Pages whose rows add up. */
+    /** Usage in pages. Sum their rows for the totals. */
     list: (options?: RequestOptions): AsyncGenerator<Usage, void> =>
       this.#api.pages({ method: 'GET', path: '/usage' }, options),
 
@@ -161,7 +161,7 @@ export class Client {
 
     list: (options?: RequestOptions): AsyncGenerator<ListedOrg, void> => this.#api.items('/orgs', {}, options),
 
-    /** For an organisation that has lost its own. */
+    /** Issues an admin token, for an organisation that has lost its own. */
     adminToken: (id: string, body: Omit<NewToken, 'role'>, options?: RequestOptions): Promise<IssuedToken> =>
       this.#api.call({ method: 'POST', path: `/orgs/${segment(id)}/tokens`, body, once: true }, options),
 
@@ -198,7 +198,7 @@ export class Client {
     status: (id: string, options?: RequestOptions): Promise<VaultStatus> =>
       this.#api.call({ method: 'GET', path: `/vaults/${segment(id)}/status` }, options),
 
-    /** Purges a member's vaults, a slice for each value taken. Take them all. */
+    /** Purges a member's vaults, one slice for each value yielded. Iterate to the end to finish. */
     purge: (member: string, options?: RequestOptions): AsyncGenerator<Purged, void> =>
       this.#api.pages({ method: 'DELETE', path: '/vaults', query: { member } }, options),
   };

@@ -20,7 +20,7 @@ export class Packs {
     this.#store = store;
   }
 
-  /** Stores a pack. It is safe to repeat. Lease the pack next. */
+  /** Stores a pack. Idempotent. Lease the pack next. */
   async upload(pack: NewPack, bytes: Uint8Array, options?: RequestOptions): Promise<void> {
     if (bytes.length !== pack.size)
       throw new RangeError(`Pack ${pack.id} has ${bytes.length} bytes, not ${pack.size}.`);

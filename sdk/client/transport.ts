@@ -14,10 +14,10 @@ export interface RequestOptions {
 export interface Outgoing {
   method: string;
   url: string;
-  /** Asked for anew at each attempt, and within its time limit, if a function. */
+  /** If a function, it is called again for each attempt, within that attempt's timeout. */
   headers: Record<string, string> | (() => Promise<Record<string, string>>);
   body?: string | Uint8Array;
-  /** A second attempt could make a second thing, so only a 429 is retried. */
+  /** The request is not idempotent, so only a 429 is retried. */
   once?: boolean;
   /** How many bytes of a pack travel, either way. */
   packBytes?: number;
@@ -32,12 +32,12 @@ export interface Reply {
 const SLOWEST_BYTES_A_MILLISECOND = 32;
 const FIRST_BACKOFF = 200;
 const LONGEST_BACKOFF = 5000;
-/** Asked to wait longer than this, the client gives the refusal to its caller. */
+/** If `Retry-After` asks for longer than this, the client returns the error instead of retrying. */
 const LONGEST_RETRY_AFTER = 60_000;
-/** Timers take a longer delay for none. */
+/** The maximum timer delay. A longer one fires immediately. */
 const LONGEST_TIMER = 2 ** 31 - 1;
 
-/** Sends requests until an answer is final. It knows nothing of the token, and follows no redirect. */
+/** Sends requests with retries, until an answer is final. Does not handle the token, and follows no redirect. */
 export class Transport {
   readonly #fetch: Fetch;
   readonly #defaults: RequestOptions;
@@ -103,7 +103,7 @@ async function bodyOf(response: Response): Promise<Uint8Array> {
   return whole;
 }
 
-/** What `work` gives, or nothing once the time has passed. Without work, it is a pause that the signal can end. */
+/** The result of `work`, or `undefined` on timeout. Without `work`, a sleep that the signal can abort. */
 function within<Result>(
   milliseconds: number,
   signal?: AbortSignal,

@@ -7,14 +7,14 @@ import { processLink, processNamespace, socketPath } from '../system/sockets.ts'
 import { build } from '../system/version.ts';
 import type { Envelope, Reply, Request } from './protocol.ts';
 
-/** This file is on every hook's path, so it loads next to nothing. */
+/** Every hook loads this file, so it keeps its imports minimal. */
 
 const POLL_MILLISECONDS = 15;
 const START_MILLISECONDS = 10_000;
-/** A resident process that is working sends a space this often. One that has been silent for longer is stuck. */
+/** Heartbeat interval: a busy resident process sends a space this often. A long silence means that it is stuck. */
 export const PULSE_MILLISECONDS = 1000;
 const SILENCE_MILLISECONDS = 10_000;
-/** It saves about 40 MB, and can only be said at the start. */
+/** This flag saves about 40 MB, and can only be set at startup. */
 const SMALL_HEAP = '--max-semi-space-size=4';
 
 /** `undefined` if no resident process of this build answers. */
@@ -26,12 +26,12 @@ export function ask(env: Env, request: Request): Promise<Reply | undefined> {
     const listener = listenerOn(file);
     socket.setTimeout(SILENCE_MILLISECONDS, () => {
       const read = socket.bytesRead;
-      // It may be this process that stood still, so what has come meanwhile is read first.
+      // This process may be the one that stalled, so first read whatever has arrived meanwhile.
       setImmediate(() => {
         if (socket.bytesRead > read || socket.destroyed) return;
         const answered = parseReply(Buffer.concat(pieces).toString()) !== undefined;
         if (answered || socket.connecting || listener !== listenerOn(file) || !kill(listener)) socket.destroy();
-        // The connection closes when it has gone, and its locks with it.
+        // The connection closes once the killed process has exited and released its locks.
         else setTimeout(() => socket.destroy(), PULSE_MILLISECONDS).unref();
       });
     });
@@ -52,13 +52,13 @@ export async function askOrStart(self: Self, env: Env, request: Request): Promis
 
 async function start([node, script]: Self, env: Env): Promise<boolean> {
   const { spawn } = await import('node:child_process');
-  // The agent's own Node options, such as a debugger or a loader, are not meant for it.
+  // Don't pass on the agent's Node options, such as a debugger or a loader.
   const own = { ...env, UNREGRET_HOME: ownFolder(env), NODE_OPTIONS: undefined };
   const child = spawn(node, [SMALL_HEAP, script, 'resident'], { env: own, cwd: '/', detached: true, stdio: 'ignore' });
   child.on('error', () => {}).unref();
   for (const giveUp = Date.now() + START_MILLISECONDS; Date.now() < giveUp; ) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
-    // It ends at once if another one won the race, which may be listening by now.
+    // The child exits at once if another process won the race, and that one may be listening by now.
     const ended = child.exitCode !== null || child.signalCode !== null || child.pid === undefined;
     if (await ask(env, { type: 'ping' })) return true;
     if (ended) break;
@@ -75,7 +75,7 @@ function listenerOn(socket: string): number | undefined {
   }
 }
 
-/** One that is stuck would cost every hook the same wait, and keep its locks. All that it knows is on the disk. */
+/** Kills a stuck resident process, which would delay every hook and keep its locks. All its state is on disk. */
 function kill(pid: number | undefined): boolean {
   try {
     return pid !== undefined && process.kill(pid, 'SIGKILL');

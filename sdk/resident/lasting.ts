@@ -5,10 +5,10 @@ import { ownFolder } from '../system/home.ts';
 import { ifPresent, makePrivateFolder } from '../system/own-files.ts';
 import type { Self } from '../system/processes.ts';
 
-/** npm may empty this folder of its cache at any time. It holds the package and its dependencies. */
+/** The npx cache folder that holds the package and its dependencies. npm may empty it at any time. */
 const NPX_FOLDER = /^.*\/_npx\/[^/]+(?=\/node_modules\/)/;
 
-/** This program by paths that outlast an upgrade of Node and npm's cache, for an installed hook. */
+/** Paths to this program that survive a Node upgrade and the clearing of npm's cache, for an installed hook. */
 export function lasting([node, script]: Self, env: Env): Self {
   return [lastingNode(node, env), outOfCache(script, env)];
 }
@@ -33,7 +33,7 @@ function outOfCache(script: string, env: Env): string {
   if (cached === undefined) return script;
   const copy = path.join(ownFolder(env), 'program');
   const copied = copy + script.slice(cached.length);
-  // The script names the other files of its build by their hashes.
+  // Comparing the script is enough, since it names the other files of its build by their hashes.
   if (ifPresent(() => fs.readFileSync(copied, 'utf8')) === fs.readFileSync(script, 'utf8')) return copied;
   const partial = `${copy}.partial`;
   fs.rmSync(partial, { recursive: true, force: true });

@@ -1,7 +1,7 @@
 import type { HookReply, HookRequest } from '../integrations/harnesses/harness.ts';
 import type { Env } from '../system/doors/door.ts';
 
-/** One connection carries one request and its reply, each as JSON up to the end of its side. */
+/** Each connection carries one request and its reply, each as JSON terminated by the end of its stream. */
 
 export type Request =
   HookRequest | { type: 'upload' | 'flush'; env: Env; cwd: string } | { type: 'ping' } | { type: 'stop' };
@@ -9,13 +9,13 @@ export type Request =
 export interface Envelope {
   build: string;
   request: Request;
-  /** It comes from shim.pl, which reads no JSON. */
+  /** The request comes from shim.pl, which cannot parse JSON. */
   shim?: true;
 }
 
 export interface Reply {
   pid: number;
-  /** It is of another build, did nothing, and is making way. */
+  /** The resident process is of another build. It did nothing, and is shutting down. */
   stale?: true;
   hook?: HookReply;
   flushed?: boolean;

@@ -18,12 +18,12 @@ import { type Envelope, type Reply, shimReply } from './protocol.ts';
 
 const IDLE_MILLISECONDS = 15 * 60_000;
 const WATCH_MILLISECONDS = 500;
-/** An upload that is cut off goes on from the spool later. */
+/** How long shutdown waits for an upload. An interrupted one resumes from the spool later. */
 const GRACE_MILLISECONDS = 3000;
 
 /**
- * The process that keeps hooks quick and uploads in the background. It holds nothing that is not on the disk, so it may
- * die at any moment. Resolves when it should exit: when told to, when idle, or when its folder is gone.
+ * The process that keeps hooks fast and uploads in the background. All its state is on disk, so it may die at any
+ * moment. Resolves when it should exit: when told to, when idle, or when its folder is gone.
  */
 export async function reside(env: Env, self: Self): Promise<void> {
   const folder = ownFolder(env);
@@ -116,14 +116,14 @@ class Resident {
   async #flush(env: Env, cwd: string): Promise<boolean> {
     try {
       const done = catchUp((await this.#engine.context({ env, cwd })).account).then(() => true);
-      // Like any upload, it does not keep this process from ending.
+      // Like any upload, a flush does not keep this process from exiting.
       return await within(this.#retired.signal, done);
     } catch {
       return false;
     }
   }
 
-  /** Also what resumes after a crash. */
+  /** Starts an upload. This is also how uploads resume after a crash. */
   #upload(env: Env, cwd: string): void {
     this.#engine.context({ env, cwd }).then(
       (context) => this.#engine.uploadSoon(context),
@@ -132,7 +132,7 @@ class Resident {
   }
 }
 
-/** Without either of its links, as on a full disk, hooks are only slower. */
+/** Best effort: if either link is missing, as on a full disk, hooks are only slower. */
 function link(name: string, text: string): void {
   try {
     fs.rmSync(name, { force: true });

@@ -40,7 +40,7 @@ sub ask_resident {
     do { alarm $SILENCE_SECONDS } while sysread $socket, $reply, 1 << 16, length $reply;
   };
   alarm 0;
-  # One that is stuck would cost every hook the same wait. There is something to read if it was this script that stood.
+  # Kill a stuck resident process, which would delay every hook. Unread data means that this script stalled instead.
   vec(my $readable = '', fileno $socket, 1) = 1;
   kill 'KILL', $listener if $silent && !select($readable, undef, undef, 0) && $listener && $listener == listener_on($path);
   $reply =~ /\A *(\d+) (\d+) (\d+)\n(.*)\z/s && length $4 == $2 + $3 or return;

@@ -68,12 +68,12 @@ async function checkService({ account }: Context): Promise<Check[]> {
   ];
 }
 
-/** Not a fault: most people do not want a shared or a large database copied before every test run. */
+/** Not a failure: most people do not want a shared or a large database copied before every test run. */
 async function checkDatabases(context: Context): Promise<Check[]> {
   return (await noteDatabases(context)).map(({ detail }) => ({ name: 'database', ok: true, detail }));
 }
 
-/** Settings that look right prove nothing: some harnesses skip a hook without a word. */
+/** Also checks that the hook has fired, since some harnesses silently skip one whose settings look right. */
 async function checkHarness(harness: Harness, invocation: Invocation, lastFired: string | undefined): Promise<Check[]> {
   const { name } = harness;
   const scopes = [{}, { project: true }, { machine: true }];

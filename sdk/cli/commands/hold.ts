@@ -46,7 +46,7 @@ async function add(client: Client, scope: HoldScope, reason: string | undefined,
   const hold = await client.holds.create({ scope, reason });
   output.result(hold, `Hold ${hold.id} is placed on ${subject(hold)}.`);
   if (!('member' in scope || 'project' in scope)) return;
-  // A misspelt name would otherwise look like protection.
+  // Warn if nothing matches, since a hold on a misspelt name would look like protection.
   for await (const _ of client.backups.list({ ...scope, limit: 1 })) return;
   output.warn(`No backup belongs to ${subject(hold)} yet. Check the name, whose letter case counts.`);
 }

@@ -28,7 +28,7 @@ export default command({
   async run(run) {
     const { env, flags, output } = run;
     const address = chooseAddress(env, flags);
-    // Nothing is saved until the service has accepted the token.
+    // Check the token with the service before saving anything.
     const service = await openService(address, env);
     const org = await service.client.orgs.self({ retries: 1 }).finally(() => service.close());
     const unset = { local: undefined, url: undefined, token: undefined };
@@ -79,7 +79,7 @@ function chooseAddress(env: Env, { local, url, token }: { local?: boolean; url?:
   );
 }
 
-/** One harness's broken settings do not keep the others unprotected. */
+/** Installs into each detected harness. Broken settings in one don't stop the others. */
 async function installFound(invocation: Invocation): Promise<Hooked[]> {
   const hooks: Hooked[] = [];
   for (const [name, load] of Object.entries(HARNESSES)) {

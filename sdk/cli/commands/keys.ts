@@ -53,7 +53,7 @@ export default command({
   },
 });
 
-/** To this custody, or without one to a new key under the custody that there is. */
+/** Changes to this custody, or without one rotates the key under the current custody. */
 async function change(run: KeysRun, custody?: Custody): Promise<number> {
   const { client } = (await run.context()).account.service;
   const [org, kit, newKit] = [await client.orgs.self(), await kitAt(run, run.flags.kit), run.flags['new-kit']];
@@ -86,7 +86,7 @@ async function secret({ env, flags, output }: KeysRun): Promise<number> {
   return EXIT.done;
 }
 
-/** Ends every form with how things stand, as read back from the service and from the kit's file. */
+/** Ends every subcommand with the current status, as read back from the service and from the kit's file. */
 async function report(run: KeysRun, opening: string[], kitFile?: string, outcome?: Outcome): Promise<number> {
   const kit = await kitAt(run, kitFile);
   const { service, vault } = (await run.context()).account;

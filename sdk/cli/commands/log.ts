@@ -38,7 +38,7 @@ export default command({
       return found.sort((a, b) => (a.id < b.id ? 1 : -1)).slice(0, most);
     };
     const changes = await find(true, limit);
-    // No call changed it, but a snapshot may have it all the same.
+    // If no call changed the path, fall back to a snapshot that holds it.
     const logged = changes.length > 0 ? changes : await find(false, 1);
     output.result(logged, () =>
       logged.length === 0

@@ -2,12 +2,12 @@ import type { Client, MemberClient, Token } from '../../client/index.ts';
 import { command } from '../command.ts';
 import { count, size, table, when } from '../output.ts';
 
-/** Every CI job is a client of its own. */
+/** Limit on clients shown for each member, since every CI job counts as a client. */
 const CLIENTS_SHOWN = 5;
 
 interface Listed {
   member: string;
-  /** Those of the tokens that still work. */
+  /** The roles of the tokens that are still valid. */
   roles: Token['role'][];
   /** The latest report first. */
   clients: Omit<MemberClient, 'member'>[];

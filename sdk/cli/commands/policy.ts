@@ -13,7 +13,7 @@ const MOST_EXAMPLES = 10;
 /** What a policy would do to the backups that exist. */
 interface Effect {
   effectiveAt?: string;
-  /** Those that would expire sooner than they do now, and among them those that would go at `effectiveAt`. */
+  /** Backups that would expire sooner than they do now, and among them those that would expire at `effectiveAt`. */
   shortened: number;
   expiring: { backups: number; bytes: number; examples: Shortened[] };
 }

@@ -91,11 +91,11 @@ export default command({
   },
 });
 
-/** Fails before any search if the token could not act on it. What still waits on this machine must not escape. */
+/** Fails before any search if the token can't purge. Uploads the spool first, so waiting backups are purged too. */
 async function prepare(account: Account): Promise<void> {
   if ((await account.service.client.orgs.self()).role !== 'admin')
     throw new Error("Only an admin's token can purge. Nothing was changed.");
-  // A full quota is a reason to purge, and must not stand in the way.
+  // Ignore a full quota, which is itself a reason to purge.
   await flushAccount(account).catch((error) => {
     if (!(error instanceof ServiceError && error.code === 'quota-exceeded')) throw error;
   });
@@ -109,7 +109,7 @@ async function purgeEach(client: Client, chosen: Holder[]): Promise<Outcome> {
     } catch (error) {
       const code = error instanceof ServiceError ? error.code : undefined;
       if (code === 'retained') outcome.kept.push(...keptAmong([await client.backups.get(backup.id)]));
-      // One that has expired since the preview is gone just the same.
+      // Ignore a backup that has expired since the preview.
       else if (code !== 'not-found') throw error;
     }
   }

@@ -82,7 +82,7 @@ async function revoke(
   output: Output,
 ): Promise<void> {
   const theirs = id === undefined ? await gather(tokens, { member }) : [];
-  // The caller's own goes last, for it is needed to revoke the others.
+  // Revoke the caller's own token last, since it is needed to revoke the others.
   theirs.sort((a, b) => Number(a.id === tokenId) - Number(b.id === tokenId));
   const ids = id === undefined ? theirs.map((token) => token.id) : [id.toLowerCase()];
   if (ids.length === 0) throw new Error(`${member} has no token that works. \`unregret token list\` shows who has.`);

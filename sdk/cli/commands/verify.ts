@@ -13,7 +13,7 @@ export default command({
     const [id] = run.args;
     const { output } = run;
     const { account, reading } = await readingContext(run);
-    await account.vault.flush().catch(() => {}); // What cannot be uploaded is checked where it is.
+    await account.vault.flush().catch(() => {}); // Backups that fail to upload are verified in the spool.
     const history = new History(account, reading);
     const verifier = new Verifier(history);
     const damaged: Verified[] = [];
