@@ -31,9 +31,7 @@ export interface Caller {
   /** The folder in which the agent started, if that is not `cwd`. */
   root?: string;
   drivers?: readonly AnyDriver[];
-  /**
-   * Set after the call or for recovery. An unreadable project file then counts as empty: the call may have broken it.
-   */
+  /** Set after the fact. An unreadable project file then counts as empty, since the call may have broken it. */
   recovering?: boolean;
   /** The harness has yet to ask for permission, so the person may still refuse the call. A plan cannot change this. */
   refusable?: boolean;
@@ -99,9 +97,7 @@ export function doorFor(context: Context, { door: hops = [] }: Step, signal?: Ab
   return openDoor({ hops, env: context.env, cwd: context.cwd, signal });
 }
 
-/**
- * Pins a step's door, so that its undo reaches the same place. Throws if settings or approval alone rule the door out.
- */
+/** Pins a step's door, so its undo reaches the same place. Throws if settings or approval alone rule it out. */
 export async function withPinnedDoor(context: Context, step: Step, signal: AbortSignal): Promise<Step> {
   gateFor(context, step)?.admitRoute();
   if (!step.door?.some(({ via }) => via === 'kubectl')) return step;

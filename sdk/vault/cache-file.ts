@@ -39,9 +39,7 @@ export class CacheFile {
     if (this.rows("SELECT 1 FROM pragma_integrity_check(1) WHERE integrity_check <> 'ok'").length > 0) this.clear();
   }
 
-  /**
-   * The `text` column of one row. Fetched as bytes, because the binding aborts the process on text that is not UTF-8.
-   */
+  /** The `text` column of one row. Fetched as bytes, because the binding aborts the process on invalid UTF-8. */
   protected text(sql: string, ...values: Value[]): string | undefined {
     const row = this.#mending(() => this.#statement(sql).get(values) as { text: Uint8Array | null } | undefined);
     return row?.text ? Buffer.from(row.text).toString() : undefined;

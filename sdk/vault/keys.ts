@@ -52,9 +52,7 @@ export class Keys {
     return readDisposable<{ vault?: string }>(this.file)?.vault === this.vault;
   }
 
-  /**
-   * Registers the wrapped vault key with the organisation. Runs before the first commit, so no backup lacks its key.
-   */
+  /** Sends the wrapped vault key to the organisation. Runs before the first commit, so no backup lacks its key. */
   async register(): Promise<void> {
     for (let attempt = 1; !this.#registered; attempt++) {
       const { wrapVaultKey } = await import('../../shared/format/envelope.ts');

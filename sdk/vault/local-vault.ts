@@ -43,10 +43,7 @@ export interface Holdings {
 /** This installation's backups: their key, what waits to be uploaded, and what the service is known to hold. */
 export class LocalVault {
   readonly client: Client;
-  /**
-   * A write-only vault can't read back, so each capture spools its whole structure, and a new cache re-sends
-   * everything.
-   */
+  /** The vault can't be read, so each capture spools its whole structure, and a new cache re-sends everything. */
   readonly writeOnly: boolean;
   readonly keys: Keys;
   readonly spool: Spool;

@@ -2,9 +2,7 @@ import type { Hash } from '../../shared/format/cipher.ts';
 import type { Capture } from '../../shared/format/record.ts';
 import type { Gap } from '../../shared/protocol/gap.ts';
 
-/**
- * Limit on the total size of cached tree nodes: about 150,000 files. The rest of a snapshot takes nearly as much again.
- */
+/** Size limit for all cached tree nodes: about 150,000 files. The rest of a snapshot takes nearly as much again. */
 export const MOST_SNAPSHOT_BYTES = 40 << 20;
 const MOST_SNAPSHOTS = 64;
 

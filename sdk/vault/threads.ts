@@ -22,17 +22,12 @@ export class Threads {
 
   constructor(private readonly cipher: VaultCipher) {}
 
-  /**
-   * Starts a worker. Until then jobs run on the caller's thread, since small jobs finish before a worker could start.
-   */
+  /** Starts a worker. Until then jobs run on the caller's thread, since small jobs finish before a worker starts. */
   start(): void {
     if (this.#threads.length === 0 && existsSync(SCRIPT)) this.#threads.push(new Thread(this.cipher.vaultKey));
   }
 
-  /**
-   * Consumes a parcel. If a worker fails to seal, the job is retried on this thread, which also surfaces the full
-   * error.
-   */
+  /** Consumes a parcel. If a worker fails to seal, retries on this thread, which also surfaces the full error. */
   async run(job: Job): Promise<Parcel> {
     return (await this.#threadFor(job)?.run(job)) ?? runJob(this.cipher, job);
   }

@@ -56,8 +56,7 @@ export async function upload(vault: LocalVault): Promise<void> {
   }
   if (failures.size > 0) throw failures.values().next().value;
   const isDrained = spool.pending().length === 0;
-  // Keep the segments: a record added meanwhile may have its structure in them, and a write-only vault has no other
-  // copy.
+  // Keep the segments: a newer record may have its structure in them, and a write-only vault has no other copy.
   if (vault.writeOnly && !isDrained) return;
   const isIdle = isRestricted && isDrained && !spool.capturing;
   const awaited = isIdle ? await neededByPresumed(vault) : [];
@@ -116,9 +115,7 @@ class Pass {
     this.#leases = new Leases(vault);
   }
 
-  /**
-   * Allows a record's chunks to be uploaded. Without `packs`, skips whatever is below nodes that are already uploaded.
-   */
+  /** Allows a record's chunks to be uploaded. Without `packs`, skips what is below nodes already uploaded. */
   async allow({ part, id, fields }: Pending, packs?: PackReader): Promise<void> {
     const header = await openSealed(this.vault.keys.cipher, part, id, fields.sealed).catch(ignoreDamage);
     if (header === undefined) return;

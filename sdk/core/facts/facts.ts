@@ -35,9 +35,7 @@ const MOST_MATCHES = 10_000;
 const OUTPUT_MILLISECONDS = 5000;
 const OUTPUTS_AT_ONCE = 4;
 
-/**
- * Git settings that stop a read-only command from writing the index or starting a program that the repository names.
- */
+/** Settings that stop read-only git from writing the index or starting a program that the repository names. */
 const GIT_SETTINGS = { 'core.fsmonitor': 'false', 'core.hooksPath': '/dev/null', 'diff.autoRefreshIndex': 'false' };
 const GIT_ENV = {
   GIT_OPTIONAL_LOCKS: '0',

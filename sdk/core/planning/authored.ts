@@ -47,17 +47,14 @@ export class Authored {
   }
 }
 
-/**
- * Undefined if the entries are too many, are unreadable, or include a symbolic or hard link, which may lead anywhere.
- */
+/** Undefined if the entries are too many or unreadable, or include a link of either kind, which may lead anywhere. */
 export function entriesAt(paths: readonly FilePath[]): Entries | undefined {
   const entries: Entries = new Map();
   const visit = (entry: string, recursive: boolean): boolean => {
     const stats = lstatSync(native(entry), { bigint: true, throwIfNoEntry: false });
     if (!stats) return true;
     if (entries.size >= MOST_ENTRIES || !(stats.isDirectory() || (stats.isFile() && stats.nlink === 1n))) return false;
-    // Every write updates a file's ctime. A folder's is not used: it changes with the entries, which have their own
-    // stamps.
+    // Every write updates a file's ctime. A folder's is unused: it follows its entries, which have their own stamps.
     entries.set(
       entry,
       stats.isFile() ? `${stats.ino} ${stats.size} ${stats.ctimeNs}` : `${stats.ino} ${stats.birthtimeNs}`,

@@ -94,7 +94,7 @@ export class Engine {
       const open = calls.take(keyOf(call));
       if (open === undefined) return {};
       if (open.skipped) {
-        // Nothing was saved to compare with, and a call that shows no change would be hidden.
+        // Write no after record: with nothing saved to compare, the call would show no change and be hidden.
         if (open.skipped.claims) new Authored(context.account).claim(open.skipped.claims);
         calls.tidy(open.backup);
         return {};
@@ -117,10 +117,7 @@ export class Engine {
     return this.#inTurn(call, async () => closeRefused(await this.context({ ...caller, recovering: true }), call));
   }
 
-  /**
-   * Handles a user prompt, which ends the session's unanswered calls. `briefing` is for the agent, `message` for the
-   * user.
-   */
+  /** A user prompt ends the session's unanswered calls. `briefing` is for the agent, and `message` for the user. */
   async prompted(caller: Caller, session: string, text: string): Promise<{ briefing?: string; message?: string }> {
     this.#prompts.delete(session);
     this.#prompts.set(session, text.slice(0, LONGEST_PROMPT + 1));

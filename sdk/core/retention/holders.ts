@@ -72,9 +72,7 @@ export async function findHolders(
   return found;
 }
 
-/**
- * Runs `matches` on every item of some backups. Successive snapshots share most nodes, so results are cached by node.
- */
+/** Runs `matches` on every item of some backups. Caches by node, since successive snapshots share most nodes. */
 class Search {
   readonly #firstMatchByNode = new Map<Hash, string | undefined>();
 

@@ -139,9 +139,7 @@ function underOwnPath(found: Item<FileMeta> | Unread, tree: string): Item<FileMe
   return { ...found, key: found.key.slice(tree.length) };
 }
 
-/**
- * Deletes a held folder. Retries after chmod, since a rebuildable folder in it was not checked and may be read-only.
- */
+/** Deletes a held folder. Retries after chmod: a rebuildable folder in it was not checked, and may be read-only. */
 async function discard(folder: string): Promise<void> {
   const remove = (): Promise<void> => fs.promises.rm(folder, { recursive: true, force: true });
   await remove()

@@ -70,7 +70,7 @@ export async function renamable(context: Context, command: string): Promise<Remo
       : await inspect(scope, context, has(/^-[rR]*f/, '--force'));
     return gaps && { scope, gaps, rest: missing.length > 0 ? ['rm', ...options, '--', ...missing] : undefined };
   } catch {
-    return undefined; // Something is not ours to remove. rm will say what.
+    return undefined; // Some entry is not removable. Fall back to rm, which reports it.
   }
 }
 

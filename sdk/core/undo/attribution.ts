@@ -93,7 +93,7 @@ export class Attribution {
           // A snapshot that ran beside this call may have seen what this call named.
           if (!claim || (contested && theirs.step.precaution && !part.step.precaution)) continue;
           if (!sameEntry(part.driver, claim.before, before)) claim.after = before;
-          // Either call may have made the change. Report it here, but leave it to the undo of the call known to have
+          // Either call may have made the change. Report it here, but leave it to the undo of the one known to have
           // run.
           else if (mayBeEither && !this.#undoing.has(other.id)) claim.doubt = 'theirs';
           else explained.add(claim);

@@ -1,10 +1,7 @@
 import type { UndoItem } from './report.ts';
 import type { StoredBackup } from './stored.ts';
 
-/**
- * Undo never runs a plain backup's commands: anyone with the token could have written them, and they overwrite later
- * work.
- */
+/** Undo never runs a plain backup's commands: any token holder can write them, and they overwrite later work. */
 export async function manualItems(backup: StoredBackup): Promise<UndoItem[]> {
   const { id } = backup;
   return (await backup.manifest()).steps.flatMap(({ step: { kind, reason }, capture }, index) => {

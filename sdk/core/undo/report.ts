@@ -67,7 +67,7 @@ export interface UndoReport {
   passedOver?: PassedOver[];
   /** False for a preview. */
   applied: boolean;
-  /** No item is `conflict`, `manual`, `failed` or `lost`. */
+  /** True if no item is `conflict`, `manual`, `failed`, `lost` or `unreadable`. */
   ok: boolean;
   /** The backup of what the undo replaced. Undoing it takes the undo back. */
   undo?: string;

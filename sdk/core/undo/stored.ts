@@ -92,10 +92,7 @@ export class StoredBackup {
     }
   }
 
-  /**
-   * Reads a chunk from the packs that the cache knows, then from this backup's own, then from any later copy in the
-   * vault.
-   */
+  /** Reads a chunk from the packs in the cache, then from this backup's own, then from any later copy in the vault. */
   async readUploaded(hash: Hash, options?: { anew: boolean }): Promise<Uint8Array | undefined> {
     const read = (): Promise<Uint8Array | undefined> => this.packs.read(hash, options);
     const known = await read();

@@ -90,9 +90,7 @@ export class Background {
     return this.#timers.size + this.#running.size === 0;
   }
 
-  /**
-   * Schedules an upload, with retries. Only the first attempt keeps the process alive; the spool persists after exit.
-   */
+  /** Schedules an upload, with retries. Only the first attempt keeps the process alive; the spool survives exit. */
   upload(account: Account, failures = 0): void {
     // Never postpone a scheduled first attempt, or a steady stream of calls would starve it.
     const due = this.#timers.get(account);

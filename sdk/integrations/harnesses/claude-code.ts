@@ -53,8 +53,7 @@ export const claudeCode: Harness = {
   canRewrite: true,
   serial: true,
 
-  // Detect the sender from the event, not the environment: a Claude Code started by another harness inherits its
-  // variables.
+  // Go by the event, not the environment: a Claude Code started by another harness inherits its variables.
   sender(payload) {
     const event = fieldsOf(payload);
     if ('cursor_version' in event) return 'cursor';

@@ -81,9 +81,7 @@ export function apply(ctx) {
 }
 `;
 
-/**
- * The minimal preset's `bash` keeps its folder between calls. It takes only a command, while the usual one takes more.
- */
+/** The minimal preset's `bash` keeps its folder between calls. It takes only a command; the usual one takes more. */
 const PersistentBash = z.object({ tool_name: z.literal('bash'), tool_input: z.strictObject({ command: z.string() }) });
 
 const OurPatch = z.object({ insert: z.tuple([z.object({ id: z.literal('unregret') })]) });

@@ -12,9 +12,7 @@ import type { CallGuardOptions } from './session.ts';
 import { type Sighting, Sightings } from './sightings.ts';
 import { supersede } from './supersede.ts';
 
-/**
- * `after` is awaited before a call's answer is forwarded. If `failure` then returns text, the answer becomes an error.
- */
+/** `after` is awaited before a call's answer is forwarded. Any text from `failure` then makes it an error. */
 export interface Cleared {
   after?(): Promise<unknown>;
   failure?(): string | undefined;

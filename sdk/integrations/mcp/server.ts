@@ -33,9 +33,7 @@ export interface ServerOptions {
   session: string;
 }
 
-/**
- * Lets an agent undo its own session's changes. No tool accepts a session, or a consent that only a person may give.
- */
+/** Lets an agent undo its own session's changes. No tool accepts a session, or consent that only a person may give. */
 export function createServer({ engine, caller, session: fallback }: ServerOptions): {
   server: McpServer;
   idle(): Promise<void>;

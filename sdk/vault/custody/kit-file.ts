@@ -46,9 +46,7 @@ export async function readKit(file: string): Promise<Kit> {
   return new Kit(file, await Promise.all([...seeds.values()].map((seed) => KitKey.from(seed))));
 }
 
-/**
- * Writes a kit, never overwriting a file. Returns the kit as read back from disk, so only a stored kit is ever used.
- */
+/** Writes a kit, never overwriting a file. Returns it as read back from disk, so only a stored kit is ever used. */
 export async function writeKit(file: string, org: Pick<Org, 'id' | 'name'>, keys: readonly KitKey[]): Promise<Kit> {
   try {
     // Write in place: the file systems of USB sticks lack hard links.

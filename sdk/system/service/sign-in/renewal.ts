@@ -11,9 +11,7 @@ import { fetchFor } from '../proxy.ts';
 import { idTokenOf, type Job } from './job.ts';
 import { forgetOldJobs, fromLogin, plainUrl, readSaved, type Saved, save } from './saved.ts';
 
-/**
- * Fractions of a token's lifetime: after `renew` it is renewed in the background, and after `retire` it is not sent.
- */
+/** Fractions of a token's life: after `renew` it is renewed in the background, and after `retire` it is not sent. */
 const AGE = { renew: 0.5, retire: 0.98 };
 const EXCHANGE = { timeout: 8000, retries: 1 };
 const LOCK_MILLISECONDS = 30_000;
@@ -49,9 +47,7 @@ export class Renewal {
     return saved.token;
   };
 
-  /**
-   * Waits briefly for a renewal. Exiting between using a refresh token and saving the next would sign the person out.
-   */
+  /** Waits briefly for a renewal. Exiting between using a refresh token and saving the next signs the person out. */
   async close(): Promise<void> {
     await Promise.race([this.#running?.catch(() => {}), sleep(CLOSE_MILLISECONDS, undefined, { ref: false })]);
   }
