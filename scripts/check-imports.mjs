@@ -1,5 +1,5 @@
 // Checks that imports point down the layers and form no circle, and that only entry points read the process.
-// docs/architecture.md has the reasons.
+// docs/internals/architecture.md has the reasons.
 import { readdirSync, readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import path from 'node:path';

@@ -20,7 +20,7 @@ import type {
   VaultRecord,
 } from './rows.ts';
 
-// Every stored key is made here, and listed in docs/api.md. All that an organisation owns starts with its id, which
+// Every stored key is made here, and listed in docs/reference/api.md. All that an organisation owns starts with its id, which
 // comes from the caller's token and never from the request.
 
 /** An index row, whose sort key is a record's id. It is written before that record, and valid only if that exists. */

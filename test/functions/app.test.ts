@@ -94,7 +94,7 @@ test('the OpenAPI document has every route, and no reference in it dangles', asy
 });
 
 test('the manual lists every route and every problem', () => {
-  const manual = readFileSync(new URL('../../docs/api.md', import.meta.url), 'utf8');
+  const manual = readFileSync(new URL('../../docs/reference/api.md', import.meta.url), 'utf8');
   for (const { method, path, access } of ROUTES)
     expect(manual).toContain(`\`${method.toUpperCase()} ${path}\` | ${access} |`);
   for (const [code, { status }] of Object.entries(PROBLEMS)) expect(manual).toContain(`| ${status} | \`${code}\` |`);

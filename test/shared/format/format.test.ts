@@ -19,7 +19,7 @@ const { backup, after, packs } = JSON.parse(fixture('records.json').toString());
 const LONG = 'unregret\n'.repeat(600_000).slice(0, 5_000_000);
 
 describe('the stored fixture', () => {
-  it('opens with nothing but docs/format.md and a crypto library', () => {
+  it('opens with nothing but docs/internals/format.md and a crypto library', () => {
     const hmac = (key: Buffer, text: string) => createHmac('sha256', key).update(text).digest();
     const vaultKey = Buffer.from(JSON.parse(fixture('vault.json').toString()).key, 'base64');
     const key = (purpose: string) => hmac(vaultKey, `unregret/1/${purpose}`);

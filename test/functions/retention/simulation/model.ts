@@ -17,7 +17,7 @@ export interface Modelled {
   promises: Set<string>;
 }
 
-/** What docs/retention.md promises, said again without the service's code: which backups must be readable. */
+/** What docs/guides/retention.md promises, said again without the service's code: which backups must be readable. */
 export class Model {
   readonly live = new Map<string, Modelled>();
   readonly holds = new Map<string, { scope: object; until: number }>();
