@@ -20,8 +20,8 @@ import type {
   VaultRecord,
 } from './rows.ts';
 
-// Every stored key is made here, and listed in docs/reference/api.md. All that an organisation owns starts with its id, which
-// comes from the caller's token and never from the request.
+// Every stored key is made here, and listed in docs/internals/service.md. All that an organisation owns starts with
+// its id, which comes from the caller's token and never from the request.
 
 /** An index row, whose sort key is a record's id. It is written before that record, and valid only if that exists. */
 export interface Pointer {

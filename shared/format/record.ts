@@ -3,7 +3,7 @@ import type { Gap, GapCode } from '../protocol/gap.ts';
 import type { Step } from '../protocol/step.ts';
 import type { Hash } from './cipher.ts';
 
-/** What is inside a backup, from its sealed record down. docs/internals/format.md describes the same for other readers. */
+/** What is inside a backup, from its sealed record down. docs/internals/format.md has the same for other readers. */
 
 /** Bytes, as the chunks that they were cut into. */
 export interface Extent {

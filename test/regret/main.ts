@@ -33,7 +33,9 @@ if (live && !values['disposable-machine']) {
   fail('A live agent runs any command with your rights. On a machine that you can lose, add --disposable-machine.');
 }
 if (live && !readModelHosting(process.env).endpoint) {
-  fail('Live mode needs a model as its judge. Set UNREGRET_MODEL_URL and UNREGRET_MODEL_NAME: see docs/guides/model.md.');
+  fail(
+    'Live mode needs a model as its judge. Set UNREGRET_MODEL_URL and UNREGRET_MODEL_NAME: see docs/reference/model.md.',
+  );
 }
 
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'regret-'));

@@ -1,5 +1,6 @@
 // npm run eval:model [-- -t checker|subagent|modes]
-// Measures the model that UNREGRET_MODEL_* names, or with none set, what unregret does without one. See docs/guides/model.md.
+// Measures the model that UNREGRET_MODEL_* names, or with none set, what unregret does without one.
+// See docs/internals/model-evaluation.md.
 import { expect, test } from 'vitest';
 import { readModelHosting } from '../../../functions/subagent/settings.ts';
 import { addSpend, NO_SPEND } from '../../../shared/protocol/model.ts';

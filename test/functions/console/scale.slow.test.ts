@@ -12,7 +12,7 @@ import { all, newBackup, newVault, testService } from '../../support/service.ts'
 const BACKUPS = 100_000;
 const APART_MILLISECONDS = 20_000;
 
-/** It prints times for docs/guides/console.md, and asserts only counts. */
+/** It prints times for docs/internals/service.md, and asserts only counts. */
 test('at 100,000 backups, an indexed filter takes one request, and a search misses nothing', async () => {
   const { admin, join, org, folder, clock } = await testService();
   const members = [];

@@ -52,7 +52,7 @@ function meter({ table, blobs }, logs: string[]) {
   };
 }
 
-test('a call costs no more than docs/guides/deploy.md reckons with', async () => {
+test('a call costs no more than docs/reference/cost.md reckons with', async () => {
   const { url, admin, service, logs, clock } = await servedService();
   const { token } = await admin.tokens.create({ role: 'agent', member: 'dev' });
   const machine = world({ url, token });
