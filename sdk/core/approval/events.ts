@@ -21,6 +21,13 @@ export function isRefusable(payload: unknown, env: Env): boolean {
 
 /** Whether a post hook's event proves that the call was allowed to run. */
 export function provesRun(harness: string, payload: unknown): boolean {
-  const { hook_event_name, event_type } = Object(payload);
-  return SENT_IF_RUN[harness]?.includes(hook_event_name ?? event_type) ?? false;
+  const { hook_event_name, event_type, toolResult } = Object(payload);
+  // Copilot's own events have no name. Only its post event holds a result.
+  const event = hook_event_name ?? event_type ?? (toolResult?.resultType === 'success' && 'PostToolUse');
+  return SENT_IF_RUN[harness]?.includes(event) ?? false;
+}
+
+/** Whether a post hook's event may follow a call that was refused. Our plug-ins say `succeeded` of one that was not. */
+export function mayFollowRefusal(harness: string, payload: unknown): boolean {
+  return !provesRun(harness, payload) && Object(payload).succeeded !== true;
 }

@@ -29,6 +29,14 @@ export interface CallOptions extends Pick<BeforeOptions, 'plan'> {
   serial?: boolean;
 }
 
+/** What a harness tells about a call that is over. */
+export interface CallReport {
+  /** How long the call itself ran, in milliseconds. */
+  lasted?: number;
+  /** The harness reports a refused call in the same way. */
+  mayBeRefused?: boolean;
+}
+
 /** What reading the state after a call showed. */
 export interface Aftermath {
   /** How many items the call changed, if it had a backup and that could be told. */
@@ -83,8 +91,7 @@ export class Engine {
     return { ...protection, ...masked, gaps: maskGaps(gaps, call, caller.env) };
   }
 
-  /** `lasted` is how long the call itself ran, in milliseconds, if the harness tells. */
-  async after(caller: Caller, given: ToolCall, lasted?: number): Promise<Aftermath> {
+  async after(caller: Caller, given: ToolCall, { lasted, mayBeRefused }: CallReport = {}): Promise<Aftermath> {
     const began = lasted === undefined ? undefined : Date.now() - lasted;
     const call = parse(ToolCall, given, 'The call');
     if (isProvablyReadOnly(call, caller.env)) return {};
@@ -103,7 +110,7 @@ export class Engine {
         call.background || open.background || (call.tool === 'shell' && leavesJobs(String(call.input.command)));
       if (ongoing) calls.linger(open);
       const deadline = Date.now() + context.settings.deadlineSeconds * 1000;
-      const read = recordAfter(context, open, { deadline, began, ongoing });
+      const read = recordAfter(context, open, { deadline, began, ongoing, unreported: open.stopped && mayBeRefused });
       const { header, fields } = await read.finally(() => this.uploadSoon(context));
       if (open.lesson?.steps.some((at) => header.steps[at]?.changed))
         this.#background.learn(context, open.lesson.continuation);

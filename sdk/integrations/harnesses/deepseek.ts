@@ -55,8 +55,8 @@ const about = (hook_event_name, agent) => {
   return { hook_event_name, session_id: id, cwd };
 };
 
-const report = (event, { agent, callId, name, arguments: input }) =>
-  hook(() => ({ ...about(event, agent), tool_use_id: callId, tool_name: name, tool_input: input }));
+const report = (event, { agent, callId, name, arguments: input }, succeeded) =>
+  hook(() => ({ ...about(event, agent), tool_use_id: callId, tool_name: name, tool_input: input, succeeded }));
 
 export const name = 'unregret';
 
@@ -68,8 +68,8 @@ export function apply(ctx) {
     const ours = await report('tools/pre-execute', exec);
     return ours.kind ? ours : theirs;
   });
-  ctx.on('tools/post-execute', async (exec, _result, next) => {
-    await report('tools/post-execute', exec);
+  ctx.on('tools/post-execute', async (exec, result, next) => {
+    await report('tools/post-execute', exec, !result.isError);
     return next();
   });
   ctx.on('agent/pre-step', async ({ agent, messages }, next) => {

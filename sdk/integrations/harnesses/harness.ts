@@ -9,7 +9,8 @@ export type HookEvent =
   | {
       type: 'after';
       call: ToolCall;
-      shell?: PersistentShell /** In milliseconds, less any wait for permission. */;
+      shell?: PersistentShell;
+      /** In milliseconds, less any wait for permission. */
       lasted?: number;
     }
   /** A user prompt. Any call of this session that has not reported back never will. */

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import type { ToolCall } from '../../../shared/protocol/call.ts';
 import { InvalidInput } from '../../../shared/protocol/parse.ts';
 import { commandLine } from '../../../shared/shell/quote.ts';
-import { isRefusable, provesRun } from '../../core/approval/events.ts';
+import { isRefusable, mayFollowRefusal, provesRun } from '../../core/approval/events.ts';
 import { noteRun } from '../../core/approval/ran.ts';
 import type { Caller } from '../../core/context.ts';
 import { meansSameInBash } from '../../core/facts/agent-shell.ts';
@@ -78,7 +78,8 @@ export class Hooks {
       if (event.call.tool === 'mcp') new Sightings(env).forget(event.call);
       if (provesRun(harness.name, payload)) await noteRun(event.call, env).catch(() => {});
       const call = event.shell ? await inItsFolder(event, env) : event.call;
-      const { message } = await this.engine.after({ env, cwd: event.call.cwd }, call, event.lasted);
+      const report = { lasted: event.lasted, mayBeRefused: mayFollowRefusal(harness.name, payload) };
+      const { message } = await this.engine.after({ env, cwd: event.call.cwd }, call, report);
       if (message) return { action: 'warn', message };
     }
     if (event.type === 'prompt') {

@@ -74,6 +74,7 @@ export default {
         tool_name: event.toolName,
         tool_input: event.params,
         tool_response: { status: event.result?.details?.status },
+        succeeded: event.result && !event.error && event.result.details?.status !== 'blocked',
       }));
     // OpenClaw does not wait for the hook after a call, so the next call has to.
     let settled = Promise.resolve();

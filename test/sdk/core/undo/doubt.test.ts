@@ -145,7 +145,7 @@ it('does not overwrite what the person saved while the call waited for permissio
   const now = vi.spyOn(Date, 'now').mockReturnValue(Date.now() - 60_000);
   await guard.before(here, call).finally(() => now.mockRestore());
   here.sh(`echo mine | tee a new; touch -d '30 seconds ago' a new; echo agent | tee b made`);
-  await guard.after(here, call, 50);
+  await guard.after(here, call, { lasted: 50 });
   expect(endings(await here.guard.undo({ yes: true }))).toEqual(['a conflict', 'b exact', 'made exact', 'new kept']);
 });
 

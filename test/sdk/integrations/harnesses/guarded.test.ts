@@ -140,6 +140,22 @@ describe.each(Object.keys(HARNESSES))('%s', async (name) => {
   });
 });
 
+it.each([
+  ['hermes', {}, undefined],
+  ['deepseek', { succeeded: false }, undefined],
+  ['openclaw', { succeeded: false }, undefined],
+  ['deepseek', { succeeded: true }, true],
+  ['claude-code', {}, true],
+  ['copilot', {}, true],
+])('takes a stopped call for run only if the report proves it: %s, %o', async (name, outcome, ranAnyway) => {
+  const { world, speaker, tell, newest } = sessionOf(name);
+  const { before, after } = speaker.shell(`rm -r ${world.env.UNREGRET_HOME} keep.txt`);
+  await tell(before);
+  await tell({ ...after, ...outcome });
+  const record = await newest();
+  expect([record.stopped, record.after.ranAnyway]).toEqual([true, ranAnyway]);
+});
+
 it("backs up once a call for which Copilot runs its own hook and Claude Code's", async () => {
   const { world, speaker, send, tell, changes } = sessionOf('copilot');
   const own = speaker.shell('rm draft.txt');
