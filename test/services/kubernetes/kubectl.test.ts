@@ -133,7 +133,7 @@ describe.skipIf(!hasKubernetes)('kubectl', () => {
     const before = here.sh(showing('deployments'));
     const command = 'kubectl --context guest delete deploy web --cascade=foreground --wait=false';
     expect(await here.call(command)).toMatchObject({
-      action: 'pass',
+      action: 'warn',
       coverage: 'partial',
       gaps: [{ code: 'unreadable' }],
     });
