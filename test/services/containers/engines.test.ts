@@ -187,7 +187,7 @@ describe.skipIf(!podman || !dockerd)("Podman behind Docker's client", () => {
   it('brings the files of a volume back, and says that their owners are lost', async () => {
     const here = start();
     here.sh(fill('pgdata'));
-    expect(await here.call('docker volume rm pgdata')).toMatchObject({ action: 'pass', coverage: 'partial' });
+    expect(await here.call('docker volume rm pgdata')).toMatchObject({ action: 'warn', coverage: 'partial' });
     expect(await statuses(here)).toEqual({ 'volume pgdata': 'recreated' });
     expect(here.sh(inVolume('pgdata', 'cat /data/d/f'))).toBe('one\n');
   });
