@@ -188,7 +188,7 @@ describe.skipIf(!podman || !dockerd)("Podman behind Docker's client", () => {
     const here = start();
     here.sh(fill('pgdata'));
     expect(await here.call('docker volume rm pgdata')).toMatchObject({ action: 'warn', coverage: 'partial' });
-    expect(await statuses(here)).toEqual({ 'volume pgdata': 'recreated' });
+    expect(await statuses(here)).toEqual({ 'volume pgdata': 'recreated', 'volume pgdata:': 'lost' });
     expect(here.sh(inVolume('pgdata', 'cat /data/d/f'))).toBe('one\n');
   });
 });

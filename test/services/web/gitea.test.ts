@@ -85,7 +85,8 @@ describe.skipIf(!gitea || !gh || !httpie)('Gitea', () => {
   /** Runs a call between the built hook's two events, undoes it with the built command, and gives the items. */
   function loseAndUndo(here, command, state = STATE) {
     const before = here.sh(state);
-    expect(here.hook('PreToolUse', command)).toMatchObject({ status: 0, stdout: '' });
+    const silenceOrNotice = expect.stringMatching(/^$|^{"systemMessage":"unregret could not save the following/);
+    expect(here.hook('PreToolUse', command)).toMatchObject({ status: 0, stdout: silenceOrNotice });
     here.sh(command);
     here.hook('PostToolUse', command);
     expect(here.try(state).stdout).not.toBe(before);

@@ -90,7 +90,8 @@ describe.skipIf(!wordpress)('WordPress', () => {
     const here = given(world(), fields);
     const before = here.sh(STATE);
     expect(JSON.parse(before.split('\n')[0])[1]).toBe(CONTENT);
-    expect(here.hook('PreToolUse', command)).toMatchObject({ status: 0, stdout: '' });
+    const stdout = command.includes('DELETE') ? expect.stringMatching(/^{"systemMessage":.*custom fields/) : '';
+    expect(here.hook('PreToolUse', command)).toMatchObject({ status: 0, stdout });
     here.sh(command);
     here.hook('PostToolUse', command);
     expect(here.sh(STATE)).not.toBe(before);
