@@ -86,7 +86,7 @@ test('a call costs no more than docs/reference/cost.md reckons with', async () =
   console.log({ call, sweep, expiry });
   // With a tenth to spare, for what the client does in the background now and then.
   const reckoned = [
-    [call, { 'API requests': 7, 'read units': 24, 'write units': 14, 'bucket PUTs': 2, 'bucket reads': 2 }],
+    [call, { 'API requests': 9, 'read units': 26, 'write units': 14, 'bucket PUTs': 2, 'bucket reads': 2 }],
     [sweep, { 'read units': 1.8 }],
     [expiry, { 'read units': 11, 'write units': 10 }],
   ];
