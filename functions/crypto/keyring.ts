@@ -7,7 +7,7 @@ type Purpose = keyof typeof PURPOSES;
 
 const encoder = new TextEncoder();
 
-/** One key per purpose, derived from the master secret. Everything signed or wrapped carries the secret's id. */
+/** The keyring derives a key per purpose from the master secret. All that it signs or wraps carries the secret's id. */
 export class Keyring {
   private constructor(
     readonly id: string,

@@ -18,7 +18,7 @@ export interface Exchange<Who extends Access, Params, Query, Body> {
   headers: Headers;
 }
 
-/** One API operation. Both the app's handler and the OpenAPI document are derived from this definition. */
+/** A route defines an API operation. Both the app's handler and the OpenAPI document are derived from it. */
 export interface Route<
   Who extends Access = Access,
   Params = unknown,

@@ -31,7 +31,7 @@ export interface Access {
     list(query?: { member?: string; all?: boolean }, options?: RequestOptions): AsyncGenerator<Token, void>;
     revoke(id: string, options?: Forcible): Promise<Token>;
   };
-  /** These methods need no token: make the client with `token: null`. */
+  /** The login methods need no token: make the client with `token: null`. */
   login: {
     provider(org?: string, options?: RequestOptions): Promise<Provider>;
     exchange(login: NewLogin, options?: RequestOptions): Promise<Login>;

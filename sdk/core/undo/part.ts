@@ -31,7 +31,7 @@ export interface Change extends Claim {
   agreed?: boolean;
 }
 
-/** One step of one backup, and the items of it that an undo is about. */
+/** A part of an undo: a step of a backup, with those of its items that the undo covers. */
 export class Part {
   changes: Change[] = [];
   /** Unsaved state that has changed since a call whose end was not seen. */

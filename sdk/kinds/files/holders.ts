@@ -15,7 +15,7 @@ export interface Holder {
   access: 'read' | 'append' | 'update';
 }
 
-/** One descriptor of some process. */
+/** A file descriptor that a process holds open. */
 export interface Descriptor {
   /** The path as that process sees it, which in a container differs from ours. */
   path: string;

@@ -89,7 +89,7 @@ export class Mirror {
   }
 }
 
-/** These variables replace every configuration file, so that no address is rewritten and no header sent twice. */
+/** Git settings as variables that replace every configuration file, so no address is rewritten or header doubled. */
 function settingsAsEnv(settings: [string, string][]): Record<string, string> {
   const pairs = settings.flatMap(([name, value], at) => [
     [`GIT_CONFIG_KEY_${at}`, name],

@@ -4,7 +4,7 @@ import { GapError } from '../../system/gap-error.ts';
 import { type MessageMeta, messageName, sizeOf } from './keys.ts';
 import type { FolderScope } from './scope.ts';
 
-/** These functions work on the open folder. They only peek, so no message is marked as read. */
+/** Reads messages in the open IMAP folder. It only peeks, so no message is marked as read. */
 
 const UIDS_A_COMMAND = 500;
 const MOST_SIZES_SEARCHED = 32;

@@ -62,14 +62,14 @@ export async function withClient<T>(database: Database, work: (evaluate: Evaluat
   }
 }
 
-/** One command's values. */
+/** Sends a Redis command and returns the values of its reply. Throws if the reply is an error. */
 export async function ask(connection: RedisConnection, door: Door, command: Word[]): Promise<Buffer[]> {
   const [reply = []] = await send(connection, door, [command]);
   if (reply instanceof Error) throw reply;
   return reply;
 }
 
-/** One of a server's numbered databases. */
+/** A numbered database on a Redis server. */
 export interface Database {
   connection: RedisConnection;
   door: Door;

@@ -6,7 +6,7 @@ export interface Series {
   name: string;
   /** A class that sets the colour. */
   colour: string;
-  /** One value per day. */
+  /** The series' value on each day. */
   values: number[];
 }
 

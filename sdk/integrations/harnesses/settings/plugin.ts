@@ -80,7 +80,7 @@ function amendmentsOf(spec: Plugin, site: Site): Amendment[] {
   ];
 }
 
-// These harnesses block a call whose plug-in throws, so `hook` never throws: it logs a failure and answers nothing.
+// A harness blocks a call whose plug-in throws, so `hook` never throws: it logs a failure and answers nothing.
 
 const javascriptBridge = (header: string, command: string): string => `// ${header}
 import { execFile } from 'node:child_process';
