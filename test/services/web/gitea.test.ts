@@ -83,10 +83,10 @@ describe.skipIf(!gitea || !gh || !httpie)('Gitea', () => {
   }
 
   /** Runs a call between the built hook's two events, undoes it with the built command, and gives the items. */
-  function loseAndUndo(here, command, state = STATE) {
+  function loseAndUndo(here, command, state = STATE, notice = '') {
     const before = here.sh(state);
-    const silenceOrNotice = expect.stringMatching(/^$|^{"systemMessage":"unregret could not save the following/);
-    expect(here.hook('PreToolUse', command)).toMatchObject({ status: 0, stdout: silenceOrNotice });
+    const stdout = notice ? expect.stringMatching(`^{"systemMessage":"unregret could not save.*${notice}`) : '';
+    expect(here.hook('PreToolUse', command)).toMatchObject({ status: 0, stdout });
     here.sh(command);
     here.hook('PostToolUse', command);
     expect(here.try(state).stdout).not.toBe(before);
@@ -239,7 +239,7 @@ describe.skipIf(!gitea || !gh || !httpie)('Gitea', () => {
       for page in 1 2; do ${CURL} "$R/issues?limit=50&page=$page" | jq -r '.[].labels[].name'; done`;
     const command = `${CURL} -X DELETE $R/contents/README.md --json '{"sha":"${sha}"}'
       ${CURL} -X DELETE $R/branches/fix/it $R/issues/comments/$COMMENT $R/labels/$LABEL`;
-    expect(loseAndUndo(here, command, state)).toHaveLength(2 + 2 + 57);
+    expect(loseAndUndo(here, command, state, 'where the ref points')).toHaveLength(2 + 2 + 57);
   });
 
   it('makes a deleted repository again with its history, its wiki and the numbers of its issues', async () => {
@@ -254,7 +254,7 @@ describe.skipIf(!gitea || !gh || !httpie)('Gitea', () => {
     await server.attach(`${at}/releases/${here.env.RELEASE}`, 'large.bin', randomBytes(9 << 20));
     await server.api('PATCH', at, { archived: true });
     const state = `${STATE}; ${REFS} | grep -v refs/pull; ${GIT} ls-remote $GITEA/$REPO.wiki.git; ${CURL} $R/issues/3 | jq .title`;
-    const statuses = loseAndUndo(here, `${CURL} -X DELETE $R`, state);
+    const statuses = loseAndUndo(here, `${CURL} -X DELETE $R`, state, 'webhooks');
     // The pull request.
     expect(statuses.filter((status) => status === 'manual')).toHaveLength(1);
   });
@@ -281,6 +281,6 @@ describe.skipIf(!gitea || !gh || !httpie)('Gitea', () => {
 
     expect(loseAndUndo(here, 'gh repo edit $REPO --description other')).toEqual(['exact']);
     expect(loseAndUndo(here, 'gh release delete v1 --yes -R $REPO')).toEqual(['recreated', 'recreated', 'recreated']);
-    expect(loseAndUndo(here, 'gh repo delete $REPO --yes', `${STATE}; ${REFS}`)).not.toContain('manual');
+    expect(loseAndUndo(here, 'gh repo delete $REPO --yes', `${STATE}; ${REFS}`, 'webhooks')).not.toContain('manual');
   });
 });
