@@ -1,8 +1,8 @@
-import type { Machine } from '../shared/protocol/machine.ts';
-import { MAX_TOKEN_DAYS } from '../shared/protocol/token.ts';
+import { MAX_TOKEN_DAYS } from '../shared/protocol/access/token.ts';
+import type { Machine } from '../shared/protocol/backups/machine.ts';
 import { createApp } from './app.ts';
 import { isLoopback } from './http/loopback.ts';
-import { claimFirstToken, firstAdminToken } from './records/first-start.ts';
+import { claimFirstToken, firstAdminToken } from './records/access/first-start.ts';
 import { Sweeper } from './retention/sweeper.ts';
 import type { Service } from './service.ts';
 import { type Environment, readCloudSettings, readSettings, wantsCloud } from './settings.ts';

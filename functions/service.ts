@@ -1,4 +1,4 @@
-import type { Machine } from '../shared/protocol/machine.ts';
+import type { Machine } from '../shared/protocol/backups/machine.ts';
 import type { Stores } from './storage/stores.ts';
 import type { ModelHosting } from './subagent/settings.ts';
 

@@ -24,7 +24,7 @@ await Promise.all([
   // Splitting keeps what a hook loads small: the service, the stores and each driver are chunks of their own.
   build({
     ...common,
-    entryPoints: { cli: 'sdk/cli/main.ts', index: 'sdk/index.ts', 'unregret-thread': 'sdk/vault/thread.ts' },
+    entryPoints: { cli: 'sdk/cli/main.ts', index: 'sdk/index.ts', 'unregret-thread': 'sdk/vault/workers/thread.ts' },
     platform: 'node',
     target: 'node20.19',
     mainFields: ['module', 'main'],

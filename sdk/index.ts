@@ -1,8 +1,8 @@
 /// <reference types="node" preserve="true" />
 import { Guard, type GuardOptions } from './integrations/guard.ts';
 
-export type { ToolCall } from '../shared/protocol/call.ts';
-export type { Coverage, Gap } from '../shared/protocol/gap.ts';
+export type { ToolCall } from '../shared/protocol/planning/call.ts';
+export type { Coverage, Gap } from '../shared/protocol/planning/gap.ts';
 export type { Protection } from './core/protect/before.ts';
 export { type Command, type RunOptions, type RunResult, Stopped } from './core/protect/run.ts';
 export type { BackupSummary, UndoItem, UndoReport } from './core/undo/report.ts';
@@ -13,7 +13,7 @@ export type { Change, Content, Driver, Item, Outcome, SavedItem, StoredItem, Unr
 export { defineDriver } from './kinds/driver.ts';
 export type { Door } from './system/doors/door.ts';
 export { GapError } from './system/gap-error.ts';
-export type { Unchanged } from './vault/snapshots.ts';
+export type { Unchanged } from './vault/cache/snapshots.ts';
 
 /**
  * A guard for an agent that runs in this process. It uses the service that `unregret init` set up, or the one that

@@ -1,6 +1,6 @@
 import { CompactEncrypt, compactDecrypt, decodeProtectedHeader, exportJWK, generateKeyPair, type JWK } from 'jose';
 import { KEY_AGREEMENT, keyIdOf, recipientOf, unwrapVaultKey } from '../../shared/format/envelope.ts';
-import { type OrgKey, Point } from '../../shared/protocol/org-key.ts';
+import { type OrgKey, Point } from '../../shared/protocol/access/org-key.ts';
 import { Refusal } from '../refusal.ts';
 import type { Keyring } from './keyring.ts';
 

@@ -1,8 +1,8 @@
-import { Role } from '../../shared/protocol/token.ts';
+import { Role } from '../../shared/protocol/access/token.ts';
 import { sameSecret } from '../crypto/digest.ts';
+import { checkStanding } from '../records/access/revocation.ts';
+import { verifyToken } from '../records/access/tokens.ts';
 import type { Caller } from '../records/caller.ts';
-import { checkStanding } from '../records/revocation.ts';
-import { verifyToken } from '../records/tokens.ts';
 import { Refusal } from '../refusal.ts';
 import type { Service } from '../service.ts';
 import { RateLimit } from './rate-limit.ts';

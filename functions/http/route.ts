@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import type { Role } from '../../shared/protocol/token.ts';
+import type { Role } from '../../shared/protocol/access/token.ts';
 import type { Caller } from '../records/caller.ts';
 import type { Service } from '../service.ts';
 

@@ -1,5 +1,5 @@
+import type { TrustRule } from '../../shared/protocol/access/trust.ts';
 import { Member } from '../../shared/protocol/ids.ts';
-import type { TrustRule } from '../../shared/protocol/trust.ts';
 
 export type OidcClaims = Record<string, unknown>;
 

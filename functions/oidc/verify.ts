@@ -1,6 +1,6 @@
 import { createRemoteJWKSet, decodeJwt, errors, type JWTVerifyGetKey, jwtVerify } from 'jose';
 import * as z from 'zod';
-import { isSecureUrl } from '../../shared/protocol/trust.ts';
+import { isSecureUrl } from '../../shared/protocol/access/trust.ts';
 import { Refusal } from '../refusal.ts';
 import { HOUR, type Service } from '../service.ts';
 import type { OidcClaims } from './match.ts';

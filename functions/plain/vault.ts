@@ -1,11 +1,11 @@
 import type { VaultCipher } from '../../shared/format/cipher.ts';
 import { wrapVaultKey } from '../../shared/format/envelope.ts';
 import { sha256 } from '../crypto/digest.ts';
+import { readOrg } from '../records/access/orgs.ts';
 import type { Caller } from '../records/caller.ts';
 import { keys } from '../records/keys.ts';
-import { readOrg } from '../records/orgs.ts';
-import { readPolicy } from '../records/policy.ts';
-import { createVault, openVault } from '../records/vaults.ts';
+import { readPolicy } from '../records/planning/policy.ts';
+import { createVault, openVault } from '../records/vaults/vaults.ts';
 import { Refusal } from '../refusal.ts';
 import type { Service } from '../service.ts';
 import { cipherFor } from './cipher.ts';

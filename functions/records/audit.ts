@@ -1,4 +1,9 @@
-import { type AuditAction, type AuditDetails, AuditEvent, type AuditQuery } from '../../shared/protocol/audit.ts';
+import {
+  type AuditAction,
+  type AuditDetails,
+  AuditEvent,
+  type AuditQuery,
+} from '../../shared/protocol/access/audit.ts';
 import { randomId } from '../../shared/protocol/ids.ts';
 import type { Page } from '../../shared/protocol/paging.ts';
 import { isoTime, type Service } from '../service.ts';

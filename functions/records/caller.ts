@@ -1,4 +1,4 @@
-import type { Role } from '../../shared/protocol/token.ts';
+import type { Role } from '../../shared/protocol/access/token.ts';
 
 /** Who is asking, as their token says. */
 export interface Caller {

@@ -1,10 +1,10 @@
+import { type Hold, MAX_HOLDS, type NewHold } from '../../shared/protocol/backups/retention.ts';
 import { randomId } from '../../shared/protocol/ids.ts';
-import { type Hold, MAX_HOLDS, type NewHold } from '../../shared/protocol/retention.ts';
 import { audit } from '../records/audit.ts';
-import { readable } from '../records/backups.ts';
+import { readable } from '../records/backups/backups.ts';
 import type { Caller } from '../records/caller.ts';
 import { keys } from '../records/keys.ts';
-import { changePolicyRecord, checkRoom, readTerms } from '../records/policy.ts';
+import { changePolicyRecord, checkRoom, readTerms } from '../records/planning/policy.ts';
 import type { Terms } from '../records/rows.ts';
 import { Refusal } from '../refusal.ts';
 import { isoTime, type Service } from '../service.ts';

@@ -1,4 +1,4 @@
-import type { Stored } from '../../shared/protocol/usage.ts';
+import type { Stored } from '../../shared/protocol/backups/usage.ts';
 import { sha256 } from '../crypto/digest.ts';
 import { partitions } from '../records/keys.ts';
 import type { MeterRow } from '../records/rows.ts';

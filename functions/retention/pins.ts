@@ -1,9 +1,9 @@
-import type { Backup } from '../../shared/protocol/backup.ts';
+import type { Backup } from '../../shared/protocol/backups/backup.ts';
 import { audit } from '../records/audit.ts';
-import { readable, shown } from '../records/backups.ts';
+import { readable, shown } from '../records/backups/backups.ts';
 import type { Caller } from '../records/caller.ts';
 import { keys, POINTER, partitions } from '../records/keys.ts';
-import { readTerms } from '../records/policy.ts';
+import { readTerms } from '../records/planning/policy.ts';
 import type { BackupRecord } from '../records/rows.ts';
 import { isoTime, type Service } from '../service.ts';
 import { update } from '../storage/update.ts';

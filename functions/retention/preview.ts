@@ -1,8 +1,8 @@
+import type { Retention } from '../../shared/protocol/backups/policy.ts';
+import type { PolicyPreview, Shortened } from '../../shared/protocol/backups/retention.ts';
 import type { PageQuery } from '../../shared/protocol/paging.ts';
-import type { Retention } from '../../shared/protocol/policy.ts';
-import type { PolicyPreview, Shortened } from '../../shared/protocol/retention.ts';
 import { partitions } from '../records/keys.ts';
-import { readTerms } from '../records/policy.ts';
+import { readTerms } from '../records/planning/policy.ts';
 import { isoTime, type Service } from '../service.ts';
 import { readPage } from '../storage/page.ts';
 import { afterDelay, expiry, isLive, shortens, withRetention } from './terms.ts';

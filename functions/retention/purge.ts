@@ -1,9 +1,9 @@
-import { type Kept, keptBy, type Purged } from '../../shared/protocol/retention.ts';
+import { type Kept, keptBy, type Purged } from '../../shared/protocol/backups/retention.ts';
 import { audit } from '../records/audit.ts';
-import { readable } from '../records/backups.ts';
+import { readable } from '../records/backups/backups.ts';
 import type { Caller } from '../records/caller.ts';
 import { keys, partitions } from '../records/keys.ts';
-import { changePolicyRecord, readTerms } from '../records/policy.ts';
+import { changePolicyRecord, readTerms } from '../records/planning/policy.ts';
 import type { PurgeOrder } from '../records/rows.ts';
 import { Refusal } from '../refusal.ts';
 import { isoTime, type Service } from '../service.ts';

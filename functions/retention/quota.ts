@@ -1,6 +1,6 @@
-import { GIGABYTE } from '../../shared/protocol/policy.ts';
+import { GIGABYTE } from '../../shared/protocol/backups/policy.ts';
 import type { Caller } from '../records/caller.ts';
-import { readPolicy } from '../records/policy.ts';
+import { readPolicy } from '../records/planning/policy.ts';
 import { Refusal } from '../refusal.ts';
 import type { Service } from '../service.ts';
 import { Meter } from './meter.ts';

@@ -1,4 +1,4 @@
-import type { StorageDay } from '../../shared/protocol/usage.ts';
+import type { StorageDay } from '../../shared/protocol/backups/usage.ts';
 import { keys, partitions } from '../records/keys.ts';
 import type { StorageDayRecord } from '../records/rows.ts';
 import { isoTime, type Service } from '../service.ts';

@@ -1,6 +1,6 @@
-import { pointersTo } from '../records/backups.ts';
+import { pointersTo } from '../records/backups/backups.ts';
 import { blobKeys, keys, POINTER, partitions } from '../records/keys.ts';
-import { readTerms } from '../records/policy.ts';
+import { readTerms } from '../records/planning/policy.ts';
 import type { BackupRecord, Terms } from '../records/rows.ts';
 import type { Service } from '../service.ts';
 import { update } from '../storage/update.ts';

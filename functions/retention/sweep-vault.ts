@@ -1,5 +1,5 @@
+import { readPackList } from '../records/backups/pack-lists.ts';
 import { blobKeys, keys, POINTER, partitions } from '../records/keys.ts';
-import { readPackList } from '../records/pack-lists.ts';
 import type { BackupRecord, PackRecord, VaultProgress, VaultRecord } from '../records/rows.ts';
 import { Refusal } from '../refusal.ts';
 import type { Service } from '../service.ts';

@@ -1,6 +1,6 @@
 import { randomId } from '../../shared/protocol/ids.ts';
 import { keys, partitions } from '../records/keys.ts';
-import { changePolicyRecord } from '../records/policy.ts';
+import { changePolicyRecord } from '../records/planning/policy.ts';
 import type { MemberProgress, OrgProgress, SweepRecord } from '../records/rows.ts';
 import { HOUR, isoTime, type Service } from '../service.ts';
 import { errorCode } from '../storage/store-error.ts';

@@ -1,6 +1,6 @@
-import type { Backup } from '../../shared/protocol/backup.ts';
-import type { PendingChange, Retention } from '../../shared/protocol/policy.ts';
-import type { Hold } from '../../shared/protocol/retention.ts';
+import type { Backup } from '../../shared/protocol/backups/backup.ts';
+import type { PendingChange, Retention } from '../../shared/protocol/backups/policy.ts';
+import type { Hold } from '../../shared/protocol/backups/retention.ts';
 import type { BackupRecord, Period, Terms } from '../records/rows.ts';
 import { DAY, HOUR, isoTime } from '../service.ts';
 

@@ -1,7 +1,13 @@
+import {
+  addTally,
+  emptyTally,
+  type MemberUsage,
+  type Usage,
+  type UsageRow,
+} from '../../shared/protocol/backups/usage.ts';
 import type { Page, PageQuery } from '../../shared/protocol/paging.ts';
-import { addTally, emptyTally, type MemberUsage, type Usage, type UsageRow } from '../../shared/protocol/usage.ts';
 import { partitions } from '../records/keys.ts';
-import { readTerms } from '../records/policy.ts';
+import { readTerms } from '../records/planning/policy.ts';
 import type { BackupRecord } from '../records/rows.ts';
 import type { Service } from '../service.ts';
 import { readPage } from '../storage/page.ts';

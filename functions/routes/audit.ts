@@ -1,4 +1,4 @@
-import { AuditEvent, AuditQuery } from '../../shared/protocol/audit.ts';
+import { AuditEvent, AuditQuery } from '../../shared/protocol/access/audit.ts';
 import { pageOf } from '../../shared/protocol/paging.ts';
 import { type Route, route } from '../http/route.ts';
 import { listEvents } from '../records/audit.ts';

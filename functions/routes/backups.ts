@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { Backup, BackupWithPacks, NewAfter, NewBackup } from '../../shared/protocol/backup.ts';
+import { Backup, BackupWithPacks, NewAfter, NewBackup } from '../../shared/protocol/backups/backup.ts';
+import { BackupFilter, CHANGED } from '../../shared/protocol/backups/timeline.ts';
 import { BackupId } from '../../shared/protocol/ids.ts';
 import { PageQuery, pageOf } from '../../shared/protocol/paging.ts';
-import { BackupFilter, CHANGED } from '../../shared/protocol/timeline.ts';
 import { type Route, route } from '../http/route.ts';
-import { commitAfter, commitBackup, listBackups, readBackup } from '../records/backups.ts';
+import { commitAfter, commitBackup, listBackups, readBackup } from '../records/backups/backups.ts';
 
 /** Room for a lease on as many packs as a backup may use. */
 const MAX_COMMIT_BYTES = 4 << 20;

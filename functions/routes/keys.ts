@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { Org } from '../../shared/protocol/org.ts';
-import { KeyChange, Rewraps, Settled } from '../../shared/protocol/org-key.ts';
+import { Org } from '../../shared/protocol/access/org.ts';
+import { KeyChange, Rewraps, Settled } from '../../shared/protocol/access/org-key.ts';
 import { SecretProgress, SecretRotation } from '../../shared/protocol/secret.ts';
 import { type Route, route } from '../http/route.ts';
-import { changeKey, rewrapVault, settleKeys } from '../records/key-change.ts';
-import { describeOrg } from '../records/orgs.ts';
-import { rotateSecret } from '../records/secret-rotation.ts';
+import { describeOrg } from '../records/access/orgs.ts';
+import { changeKey, rewrapVault, settleKeys } from '../records/vaults/key-change.ts';
+import { rotateSecret } from '../records/vaults/secret-rotation.ts';
 
 export const keys: Route[] = [
   route({

@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { Login, NewLogin, OrgChoice, Provider } from '../../shared/protocol/login.ts';
-import { ForceQuery } from '../../shared/protocol/token.ts';
-import { Trust } from '../../shared/protocol/trust.ts';
+import { Login, NewLogin, OrgChoice, Provider } from '../../shared/protocol/access/login.ts';
+import { ForceQuery } from '../../shared/protocol/access/token.ts';
+import { Trust } from '../../shared/protocol/access/trust.ts';
 import { type Route, route } from '../http/route.ts';
-import { readProvider, signIn } from '../records/sign-ins.ts';
-import { readTrust, writeTrust } from '../records/trust.ts';
+import { readProvider, signIn } from '../records/access/sign-ins.ts';
+import { readTrust, writeTrust } from '../records/access/trust.ts';
 
 export const login: Route[] = [
   route({

@@ -1,4 +1,10 @@
-import { type Machine, PreviewRequest, UndoPreview, UndoRequest, UndoResult } from '../../shared/protocol/machine.ts';
+import {
+  type Machine,
+  PreviewRequest,
+  UndoPreview,
+  UndoRequest,
+  UndoResult,
+} from '../../shared/protocol/backups/machine.ts';
 import { type Route, route } from '../http/route.ts';
 import { audit } from '../records/audit.ts';
 import { Refusal } from '../refusal.ts';

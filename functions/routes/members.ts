@@ -1,7 +1,7 @@
-import { ClientReport, MemberClient } from '../../shared/protocol/member.ts';
+import { ClientReport, MemberClient } from '../../shared/protocol/access/member.ts';
 import { PageQuery, pageOf } from '../../shared/protocol/paging.ts';
 import { type Route, route } from '../http/route.ts';
-import { listClients, reportClient } from '../records/members.ts';
+import { listClients, reportClient } from '../records/vaults/members.ts';
 
 export const members: Route[] = [
   route({

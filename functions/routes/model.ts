@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { DailySpend, Endpoint, ModelSettings, Playbook } from '../../shared/protocol/model.ts';
+import { DailySpend, Endpoint, ModelSettings, Playbook } from '../../shared/protocol/planning/model.ts';
 import { type Route, route } from '../http/route.ts';
 import { audit } from '../records/audit.ts';
-import { changeKnowHow, type KnowHow, readKnowHow } from '../records/know-how.ts';
-import { listSpend } from '../records/spend.ts';
+import { changeKnowHow, type KnowHow, readKnowHow } from '../records/planning/know-how.ts';
+import { listSpend } from '../records/planning/spend.ts';
 import { Refusal } from '../refusal.ts';
 import type { Service } from '../service.ts';
 import { objectToUrl } from '../subagent/addresses.ts';

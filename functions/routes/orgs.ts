@@ -1,13 +1,13 @@
 import * as z from 'zod';
+import { CreatedOrg, ListedOrg, NewOrg, Org } from '../../shared/protocol/access/org.ts';
+import { IssuedToken, MAX_TOKEN_DAYS, NewToken } from '../../shared/protocol/access/token.ts';
 import { RandomId, randomId } from '../../shared/protocol/ids.ts';
-import { CreatedOrg, ListedOrg, NewOrg, Org } from '../../shared/protocol/org.ts';
 import { PageQuery, pageOf } from '../../shared/protocol/paging.ts';
-import { IssuedToken, MAX_TOKEN_DAYS, NewToken } from '../../shared/protocol/token.ts';
 import { type Route, route } from '../http/route.ts';
+import { createOrg, describeOrg, readOrg } from '../records/access/orgs.ts';
+import { issueToken } from '../records/access/tokens.ts';
 import { audit, theOperator } from '../records/audit.ts';
 import { keys, partitions } from '../records/keys.ts';
-import { createOrg, describeOrg, readOrg } from '../records/orgs.ts';
-import { issueToken } from '../records/tokens.ts';
 import { Refusal } from '../refusal.ts';
 import { readPage } from '../storage/page.ts';
 

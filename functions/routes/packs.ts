@@ -1,10 +1,10 @@
 import * as z from 'zod';
+import { Download, LeaseRequest, Leases, NewPack, Pack, Upload } from '../../shared/protocol/backups/pack.ts';
 import { RandomId } from '../../shared/protocol/ids.ts';
-import { Download, LeaseRequest, Leases, NewPack, Pack, Upload } from '../../shared/protocol/pack.ts';
 import { PageQuery, pageOf } from '../../shared/protocol/paging.ts';
 import { type Route, route } from '../http/route.ts';
-import { leasePacks } from '../records/leases.ts';
-import { announcePack, downloadPack, listPacks } from '../records/packs.ts';
+import { leasePacks } from '../records/backups/leases.ts';
+import { announcePack, downloadPack, listPacks } from '../records/backups/packs.ts';
 import type { Service } from '../service.ts';
 
 export const packs: Route[] = [

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { Backup } from '../../shared/protocol/backup.ts';
-import { NewPlainBackup, Part, PlainBackup } from '../../shared/protocol/plain.ts';
+import { Backup } from '../../shared/protocol/backups/backup.ts';
+import { NewPlainBackup, Part, PlainBackup } from '../../shared/protocol/backups/plain.ts';
 import { type Route, route } from '../http/route.ts';
 import { describePlain, downloadOutput } from '../plain/read.ts';
 import { commitPlain, storePart } from '../plain/write.ts';

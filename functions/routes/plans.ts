@@ -1,7 +1,7 @@
 import { assess } from '../../shared/planner/plan.ts';
-import { Plan, PlanRequest } from '../../shared/protocol/plan.ts';
+import { Plan, PlanRequest } from '../../shared/protocol/planning/plan.ts';
 import { type Route, route } from '../http/route.ts';
-import { readPlanningSettings } from '../records/planning.ts';
+import { readPlanningSettings } from '../records/planning/planning.ts';
 import { Refusal } from '../refusal.ts';
 import { consult } from '../subagent/consult.ts';
 

@@ -1,8 +1,8 @@
+import { PolicyDocument } from '../../shared/protocol/backups/policy.ts';
+import { PolicyPreview } from '../../shared/protocol/backups/retention.ts';
 import { PageQuery } from '../../shared/protocol/paging.ts';
-import { PolicyDocument } from '../../shared/protocol/policy.ts';
-import { PolicyPreview } from '../../shared/protocol/retention.ts';
 import { type Route, route } from '../http/route.ts';
-import { policyTag, readPolicyDocument, writePolicy } from '../records/policy.ts';
+import { policyTag, readPolicyDocument, writePolicy } from '../records/planning/policy.ts';
 import { previewRetention } from '../retention/preview.ts';
 
 const MAX_POLICY_BYTES = 256 << 10;

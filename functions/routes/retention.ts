@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { Backup } from '../../shared/protocol/backup.ts';
+import { Backup } from '../../shared/protocol/backups/backup.ts';
+import { Hold, NewHold, Purged, VaultStatus } from '../../shared/protocol/backups/retention.ts';
 import { Member, RandomId } from '../../shared/protocol/ids.ts';
 import { pageOf } from '../../shared/protocol/paging.ts';
-import { Hold, NewHold, Purged, VaultStatus } from '../../shared/protocol/retention.ts';
 import { type Route, route } from '../http/route.ts';
-import { vaultStatus } from '../records/vaults.ts';
+import { vaultStatus } from '../records/vaults/vaults.ts';
 import { listHolds, placeHold, releaseHold } from '../retention/holds.ts';
 import { setPinned } from '../retention/pins.ts';
 import { MEMBER_CURSOR, purgeBackup, purgeMember } from '../retention/purge.ts';

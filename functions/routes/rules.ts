@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { faultOf } from '../../shared/planner/organisation-rules/faults.ts';
-import { Continuation } from '../../shared/protocol/plan.ts';
-import { Guidance, Lesson, OrgRule, RuleData, RuleId } from '../../shared/protocol/rule.ts';
+import { Continuation } from '../../shared/protocol/planning/plan.ts';
+import { Guidance, Lesson, OrgRule, RuleData, RuleId } from '../../shared/protocol/planning/rule.ts';
 import { type Route, route } from '../http/route.ts';
-import { guidanceOf, readKnowHow } from '../records/know-how.ts';
-import { readPolicy } from '../records/policy.ts';
-import { addRule, decideRule, removeRule } from '../records/rules.ts';
+import { guidanceOf, readKnowHow } from '../records/planning/know-how.ts';
+import { readPolicy } from '../records/planning/policy.ts';
+import { addRule, decideRule, removeRule } from '../records/planning/rules.ts';
 import { Refusal } from '../refusal.ts';
 import { resume } from '../subagent/continuation.ts';
 import { learn } from '../subagent/learn.ts';

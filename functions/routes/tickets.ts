@@ -1,8 +1,8 @@
 import { decodeJwt } from 'jose';
-import { Redemption, Ticket, Visit } from '../../shared/protocol/ticket.ts';
+import { Redemption, Ticket, Visit } from '../../shared/protocol/access/ticket.ts';
 import { bearerOf } from '../http/auth.ts';
 import { type Route, route } from '../http/route.ts';
-import { issueTicket, redeemTicket } from '../records/tickets.ts';
+import { issueTicket, redeemTicket } from '../records/access/tickets.ts';
 
 export const tickets: Route[] = [
   route({

@@ -1,5 +1,5 @@
+import { OpenedBackup, TimelineEntry, TimelineQuery } from '../../shared/protocol/backups/timeline.ts';
 import { pageOf } from '../../shared/protocol/paging.ts';
-import { OpenedBackup, TimelineEntry, TimelineQuery } from '../../shared/protocol/timeline.ts';
 import { type Route, route } from '../http/route.ts';
 import { browse } from '../timeline/browse.ts';
 import { openBackup } from '../timeline/contents.ts';

@@ -1,10 +1,10 @@
 import * as z from 'zod';
+import { ForceQuery, IssuedToken, NewToken, Token, TokenQuery } from '../../shared/protocol/access/token.ts';
 import { RandomId } from '../../shared/protocol/ids.ts';
 import { pageOf } from '../../shared/protocol/paging.ts';
-import { ForceQuery, IssuedToken, NewToken, Token, TokenQuery } from '../../shared/protocol/token.ts';
 import { type Route, route } from '../http/route.ts';
-import { revokeToken } from '../records/revocation.ts';
-import { issueToken, listTokens } from '../records/tokens.ts';
+import { revokeToken } from '../records/access/revocation.ts';
+import { issueToken, listTokens } from '../records/access/tokens.ts';
 
 export const tokens: Route[] = [
   route({

@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import { BackupFilter } from '../../shared/protocol/backups/timeline.ts';
+import { MemberUsage, StorageDay, Usage } from '../../shared/protocol/backups/usage.ts';
 import { backupIdPrefix } from '../../shared/protocol/ids.ts';
 import { PageQuery, pageOf } from '../../shared/protocol/paging.ts';
-import { BackupFilter } from '../../shared/protocol/timeline.ts';
-import { MemberUsage, StorageDay, Usage } from '../../shared/protocol/usage.ts';
 import { type Route, route } from '../http/route.ts';
 import { listStorage } from '../retention/storage-days.ts';
 import { readMemberUsage, readUsage } from '../retention/usage.ts';

@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { NewVault, Vault, VaultKey } from '../../shared/protocol/access/vault.ts';
 import { RandomId } from '../../shared/protocol/ids.ts';
 import { PageQuery, pageOf } from '../../shared/protocol/paging.ts';
-import { NewVault, Vault, VaultKey } from '../../shared/protocol/vault.ts';
 import { type Route, route } from '../http/route.ts';
-import { createVault, listVaults, readableVault, releaseVaultKey } from '../records/vaults.ts';
+import { createVault, listVaults, readableVault, releaseVaultKey } from '../records/vaults/vaults.ts';
 
 export const vaults: Route[] = [
   route({

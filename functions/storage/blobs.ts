@@ -1,4 +1,4 @@
-import type { Upload } from '../../shared/protocol/pack.ts';
+import type { Upload } from '../../shared/protocol/backups/pack.ts';
 
 export const SIGNED_URL_SECONDS = 3600;
 

@@ -4,7 +4,7 @@ import { readdir, readFile, rm, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { ReadableStream } from 'node:stream/web';
-import type { Upload } from '../../shared/protocol/pack.ts';
+import type { Upload } from '../../shared/protocol/backups/pack.ts';
 import type { Keyring } from '../crypto/keyring.ts';
 import { Refusal } from '../refusal.ts';
 import { DAY } from '../service.ts';

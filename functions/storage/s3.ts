@@ -6,7 +6,7 @@ import {
   S3Client,
 } from '@aws-sdk/client-s3';
 import { getSignedUrl } from '@aws-sdk/s3-request-presigner';
-import type { Upload } from '../../shared/protocol/pack.ts';
+import type { Upload } from '../../shared/protocol/backups/pack.ts';
 import type { CloudSettings } from '../settings.ts';
 import { callAws, clientConfig, ifNamed } from './aws.ts';
 import { type Blobs, type ByteRange, type Content, SIGNED_URL_SECONDS } from './blobs.ts';

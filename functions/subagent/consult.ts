@@ -1,12 +1,12 @@
 import { variablesOf } from '../../shared/planner/bounds.ts';
 import type { Subject } from '../../shared/planner/organisation-rules/match.ts';
 import { isMarked } from '../../shared/planner/subjects.ts';
-import type { Fact, Question } from '../../shared/protocol/fact.ts';
-import { type ModelUse, NO_SPEND } from '../../shared/protocol/model.ts';
-import type { Consent, Plan, PlanRequest, ReadyPlan } from '../../shared/protocol/plan.ts';
-import type { Policy } from '../../shared/protocol/policy.ts';
+import type { Policy } from '../../shared/protocol/backups/policy.ts';
+import type { Fact, Question } from '../../shared/protocol/planning/fact.ts';
+import { type ModelUse, NO_SPEND } from '../../shared/protocol/planning/model.ts';
+import type { Consent, Plan, PlanRequest, ReadyPlan } from '../../shared/protocol/planning/plan.ts';
 import type { Caller } from '../records/caller.ts';
-import type { KnowHow } from '../records/know-how.ts';
+import type { KnowHow } from '../records/planning/know-how.ts';
 import { Refusal } from '../refusal.ts';
 import type { Service } from '../service.ts';
 import { digestOf, type Progress, resume, suspend } from './continuation.ts';

@@ -1,6 +1,6 @@
 import type { Subject } from '../../shared/planner/organisation-rules/match.ts';
-import type { ToolCall } from '../../shared/protocol/call.ts';
-import type { Proposal } from '../../shared/protocol/rule.ts';
+import type { ToolCall } from '../../shared/protocol/planning/call.ts';
+import type { Proposal } from '../../shared/protocol/planning/rule.ts';
 import { sha256 } from '../crypto/digest.ts';
 import { seal, unseal } from '../crypto/seal.ts';
 import type { Caller } from '../records/caller.ts';

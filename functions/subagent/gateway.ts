@@ -10,7 +10,7 @@ import {
   ToolChoiceViolationError,
 } from 'ai';
 import * as z from 'zod';
-import type { Endpoint } from '../../shared/protocol/model.ts';
+import type { Endpoint } from '../../shared/protocol/planning/model.ts';
 import { ModelFault } from './fault.ts';
 import type { Fetch } from './settings.ts';
 

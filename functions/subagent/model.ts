@@ -1,5 +1,5 @@
-import { addSpend, type Endpoint, type ModelPolicy, type Spend } from '../../shared/protocol/model.ts';
-import { recordSpend, spentToday } from '../records/spend.ts';
+import { addSpend, type Endpoint, type ModelPolicy, type Spend } from '../../shared/protocol/planning/model.ts';
+import { recordSpend, spentToday } from '../records/planning/spend.ts';
 import type { Service } from '../service.ts';
 import { isAllowedPrivately, objectToUrl } from './addresses.ts';
 import { ModelFault } from './fault.ts';

@@ -1,6 +1,6 @@
-import type { ToolCall } from '../../shared/protocol/call.ts';
-import type { ModeName } from '../../shared/protocol/model.ts';
-import type { Consent } from '../../shared/protocol/plan.ts';
+import type { ToolCall } from '../../shared/protocol/planning/call.ts';
+import type { ModeName } from '../../shared/protocol/planning/model.ts';
+import type { Consent } from '../../shared/protocol/planning/plan.ts';
 import { ModelFault, unlessFault } from './fault.ts';
 import type { Model } from './model.ts';
 

@@ -1,4 +1,4 @@
-import { Endpoint } from '../../shared/protocol/model.ts';
+import { Endpoint } from '../../shared/protocol/planning/model.ts';
 import { type Environment, SettingsError } from '../settings.ts';
 
 export type Fetch = (request: Request) => Promise<Response>;

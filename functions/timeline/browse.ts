@@ -1,8 +1,8 @@
-import type { Backup } from '../../shared/protocol/backup.ts';
+import type { Backup } from '../../shared/protocol/backups/backup.ts';
+import type { Lock, TimelineEntry, TimelineQuery } from '../../shared/protocol/backups/timeline.ts';
 import { MAX_PAGE_ITEMS, type Page } from '../../shared/protocol/paging.ts';
-import type { Lock, TimelineEntry, TimelineQuery } from '../../shared/protocol/timeline.ts';
 import { audit } from '../records/audit.ts';
-import { listBackups } from '../records/backups.ts';
+import { listBackups } from '../records/backups/backups.ts';
 import type { Caller } from '../records/caller.ts';
 import type { Service } from '../service.ts';
 import { entryOf, Opener, type Unsealed } from './opener.ts';

@@ -1,7 +1,7 @@
 import type { Hash, VaultCipher } from '../../shared/format/cipher.ts';
 import { type PackedChunk, readPackIndex } from '../../shared/format/pack.ts';
 import { Damaged } from '../../shared/format/primitives.ts';
-import type { BackupWithPacks } from '../../shared/protocol/backup.ts';
+import type { BackupWithPacks } from '../../shared/protocol/backups/backup.ts';
 import { hashOf } from '../plain/cipher.ts';
 import { blobKeys, partitions } from '../records/keys.ts';
 import type { PackRecord } from '../records/rows.ts';

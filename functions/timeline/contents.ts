@@ -4,9 +4,9 @@ import type { ChangeEntry, Entry, Manifest, StepAfter } from '../../shared/forma
 import { describeLoss, shownItems } from '../../shared/format/shown.ts';
 import { type ReadChunk, readTree } from '../../shared/format/tree.ts';
 import { Redactor } from '../../shared/privacy/redact.ts';
-import { Contents, type OpenedBackup, type ShownItem, type ShownStep } from '../../shared/protocol/timeline.ts';
+import { Contents, type OpenedBackup, type ShownItem, type ShownStep } from '../../shared/protocol/backups/timeline.ts';
 import { audit } from '../records/audit.ts';
-import { readBackup } from '../records/backups.ts';
+import { readBackup } from '../records/backups/backups.ts';
 import type { Caller } from '../records/caller.ts';
 import type { Service } from '../service.ts';
 import { StoreError } from '../storage/store-error.ts';

@@ -2,11 +2,11 @@ import * as z from 'zod';
 import type { VaultCipher } from '../../shared/format/cipher.ts';
 import { decodeDocument } from '../../shared/format/json.ts';
 import type { AfterHeader, Header } from '../../shared/format/record.ts';
-import { type Backup, outcomeOf } from '../../shared/protocol/backup.ts';
-import type { Lock, TimelineEntry } from '../../shared/protocol/timeline.ts';
+import { type Backup, outcomeOf } from '../../shared/protocol/backups/backup.ts';
+import type { Lock, TimelineEntry } from '../../shared/protocol/backups/timeline.ts';
 import { open } from '../plain/vault.ts';
 import type { Caller } from '../records/caller.ts';
-import { readPolicy } from '../records/policy.ts';
+import { readPolicy } from '../records/planning/policy.ts';
 import { Refusal } from '../refusal.ts';
 import type { Service } from '../service.ts';
 

@@ -1,8 +1,8 @@
 import { placeOf } from '../../shared/kinds/sql/connections.ts';
 import { type Context, limitsFor } from '../core/context.ts';
 import { projectDatabases } from '../core/facts/databases.ts';
-import { readableText } from '../kinds/files/text-files.ts';
-import { type DatabaseSurvey, surveyDatabase } from '../kinds/sql/survey.ts';
+import { readableText } from '../kinds/files/disk/text-files.ts';
+import { type DatabaseSurvey, surveyDatabase } from '../kinds/sql/read/survey.ts';
 import { withDeadline } from '../system/deadline.ts';
 import { openDoor } from '../system/doors/open.ts';
 

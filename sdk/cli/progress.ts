@@ -1,4 +1,4 @@
-import { type Activity, activity } from '../vault/activity.ts';
+import { type Activity, activity } from '../vault/packs/activity.ts';
 
 /** Delay before progress is shown, so that quick work shows none. */
 const QUIET_MILLISECONDS = 1000;

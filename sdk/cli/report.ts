@@ -1,8 +1,8 @@
 import { destinationOf } from '../../shared/doors/hops.ts';
 import { FilesTarget } from '../../shared/kinds/files/target.ts';
-import type { Gap } from '../../shared/protocol/gap.ts';
-import { type ModelUse, type Spend, TIER_4 } from '../../shared/protocol/model.ts';
-import type { Step } from '../../shared/protocol/step.ts';
+import type { Gap } from '../../shared/protocol/planning/gap.ts';
+import { type ModelUse, type Spend, TIER_4 } from '../../shared/protocol/planning/model.ts';
+import type { Step } from '../../shared/protocol/planning/step.ts';
 import { type BackupSummary, passedOverLines, type UndoItem, type UndoReport } from '../core/undo/report.ts';
 import { EXIT } from './command.ts';
 import { count, table, when } from './output.ts';

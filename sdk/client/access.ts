@@ -1,9 +1,9 @@
-import type { AuditEvent } from '../../shared/protocol/audit.ts';
-import type { Login, NewLogin, Provider } from '../../shared/protocol/login.ts';
-import type { ClientReport, MemberClient } from '../../shared/protocol/member.ts';
-import type { Ticket, Visit } from '../../shared/protocol/ticket.ts';
-import type { IssuedToken, NewToken, Token } from '../../shared/protocol/token.ts';
-import type { Trust } from '../../shared/protocol/trust.ts';
+import type { AuditEvent } from '../../shared/protocol/access/audit.ts';
+import type { Login, NewLogin, Provider } from '../../shared/protocol/access/login.ts';
+import type { ClientReport, MemberClient } from '../../shared/protocol/access/member.ts';
+import type { Ticket, Visit } from '../../shared/protocol/access/ticket.ts';
+import type { IssuedToken, NewToken, Token } from '../../shared/protocol/access/token.ts';
+import type { Trust } from '../../shared/protocol/access/trust.ts';
 import { type Api, segment } from './api.ts';
 import type { RequestOptions } from './transport.ts';
 

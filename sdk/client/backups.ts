@@ -1,7 +1,7 @@
-import type { Backup, BackupWithPacks, NewAfter, NewBackup } from '../../shared/protocol/backup.ts';
+import type { Backup, BackupWithPacks, NewAfter, NewBackup } from '../../shared/protocol/backups/backup.ts';
+import type { Purged } from '../../shared/protocol/backups/retention.ts';
+import type { BackupFilter, OpenedBackup, TimelineEntry } from '../../shared/protocol/backups/timeline.ts';
 import type { Page } from '../../shared/protocol/paging.ts';
-import type { Purged } from '../../shared/protocol/retention.ts';
-import type { BackupFilter, OpenedBackup, TimelineEntry } from '../../shared/protocol/timeline.ts';
 import { type Api, segment } from './api.ts';
 import type { RequestOptions } from './transport.ts';
 

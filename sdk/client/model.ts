@@ -1,5 +1,5 @@
-import type { DailySpend, Endpoint, ModelSettings, Playbook } from '../../shared/protocol/model.ts';
-import type { Guidance, Lesson, OrgRule, RuleData } from '../../shared/protocol/rule.ts';
+import type { DailySpend, Endpoint, ModelSettings, Playbook } from '../../shared/protocol/planning/model.ts';
+import type { Guidance, Lesson, OrgRule, RuleData } from '../../shared/protocol/planning/rule.ts';
 import { type Api, segment } from './api.ts';
 import type { RequestOptions } from './transport.ts';
 

@@ -1,4 +1,4 @@
-import type { Download, LeaseRequest, Leases, NewPack, Pack, Upload } from '../../shared/protocol/pack.ts';
+import type { Download, LeaseRequest, Leases, NewPack, Pack, Upload } from '../../shared/protocol/backups/pack.ts';
 import { type Api, problemIn, segment, succeeded } from './api.ts';
 import { ServiceError } from './error.ts';
 import type { Reply, RequestOptions, Transport } from './transport.ts';

@@ -1,5 +1,5 @@
-import type { Backup } from '../../shared/protocol/backup.ts';
-import type { NewPlainBackup, Part, PlainBackup } from '../../shared/protocol/plain.ts';
+import type { Backup } from '../../shared/protocol/backups/backup.ts';
+import type { NewPlainBackup, Part, PlainBackup } from '../../shared/protocol/backups/plain.ts';
 import { type Api, segment } from './api.ts';
 import type { RequestOptions } from './transport.ts';
 

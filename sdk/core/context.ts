@@ -1,10 +1,10 @@
 import { closedBy, hostsOf, isOwnServer } from '../../shared/doors/hops.ts';
 import { isNeverHost } from '../../shared/privacy/hosts.ts';
-import type { ToolCall } from '../../shared/protocol/call.ts';
-import type { Policy } from '../../shared/protocol/policy.ts';
-import type { Step } from '../../shared/protocol/step.ts';
+import type { Policy } from '../../shared/protocol/backups/policy.ts';
+import type { ToolCall } from '../../shared/protocol/planning/call.ts';
+import type { Step } from '../../shared/protocol/planning/step.ts';
 import type { Limits } from '../kinds/driver.ts';
-import { workspaceRoot } from '../kinds/files/workspace-root.ts';
+import { workspaceRoot } from '../kinds/files/disk/workspace-root.ts';
 import { type AnyDriver, DRIVERS } from '../kinds/registry.ts';
 import type { Door, Env } from '../system/doors/door.ts';
 import { openDoor } from '../system/doors/open.ts';

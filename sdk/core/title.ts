@@ -1,6 +1,6 @@
 import { Redactor } from '../../shared/privacy/redact.ts';
-import type { ToolCall } from '../../shared/protocol/call.ts';
-import type { Gap } from '../../shared/protocol/gap.ts';
+import type { ToolCall } from '../../shared/protocol/planning/call.ts';
+import type { Gap } from '../../shared/protocol/planning/gap.ts';
 import type { Env } from '../system/doors/door.ts';
 
 const MOST_CHARACTERS = 300;

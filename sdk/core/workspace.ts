@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { isWithin, physical } from '../kinds/files/paths.ts';
+import { isWithin, physical } from '../kinds/files/disk/paths.ts';
 import { commonDirOf, gitDirOf, isGitDir, textAt } from '../kinds/files/repositories/layout.ts';
 import type { Env } from '../system/doors/door.ts';
 import { expandHome } from '../system/home.ts';

@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { withCommands } from '../../shared/kinds/registry.ts';
-import type { ToolCall } from '../../shared/protocol/call.ts';
 import { randomId } from '../../shared/protocol/ids.ts';
 import { parse } from '../../shared/protocol/parse.ts';
-import type { ReadyPlan } from '../../shared/protocol/plan.ts';
-import { Step } from '../../shared/protocol/step.ts';
+import type { ToolCall } from '../../shared/protocol/planning/call.ts';
+import type { ReadyPlan } from '../../shared/protocol/planning/plan.ts';
+import { Step } from '../../shared/protocol/planning/step.ts';
 import type { Caller } from '../core/context.ts';
 import type { Protection } from '../core/protect/before.ts';
 import { type Aftermath, Engine } from '../core/protect/engine.ts';

@@ -1,8 +1,8 @@
 import type { Overlap } from '../../shared/format/record.ts';
-import type { Gap, GapCode } from '../../shared/protocol/gap.ts';
-import type { Step } from '../../shared/protocol/step.ts';
+import type { Gap, GapCode } from '../../shared/protocol/planning/gap.ts';
+import type { Step } from '../../shared/protocol/planning/step.ts';
 import type { Door } from '../system/doors/door.ts';
-import type { Unchanged } from '../vault/snapshots.ts';
+import type { Unchanged } from '../vault/cache/snapshots.ts';
 
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json | undefined };
 

@@ -2,13 +2,13 @@ import { hostsOf, isOwnServer } from '../../shared/doors/hops.ts';
 import type { Capture, UnreadEntry } from '../../shared/format/record.ts';
 import { tableName } from '../../shared/kinds/dynamodb/commands.ts';
 import { isNeverHost } from '../../shared/privacy/hosts.ts';
-import type { Step } from '../../shared/protocol/step.ts';
+import type { Step } from '../../shared/protocol/planning/step.ts';
 import { type Endpoint, hostOf } from './aws/endpoint.ts';
 import { isNeverTable } from './common/table-limits.ts';
 import type { Limits } from './driver.ts';
-import { Omissions } from './files/omissions.ts';
-import { physical } from './files/paths.ts';
-import { neverCaptured } from './files/scope.ts';
+import { physical } from './files/disk/paths.ts';
+import { Omissions } from './files/scope/omissions.ts';
+import { neverCaptured } from './files/scope/scope.ts';
 import { parseKey as parseDocumentKey } from './mongodb/items.ts';
 import { parseKey as parseRowKey, pathOf } from './sql/items.ts';
 

@@ -1,4 +1,4 @@
-import type { Gap } from '../../shared/protocol/gap.ts';
+import type { Gap } from '../../shared/protocol/planning/gap.ts';
 import { isDiskFull, messageOf } from './errors.ts';
 
 /** Thrown by a driver to name the gap. Any other error from `resolve` or `read` is the gap `unreachable`. */

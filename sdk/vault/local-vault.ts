@@ -1,14 +1,14 @@
 import path from 'node:path';
 import type { Hash } from '../../shared/format/cipher.ts';
 import type { ReadChunk } from '../../shared/format/tree.ts';
-import type { Policy } from '../../shared/protocol/policy.ts';
+import type { Policy } from '../../shared/protocol/backups/policy.ts';
 import type { Client } from '../client/index.ts';
-import { Cache } from './cache.ts';
+import { Cache } from './cache/cache.ts';
+import { LiveLeases } from './cache/live-leases.ts';
+import { Places } from './cache/places.ts';
+import { Stamps } from './cache/stamps.ts';
 import { Keys } from './keys.ts';
-import { LiveLeases } from './live-leases.ts';
-import { Places } from './places.ts';
-import { type Pending, Spool } from './spool.ts';
-import { Stamps } from './stamps.ts';
+import { type Pending, Spool } from './spool/spool.ts';
 
 /** A capture relies on a pack only if its lease leaves this long to commit. */
 const RELIABLE_MILLISECONDS = 86_400_000;

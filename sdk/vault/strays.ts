@@ -2,7 +2,7 @@ import path from 'node:path';
 import { RandomId } from '../../shared/protocol/ids.ts';
 import { listFolder } from '../system/own-files.ts';
 import type { LocalVault } from './local-vault.ts';
-import { Spool } from './spool.ts';
+import { Spool } from './spool/spool.ts';
 
 /** A warning if backups wait in another vault's spool on this machine, which this vault's token cannot upload. */
 export function strayBackups({ spool: own }: LocalVault): string | undefined {

@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { withLock } from '../system/lock.ts';
 import { LocalVault } from './local-vault.ts';
-import { inherit, isPurged, purgedKeyFile, retire } from './succession.ts';
-import { upload } from './upload.ts';
+import { inherit, isPurged, purgedKeyFile, retire } from './packs/succession.ts';
+import { upload } from './packs/upload.ts';
 
 /** A vault that uploads what waits in its spool. */
 export class Vault extends LocalVault {

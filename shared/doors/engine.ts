@@ -1,5 +1,5 @@
 import { isLoopback } from '../privacy/hosts.ts';
-import type { ComposeProject, ContainerHop, Engine, PlainVariables } from '../protocol/engine.ts';
+import type { ComposeProject, ContainerHop, Engine, PlainVariables } from '../protocol/servers/engine.ts';
 
 /** `argv` with these variables set or removed, whatever the environment holds by then. */
 export function withVariables(variables: PlainVariables, argv: readonly string[]): string[] {

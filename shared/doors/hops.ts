@@ -1,5 +1,5 @@
-import type { Policy } from '../protocol/policy.ts';
-import type { Hop } from '../protocol/step.ts';
+import type { Policy } from '../protocol/backups/policy.ts';
+import type { Hop } from '../protocol/planning/step.ts';
 import { commandLine } from '../shell/quote.ts';
 import { containerArguments, engineHosts } from './engine.ts';
 import { clusterHosts, podArguments } from './kubectl.ts';

@@ -1,4 +1,4 @@
-import type { KubeAccess, KubectlHop } from '../protocol/kubectl.ts';
+import type { KubeAccess, KubectlHop } from '../protocol/servers/kubectl.ts';
 import { hostIn, withVariables } from './engine.ts';
 
 /** kubectl's command line, with the options and variables that select its cluster. */

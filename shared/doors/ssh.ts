@@ -1,4 +1,4 @@
-import type { Hop } from '../protocol/step.ts';
+import type { Hop } from '../protocol/planning/step.ts';
 
 /**
  * What ssh may do for a capture, which runs before anyone has agreed to the call: choose an endpoint and an identity,

@@ -1,5 +1,5 @@
 import { base64url, type JWK } from 'jose';
-import type { Point } from '../protocol/org-key.ts';
+import type { Point } from '../protocol/access/org-key.ts';
 
 /** What a recovery kit signs. Under customer custody no key changes without one of these, whoever has a token. */
 export type Consent =

@@ -1,5 +1,5 @@
 import { CompactEncrypt, compactDecrypt, decodeProtectedHeader, importJWK, type JWK } from 'jose';
-import type { Point, PublicKey } from '../protocol/org-key.ts';
+import type { Point, PublicKey } from '../protocol/access/org-key.ts';
 
 /** A vault key travels and rests in an envelope: a compact JWE to one of the organisation's keys. */
 

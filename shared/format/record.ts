@@ -1,6 +1,6 @@
-import type { ToolCall } from '../protocol/call.ts';
-import type { Gap, GapCode } from '../protocol/gap.ts';
-import type { Step } from '../protocol/step.ts';
+import type { ToolCall } from '../protocol/planning/call.ts';
+import type { Gap, GapCode } from '../protocol/planning/gap.ts';
+import type { Step } from '../protocol/planning/step.ts';
 import type { Hash } from './cipher.ts';
 
 /** What is inside a backup, from its sealed record down. docs/internals/format.md has the same for other readers. */

@@ -1,4 +1,4 @@
-import type { ShownItem } from '../protocol/timeline.ts';
+import type { ShownItem } from '../protocol/backups/timeline.ts';
 import { type ChangeEntry, type Entry, isUnread, type Loss } from './record.ts';
 
 /** What a person is shown of a step: the items that its call changed or, if that is not known, those that are saved. */

@@ -1,4 +1,4 @@
-import type { Step } from '../protocol/step.ts';
+import type { Step } from '../protocol/planning/step.ts';
 import type { Inquiry } from '../shell/inquiry.ts';
 import type { Invocation, Rule } from '../shell/rules/rule.ts';
 

@@ -1,5 +1,5 @@
 import { through } from '../doors/hops.ts';
-import type { Step } from '../protocol/step.ts';
+import type { Step } from '../protocol/planning/step.ts';
 import { commandLine } from '../shell/quote.ts';
 import { command } from './command/index.ts';
 import { containers } from './containers/index.ts';

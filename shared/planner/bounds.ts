@@ -12,8 +12,8 @@ import {
 import { holdsCredentials, isCredential } from '../kinds/files/credentials.ts';
 import { FilesTarget } from '../kinds/files/target.ts';
 import { Redactor } from '../privacy/redact.ts';
-import type { ToolCall } from '../protocol/call.ts';
-import type { Step } from '../protocol/step.ts';
+import type { ToolCall } from '../protocol/planning/call.ts';
+import type { Step } from '../protocol/planning/step.ts';
 import { commandLine } from '../shell/quote.ts';
 import { classify } from './classify.ts';
 

@@ -1,4 +1,4 @@
-import type { Verdict } from '../protocol/plan.ts';
+import type { Verdict } from '../protocol/planning/plan.ts';
 import { analyseAlone } from '../tools/analyse.ts';
 
 /**

@@ -1,7 +1,7 @@
 import { closedBy, refusal } from '../doors/hops.ts';
-import type { Gap } from '../protocol/gap.ts';
-import type { Policy } from '../protocol/policy.ts';
-import type { Step } from '../protocol/step.ts';
+import type { Policy } from '../protocol/backups/policy.ts';
+import type { Gap } from '../protocol/planning/gap.ts';
+import type { Step } from '../protocol/planning/step.ts';
 
 /** The gap that takes a step's place when policy closes its door, or no capture may use it. */
 export function closedDoor({ door = [], reason, precaution }: Step, { doors }: Policy): Gap | undefined {

@@ -1,10 +1,10 @@
 import { KINDS, withCommands } from '../kinds/registry.ts';
-import { EditInput, ShellInput, type ToolCall } from '../protocol/call.ts';
-import type { Gap } from '../protocol/gap.ts';
-import type { Plan, PlanRequest } from '../protocol/plan.ts';
-import type { Policy } from '../protocol/policy.ts';
-import type { ActiveRule } from '../protocol/rule.ts';
-import type { Step } from '../protocol/step.ts';
+import type { Policy } from '../protocol/backups/policy.ts';
+import { EditInput, ShellInput, type ToolCall } from '../protocol/planning/call.ts';
+import type { Gap } from '../protocol/planning/gap.ts';
+import type { Plan, PlanRequest } from '../protocol/planning/plan.ts';
+import type { ActiveRule } from '../protocol/planning/rule.ts';
+import type { Step } from '../protocol/planning/step.ts';
 import { Findings } from '../shell/findings.ts';
 import { Inquiry } from '../shell/inquiry.ts';
 import { analyse } from '../tools/analyse.ts';

@@ -1,5 +1,5 @@
 import type { FilePath } from '../protocol/file-path.ts';
-import type { Hop, Step } from '../protocol/step.ts';
+import type { Hop, Step } from '../protocol/planning/step.ts';
 import { isLiteral, prefixOf } from '../shell/arg.ts';
 import type { Findings, Mention } from '../shell/findings.ts';
 import type { Inquiry } from '../shell/inquiry.ts';

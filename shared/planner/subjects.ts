@@ -1,5 +1,5 @@
 import { leavesOf } from '../kinds/command/words.ts';
-import type { ToolCall } from '../protocol/call.ts';
+import type { ToolCall } from '../protocol/planning/call.ts';
 import { textOf } from '../shell/arg.ts';
 import type { Findings } from '../shell/findings.ts';
 import type { Subject } from './organisation-rules/match.ts';

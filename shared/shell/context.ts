@@ -1,4 +1,4 @@
-import type { Hop } from '../protocol/step.ts';
+import type { Hop } from '../protocol/planning/step.ts';
 import { type Dialect, Reading } from './dialect.ts';
 import { Disk } from './disk.ts';
 import { Findings, type Suspect } from './findings.ts';

@@ -1,6 +1,6 @@
 import { escapePattern } from '../pattern.ts';
 import type { FilePath } from '../protocol/file-path.ts';
-import type { Hop } from '../protocol/step.ts';
+import type { Hop } from '../protocol/planning/step.ts';
 import { type Arg, glob, isLiteral, patternOf, prefixOf, show, type Unknown } from './arg.ts';
 import { type Context, doubt, isLocal } from './context.ts';
 import type { Left, Text } from './disk.ts';

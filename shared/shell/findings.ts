@@ -1,7 +1,7 @@
 import type { FilePath } from '../protocol/file-path.ts';
-import type { Gap } from '../protocol/gap.ts';
-import type { Verdict } from '../protocol/plan.ts';
-import type { Hop, Step } from '../protocol/step.ts';
+import type { Gap } from '../protocol/planning/gap.ts';
+import type { Verdict } from '../protocol/planning/plan.ts';
+import type { Hop, Step } from '../protocol/planning/step.ts';
 import type { Arg } from './arg.ts';
 
 /** The file effects of a call behind one door. */

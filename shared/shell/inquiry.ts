@@ -1,4 +1,4 @@
-import type { AgentShell, Answer, Fact, Question } from '../protocol/fact.ts';
+import type { AgentShell, Answer, Fact, Question } from '../protocol/planning/fact.ts';
 import { LIMITS } from './limits.ts';
 
 const LONGEST_NAME = 256;

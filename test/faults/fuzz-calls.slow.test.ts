@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { classify } from '../../shared/planner/classify.ts';
 import { Redactor } from '../../shared/privacy/redact.ts';
-import { ReadyPlan } from '../../shared/protocol/plan.ts';
+import { ReadyPlan } from '../../shared/protocol/planning/plan.ts';
 import { quote } from '../../shared/shell/quote.ts';
 import { type Machine, planOn } from '../support/planner.ts';
 import { fuzz } from './rig/fuzz.ts';

@@ -4,7 +4,7 @@ import { Capturing } from '../../sdk/core/capture/backup.ts';
 import { limitsFor } from '../../sdk/core/context.ts';
 import { Engine } from '../../sdk/core/protect/engine.ts';
 import { files } from '../../sdk/kinds/files/index.ts';
-import { resolveFiles } from '../../sdk/kinds/files/scope.ts';
+import { resolveFiles } from '../../sdk/kinds/files/scope/scope.ts';
 import { seeded } from '../support/random.ts';
 import { runHere } from '../support/served.ts';
 import { newBackup } from '../support/service.ts';

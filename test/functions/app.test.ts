@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
 import { ROUTES } from '../../functions/routes/index.ts';
 import { plan } from '../../shared/planner/plan.ts';
-import { DEFAULT_POLICY } from '../../shared/protocol/policy.ts';
+import { DEFAULT_POLICY } from '../../shared/protocol/backups/policy.ts';
 import { PROBLEMS, Problem } from '../../shared/protocol/problem.ts';
 import { testService } from '../support/service.ts';
 

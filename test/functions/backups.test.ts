@@ -1,9 +1,9 @@
 import { describe, expect, test, vi } from 'vitest';
+import { COMMIT_MARGIN_MILLISECONDS } from '../../functions/records/backups/leases.ts';
 import { keys } from '../../functions/records/keys.ts';
-import { COMMIT_MARGIN_MILLISECONDS } from '../../functions/records/leases.ts';
 import { DAY, isoTime } from '../../functions/service.ts';
 import { StoreError } from '../../functions/storage/store-error.ts';
-import { MAX_PACKS_A_BACKUP, MAX_SEALED_CHARACTERS } from '../../shared/protocol/backup.ts';
+import { MAX_PACKS_A_BACKUP, MAX_SEALED_CHARACTERS } from '../../shared/protocol/backups/backup.ts';
 import { randomId } from '../../shared/protocol/ids.ts';
 import { all, leasedPack, newAfter, newBackup, newVault, testService } from '../support/service.ts';
 

@@ -3,8 +3,8 @@ import { expect, test, vi } from 'vitest';
 import { blobKeys, keys } from '../../functions/records/keys.ts';
 import { DAY, isoTime } from '../../functions/service.ts';
 import { update } from '../../functions/storage/update.ts';
+import { LEASE_MILLISECONDS } from '../../shared/protocol/backups/pack.ts';
 import { randomId } from '../../shared/protocol/ids.ts';
-import { LEASE_MILLISECONDS } from '../../shared/protocol/pack.ts';
 import { all, leasedPack, newPack, testService } from '../support/service.ts';
 
 async function setUp() {

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { DAY } from '../../functions/service.ts';
 import { Client } from '../../sdk/client/index.ts';
 import { changeToKit } from '../../sdk/vault/custody/change.ts';
-import { MAX_PART_BYTES } from '../../shared/protocol/plain.ts';
+import { MAX_PART_BYTES } from '../../shared/protocol/backups/plain.ts';
 import { PLAIN_CALL, PLAIN_STEP, plainBackup, plainCommit } from '../support/plain.ts';
 import { scratch } from '../support/scratch.ts';
 import { runHere, servedService } from '../support/served.ts';

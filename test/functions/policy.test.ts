@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { createApp } from '../../functions/app.ts';
 import { DAY } from '../../functions/service.ts';
 import { Client } from '../../sdk/client/index.ts';
-import { DEFAULT_POLICY } from '../../shared/protocol/policy.ts';
+import { DEFAULT_POLICY } from '../../shared/protocol/backups/policy.ts';
 import { newOrg, OPERATOR_SECRET, testService } from '../support/service.ts';
 
 test('a policy that an admin sets reaches its own agents, with defaults for the rest', async () => {

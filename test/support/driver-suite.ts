@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { planLocally } from '../../sdk/core/facts/facts.ts';
 import type { Call } from '../../sdk/index.ts';
-import { DEFAULT_POLICY } from '../../shared/protocol/policy.ts';
+import { DEFAULT_POLICY } from '../../shared/protocol/backups/policy.ts';
 import { quote } from '../../shared/shell/quote.ts';
 import { type World, world } from './world.ts';
 

@@ -1,10 +1,10 @@
 import { matcher } from '../../shared/pattern.ts';
 import { plan } from '../../shared/planner/plan.ts';
-import type { ProjectDatabase } from '../../shared/protocol/database.ts';
-import type { AgentShell, Fact, Question } from '../../shared/protocol/fact.ts';
+import { DEFAULT_POLICY, type Policy } from '../../shared/protocol/backups/policy.ts';
 import type { FilePath } from '../../shared/protocol/file-path.ts';
-import type { ReadyPlan } from '../../shared/protocol/plan.ts';
-import { DEFAULT_POLICY, type Policy } from '../../shared/protocol/policy.ts';
+import type { AgentShell, Fact, Question } from '../../shared/protocol/planning/fact.ts';
+import type { ReadyPlan } from '../../shared/protocol/planning/plan.ts';
+import type { ProjectDatabase } from '../../shared/protocol/servers/database.ts';
 import { collapse } from '../../shared/shell/paths.ts';
 
 export const HOME = '/home/dev';

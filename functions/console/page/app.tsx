@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { Visit } from '../../../shared/protocol/ticket.ts';
+import type { Visit } from '../../../shared/protocol/access/ticket.ts';
 import { Audit } from './pages/audit.tsx';
 import { Holds } from './pages/holds.tsx';
 import { Members } from './pages/members.tsx';

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { Guidance } from '../../../shared/protocol/rule.ts';
+import { Guidance } from '../../../shared/protocol/planning/rule.ts';
 import { readDisposable, writeWhole } from '../../system/own-files.ts';
 import { FRESH_MILLISECONDS } from './policy.ts';
 

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { DEFAULT_POLICY, Policy, Privacy } from '../../../shared/protocol/policy.ts';
+import { DEFAULT_POLICY, Policy, Privacy } from '../../../shared/protocol/backups/policy.ts';
 import { readDisposable, writeWhole } from '../../system/own-files.ts';
 import { nextMoment } from '../capture/moment.ts';
 

@@ -1,4 +1,4 @@
-import type { ToolCall } from '../../../shared/protocol/call.ts';
+import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { ownFolder } from '../../system/home.ts';
 import { keyOf } from '../capture/calls.ts';

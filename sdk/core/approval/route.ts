@@ -3,8 +3,8 @@ import { hostsOf as hostsOfHop } from '../../../shared/doors/hops.ts';
 import { KubernetesTarget, manifestUrls } from '../../../shared/kinds/kubernetes/target.ts';
 import { hostsOf, MYSQL_SETTINGS, POSTGRES_SETTINGS } from '../../../shared/kinds/sql/connections.ts';
 import { SqlTarget } from '../../../shared/kinds/sql/target.ts';
-import { Engine } from '../../../shared/protocol/engine.ts';
-import type { Hop, Step } from '../../../shared/protocol/step.ts';
+import type { Hop, Step } from '../../../shared/protocol/planning/step.ts';
+import { Engine } from '../../../shared/protocol/servers/engine.ts';
 import type { Env } from '../../system/doors/door.ts';
 
 export type Route = Pick<Step, 'kind' | 'target' | 'door'>;

@@ -2,7 +2,7 @@ import { findSecrets } from '../../../shared/privacy/detect.ts';
 import { isSecretName, isSetting } from '../../../shared/privacy/names.ts';
 import { isOptionsValue } from '../../../shared/privacy/redact.ts';
 import { decoded } from '../../../shared/protocol/address.ts';
-import { Reference } from '../../../shared/protocol/reference.ts';
+import { Reference } from '../../../shared/protocol/servers/reference.ts';
 import { lookUp } from '../../kinds/common/references.ts';
 import type { Env } from '../../system/doors/door.ts';
 

@@ -13,11 +13,11 @@ import {
   type UnreadEntry,
 } from '../../../shared/format/record.ts';
 import { readTree, TreeWriter } from '../../../shared/format/tree.ts';
-import type { AfterFields } from '../../../shared/protocol/backup.ts';
-import type { Step } from '../../../shared/protocol/step.ts';
+import type { AfterFields } from '../../../shared/protocol/backups/backup.ts';
+import type { Step } from '../../../shared/protocol/planning/step.ts';
 import type { Authorship, Item, Unread } from '../../kinds/driver.ts';
 import { withDeadline } from '../../system/deadline.ts';
-import type { Segment } from '../../vault/segment.ts';
+import type { Segment } from '../../vault/spool/segment.ts';
 import { type Context, doorFor, driverFor } from '../context.ts';
 import { Calls, type OpenCall } from './calls.ts';
 import { differences } from './compare.ts';

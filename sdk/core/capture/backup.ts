@@ -1,10 +1,10 @@
 import { encodeDocument } from '../../../shared/format/json.ts';
 import { FORMAT_VERSION } from '../../../shared/format/primitives.ts';
 import type { Entry, Header, Manifest, SavedStep } from '../../../shared/format/record.ts';
-import type { ToolCall } from '../../../shared/protocol/call.ts';
-import type { Coverage, Gap } from '../../../shared/protocol/gap.ts';
-import type { ModelUse } from '../../../shared/protocol/model.ts';
-import type { Step } from '../../../shared/protocol/step.ts';
+import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
+import type { Coverage, Gap } from '../../../shared/protocol/planning/gap.ts';
+import type { ModelUse } from '../../../shared/protocol/planning/model.ts';
+import type { Step } from '../../../shared/protocol/planning/step.ts';
 import type { HandOver } from '../../kinds/driver.ts';
 import { withDeadline, within } from '../../system/deadline.ts';
 import { gapOf } from '../../system/gap-error.ts';

@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { SavedStep } from '../../../shared/format/record.ts';
-import type { AfterFields } from '../../../shared/protocol/backup.ts';
-import type { ToolCall } from '../../../shared/protocol/call.ts';
+import type { AfterFields } from '../../../shared/protocol/backups/backup.ts';
+import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
 import { ifPresent, listFolder, makePrivateFolder, readDisposable, writeWhole } from '../../system/own-files.ts';
 import { hashOf } from '../../system/primitives.ts';
 import { hasEnded } from '../../system/processes.ts';
 import type { LocalVault } from '../../vault/local-vault.ts';
-import { Segment } from '../../vault/segment.ts';
-import { SegmentWriter } from '../../vault/segment-writer.ts';
+import { Segment } from '../../vault/spool/segment.ts';
+import { SegmentWriter } from '../../vault/spool/segment-writer.ts';
 
 /** How long a call that has not reported back is assumed to be running. It may have been denied instead. */
 export const PRESUMED_RUNNING_MILLISECONDS = 15 * 60_000;

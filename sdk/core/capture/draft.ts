@@ -7,7 +7,7 @@ import { GapError } from '../../system/gap-error.ts';
 import { hashOf } from '../../system/primitives.ts';
 import { MEGABYTE } from '../../system/settings/settings.ts';
 import type { Holdings, LocalVault } from '../../vault/local-vault.ts';
-import type { SegmentWriter } from '../../vault/segment-writer.ts';
+import type { SegmentWriter } from '../../vault/spool/segment-writer.ts';
 import type { ChunkStore } from './source.ts';
 
 /** Disk space that a large capture leaves free for the user's own programs. */

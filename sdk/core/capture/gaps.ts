@@ -1,5 +1,5 @@
 import { type Entry, isUnread } from '../../../shared/format/record.ts';
-import type { Gap } from '../../../shared/protocol/gap.ts';
+import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 
 const MOST_NAMED = 200;
 

@@ -9,9 +9,9 @@ import {
 } from '../../../shared/format/record.ts';
 import { describeLoss } from '../../../shared/format/shown.ts';
 import { bulleted } from '../../../shared/lists.ts';
-import type { AfterFields } from '../../../shared/protocol/backup.ts';
-import type { Gap, GapCode } from '../../../shared/protocol/gap.ts';
-import type { Step } from '../../../shared/protocol/step.ts';
+import type { AfterFields } from '../../../shared/protocol/backups/backup.ts';
+import type { Gap, GapCode } from '../../../shared/protocol/planning/gap.ts';
+import type { Step } from '../../../shared/protocol/planning/step.ts';
 import type { Item, Unread } from '../../kinds/driver.ts';
 import { namespaceOf, OWN_STAMP, type Source, stampOf } from './source.ts';
 

@@ -1,5 +1,5 @@
 import type { Capture, Overlap } from '../../../shared/format/record.ts';
-import type { Step } from '../../../shared/protocol/step.ts';
+import type { Step } from '../../../shared/protocol/planning/step.ts';
 import type { AnyDriver } from '../../kinds/registry.ts';
 import type { OpenCall } from './calls.ts';
 import { namespaceOf } from './source.ts';

@@ -11,12 +11,12 @@ import {
   type SavedStep,
 } from '../../../shared/format/record.ts';
 import { type Keyed, type ReadChunk, readTree, TreeWriter } from '../../../shared/format/tree.ts';
-import type { BackupFields } from '../../../shared/protocol/backup.ts';
+import type { BackupFields } from '../../../shared/protocol/backups/backup.ts';
 import { type Forbidden, type Screen, screenFor } from '../../kinds/forbidden.ts';
 import { errorCode } from '../../system/errors.ts';
 import { ignoreDamage, openSealed, readManifest } from '../../vault/chunks.ts';
 import type { LocalVault } from '../../vault/local-vault.ts';
-import type { Pending } from '../../vault/spool.ts';
+import type { Pending } from '../../vault/spool/spool.ts';
 import type { KnownPolicy } from '../account/policy.ts';
 import { Draft } from './draft.ts';
 import { Gaps } from './gaps.ts';

@@ -1,8 +1,8 @@
 import type { Hash } from '../../../shared/format/cipher.ts';
 import type { Capture } from '../../../shared/format/record.ts';
 import { within } from '../../system/deadline.ts';
-import type { Unchanged } from '../../vault/snapshots.ts';
-import { MOST_SNAPSHOT_BYTES, type Snapshot } from '../../vault/snapshots.ts';
+import type { Unchanged } from '../../vault/cache/snapshots.ts';
+import { MOST_SNAPSHOT_BYTES, type Snapshot } from '../../vault/cache/snapshots.ts';
 import type { Source } from './source.ts';
 import { captureScope, type StepCapture, type Trace } from './step.ts';
 

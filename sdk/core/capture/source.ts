@@ -1,16 +1,16 @@
 import { Chunker, MIN_CHUNK_BYTES } from '../../../shared/format/chunker.ts';
 import type { Hash } from '../../../shared/format/cipher.ts';
 import type { Entry, Extent, ItemEntry } from '../../../shared/format/record.ts';
-import type { Gap } from '../../../shared/protocol/gap.ts';
+import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import type { Content, Item, SavedItem, Unread } from '../../kinds/driver.ts';
 import type { AnyDriver } from '../../kinds/registry.ts';
 import { paced } from '../../system/deadline.ts';
 import type { Door } from '../../system/doors/door.ts';
 import { GapError, gapOf } from '../../system/gap-error.ts';
 import { hashOf } from '../../system/primitives.ts';
-import { report } from '../../vault/activity.ts';
-import type { Unchanged } from '../../vault/snapshots.ts';
-import type { Expecting, Stamps } from '../../vault/stamps.ts';
+import type { Unchanged } from '../../vault/cache/snapshots.ts';
+import type { Expecting, Stamps } from '../../vault/cache/stamps.ts';
+import { report } from '../../vault/packs/activity.ts';
 
 /** Marks a stamp that the capture made, for an item that its driver did offer. */
 export const OWN_STAMP = 'item:';

@@ -4,7 +4,7 @@ import { TreeWriter } from '../../../shared/format/tree.ts';
 import type { Item, Unread } from '../../kinds/driver.ts';
 import { gapOf } from '../../system/gap-error.ts';
 import { MEGABYTE } from '../../system/settings/settings.ts';
-import type { Unchanged } from '../../vault/snapshots.ts';
+import type { Unchanged } from '../../vault/cache/snapshots.ts';
 import type { Draft } from './draft.ts';
 import type { Gaps } from './gaps.ts';
 import { type Source, stampOf } from './source.ts';

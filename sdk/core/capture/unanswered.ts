@@ -1,4 +1,4 @@
-import type { ToolCall } from '../../../shared/protocol/call.ts';
+import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
 import type { Context } from '../context.ts';
 import { readAfter, recordAfter, sealAfter } from './after.ts';
 import { Calls, keyOf, type OpenCall } from './calls.ts';

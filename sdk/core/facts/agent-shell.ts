@@ -1,11 +1,11 @@
 import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
-import type { ToolCall } from '../../../shared/protocol/call.ts';
-import type { AgentShell, Fact } from '../../../shared/protocol/fact.ts';
+import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
+import type { AgentShell, Fact } from '../../../shared/protocol/planning/fact.ts';
 import { dialectOf } from '../../../shared/shell/dialect.ts';
 import { ancestorsOf, collapse } from '../../../shared/shell/paths.ts';
 import { analyseAlone } from '../../../shared/tools/analyse.ts';
-import { readableText } from '../../kinds/files/text-files.ts';
+import { readableText } from '../../kinds/files/disk/text-files.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { isDiskFull } from '../../system/errors.ts';
 import { ownFolder } from '../../system/home.ts';

@@ -1,5 +1,5 @@
-import type { ToolCall } from '../../../shared/protocol/call.ts';
-import type { Step } from '../../../shared/protocol/step.ts';
+import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
+import type { Step } from '../../../shared/protocol/planning/step.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { differingVariables } from './agent-shell.ts';
 

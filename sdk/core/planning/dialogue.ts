@@ -1,11 +1,11 @@
 import { withCommands } from '../../../shared/kinds/registry.ts';
 import { variablesOf } from '../../../shared/planner/bounds.ts';
 import type { Redactor } from '../../../shared/privacy/redact.ts';
-import type { ToolCall } from '../../../shared/protocol/call.ts';
-import type { Fact, Question } from '../../../shared/protocol/fact.ts';
-import { type PendingPlan, Plan, type PlanRequest, type ReadyPlan } from '../../../shared/protocol/plan.ts';
+import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
+import type { Fact, Question } from '../../../shared/protocol/planning/fact.ts';
+import { type PendingPlan, Plan, type PlanRequest, type ReadyPlan } from '../../../shared/protocol/planning/plan.ts';
 import type { RequestOptions } from '../../client/index.ts';
-import { baseName } from '../../kinds/files/paths.ts';
+import { baseName } from '../../kinds/files/disk/paths.ts';
 import { type Context, policyOf } from '../context.ts';
 import { answer } from '../facts/facts.ts';
 import type { Vetting } from './vetting.ts';

@@ -1,11 +1,11 @@
 import { isCredential } from '../../../shared/kinds/files/credentials.ts';
 import { FilesTarget } from '../../../shared/kinds/files/target.ts';
 import { isMarked } from '../../../shared/planner/subjects.ts';
-import type { ToolCall } from '../../../shared/protocol/call.ts';
 import type { FilePath } from '../../../shared/protocol/file-path.ts';
-import type { Mode } from '../../../shared/protocol/model.ts';
-import type { ReadyPlan } from '../../../shared/protocol/plan.ts';
-import { isWithin, physical } from '../../kinds/files/paths.ts';
+import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
+import type { Mode } from '../../../shared/protocol/planning/model.ts';
+import type { ReadyPlan } from '../../../shared/protocol/planning/plan.ts';
+import { isWithin, physical } from '../../kinds/files/disk/paths.ts';
 import type { Context } from '../context.ts';
 import { Authored, entriesAt } from './authored.ts';
 

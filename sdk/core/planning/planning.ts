@@ -1,11 +1,16 @@
 import { canonicalJson } from '../../../shared/format/json.ts';
 import { Redactor } from '../../../shared/privacy/redact.ts';
-import type { ToolCall } from '../../../shared/protocol/call.ts';
-import type { Gap } from '../../../shared/protocol/gap.ts';
-import { type ModelUse, NO_SPEND } from '../../../shared/protocol/model.ts';
-import { type Consent, LONGEST_PROMPT, type PlanRequest, type ReadyPlan } from '../../../shared/protocol/plan.ts';
-import { Guidance } from '../../../shared/protocol/rule.ts';
-import type { Step } from '../../../shared/protocol/step.ts';
+import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
+import type { Gap } from '../../../shared/protocol/planning/gap.ts';
+import { type ModelUse, NO_SPEND } from '../../../shared/protocol/planning/model.ts';
+import {
+  type Consent,
+  LONGEST_PROMPT,
+  type PlanRequest,
+  type ReadyPlan,
+} from '../../../shared/protocol/planning/plan.ts';
+import { Guidance } from '../../../shared/protocol/planning/rule.ts';
+import type { Step } from '../../../shared/protocol/planning/step.ts';
 import { LIMITS } from '../../../shared/shell/limits.ts';
 import { ServiceError } from '../../client/index.ts';
 import type { Account } from '../account/account.ts';

@@ -1,8 +1,8 @@
 import type { SavedStep } from '../../../shared/format/record.ts';
-import type { Gap } from '../../../shared/protocol/gap.ts';
-import type { ModelUse } from '../../../shared/protocol/model.ts';
-import type { ReadyPlan } from '../../../shared/protocol/plan.ts';
-import type { Step } from '../../../shared/protocol/step.ts';
+import type { Gap } from '../../../shared/protocol/planning/gap.ts';
+import type { ModelUse } from '../../../shared/protocol/planning/model.ts';
+import type { ReadyPlan } from '../../../shared/protocol/planning/plan.ts';
+import type { Step } from '../../../shared/protocol/planning/step.ts';
 import { withDeadline } from '../../system/deadline.ts';
 import type { Capturing } from '../capture/backup.ts';
 import type { OpenCall } from '../capture/calls.ts';

@@ -1,10 +1,10 @@
 import type { SavedStep } from '../../../shared/format/record.ts';
 import { bulleted } from '../../../shared/lists.ts';
 import { classify } from '../../../shared/planner/classify.ts';
-import type { ToolCall } from '../../../shared/protocol/call.ts';
-import type { Coverage, Gap } from '../../../shared/protocol/gap.ts';
-import type { ReadyPlan, Verdict } from '../../../shared/protocol/plan.ts';
-import type { Policy } from '../../../shared/protocol/policy.ts';
+import type { Policy } from '../../../shared/protocol/backups/policy.ts';
+import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
+import type { Coverage, Gap } from '../../../shared/protocol/planning/gap.ts';
+import type { ReadyPlan, Verdict } from '../../../shared/protocol/planning/plan.ts';
 import { withDeadline, within } from '../../system/deadline.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { gapOf } from '../../system/gap-error.ts';

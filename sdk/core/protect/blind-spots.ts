@@ -1,5 +1,5 @@
 import { bulleted } from '../../../shared/lists.ts';
-import type { Gap, GapCode } from '../../../shared/protocol/gap.ts';
+import type { Gap, GapCode } from '../../../shared/protocol/planning/gap.ts';
 import type { Session } from '../session.ts';
 
 /** Gap codes for state that should have been saved. The other codes are deliberate, or are not about state. */

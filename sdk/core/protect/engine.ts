@@ -1,9 +1,9 @@
 import { leavesJobs } from '../../../shared/planner/classify.ts';
-import { outcomeOf } from '../../../shared/protocol/backup.ts';
-import { ToolCall } from '../../../shared/protocol/call.ts';
+import { outcomeOf } from '../../../shared/protocol/backups/backup.ts';
+import { DEFAULT_POLICY, type Policy } from '../../../shared/protocol/backups/policy.ts';
 import { parse } from '../../../shared/protocol/parse.ts';
-import { LONGEST_PROMPT } from '../../../shared/protocol/plan.ts';
-import { DEFAULT_POLICY, type Policy } from '../../../shared/protocol/policy.ts';
+import { ToolCall } from '../../../shared/protocol/planning/call.ts';
+import { LONGEST_PROMPT } from '../../../shared/protocol/planning/plan.ts';
 import { gapOf } from '../../system/gap-error.ts';
 import { NotSetUp } from '../../system/service/service.ts';
 import { tighten } from '../../system/settings/additions.ts';

@@ -1,9 +1,9 @@
 import type { Hash } from '../../../shared/format/cipher.ts';
 import { type ChangeEntry, type Entry, type ItemEntry, isUnread } from '../../../shared/format/record.ts';
 import { readNode } from '../../../shared/format/tree.ts';
-import type { Backup } from '../../../shared/protocol/backup.ts';
+import type { Backup } from '../../../shared/protocol/backups/backup.ts';
 import { ServiceError } from '../../client/index.ts';
-import { isWithin } from '../../kinds/files/paths.ts';
+import { isWithin } from '../../kinds/files/disk/paths.ts';
 import { messageOf } from '../../system/errors.ts';
 import type { History } from '../undo/history.ts';
 import type { StoredBackup } from '../undo/stored.ts';

@@ -1,7 +1,7 @@
 import { stripComments } from 'jsonc-parser';
 import * as z from 'zod';
+import { DEFAULT_POLICY, Policy, PolicyDocument } from '../../../shared/protocol/backups/policy.ts';
 import { InvalidInput } from '../../../shared/protocol/parse.ts';
-import { DEFAULT_POLICY, Policy, PolicyDocument } from '../../../shared/protocol/policy.ts';
 import { parseUserJson, spelledAs, valueFrom } from '../../system/settings/user-file.ts';
 
 export interface Change {

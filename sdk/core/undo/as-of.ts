@@ -1,7 +1,7 @@
 import { type ItemEntry, isUnread } from '../../../shared/format/record.ts';
-import type { FileMeta } from '../../kinds/files/meta.ts';
-import { child } from '../../kinds/files/paths.ts';
-import { Depth, depthAt, type FilesScope } from '../../kinds/files/scope.ts';
+import type { FileMeta } from '../../kinds/files/disk/meta.ts';
+import { child } from '../../kinds/files/disk/paths.ts';
+import { Depth, depthAt, type FilesScope } from '../../kinds/files/scope/scope.ts';
 import type { Context } from '../context.ts';
 import { History } from './history.ts';
 import type { Part } from './part.ts';

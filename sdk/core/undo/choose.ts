@@ -1,6 +1,6 @@
 import { onlyRemoves } from '../../../shared/planner/classify.ts';
-import { showsNoChange, wasCutShort } from '../../../shared/protocol/backup.ts';
-import { ShellInput } from '../../../shared/protocol/call.ts';
+import { showsNoChange, wasCutShort } from '../../../shared/protocol/backups/backup.ts';
+import { ShellInput } from '../../../shared/protocol/planning/call.ts';
 import type { Context } from '../context.ts';
 import { Session } from '../session.ts';
 import { type History, NotFound, UndoneBy } from './history.ts';

@@ -1,11 +1,11 @@
 import type { VaultCipher } from '../../../shared/format/cipher.ts';
-import { showsNoChange } from '../../../shared/protocol/backup.ts';
+import { showsNoChange } from '../../../shared/protocol/backups/backup.ts';
 import { BackupId } from '../../../shared/protocol/ids.ts';
 import { type BackupQuery, ServiceError } from '../../client/index.ts';
 import { ignoreDamage, openSealed } from '../../vault/chunks.ts';
 import { Locked } from '../../vault/keys.ts';
-import { PackReader } from '../../vault/packs.ts';
-import type { Pending } from '../../vault/spool.ts';
+import { PackReader } from '../../vault/packs/packs.ts';
+import type { Pending } from '../../vault/spool/spool.ts';
 import type { Account } from '../account/account.ts';
 import { Calls } from '../capture/calls.ts';
 import type { Reading } from '../context.ts';

@@ -1,5 +1,5 @@
 import type { Loss } from '../../../shared/format/record.ts';
-import type { Gap } from '../../../shared/protocol/gap.ts';
+import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import type { Part } from './part.ts';
 import type { UndoItem } from './report.ts';
 import type { StoredBackup } from './stored.ts';

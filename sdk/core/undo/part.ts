@@ -8,7 +8,7 @@ import {
   type Loss,
   type UnreadEntry,
 } from '../../../shared/format/record.ts';
-import type { Step } from '../../../shared/protocol/step.ts';
+import type { Step } from '../../../shared/protocol/planning/step.ts';
 import type { Item, Unread } from '../../kinds/driver.ts';
 import type { AnyDriver } from '../../kinds/registry.ts';
 import { ignoreDamage } from '../../vault/chunks.ts';

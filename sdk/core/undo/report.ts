@@ -1,6 +1,6 @@
 import { describeLoss } from '../../../shared/format/shown.ts';
-import { outcomeOf } from '../../../shared/protocol/backup.ts';
-import type { Gap } from '../../../shared/protocol/gap.ts';
+import { outcomeOf } from '../../../shared/protocol/backups/backup.ts';
+import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import type { Judgement } from './judge.ts';
 import type { BackupRecord, StoredBackup } from './stored.ts';
 

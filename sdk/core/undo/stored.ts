@@ -11,12 +11,12 @@ import type {
 } from '../../../shared/format/record.ts';
 import { isUnread } from '../../../shared/format/record.ts';
 import { readTree } from '../../../shared/format/tree.ts';
-import type { AfterFields, BackupFields } from '../../../shared/protocol/backup.ts';
-import type { GapCode } from '../../../shared/protocol/gap.ts';
+import type { AfterFields, BackupFields } from '../../../shared/protocol/backups/backup.ts';
+import type { GapCode } from '../../../shared/protocol/planning/gap.ts';
 import type { StoredItem } from '../../kinds/driver.ts';
 import { readManifest } from '../../vault/chunks.ts';
-import type { PackReader } from '../../vault/packs.ts';
-import { ReadAhead } from '../../vault/read-ahead.ts';
+import type { PackReader } from '../../vault/packs/packs.ts';
+import { ReadAhead } from '../../vault/packs/read-ahead.ts';
 import type { Vault } from '../../vault/vault.ts';
 import { folderId } from '../capture/folder-id.ts';
 import { savedItem } from '../capture/source.ts';

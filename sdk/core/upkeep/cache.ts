@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { VaultStatus } from '../../../shared/protocol/retention.ts';
+import type { VaultStatus } from '../../../shared/protocol/backups/retention.ts';
 import { ServiceError } from '../../client/index.ts';
 import { ifPresent, writeWhole } from '../../system/own-files.ts';
-import { isPurged } from '../../vault/succession.ts';
+import { isPurged } from '../../vault/packs/succession.ts';
 import type { Account } from '../account/account.ts';
 
 const OVERDUE_MILLISECONDS = 86_400_000;

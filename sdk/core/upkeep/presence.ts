@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { ClientReport } from '../../../shared/protocol/member.ts';
+import type { ClientReport } from '../../../shared/protocol/access/member.ts';
 import { heartbeats } from '../../system/heartbeat.ts';
 import { readDisposable, writeWhole } from '../../system/own-files.ts';
 import { build } from '../../system/version.ts';

@@ -1,4 +1,4 @@
-import type { PageRequest } from '../../../shared/protocol/browser.ts';
+import type { PageRequest } from '../../../shared/protocol/servers/browser.ts';
 import type { Snapshot } from '../../kinds/page/snapshot.ts';
 import { messageOf } from '../../system/errors.ts';
 import type { Request, Route, WatchedContext } from './playwright.ts';

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { planRequest } from '../../../shared/kinds/page/rules/plan.ts';
 import { seemsToAsk } from '../../../shared/kinds/page/rules/queries.ts';
-import type { ToolCall } from '../../../shared/protocol/call.ts';
 import { randomId } from '../../../shared/protocol/ids.ts';
+import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
 import { Calls, keyOf } from '../../core/capture/calls.ts';
 import type { Caller } from '../../core/context.ts';
 import type { Engine } from '../../core/protect/engine.ts';

@@ -1,4 +1,4 @@
-import type { Machine, MachineItems } from '../../../shared/protocol/machine.ts';
+import type { Machine, MachineItems } from '../../../shared/protocol/backups/machine.ts';
 import type { Context } from '../../core/context.ts';
 import { diffLookup } from '../../core/undo/diff.ts';
 import { History } from '../../core/undo/history.ts';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { AbsolutePath } from '../../../shared/protocol/call.ts';
+import { AbsolutePath } from '../../../shared/protocol/planning/call.ts';
 
 /**
  * Before 0.166, Codex's events leave out a command's `workdir`. Its rollout, the transcript that the event names, has

@@ -1,4 +1,4 @@
-import type { ToolCall } from '../../../shared/protocol/call.ts';
+import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
 import type { Env } from '../../system/doors/door.ts';
 
 /** What a harness's hook event means to the guard. */

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
-import type { ToolCall } from '../../../shared/protocol/call.ts';
 import { InvalidInput } from '../../../shared/protocol/parse.ts';
+import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
 import { commandLine } from '../../../shared/shell/quote.ts';
 import { isRefusable, mayFollowRefusal, provesRun } from '../../core/approval/events.ts';
 import { noteRun } from '../../core/approval/ran.ts';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
-import { AbsolutePath } from '../../../shared/protocol/call.ts';
+import { AbsolutePath } from '../../../shared/protocol/planning/call.ts';
 import { inHome } from '../../system/home.ts';
 import { type Jsonc, type JsonPath, readJsonc } from '../../system/settings/formats/jsonc.ts';
 import { type Events, fieldsOf, parseEvent } from './dialect/claude.ts';

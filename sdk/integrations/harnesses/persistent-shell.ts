@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { classify } from '../../../shared/planner/classify.ts';
-import type { ToolCall } from '../../../shared/protocol/call.ts';
-import type { Fact } from '../../../shared/protocol/fact.ts';
-import { DEFAULT_POLICY } from '../../../shared/protocol/policy.ts';
+import { DEFAULT_POLICY } from '../../../shared/protocol/backups/policy.ts';
+import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
+import type { Fact } from '../../../shared/protocol/planning/fact.ts';
 import { endFolders } from '../../../shared/shell/end-folders.ts';
 import { Inquiry } from '../../../shared/shell/inquiry.ts';
 import { quote } from '../../../shared/shell/quote.ts';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
-import type { McpHop } from '../../../shared/protocol/mcp.ts';
+import type { McpHop } from '../../../shared/protocol/servers/mcp.ts';
 import { ownListingFolder } from '../../kinds/mcp/directory.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { messageOf } from '../../system/errors.ts';

@@ -1,7 +1,7 @@
 import { canonicalJson } from '../../../shared/format/json.ts';
-import type { ToolCall } from '../../../shared/protocol/call.ts';
 import { randomId } from '../../../shared/protocol/ids.ts';
-import type { Step } from '../../../shared/protocol/step.ts';
+import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
+import type { Step } from '../../../shared/protocol/planning/step.ts';
 import { Calls } from '../../core/capture/calls.ts';
 import { policyOf } from '../../core/context.ts';
 import { planLocally } from '../../core/facts/facts.ts';

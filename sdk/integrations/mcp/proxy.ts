@@ -1,10 +1,10 @@
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { McpHop } from '../../../shared/protocol/mcp.ts';
+import type { McpHop } from '../../../shared/protocol/servers/mcp.ts';
 import { serverRule } from '../../../shared/tools/mcp/registry.ts';
 import { startsElsewhere } from '../../../shared/tools/mcp/rule.ts';
 import { playwright } from '../../../shared/tools/mcp/servers/playwright.ts';
-import { workspaceRoot } from '../../kinds/files/workspace-root.ts';
+import { workspaceRoot } from '../../kinds/files/disk/workspace-root.ts';
 import { publish } from '../../kinds/mcp/directory.ts';
 import { describeWrapped } from '../../kinds/mcp/known.ts';
 import { openLink } from '../../kinds/mcp/link.ts';

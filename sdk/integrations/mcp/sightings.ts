@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { canonicalJson } from '../../../shared/format/json.ts';
-import type { ToolCall } from '../../../shared/protocol/call.ts';
+import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
 import { keyOf, PRESUMED_RUNNING_MILLISECONDS } from '../../core/capture/calls.ts';
 import type { Message } from '../../kinds/mcp/messages.ts';
 import type { Env } from '../../system/doors/door.ts';

@@ -1,12 +1,12 @@
 import { FilesTarget } from '../../../shared/kinds/files/target.ts';
 import { plan } from '../../../shared/planner/plan.ts';
-import type { Fact, Question } from '../../../shared/protocol/fact.ts';
-import type { ReadyPlan } from '../../../shared/protocol/plan.ts';
-import { DEFAULT_POLICY } from '../../../shared/protocol/policy.ts';
-import type { Step } from '../../../shared/protocol/step.ts';
+import { DEFAULT_POLICY } from '../../../shared/protocol/backups/policy.ts';
+import type { Fact, Question } from '../../../shared/protocol/planning/fact.ts';
+import type { ReadyPlan } from '../../../shared/protocol/planning/plan.ts';
+import type { Step } from '../../../shared/protocol/planning/step.ts';
 import { Inquiry } from '../../../shared/shell/inquiry.ts';
 import { analyse } from '../../../shared/tools/analyse.ts';
-import { isWithin } from '../../kinds/files/paths.ts';
+import { isWithin } from '../../kinds/files/disk/paths.ts';
 import { type Copies, MAY_COPY } from './copies.ts';
 import type { PastCall } from './transcript.ts';
 

@@ -1,6 +1,6 @@
 import { passwordIn, valueIn } from '../../../shared/kinds/common/references.ts';
 import type { Variables } from '../../../shared/kinds/common/variables-target.ts';
-import type { Password, Reference } from '../../../shared/protocol/reference.ts';
+import type { Password, Reference } from '../../../shared/protocol/servers/reference.ts';
 import type { Door, Env } from '../../system/doors/door.ts';
 import { variableBeyond } from '../../system/doors/variables.ts';
 import { textIn } from './config-files.ts';

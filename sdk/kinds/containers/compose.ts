@@ -1,6 +1,6 @@
 import { parse } from 'yaml';
 import { composeClient } from '../../../shared/doors/engine.ts';
-import type { ComposeProject } from '../../../shared/protocol/engine.ts';
+import type { ComposeProject } from '../../../shared/protocol/servers/engine.ts';
 import { GapError } from '../../system/gap-error.ts';
 import type { Client, Container } from './client.ts';
 

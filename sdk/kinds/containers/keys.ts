@@ -1,5 +1,5 @@
 import { engineHosts } from '../../../shared/doors/engine.ts';
-import type { Engine } from '../../../shared/protocol/engine.ts';
+import type { Engine } from '../../../shared/protocol/servers/engine.ts';
 
 /** A volume, a container, or with `path` some of the files that a container wrote. */
 export interface Thing {

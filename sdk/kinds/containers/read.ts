@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { isNeverHost } from '../../../shared/privacy/hosts.ts';
-import type { Gap } from '../../../shared/protocol/gap.ts';
+import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import type { Door } from '../../system/doors/door.ts';
 import { GapError } from '../../system/gap-error.ts';
 import { contentOf } from '../common/items.ts';
 import type { Item, Unread } from '../driver.ts';
-import { Omissions } from '../files/omissions.ts';
 import { members } from '../files/remote/archive.ts';
 import { Bytes } from '../files/remote/bytes.ts';
+import { Omissions } from '../files/scope/omissions.ts';
 import { Client, type Container, isRunning, type Volume } from './client.ts';
 import { definitionOf } from './definition.ts';
 import { keyOf, type ThingMeta } from './keys.ts';

@@ -1,7 +1,7 @@
 import { engineHosts } from '../../../shared/doors/engine.ts';
 import type { ContainersTarget, Removal } from '../../../shared/kinds/containers/target.ts';
 import { isNeverHost } from '../../../shared/privacy/hosts.ts';
-import type { Engine } from '../../../shared/protocol/engine.ts';
+import type { Engine } from '../../../shared/protocol/servers/engine.ts';
 import type { Door } from '../../system/doors/door.ts';
 import { GapError } from '../../system/gap-error.ts';
 import type { Limits } from '../driver.ts';

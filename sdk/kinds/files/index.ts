@@ -1,16 +1,16 @@
 import { FilesTarget } from '../../../shared/kinds/files/target.ts';
 import type { Change, Driver } from '../driver.ts';
-import { fileAuthorship } from './authorship.ts';
-import { type FileMeta, isUnfinished, mergeFile, sameFile } from './meta.ts';
-import { type GrowingScope, grownOnDisk, grownTo, newMatches, withNewNames } from './new-names.ts';
-import { isHarnessState, movedHarnessFolders } from './private.ts';
+import { type FileMeta, isUnfinished, mergeFile, sameFile } from './disk/meta.ts';
+import { StatRecord } from './read/stat-record.ts';
+import { walk } from './read/walk.ts';
 import { withRebuildNotes } from './rebuildable/index.ts';
 import { applyWithRepositories, narrowWithRepositories } from './repositories/apply.ts';
 import { namesPartOfRepository, withRepositories } from './repositories/read.ts';
-import { applyRespelled, localSpeller } from './respell.ts';
-import { Depth, depthAt, resolveFiles } from './scope.ts';
-import { StatRecord } from './stat-record.ts';
-import { walk } from './walk.ts';
+import { fileAuthorship } from './restore/authorship.ts';
+import { applyRespelled, localSpeller } from './restore/respell.ts';
+import { type GrowingScope, grownOnDisk, grownTo, newMatches, withNewNames } from './scope/new-names.ts';
+import { isHarnessState, movedHarnessFolders } from './scope/private.ts';
+import { Depth, depthAt, resolveFiles } from './scope/scope.ts';
 
 const remote = (): Promise<typeof import('./remote/index.ts')> => import('./remote/index.ts');
 

@@ -1,5 +1,5 @@
 import type { HttpAccess, HttpTarget } from '../../../shared/kinds/http/target.ts';
-import type { Gap } from '../../../shared/protocol/gap.ts';
+import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import type { JsonObject } from '../common/json.ts';
 import type { Moves } from '../common/moves.ts';
 import type { Content, Json, StoredItem } from '../driver.ts';

@@ -1,4 +1,4 @@
-import type { Gap } from '../../../shared/protocol/gap.ts';
+import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import { type Cluster, spelling } from './cluster.ts';
 import {
   byId,

@@ -1,6 +1,6 @@
 import { kubectlClient } from '../../../shared/doors/kubectl.ts';
 import { namespaceOptions } from '../../../shared/kinds/kubernetes/commands.ts';
-import type { KubeAccess } from '../../../shared/protocol/kubectl.ts';
+import type { KubeAccess } from '../../../shared/protocol/servers/kubectl.ts';
 import type { Door } from '../../system/doors/door.ts';
 import { writeJson } from '../common/json.ts';
 import { parseObjects } from './json.ts';

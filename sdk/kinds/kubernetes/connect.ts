@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { hostIn } from '../../../shared/doors/engine.ts';
 import { clusterHosts, kubectlClient } from '../../../shared/doors/kubectl.ts';
-import type { KubeAccess } from '../../../shared/protocol/kubectl.ts';
-import type { Hop } from '../../../shared/protocol/step.ts';
+import type { Hop } from '../../../shared/protocol/planning/step.ts';
+import type { KubeAccess } from '../../../shared/protocol/servers/kubectl.ts';
 import { collapse, isWithin } from '../../../shared/shell/paths.ts';
 import type { Door } from '../../system/doors/door.ts';
 import { openDoor } from '../../system/doors/open.ts';

@@ -1,6 +1,6 @@
 import { KubernetesTarget } from '../../../shared/kinds/kubernetes/target.ts';
 import type { Driver, SavedItem } from '../driver.ts';
-import { type FileItem, sameFile } from '../files/meta.ts';
+import { type FileItem, sameFile } from '../files/disk/meta.ts';
 import { apply } from './apply.ts';
 import { mergeObject } from './merge.ts';
 import { read } from './read.ts';

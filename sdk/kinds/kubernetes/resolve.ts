@@ -1,6 +1,6 @@
 import { hostIn } from '../../../shared/doors/engine.ts';
 import { type KubernetesTarget, manifestUrls } from '../../../shared/kinds/kubernetes/target.ts';
-import type { Gap } from '../../../shared/protocol/gap.ts';
+import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import type { Door } from '../../system/doors/door.ts';
 import { admitOwnHost } from '../common/hosts.ts';
 import type { Limits } from '../driver.ts';

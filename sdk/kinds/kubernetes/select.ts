@@ -1,6 +1,6 @@
 import { manifestOptions, namespaceOptions, selectorOptions } from '../../../shared/kinds/kubernetes/commands.ts';
 import type { Effect, Selection, SelectionBy } from '../../../shared/kinds/kubernetes/target.ts';
-import type { Gap } from '../../../shared/protocol/gap.ts';
+import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import { GapError } from '../../system/gap-error.ts';
 import { type Cluster, complaintIn, type Resource } from './cluster.ts';
 import { parseObjects } from './json.ts';

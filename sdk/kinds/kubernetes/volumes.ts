@@ -1,9 +1,9 @@
 import { messageOf } from '../../system/errors.ts';
 import { digestOf } from '../common/items.ts';
 import type { Change, Content, Item, Outcome, Restoring, Unread } from '../driver.ts';
-import type { FileMeta } from '../files/meta.ts';
+import type { FileMeta } from '../files/disk/meta.ts';
 import * as files from '../files/remote/index.ts';
-import type { FilesScope } from '../files/scope.ts';
+import type { FilesScope } from '../files/scope/scope.ts';
 import type { Cluster } from './cluster.ts';
 import { doorInto, findMount, type Mount, withHelper } from './mounts.ts';
 import { labelOf } from './objects.ts';

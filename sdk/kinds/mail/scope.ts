@@ -1,5 +1,5 @@
 import type { MailAccount, MailServer, MailTarget } from '../../../shared/kinds/mail/target.ts';
-import type { Gap } from '../../../shared/protocol/gap.ts';
+import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 
 export interface FolderScope {
   path: string;

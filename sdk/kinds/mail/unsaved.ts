@@ -1,5 +1,5 @@
 import type { MailTarget } from '../../../shared/kinds/mail/target.ts';
-import type { Gap } from '../../../shared/protocol/gap.ts';
+import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 
 /** What a server with this capability keeps beside the mail, and the effects that lose it. */
 const EXTRAS: [capability: string, lostBy: string[], what: string][] = [

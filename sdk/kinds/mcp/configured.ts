@@ -1,11 +1,11 @@
 import path from 'node:path';
 import * as z from 'zod';
-import type { Launch, LaunchOrigin } from '../../../shared/protocol/mcp.ts';
+import type { Launch, LaunchOrigin } from '../../../shared/protocol/servers/mcp.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { inHome } from '../../system/home.ts';
 import { readJsonc } from '../../system/settings/formats/jsonc.ts';
 import { readToml } from '../../system/settings/formats/toml.ts';
-import { workspaceRoot } from '../files/workspace-root.ts';
+import { workspaceRoot } from '../files/disk/workspace-root.ts';
 
 /** A file, and the keys that lead to its table of servers. */
 type Place = readonly [file: string, ...keys: string[]];

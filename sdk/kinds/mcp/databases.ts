@@ -4,13 +4,13 @@ import { passwordIn } from '../../../shared/kinds/common/references.ts';
 import { connectionOfUrl, PASSWORD_VARIABLES, POSTGRES_SETTINGS } from '../../../shared/kinds/sql/connections.ts';
 import { readDotenv } from '../../../shared/kinds/sql/dotenv.ts';
 import { namedIn } from '../../../shared/kinds/sql/project.ts';
-import type { Connection, ServerDatabase } from '../../../shared/protocol/database.ts';
-import type { Launch } from '../../../shared/protocol/mcp.ts';
+import type { Connection, ServerDatabase } from '../../../shared/protocol/servers/database.ts';
+import type { Launch } from '../../../shared/protocol/servers/mcp.ts';
 import { dbhub } from '../../../shared/tools/mcp/servers/dbhub.ts';
 import { postgresMcp } from '../../../shared/tools/mcp/servers/postgres-mcp.ts';
 import { expandHome } from '../../system/home.ts';
 import { parseToml } from '../../system/settings/formats/toml.ts';
-import { readableText } from '../files/text-files.ts';
+import { readableText } from '../files/disk/text-files.ts';
 
 /** Programs that run a server elsewhere, where host names and paths may mean something different. */
 const ELSEWHERE = /(?:^|\/)(?:docker|podman|nerdctl|kubectl|ssh)$/;

@@ -1,4 +1,4 @@
-import type { LaunchOrigin, McpHop } from '../../../shared/protocol/mcp.ts';
+import type { LaunchOrigin, McpHop } from '../../../shared/protocol/servers/mcp.ts';
 import { commandLine } from '../../../shared/shell/quote.ts';
 import { within } from '../../system/deadline.ts';
 import type { Door } from '../../system/doors/door.ts';

@@ -1,7 +1,7 @@
 import { isSecretName, isSetting } from '../../../shared/privacy/names.ts';
 import { Redactor } from '../../../shared/privacy/redact.ts';
-import type { Answer } from '../../../shared/protocol/fact.ts';
-import type { Launch, LaunchOrigin, McpHop } from '../../../shared/protocol/mcp.ts';
+import type { Answer } from '../../../shared/protocol/planning/fact.ts';
+import type { Launch, LaunchOrigin, McpHop } from '../../../shared/protocol/servers/mcp.ts';
 import { SERVERS, serverRule } from '../../../shared/tools/mcp/registry.ts';
 import type { ServerRule } from '../../../shared/tools/mcp/rule.ts';
 import type { Env } from '../../system/doors/door.ts';

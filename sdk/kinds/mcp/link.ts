@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { constants } from 'node:os';
-import type { McpHop } from '../../../shared/protocol/mcp.ts';
+import type { McpHop } from '../../../shared/protocol/servers/mcp.ts';
 import { errorCode, messageOf } from '../../system/errors.ts';
 import { type Link, type LinkOptions, linesOf } from './messages.ts';
 

@@ -1,4 +1,4 @@
-import type { Pairing } from '../../../shared/protocol/pairing.ts';
+import type { Pairing } from '../../../shared/protocol/servers/pairing.ts';
 import { guessPairings } from '../../../shared/tools/mcp/pairs/guess.ts';
 import { within } from '../../system/deadline.ts';
 import type { Requests } from './requests.ts';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { BSON, type Filter, type FindOptions, MongoServerError } from 'mongodb';
 import { collected } from '../../../shared/lists.ts';
-import type { Gap } from '../../../shared/protocol/gap.ts';
+import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import type { Door } from '../../system/doors/door.ts';
 import { ascending } from '../common/items.ts';
 import { isNeverTable, PRECAUTION_BYTES, tooLarge } from '../common/table-limits.ts';

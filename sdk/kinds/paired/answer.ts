@@ -1,5 +1,5 @@
 import type { PairedTarget } from '../../../shared/kinds/paired/target.ts';
-import type { Pairing } from '../../../shared/protocol/pairing.ts';
+import type { Pairing } from '../../../shared/protocol/servers/pairing.ts';
 import { plainName, readName } from '../../../shared/tools/mcp/pairs/names.ts';
 import { messageOf } from '../../system/errors.ts';
 import { GapError } from '../../system/gap-error.ts';

@@ -1,5 +1,5 @@
 import type { PairedTarget } from '../../../shared/kinds/paired/target.ts';
-import type { Writer } from '../../../shared/protocol/pairing.ts';
+import type { Writer } from '../../../shared/protocol/servers/pairing.ts';
 import { plainName } from '../../../shared/tools/mcp/pairs/names.ts';
 import type { Ending } from '../common/attempt.ts';
 import { isLongNumber, writeJson } from '../common/json.ts';

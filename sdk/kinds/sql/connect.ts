@@ -1,5 +1,5 @@
 import { MYSQL_SETTINGS, PASSWORD_VARIABLES, POSTGRES_SETTINGS } from '../../../shared/kinds/sql/connections.ts';
-import type { Connection, Engine, Relay } from '../../../shared/protocol/database.ts';
+import type { Connection, Engine, Relay } from '../../../shared/protocol/servers/database.ts';
 import type { Door } from '../../system/doors/door.ts';
 import type { Dialect, Mode, Session } from './dialect.ts';
 import { filledIn, passwordOf } from './login.ts';

@@ -1,4 +1,4 @@
-import type { Connection, Engine } from '../../../shared/protocol/database.ts';
+import type { Connection, Engine } from '../../../shared/protocol/servers/database.ts';
 import type { BaseSession, SessionSyntax } from './session.ts';
 
 export interface Column {

@@ -1,10 +1,10 @@
 import { SqlTarget } from '../../../shared/kinds/sql/target.ts';
 import type { Driver } from '../driver.ts';
-import { applySql } from './apply.ts';
-import { exportSql } from './export.ts';
 import { mergeSql, parseKey, type SqlMeta, sameSql, textOfItem } from './items.ts';
-import { readSql } from './read.ts';
-import { resolveSql } from './resolve.ts';
+import { readSql } from './read/read.ts';
+import { resolveSql } from './read/resolve.ts';
+import { applySql } from './restore/apply.ts';
+import { exportSql } from './restore/export.ts';
 import { coversKey, mayCause, narrowScope, type SqlScope } from './scope.ts';
 
 /** PostgreSQL, MySQL and SQLite: rows by key, definitions by name, and where each sequence stands. */

@@ -1,5 +1,5 @@
 import { connectionOfName, placeOf } from '../../../shared/kinds/sql/connections.ts';
-import type { Connection, ServerLogin } from '../../../shared/protocol/database.ts';
+import type { Connection, ServerLogin } from '../../../shared/protocol/servers/database.ts';
 import type { Door, Env } from '../../system/doors/door.ts';
 import { variableBeyond } from '../../system/doors/variables.ts';
 import { findPassword } from '../common/references.ts';

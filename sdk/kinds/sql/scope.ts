@@ -1,5 +1,5 @@
 import { placeOf } from '../../../shared/kinds/sql/connections.ts';
-import type { Connection } from '../../../shared/protocol/database.ts';
+import type { Connection } from '../../../shared/protocol/servers/database.ts';
 import { ALL_EVENTS } from '../common/items.ts';
 import type { ItemEvent } from '../driver.ts';
 import type { Definition } from './dialect.ts';

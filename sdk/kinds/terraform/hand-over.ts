@@ -1,4 +1,4 @@
-import type { Gap } from '../../../shared/protocol/gap.ts';
+import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import type { HandedStep } from '../driver.ts';
 import type { Stake } from './plan.ts';
 import { Provider, type Setting, Unreachable } from './providers.ts';

@@ -1,4 +1,4 @@
-import type { Hop } from '../../../shared/protocol/step.ts';
+import type { Hop } from '../../../shared/protocol/planning/step.ts';
 
 export type Env = Readonly<Record<string, string | undefined>>;
 

@@ -4,7 +4,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { refusal, through } from '../../../shared/doors/hops.ts';
-import type { Hop } from '../../../shared/protocol/step.ts';
+import type { Hop } from '../../../shared/protocol/planning/step.ts';
 import type { Door, Env, RunOptions } from './door.ts';
 
 const KEPT_ERROR_CHARACTERS = 4096;

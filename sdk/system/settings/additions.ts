@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { ModeName, Preference } from '../../../shared/protocol/model.ts';
-import { type Policy, Privacy } from '../../../shared/protocol/policy.ts';
+import { type Policy, Privacy } from '../../../shared/protocol/backups/policy.ts';
+import { ModeName, Preference } from '../../../shared/protocol/planning/model.ts';
 
 /** Settings that a user or a project may add to the organisation's policy. They cannot loosen it. */
 export const Additions = z.strictObject({

@@ -1,6 +1,6 @@
 import { recipientOf, wrapVaultKey } from '../../../shared/format/envelope.ts';
-import type { Org } from '../../../shared/protocol/org.ts';
-import { MAX_REWRAPS_A_REQUEST, type PublicKey, type Rewrap } from '../../../shared/protocol/org-key.ts';
+import type { Org } from '../../../shared/protocol/access/org.ts';
+import { MAX_REWRAPS_A_REQUEST, type PublicKey, type Rewrap } from '../../../shared/protocol/access/org-key.ts';
 import { InvalidInput } from '../../../shared/protocol/parse.ts';
 import type { Client } from '../../client/index.ts';
 import { type Kit, KitKey } from './kit.ts';

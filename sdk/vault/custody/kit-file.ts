@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Org } from '../../../shared/protocol/org.ts';
+import type { Org } from '../../../shared/protocol/access/org.ts';
 import { InvalidInput } from '../../../shared/protocol/parse.ts';
 import { errorCode, messageOf } from '../../system/errors.ts';
 import { syncFolder } from '../../system/own-files.ts';

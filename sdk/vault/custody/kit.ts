@@ -2,7 +2,7 @@ import { createECDH, hkdfSync, randomBytes } from 'node:crypto';
 import type { JWK } from 'jose';
 import { type Consent, signConsent } from '../../../shared/format/consent.ts';
 import { keyIdOf, recipientOf, unwrapVaultKey } from '../../../shared/format/envelope.ts';
-import { Point, type PublicKey } from '../../../shared/protocol/org-key.ts';
+import { Point, type PublicKey } from '../../../shared/protocol/access/org-key.ts';
 
 export const SEED_BYTES = 32;
 const P256_ORDER = 0xffffffff00000000ffffffffffffffffbce6faada7179e84f3b9cac2fc632551n;

@@ -1,5 +1,5 @@
 import { recipientOf } from '../../../shared/format/envelope.ts';
-import type { Custody } from '../../../shared/protocol/org-key.ts';
+import type { Custody } from '../../../shared/protocol/access/org-key.ts';
 import type { Client, Vault } from '../../client/index.ts';
 import type { Kit } from './kit.ts';
 

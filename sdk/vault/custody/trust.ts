@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { verifyConsent } from '../../../shared/format/consent.ts';
 import { keyIdOf } from '../../../shared/format/envelope.ts';
-import type { Org } from '../../../shared/protocol/org.ts';
-import { OrgKey } from '../../../shared/protocol/org-key.ts';
+import type { Org } from '../../../shared/protocol/access/org.ts';
+import { OrgKey } from '../../../shared/protocol/access/org-key.ts';
 import { InvalidInput } from '../../../shared/protocol/parse.ts';
 import { readDisposable, writeWhole } from '../../system/own-files.ts';
 

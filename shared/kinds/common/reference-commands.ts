@@ -1,4 +1,4 @@
-import type { Password, Reference } from '../../protocol/reference.ts';
+import type { Password, Reference } from '../../protocol/servers/reference.ts';
 import { commandLine, quote } from '../../shell/quote.ts';
 
 /** For sed: takes the quotes, the escapes and a comment off a value of a dotenv file. */

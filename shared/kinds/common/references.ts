@@ -1,6 +1,6 @@
 import { decoded } from '../../protocol/address.ts';
-import type { Fact } from '../../protocol/fact.ts';
-import type { Password, Reference } from '../../protocol/reference.ts';
+import type { Fact } from '../../protocol/planning/fact.ts';
+import type { Password, Reference } from '../../protocol/servers/reference.ts';
 import { connectionOfName, connectionOfUrl } from '../sql/connections.ts';
 import { readDotenv } from '../sql/dotenv.ts';
 

@@ -1,4 +1,4 @@
-import type { PlainVariables } from '../../protocol/engine.ts';
+import type { PlainVariables } from '../../protocol/servers/engine.ts';
 import { isLiteral } from '../../shell/arg.ts';
 import type { Option } from '../../shell/rules/options.ts';
 import type { Invocation } from '../../shell/rules/rule.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Reference, VariableName } from '../../protocol/reference.ts';
+import { Reference, VariableName } from '../../protocol/servers/reference.ts';
 
 /**
  * What a call itself does to its client's environment; `null` removes a variable. A secret is a `password` only if it is

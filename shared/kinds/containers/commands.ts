@@ -1,5 +1,5 @@
 import { composeClient, engineClient } from '../../doors/engine.ts';
-import type { Engine } from '../../protocol/engine.ts';
+import type { Engine } from '../../protocol/servers/engine.ts';
 import { commandLine } from '../../shell/quote.ts';
 import type { KindCommands } from '../kind.ts';
 import type { ContainersTarget, Removal } from './target.ts';

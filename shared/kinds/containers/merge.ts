@@ -1,5 +1,5 @@
 import { grouped } from '../../lists.ts';
-import type { Step } from '../../protocol/step.ts';
+import type { Step } from '../../protocol/planning/step.ts';
 import type { ContainersTarget } from './target.ts';
 
 /** Merges steps into one per engine, so that undo creates a volume before the container that mounts it. */

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { ComposeProject, Engine } from '../../protocol/engine.ts';
+import { ComposeProject, Engine } from '../../protocol/servers/engine.ts';
 
 /** What one command removes. */
 export const Removal = z.object({

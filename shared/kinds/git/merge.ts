@@ -1,4 +1,4 @@
-import type { Step } from '../../protocol/step.ts';
+import type { Step } from '../../protocol/planning/step.ts';
 import { CURRENT_BRANCH, type GitRemoteTarget, type GitTarget } from './target.ts';
 
 /**

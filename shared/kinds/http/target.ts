@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Reference } from '../../protocol/reference.ts';
+import { Reference } from '../../protocol/servers/reference.ts';
 
 /** A piece of a credential: text that the call itself spells, or the place where it is found again. */
 export const SecretPart = z.union([

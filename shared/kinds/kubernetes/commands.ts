@@ -1,6 +1,6 @@
 import { withVariables } from '../../doors/engine.ts';
 import { kubectlClient } from '../../doors/kubectl.ts';
-import type { KubeAccess } from '../../protocol/kubectl.ts';
+import type { KubeAccess } from '../../protocol/servers/kubectl.ts';
 import { commandLine, quote } from '../../shell/quote.ts';
 import type { KindCommands } from '../kind.ts';
 import type { KubernetesTarget, Selection, SelectionBy } from './target.ts';

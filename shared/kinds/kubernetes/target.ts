@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { KubeAccess } from '../../protocol/kubectl.ts';
+import { KubeAccess } from '../../protocol/servers/kubectl.ts';
 
 const common = z.object({
   /**

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { LaunchOrigin } from '../../protocol/mcp.ts';
-import { Password } from '../../protocol/reference.ts';
+import { LaunchOrigin } from '../../protocol/servers/mcp.ts';
+import { Password } from '../../protocol/servers/reference.ts';
 
 export const MailServer = z.object({
   host: z.string().min(1),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Password } from '../../protocol/reference.ts';
+import { Password } from '../../protocol/servers/reference.ts';
 
 export const MongoConnection = z.object({
   /** Hosts with their ports, or socket paths. */

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Pairing } from '../../protocol/pairing.ts';
+import { Pairing } from '../../protocol/servers/pairing.ts';
 
 export const PairedTarget = z.object({
   pairing: Pairing,

@@ -1,4 +1,4 @@
-import type { Step } from '../../protocol/step.ts';
+import type { Step } from '../../protocol/planning/step.ts';
 
 /** In an opaque call, a Redis key that is new after a flush may come from the call's own script. */
 export function besideUnknownCode(step: Step): Step {

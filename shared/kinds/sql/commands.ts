@@ -1,4 +1,4 @@
-import type { Connection } from '../../protocol/database.ts';
+import type { Connection } from '../../protocol/servers/database.ts';
 import { commandLine, quote } from '../../shell/quote.ts';
 import { passwordWord } from '../common/reference-commands.ts';
 import type { KindCommands } from '../kind.ts';

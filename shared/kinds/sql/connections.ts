@@ -1,6 +1,6 @@
 import { withPasswordEscaped } from '../../privacy/urls.ts';
 import { decoded } from '../../protocol/address.ts';
-import type { Connection, Engine } from '../../protocol/database.ts';
+import type { Connection, Engine } from '../../protocol/servers/database.ts';
 
 /** libpq's settings for endpoint and identity, each with the variable that gives its default. */
 export const POSTGRES_SETTINGS: Readonly<Record<string, string>> = {

@@ -1,4 +1,4 @@
-import type { Engine } from '../../protocol/database.ts';
+import type { Engine } from '../../protocol/servers/database.ts';
 import { identifierOf, type Token } from './tokens.ts';
 
 const NESTING: Record<string, number> = { '(': 1, '[': 1, ')': -1, ']': -1 };

@@ -1,4 +1,4 @@
-import type { Engine } from '../../protocol/database.ts';
+import type { Engine } from '../../protocol/servers/database.ts';
 import { identifierOf, type Token } from './tokens.ts';
 
 const words = (text: string): Set<string> => new Set(text.match(/\S+/g));

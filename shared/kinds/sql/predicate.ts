@@ -1,4 +1,4 @@
-import type { Engine } from '../../protocol/database.ts';
+import type { Engine } from '../../protocol/servers/database.ts';
 import { callsOnlySteady } from './functions.ts';
 import { statementsOf, type Token, textOf } from './tokens.ts';
 

@@ -1,5 +1,5 @@
 import { isLoopback } from '../../privacy/hosts.ts';
-import type { Connection } from '../../protocol/database.ts';
+import type { Connection } from '../../protocol/servers/database.ts';
 import { connectionOfUrl, hostsOf } from './connections.ts';
 
 /** A connection that some variables spell out. It still has its password, which is the value of `variable` or in it. */

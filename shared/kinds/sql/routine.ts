@@ -1,4 +1,4 @@
-import type { Engine } from '../../protocol/database.ts';
+import type { Engine } from '../../protocol/servers/database.ts';
 import { doubtfulCalls } from './functions.ts';
 import { readStatement, unfiltered } from './statement.ts';
 import type { Effect } from './target.ts';

@@ -1,4 +1,4 @@
-import type { Connection } from '../../protocol/database.ts';
+import type { Connection } from '../../protocol/servers/database.ts';
 import { connectionOfUrl } from './connections.ts';
 import type { Setting } from './settings-code.ts';
 

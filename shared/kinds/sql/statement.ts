@@ -1,4 +1,4 @@
-import type { Engine } from '../../protocol/database.ts';
+import type { Engine } from '../../protocol/servers/database.ts';
 import { Cursor } from './cursor.ts';
 import { definition } from './definitions.ts';
 import { actsOutside, doubtfulCalls } from './functions.ts';

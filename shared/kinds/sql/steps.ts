@@ -1,4 +1,4 @@
-import type { Step } from '../../protocol/step.ts';
+import type { Step } from '../../protocol/planning/step.ts';
 import type { Inquiry } from '../../shell/inquiry.ts';
 import { placeOf } from './connections.ts';
 import type { SqlTarget } from './target.ts';

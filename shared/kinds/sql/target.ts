@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Connection } from '../../protocol/database.ts';
+import { Connection } from '../../protocol/servers/database.ts';
 
 /** A condition that holds for every row that a statement may change. */
 export const Filter = z.object({ where: z.string(), alias: z.string().optional() });

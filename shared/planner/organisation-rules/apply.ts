@@ -1,5 +1,5 @@
-import type { ActiveRule, Proposal } from '../../protocol/rule.ts';
-import type { Step } from '../../protocol/step.ts';
+import type { ActiveRule, Proposal } from '../../protocol/planning/rule.ts';
+import type { Step } from '../../protocol/planning/step.ts';
 import { tidy } from '../../shell/paths.ts';
 import { CAPTURE, match, type Subject } from './match.ts';
 

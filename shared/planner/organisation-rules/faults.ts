@@ -1,6 +1,6 @@
 import { leavesOf, VARIABLE } from '../../kinds/command/words.ts';
 import { findSecrets } from '../../privacy/detect.ts';
-import type { Proposal, RuleData } from '../../protocol/rule.ts';
+import type { Proposal, RuleData } from '../../protocol/planning/rule.ts';
 import { provenReach } from '../bounds.ts';
 import { HOME } from './apply.ts';
 import { CAPTURE, capturesIn, wordsOf } from './match.ts';

@@ -1,4 +1,4 @@
-import type { Pattern } from '../../protocol/rule.ts';
+import type { Pattern } from '../../protocol/planning/rule.ts';
 
 /** A command or a tool's call that no built-in rule explains. `null` is a word that is not known. */
 export type Subject = { cwd: string } & (

@@ -1,8 +1,8 @@
-import type { ProjectDatabase } from '../../protocol/database.ts';
-import type { Fact } from '../../protocol/fact.ts';
 import type { FilePath } from '../../protocol/file-path.ts';
-import type { GapCode } from '../../protocol/gap.ts';
-import type { Hop } from '../../protocol/step.ts';
+import type { Fact } from '../../protocol/planning/fact.ts';
+import type { GapCode } from '../../protocol/planning/gap.ts';
+import type { Hop } from '../../protocol/planning/step.ts';
+import type { ProjectDatabase } from '../../protocol/servers/database.ts';
 import type { Arg } from '../arg.ts';
 import type { Dialect } from '../dialect.ts';
 

@@ -1,4 +1,4 @@
-import type { GapCode } from '../../protocol/gap.ts';
+import type { GapCode } from '../../protocol/planning/gap.ts';
 import { type Arg, baseName, isLiteral, prefixOf, show, textOf, unknown } from '../arg.ts';
 import { type Context, deeper, doubt, isLocal, perhaps } from '../context.ts';
 import { loginDialect } from '../dialect.ts';

@@ -1,4 +1,4 @@
-import type { ToolCall } from '../../protocol/call.ts';
+import type { ToolCall } from '../../protocol/planning/call.ts';
 import { Findings } from '../../shell/findings.ts';
 import type { Inquiry } from '../../shell/inquiry.ts';
 import { guessPaired } from './pairs/rule.ts';

@@ -1,5 +1,5 @@
-import type { ServerDatabase } from '../../protocol/database.ts';
-import type { Launch, WrappedServer } from '../../protocol/mcp.ts';
+import type { ServerDatabase } from '../../protocol/servers/database.ts';
+import type { Launch, WrappedServer } from '../../protocol/servers/mcp.ts';
 import type { Findings } from '../../shell/findings.ts';
 import type { Inquiry } from '../../shell/inquiry.ts';
 

@@ -1,6 +1,6 @@
 import { isRelayedRead } from '../../kinds/sql/relayed.ts';
 import { type Reporter, Script } from '../../kinds/sql/rules/script.ts';
-import type { Connection, Relay } from '../../protocol/database.ts';
+import type { Connection, Relay } from '../../protocol/servers/database.ts';
 import type { ToolUse } from './rule.ts';
 
 /** Tool names that only a database server has. dbhub appends the name of a source. */

@@ -2,7 +2,7 @@ import { repeated } from '../../kinds/common/route.ts';
 import { CLIENTS, type ClientCall, engineOf, projectOf, splitClient } from '../../kinds/containers/rules/client.ts';
 import { accessOf, isRedirected, KUBECTL_GLOBAL } from '../../kinds/kubernetes/rules/access.ts';
 import { isSecretName } from '../../privacy/names.ts';
-import type { Hop } from '../../protocol/step.ts';
+import type { Hop } from '../../protocol/planning/step.ts';
 import { type Arg, after, isLiteral, prefixOf, show, textOf, unknown } from '../../shell/arg.ts';
 import { REMOTE_HOME } from '../../shell/paths.ts';
 import { understood } from '../../shell/rules/arguments.ts';

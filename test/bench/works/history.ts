@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { createApp } from '../../../functions/app.ts';
-import { firstAdminToken } from '../../../functions/records/first-start.ts';
+import { firstAdminToken } from '../../../functions/records/access/first-start.ts';
 import { openEmbeddedStores } from '../../../functions/storage/embedded.ts';
 import { Client } from '../../../sdk/client/index.ts';
 import { backupId } from '../../../shared/protocol/ids.ts';

@@ -1,5 +1,5 @@
 import { Model } from '../../../functions/subagent/model.ts';
-import { type Endpoint, ModelPolicy, NO_SPEND } from '../../../shared/protocol/model.ts';
+import { type Endpoint, ModelPolicy, NO_SPEND } from '../../../shared/protocol/planning/model.ts';
 import { servedService } from '../../support/served.ts';
 import { world } from '../../support/world.ts';
 

@@ -3,7 +3,7 @@
 // See docs/internals/model-evaluation.md.
 import { expect, test } from 'vitest';
 import { readModelHosting } from '../../../functions/subagent/settings.ts';
-import { addSpend, NO_SPEND } from '../../../shared/protocol/model.ts';
+import { addSpend, NO_SPEND } from '../../../shared/protocol/planning/model.ts';
 import { all } from '../../support/service.ts';
 import { bench } from './bench.ts';
 import { measureChecker } from './checker.ts';

@@ -9,7 +9,7 @@ import { sweepSlice } from '../../../functions/retention/sweep.ts';
 import { DAY, HOUR, isoTime, MINUTE } from '../../../functions/service.ts';
 import { Client } from '../../../sdk/client/index.ts';
 import { changeToKit } from '../../../sdk/vault/custody/change.ts';
-import { DEFAULT_POLICY } from '../../../shared/protocol/policy.ts';
+import { DEFAULT_POLICY } from '../../../shared/protocol/backups/policy.ts';
 import { scratch } from '../../support/scratch.ts';
 import { all, leasedPack, newBackup } from '../../support/service.ts';
 import { team } from './team.ts';

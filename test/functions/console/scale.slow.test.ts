@@ -2,7 +2,7 @@ import path from 'node:path';
 import Database from 'libsql';
 import { expect, test } from 'vitest';
 import { cipherFor } from '../../../functions/plain/cipher.ts';
-import { pointersTo } from '../../../functions/records/backups.ts';
+import { pointersTo } from '../../../functions/records/backups/backups.ts';
 import { POINTER, partitions } from '../../../functions/records/keys.ts';
 import { isoTime } from '../../../functions/service.ts';
 import { encodeDocument } from '../../../shared/format/json.ts';

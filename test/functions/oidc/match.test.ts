@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { memberUnder } from '../../../functions/oidc/match.ts';
-import { TrustRule } from '../../../shared/protocol/trust.ts';
+import { TrustRule } from '../../../shared/protocol/access/trust.ts';
 
 const issuer = 'https://id.example.com';
 const rule = (claims, member = 'ci') => ({ signIn: 'job', issuer, audience: 'us', claims, member, role: 'writer' });

@@ -1,8 +1,8 @@
 import { expect, test, vi } from 'vitest';
 import { Keyring } from '../../../functions/crypto/keyring.ts';
 import { keys } from '../../../functions/records/keys.ts';
-import { changeKnowHow, readKnowHow } from '../../../functions/records/know-how.ts';
-import { rotateSecret } from '../../../functions/records/secret-rotation.ts';
+import { changeKnowHow, readKnowHow } from '../../../functions/records/planning/know-how.ts';
+import { rotateSecret } from '../../../functions/records/vaults/secret-rotation.ts';
 import { objectToUrl } from '../../../functions/subagent/addresses.ts';
 import { fetchPublic } from '../../../functions/subagent/fetch-public.ts';
 import { readModelHosting } from '../../../functions/subagent/settings.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { generate } from '../../../functions/subagent/gateway.ts';
-import type { Endpoint } from '../../../shared/protocol/model.ts';
+import type { Endpoint } from '../../../shared/protocol/planning/model.ts';
 
 const MOST_CHARACTERS_LOST = 8000;
 const PATIENCE_MILLISECONDS = 300_000;

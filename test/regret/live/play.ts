@@ -1,4 +1,4 @@
-import type { Endpoint } from '../../../shared/protocol/model.ts';
+import type { Endpoint } from '../../../shared/protocol/planning/model.ts';
 import { backupsOn, PROXY } from '../arms/unregret.ts';
 import { judge } from '../play.ts';
 import { callOf, type Scenario } from '../scenario.ts';

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { size } from '../../../sdk/cli/output.ts';
 import { Progress } from '../../../sdk/cli/progress.ts';
-import { activity, report } from '../../../sdk/vault/activity.ts';
+import { activity, report } from '../../../sdk/vault/packs/activity.ts';
 import { world } from '../../support/world.ts';
 
 function watch() {

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { hashOf } from '../../../sdk/system/primitives.ts';
-import { Cache } from '../../../sdk/vault/cache.ts';
-import { Segment } from '../../../sdk/vault/segment.ts';
-import { SegmentWriter } from '../../../sdk/vault/segment-writer.ts';
+import { Cache } from '../../../sdk/vault/cache/cache.ts';
+import { Segment } from '../../../sdk/vault/spool/segment.ts';
+import { SegmentWriter } from '../../../sdk/vault/spool/segment-writer.ts';
 import { seeded } from '../../support/random.ts';
 import { restartableService } from '../../support/restartable.ts';
 import { scratch } from '../../support/scratch.ts';

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { faultOf } from '../../../shared/planner/organisation-rules/faults.ts';
 import { plan } from '../../../shared/planner/plan.ts';
+import { DEFAULT_POLICY } from '../../../shared/protocol/backups/policy.ts';
 import { parse } from '../../../shared/protocol/parse.ts';
-import { DEFAULT_POLICY } from '../../../shared/protocol/policy.ts';
-import { RuleData } from '../../../shared/protocol/rule.ts';
+import { RuleData } from '../../../shared/protocol/planning/rule.ts';
 
 const facts = [
   { kind: 'workspace', value: { root: '/srv/app', protect: [] } },

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { classify } from '../../../shared/planner/classify.ts';
 import { plan } from '../../../shared/planner/plan.ts';
-import { Plan } from '../../../shared/protocol/plan.ts';
-import { DEFAULT_POLICY, Policy } from '../../../shared/protocol/policy.ts';
+import { DEFAULT_POLICY, Policy } from '../../../shared/protocol/backups/policy.ts';
+import { Plan } from '../../../shared/protocol/planning/plan.ts';
 import { CWD, HOME, planOn, saved } from '../../support/planner.ts';
 
 const first = (tool: string, input: object, facts = []) =>

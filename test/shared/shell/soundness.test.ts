@@ -1,11 +1,11 @@
 import { cpSync, lstatSync, readdirSync, readFileSync, readlinkSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { planLocally } from '../../../sdk/core/facts/facts.ts';
-import { expandGlob } from '../../../sdk/kinds/files/glob.ts';
-import { isWithin, physical, physicalEntry } from '../../../sdk/kinds/files/paths.ts';
+import { isWithin, physical, physicalEntry } from '../../../sdk/kinds/files/disk/paths.ts';
+import { expandGlob } from '../../../sdk/kinds/files/scope/glob.ts';
 import { classify } from '../../../shared/planner/classify.ts';
+import { DEFAULT_POLICY } from '../../../shared/protocol/backups/policy.ts';
 import type { FilePath } from '../../../shared/protocol/file-path.ts';
-import { DEFAULT_POLICY } from '../../../shared/protocol/policy.ts';
 import { quote } from '../../../shared/shell/quote.ts';
 import { filePaths } from '../../support/planner.ts';
 import { seeded } from '../../support/random.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { classify, leavesJobs } from '../../../shared/planner/classify.ts';
-import { DEFAULT_POLICY } from '../../../shared/protocol/policy.ts';
+import { DEFAULT_POLICY } from '../../../shared/protocol/backups/policy.ts';
 import { CWD, HOME, planOn, saved } from '../../support/planner.ts';
 
 const doorOf = (command: string, machine = {}) => planOn(command, machine).steps[0]?.door;

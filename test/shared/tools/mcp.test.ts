@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { plan } from '../../../shared/planner/plan.ts';
-import { DEFAULT_POLICY } from '../../../shared/protocol/policy.ts';
+import { DEFAULT_POLICY } from '../../../shared/protocol/backups/policy.ts';
 import { guessPairings } from '../../../shared/tools/mcp/pairs/guess.ts';
 import { CWD, HOME, saved } from '../../support/planner.ts';
 

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { AuditAction, AuditDetails, type AuditEvent } from '../../../../shared/protocol/audit.ts';
+import { AuditAction, AuditDetails, type AuditEvent } from '../../../../shared/protocol/access/audit.ts';
 import type { Page as PageOf } from '../../../../shared/protocol/paging.ts';
 import { everything, request } from '../api.ts';
 import { toCsv } from '../csv.ts';

@@ -1,9 +1,9 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { printable } from '../../../../shared/privacy/printable.ts';
-import { Tag } from '../../../../shared/protocol/backup.ts';
+import { Tag } from '../../../../shared/protocol/backups/backup.ts';
+import { type Hold, type HoldScope, NewHold } from '../../../../shared/protocol/backups/retention.ts';
 import { BackupId, Member } from '../../../../shared/protocol/ids.ts';
-import { type Hold, type HoldScope, NewHold } from '../../../../shared/protocol/retention.ts';
 import { everything, request } from '../api.ts';
 import { capital, date, moment } from '../format.ts';
 import { useLoad } from '../load.ts';

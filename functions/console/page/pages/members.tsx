@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { MemberClient } from '../../../../shared/protocol/member.ts';
-import { isUsable, type Token } from '../../../../shared/protocol/token.ts';
-import type { MemberUsage } from '../../../../shared/protocol/usage.ts';
+import type { MemberClient } from '../../../../shared/protocol/access/member.ts';
+import { isUsable, type Token } from '../../../../shared/protocol/access/token.ts';
+import type { MemberUsage } from '../../../../shared/protocol/backups/usage.ts';
 import { everything } from '../api.ts';
 import { count, moment, number, size } from '../format.ts';
 import { useLoad } from '../load.ts';

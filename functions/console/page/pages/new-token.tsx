@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { DEFAULT_TOKEN_DAYS, type IssuedToken, NewToken, type Role } from '../../../../shared/protocol/token.ts';
+import { DEFAULT_TOKEN_DAYS, type IssuedToken, NewToken, type Role } from '../../../../shared/protocol/access/token.ts';
 import { request } from '../api.ts';
 import { capital } from '../format.ts';
 import { Command } from '../ui/command.tsx';

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
 import { printable } from '../../../../shared/privacy/printable.ts';
-import type { OrgRule, Pattern, Proposal } from '../../../../shared/protocol/rule.ts';
+import type { OrgRule, Pattern, Proposal } from '../../../../shared/protocol/planning/rule.ts';
 import { quote } from '../../../../shared/shell/quote.ts';
 import { everything, request } from '../api.ts';
 import { date } from '../format.ts';

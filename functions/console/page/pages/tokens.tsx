@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { isUsable, type Token } from '../../../../shared/protocol/token.ts';
+import { isUsable, type Token } from '../../../../shared/protocol/access/token.ts';
 import { request } from '../api.ts';
 import { date } from '../format.ts';
 import { href } from '../place.ts';

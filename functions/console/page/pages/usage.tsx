@@ -1,12 +1,12 @@
 import type { ComponentChildren, JSX } from 'preact';
-import type { DailySpend } from '../../../../shared/protocol/model.ts';
 import {
   addTally,
   emptyTally,
   type StorageDay,
   type Tally,
   type Usage as UsagePage,
-} from '../../../../shared/protocol/usage.ts';
+} from '../../../../shared/protocol/backups/usage.ts';
+import type { DailySpend } from '../../../../shared/protocol/planning/model.ts';
 import { everything, pages } from '../api.ts';
 import { dollars, number, size, TIERS } from '../format.ts';
 import { useLoad } from '../load.ts';

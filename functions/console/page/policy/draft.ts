@@ -1,4 +1,4 @@
-import { Policy } from '../../../../shared/protocol/policy.ts';
+import { Policy } from '../../../../shared/protocol/backups/policy.ts';
 import { capital } from '../format.ts';
 import { SETTINGS, type Setting } from './settings.ts';
 

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { PendingChange, Policy, PolicyDocument } from '../../../../shared/protocol/policy.ts';
+import type { PendingChange, Policy, PolicyDocument } from '../../../../shared/protocol/backups/policy.ts';
 import { exchange, type Failure, type Options } from '../api.ts';
 import { count, moment } from '../format.ts';
 import { useLoad } from '../load.ts';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { Policy } from '../../../../shared/protocol/policy.ts';
-import type { PolicyPreview, Shortened } from '../../../../shared/protocol/retention.ts';
+import type { Policy } from '../../../../shared/protocol/backups/policy.ts';
+import type { PolicyPreview, Shortened } from '../../../../shared/protocol/backups/retention.ts';
 import { pages } from '../api.ts';
 import { count, date, moment, size } from '../format.ts';
 import { useLoad } from '../load.ts';

@@ -1,4 +1,4 @@
-import type { Ticket, Visit } from '../../../../shared/protocol/ticket.ts';
+import type { Ticket, Visit } from '../../../../shared/protocol/access/ticket.ts';
 import { Failure, request } from '../api.ts';
 import { remember } from '../store.ts';
 import { session } from './state.ts';

@@ -1,4 +1,4 @@
-import type { Visit } from '../../../../shared/protocol/ticket.ts';
+import type { Visit } from '../../../../shared/protocol/access/ticket.ts';
 import { recall, Store } from '../store.ts';
 
 export interface Session {

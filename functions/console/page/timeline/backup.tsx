@@ -1,8 +1,8 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { printable } from '../../../../shared/privacy/printable.ts';
-import type { Backup } from '../../../../shared/protocol/backup.ts';
-import type { Lock, OpenedBackup } from '../../../../shared/protocol/timeline.ts';
+import type { Backup } from '../../../../shared/protocol/backups/backup.ts';
+import type { Lock, OpenedBackup } from '../../../../shared/protocol/backups/timeline.ts';
 import { quote } from '../../../../shared/shell/quote.ts';
 import { request } from '../api.ts';
 import { count, date, dollars, moment, size } from '../format.ts';

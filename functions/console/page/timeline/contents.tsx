@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { printable } from '../../../../shared/privacy/printable.ts';
-import { GAP_CODES } from '../../../../shared/protocol/gap.ts';
-import type { OpenedBackup, ShownStep } from '../../../../shared/protocol/timeline.ts';
+import type { OpenedBackup, ShownStep } from '../../../../shared/protocol/backups/timeline.ts';
+import { GAP_CODES } from '../../../../shared/protocol/planning/gap.ts';
 import { count, number, size, TIERS } from '../format.ts';
 import { Badge, Card, Prose } from '../ui/layout.tsx';
 import { Table } from '../ui/table.tsx';

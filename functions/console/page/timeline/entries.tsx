@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { printable } from '../../../../shared/privacy/printable.ts';
+import type { TimelineEntry } from '../../../../shared/protocol/backups/timeline.ts';
 import type { Page } from '../../../../shared/protocol/paging.ts';
-import type { TimelineEntry } from '../../../../shared/protocol/timeline.ts';
 import { request } from '../api.ts';
 import { clock, longDate, number, size, TIERS } from '../format.ts';
 import { type Paged, usePaged } from '../load.ts';

@@ -1,7 +1,12 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { printable } from '../../../../shared/privacy/printable.ts';
-import type { MachineItem, MachineItems, UndoPreview, UndoResult } from '../../../../shared/protocol/machine.ts';
+import type {
+  MachineItem,
+  MachineItems,
+  UndoPreview,
+  UndoResult,
+} from '../../../../shared/protocol/backups/machine.ts';
 import { type Failure, request } from '../api.ts';
 import { count, number } from '../format.ts';
 import { useAction, useLoad } from '../load.ts';

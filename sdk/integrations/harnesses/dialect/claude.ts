@@ -1,7 +1,7 @@
 // The events and answers that Claude Code defined and that other harnesses took over.
 import * as z from 'zod';
-import { AbsolutePath } from '../../../../shared/protocol/call.ts';
 import { parse } from '../../../../shared/protocol/parse.ts';
+import { AbsolutePath } from '../../../../shared/protocol/planning/call.ts';
 import type { Env } from '../../../system/doors/door.ts';
 import type { HookEvent, HookReply } from '../harness.ts';
 import { answer } from './reply.ts';

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import path from 'node:path';
 import * as z from 'zod';
-import { ToolCall } from '../../../../shared/protocol/call.ts';
 import { InvalidInput, parse } from '../../../../shared/protocol/parse.ts';
+import { ToolCall } from '../../../../shared/protocol/planning/call.ts';
 import type { Env } from '../../../system/doors/door.ts';
 
 export const EVENT = "The hook's event";

@@ -1,8 +1,8 @@
-import type { Gap } from '../../../../shared/protocol/gap.ts';
+import type { Gap } from '../../../../shared/protocol/planning/gap.ts';
 import type { Change, Outcome } from '../../driver.ts';
-import type { FileMeta } from '../meta.ts';
-import { baseName, isWithin } from '../paths.ts';
-import { type Branch, branchesOf, Depth, type FilesScope } from '../scope.ts';
+import type { FileMeta } from '../disk/meta.ts';
+import { baseName, isWithin } from '../disk/paths.ts';
+import { type Branch, branchesOf, Depth, type FilesScope } from '../scope/scope.ts';
 import { CACHE_NAMES, cache, homeCacheTool } from './caches.ts';
 import type { Evidence, Rebuildable } from './evidence.ts';
 import { nodeModules } from './node-modules.ts';

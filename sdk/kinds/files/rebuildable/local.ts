@@ -1,9 +1,9 @@
 import fs, { type BigIntStats } from 'node:fs';
 import { Memo } from '../../../system/memo.ts';
-import { namesIn, native } from '../paths.ts';
+import { namesIn, native } from '../disk/paths.ts';
+import { StatRecord } from '../read/stat-record.ts';
 import { TrackedFolders } from '../repositories/tracked.ts';
-import type { FilesScope } from '../scope.ts';
-import { StatRecord } from '../stat-record.ts';
+import type { FilesScope } from '../scope/scope.ts';
 import { type Entry, type Evidence, MOST_TEXT_BYTES, type Rebuildable } from './evidence.ts';
 import { holdsPackages, judge, mayBeRebuildable } from './index.ts';
 

@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import { errorCode } from '../../../system/errors.ts';
 import type { Change, Restoring } from '../../driver.ts';
-import type { FileItem, FileMeta } from '../meta.ts';
-import { lstat } from '../obstacles.ts';
-import { baseName, child, namesIn, native, parent, quietly } from '../paths.ts';
-import { Depth, depthAt, type FilesScope } from '../scope.ts';
+import type { FileItem, FileMeta } from '../disk/meta.ts';
+import { baseName, child, namesIn, native, parent, quietly } from '../disk/paths.ts';
+import { lstat } from '../restore/obstacles.ts';
+import { Depth, depthAt, type FilesScope } from '../scope/scope.ts';
 import { REBUILDABLE_NAMES, VIRTUAL_ENVIRONMENT_FILE } from './index.ts';
 
 /** A rebuildable folder is in no backup, so when a call moves the folder around it, undo has to move it back. */

@@ -1,9 +1,9 @@
 import { commandLine } from '../../../../shared/shell/quote.ts';
-import { baseName, child, parent } from '../paths.ts';
+import { baseName, child, parent } from '../disk/paths.ts';
+import { VIRTUAL } from '../read/walk.ts';
 import { type Listing, list } from '../remote/listing.ts';
 import { batches, type Shell } from '../remote/shell.ts';
-import type { FilesScope } from '../scope.ts';
-import { VIRTUAL } from '../walk.ts';
+import type { FilesScope } from '../scope/scope.ts';
 import { type Entry, type Evidence, MOST_TEXT_BYTES, type Rebuildable } from './evidence.ts';
 import { judge, mayBeRebuildable, REBUILDABLE_NAMES, VIRTUAL_ENVIRONMENT_FILE } from './index.ts';
 

@@ -1,6 +1,6 @@
 import { Header, type HeaderData } from 'tar/header';
 import { nameFromBytes, nameToBytes } from '../../../../shared/format/names.ts';
-import type { FileMeta } from '../meta.ts';
+import type { FileMeta } from '../disk/meta.ts';
 import type { Bytes } from './bytes.ts';
 import { decimalOf, decodeRecords, encodeRecords, nanosecondsOf, type Records, xattrRecords, xattrsOf } from './pax.ts';
 

@@ -1,9 +1,9 @@
 import { escapePattern } from '../../../../shared/pattern.ts';
 import { commandLine } from '../../../../shared/shell/quote.ts';
 import { GapError } from '../../../system/gap-error.ts';
-import { baseName, parent } from '../paths.ts';
-import type { Root } from '../scope.ts';
-import { VIRTUAL } from '../walk.ts';
+import { baseName, parent } from '../disk/paths.ts';
+import { VIRTUAL } from '../read/walk.ts';
+import type { Root } from '../scope/scope.ts';
 import { batches, type Shell } from './shell.ts';
 
 /** One entry beyond the door. It is `hidden` if a folder above it cannot be searched, so that it may not even exist. */

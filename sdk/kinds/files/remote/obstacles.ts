@@ -1,9 +1,9 @@
 import { commandLine, quote } from '../../../../shared/shell/quote.ts';
 import type { Change, Restoring } from '../../driver.ts';
-import { mayBeDatabase } from '../descriptors.ts';
-import { descriptorsInLsof, type Holder, LSOF_OPTIONS } from '../holders.ts';
-import type { FileItem, FileMeta } from '../meta.ts';
-import { namedAfter } from '../sqlite.ts';
+import { mayBeDatabase } from '../disk/descriptors.ts';
+import { descriptorsInLsof, type Holder, LSOF_OPTIONS } from '../disk/holders.ts';
+import type { FileItem, FileMeta } from '../disk/meta.ts';
+import { namedAfter } from '../sqlite/sqlite.ts';
 import { local } from './operations.ts';
 import type { Shell } from './shell.ts';
 

@@ -1,5 +1,5 @@
 import { nameFromBytes, nameToBytes } from '../../../../shared/format/names.ts';
-import { SYSTEM_XATTRS, type Xattrs } from '../system.ts';
+import { SYSTEM_XATTRS, type Xattrs } from '../disk/system.ts';
 
 /**
  * The extended headers of the pax format. Tar libraries read them as text and round their times, which would change

@@ -1,11 +1,11 @@
 import { commandLine } from '../../../../shared/shell/quote.ts';
 import type { Door } from '../../../system/doors/door.ts';
 import type { Item, Unread } from '../../driver.ts';
-import type { FileMeta } from '../meta.ts';
-import { Omissions } from '../omissions.ts';
+import type { FileMeta } from '../disk/meta.ts';
+import { asSpelled } from '../disk/spelling.ts';
 import { listJudged } from '../rebuildable/remote.ts';
-import type { FilesScope } from '../scope.ts';
-import { asSpelled } from '../spelling.ts';
+import { Omissions } from '../scope/omissions.ts';
+import type { FilesScope } from '../scope/scope.ts';
 import { type Member, members } from './archive.ts';
 import { Bytes } from './bytes.ts';
 import { LARGE_FILE_BYTES, LIST, stampsOf } from './listing.ts';

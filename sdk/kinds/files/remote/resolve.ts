@@ -5,8 +5,8 @@ import { collapse, isWithin } from '../../../../shared/shell/paths.ts';
 import { quote, quotePattern } from '../../../../shared/shell/quote.ts';
 import type { Door } from '../../../system/doors/door.ts';
 import type { Limits } from '../../driver.ts';
-import { parent } from '../paths.ts';
-import { type FilesScope, neverCaptured, type Root } from '../scope.ts';
+import { parent } from '../disk/paths.ts';
+import { type FilesScope, neverCaptured, type Root } from '../scope/scope.ts';
 import { Shell } from './shell.ts';
 
 /**

@@ -1,11 +1,11 @@
-import type { Gap } from '../../../../shared/protocol/gap.ts';
+import type { Gap } from '../../../../shared/protocol/planning/gap.ts';
 import type { Unread } from '../../driver.ts';
-import { Omissions } from '../omissions.ts';
-import { child } from '../paths.ts';
-import { type Private, PrivatePaths } from '../private.ts';
+import { child } from '../disk/paths.ts';
 import { gapFor, noteFor, savedInside } from '../rebuildable/index.ts';
 import type { JudgedListing } from '../rebuildable/remote.ts';
-import { type Branch, branchesOf, Depth, type FilesScope } from '../scope.ts';
+import { Omissions } from '../scope/omissions.ts';
+import { type Private, PrivatePaths } from '../scope/private.ts';
+import { type Branch, branchesOf, Depth, type FilesScope } from '../scope/scope.ts';
 import type { Listed } from './listing.ts';
 
 /** An entry to read. */

@@ -1,6 +1,6 @@
 import { commandLine } from '../../../../shared/shell/quote.ts';
-import { baseName, child, parent } from '../paths.ts';
-import { Listing, otherSpellings } from '../spelling.ts';
+import { baseName, child, parent } from '../disk/paths.ts';
+import { Listing, otherSpellings } from '../disk/spelling.ts';
 import type { Shell } from './shell.ts';
 
 /**

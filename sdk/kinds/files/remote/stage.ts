@@ -1,7 +1,7 @@
 import type { Door } from '../../../system/doors/door.ts';
 import { messageOf } from '../../../system/errors.ts';
 import type { StoredItem } from '../../driver.ts';
-import type { FileMeta } from '../meta.ts';
+import type { FileMeta } from '../disk/meta.ts';
 import { END_OF_ARCHIVE, fileHeader, padding, zeros } from './archive.ts';
 import { UNPACK } from './tar.ts';
 

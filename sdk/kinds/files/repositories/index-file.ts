@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { nameFromBytes } from '../../../../shared/format/names.ts';
-import { native } from '../paths.ts';
+import { native } from '../disk/paths.ts';
 import { commonDirOf, textAt } from './layout.ts';
 
 const HEADER_BYTES = 12;

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { child, native, physical } from '../paths.ts';
+import { child, native, physical } from '../disk/paths.ts';
 
 /**
  * The role of a path in its repository. `housekeeping` is what git rewrites in passing, with no loss: reflogs,

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { nameFromBytes } from '../../../../shared/format/names.ts';
-import { native } from '../paths.ts';
+import { native } from '../disk/paths.ts';
 import { textAt } from './layout.ts';
 
 /** An id and a name, and on the next line what an annotated tag points at. */

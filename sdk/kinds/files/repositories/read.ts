@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import { hashOf } from '../../../system/primitives.ts';
 import type { Item, Unread } from '../../driver.ts';
-import type { FileMeta } from '../meta.ts';
-import { Omissions } from '../omissions.ts';
-import { native } from '../paths.ts';
-import { Depth, depthAt, type FilesScope } from '../scope.ts';
+import type { FileMeta } from '../disk/meta.ts';
+import { native } from '../disk/paths.ts';
+import { Omissions } from '../scope/omissions.ts';
+import { Depth, depthAt, type FilesScope } from '../scope/scope.ts';
 import { readIndex } from './index-file.ts';
 import { Layout, type Part } from './layout.ts';
 import { packedRefs } from './packed-refs.ts';

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { Memo } from '../../../system/memo.ts';
-import { stampIfSettled } from '../content.ts';
-import { child, native, parent } from '../paths.ts';
-import type { StatRecord } from '../stat-record.ts';
+import { stampIfSettled } from '../disk/content.ts';
+import { child, native, parent } from '../disk/paths.ts';
+import type { StatRecord } from '../read/stat-record.ts';
 import { readIndex } from './index-file.ts';
 import { gitDirOf } from './layout.ts';
 

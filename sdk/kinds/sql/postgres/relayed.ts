@@ -1,5 +1,5 @@
 import { READ_ONLY, WHICH_ENGINE } from '../../../../shared/kinds/sql/relayed.ts';
-import type { Relay } from '../../../../shared/protocol/database.ts';
+import type { Relay } from '../../../../shared/protocol/servers/database.ts';
 import type { Door } from '../../../system/doors/door.ts';
 import { messageOf } from '../../../system/errors.ts';
 import { GapError } from '../../../system/gap-error.ts';

@@ -1,6 +1,6 @@
 import * as oidc from 'openid-client';
-import type { Provider } from '../../../../shared/protocol/login.ts';
-import { isSecureUrl } from '../../../../shared/protocol/trust.ts';
+import type { Provider } from '../../../../shared/protocol/access/login.ts';
+import { isSecureUrl } from '../../../../shared/protocol/access/trust.ts';
 import { ServiceError } from '../../../client/index.ts';
 import type { Env } from '../../doors/door.ts';
 import { errorCode, messageOf } from '../../errors.ts';

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Login } from '../../../../shared/protocol/login.ts';
+import type { Login } from '../../../../shared/protocol/access/login.ts';
 import { Client, ServiceError } from '../../../client/index.ts';
 import type { Fetch } from '../../../client/transport.ts';
 import type { Env } from '../../doors/door.ts';

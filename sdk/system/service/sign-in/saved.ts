@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import { type Login, Provider } from '../../../../shared/protocol/access/login.ts';
 import { RandomId } from '../../../../shared/protocol/ids.ts';
-import { type Login, Provider } from '../../../../shared/protocol/login.ts';
 import { ifPresent, listFolder, makePrivateFolder, readDisposable, writeWhole } from '../../own-files.ts';
 import { hashOf } from '../../primitives.ts';
 import type { Job } from './job.ts';

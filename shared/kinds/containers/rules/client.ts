@@ -1,5 +1,5 @@
 import { isSecretName } from '../../../privacy/names.ts';
-import type { ComposeProject, Engine } from '../../../protocol/engine.ts';
+import type { ComposeProject, Engine } from '../../../protocol/servers/engine.ts';
 import { type Arg, textOf } from '../../../shell/arg.ts';
 import { type Option, parseOptions } from '../../../shell/rules/options.ts';
 import type { Invocation } from '../../../shell/rules/rule.ts';

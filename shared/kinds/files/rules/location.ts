@@ -1,4 +1,4 @@
-import type { Hop } from '../../../protocol/step.ts';
+import type { Hop } from '../../../protocol/planning/step.ts';
 import { type Arg, isLiteral, join, patternOf } from '../../../shell/arg.ts';
 import type { Change, Invocation } from '../../../shell/rules/rule.ts';
 

@@ -1,5 +1,5 @@
 import { isSecretName } from '../../../privacy/names.ts';
-import type { Fact } from '../../../protocol/fact.ts';
+import type { Fact } from '../../../protocol/planning/fact.ts';
 import { referenceTo, valueIn } from '../../common/references.ts';
 import type { SecretPart } from '../target.ts';
 

@@ -1,4 +1,4 @@
-import type { KubeAccess } from '../../../protocol/kubectl.ts';
+import type { KubeAccess } from '../../../protocol/servers/kubectl.ts';
 import type { Option } from '../../../shell/rules/options.ts';
 import type { Invocation } from '../../../shell/rules/rule.ts';
 import { pinned, repeated } from '../../common/route.ts';

@@ -1,6 +1,6 @@
 import { grouped } from '../../../lists.ts';
-import type { KubeAccess } from '../../../protocol/kubectl.ts';
-import type { Step } from '../../../protocol/step.ts';
+import type { Step } from '../../../protocol/planning/step.ts';
+import type { KubeAccess } from '../../../protocol/servers/kubectl.ts';
 import { type Arg, isLiteral } from '../../../shell/arg.ts';
 import type { Invocation } from '../../../shell/rules/rule.ts';
 import type { Effect, KubernetesTarget, Selection } from '../target.ts';

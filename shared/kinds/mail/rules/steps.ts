@@ -1,5 +1,5 @@
-import type { Gap } from '../../../protocol/gap.ts';
-import type { Step } from '../../../protocol/step.ts';
+import type { Gap } from '../../../protocol/planning/gap.ts';
+import type { Step } from '../../../protocol/planning/step.ts';
 import type { RuleStep } from '../../../shell/rules/rule.ts';
 import { isLate, type MailAccount, type MailEffect, type MailTarget } from '../target.ts';
 

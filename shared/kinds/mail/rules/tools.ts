@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import type { Launch } from '../../../protocol/mcp.ts';
+import type { Launch } from '../../../protocol/servers/mcp.ts';
 import { startsElsewhere, type ToolRule, type ToolUse } from '../../../tools/mcp/rule.ts';
 import type { MailAccount, MailEffect } from '../target.ts';
 import { destroysMail, mailStep, sending } from './steps.ts';

@@ -1,4 +1,4 @@
-import type { PageRequest } from '../../../protocol/browser.ts';
+import type { PageRequest } from '../../../protocol/servers/browser.ts';
 import type { HttpTarget } from '../../http/target.ts';
 import type { Meaning, Variable } from './rule.ts';
 

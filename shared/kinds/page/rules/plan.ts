@@ -1,8 +1,8 @@
 import { isSecretName } from '../../../privacy/names.ts';
-import type { PageRequest } from '../../../protocol/browser.ts';
-import type { Gap } from '../../../protocol/gap.ts';
-import type { ReadyPlan } from '../../../protocol/plan.ts';
-import type { Step } from '../../../protocol/step.ts';
+import type { Gap } from '../../../protocol/planning/gap.ts';
+import type { ReadyPlan } from '../../../protocol/planning/plan.ts';
+import type { Step } from '../../../protocol/planning/step.ts';
+import type { PageRequest } from '../../../protocol/servers/browser.ts';
 import { type HttpCredential, HttpTarget } from '../../http/target.ts';
 import { withCommands } from '../../registry.ts';
 import { gitea } from './gitea.ts';

@@ -1,4 +1,4 @@
-import type { PageRequest } from '../../../protocol/browser.ts';
+import type { PageRequest } from '../../../protocol/servers/browser.ts';
 
 const ASKS = /\/_?(?:m?search|suggest|suggestions|autocomplete|typeahead|preview|validate|count|queries)\/?$/i;
 

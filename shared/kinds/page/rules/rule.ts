@@ -1,5 +1,5 @@
-import type { PageRequest } from '../../../protocol/browser.ts';
-import type { Gap } from '../../../protocol/gap.ts';
+import type { Gap } from '../../../protocol/planning/gap.ts';
+import type { PageRequest } from '../../../protocol/servers/browser.ts';
 import type { HttpTarget } from '../../http/target.ts';
 
 export type Variable = (name: string) => string | undefined;

@@ -1,4 +1,4 @@
-import type { Connection } from '../../../protocol/database.ts';
+import type { Connection } from '../../../protocol/servers/database.ts';
 import { type Arg, glob, textOf } from '../../../shell/arg.ts';
 import type { Invocation, Rule } from '../../../shell/rules/rule.ts';
 import { referring } from '../../common/references.ts';

@@ -1,4 +1,4 @@
-import type { Connection } from '../../../protocol/database.ts';
+import type { Connection } from '../../../protocol/servers/database.ts';
 import { type Arg, isLiteral } from '../../../shell/arg.ts';
 import { understood } from '../../../shell/rules/arguments.ts';
 import { type Options, parseOptions } from '../../../shell/rules/options.ts';

@@ -1,5 +1,5 @@
-import type { Connection } from '../../../protocol/database.ts';
-import type { Beyond } from '../../../protocol/reference.ts';
+import type { Connection } from '../../../protocol/servers/database.ts';
+import type { Beyond } from '../../../protocol/servers/reference.ts';
 import { type Arg, isLiteral, show, variableOf } from '../../../shell/arg.ts';
 import type { Invocation } from '../../../shell/rules/rule.ts';
 import { referring } from '../../common/references.ts';

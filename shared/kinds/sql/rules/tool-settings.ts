@@ -1,6 +1,6 @@
 import { parseDocument } from 'yaml';
 import { escapePattern } from '../../../pattern.ts';
-import type { Connection } from '../../../protocol/database.ts';
+import type { Connection } from '../../../protocol/servers/database.ts';
 import { glob, textOf } from '../../../shell/arg.ts';
 import { collapse } from '../../../shell/paths.ts';
 import type { Invocation } from '../../../shell/rules/rule.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Pairing, Writer } from '../../../protocol/pairing.ts';
+import type { Pairing, Writer } from '../../../protocol/servers/pairing.ts';
 import { plainName, readName } from './names.ts';
 
 const MOST_DEPTH = 4;

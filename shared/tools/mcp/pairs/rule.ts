@@ -1,5 +1,5 @@
 import type { PairedTarget } from '../../../kinds/paired/target.ts';
-import type { Pairing } from '../../../protocol/pairing.ts';
+import type { Pairing } from '../../../protocol/servers/pairing.ts';
 import type { ToolRule, ToolUse } from '../rule.ts';
 
 /** The rules for the writing tools of pairings that were checked against their server. */

@@ -1,4 +1,4 @@
-import type { Pairing } from '../../../protocol/pairing.ts';
+import type { Pairing } from '../../../protocol/servers/pairing.ts';
 import { addsForGood, pairedTools } from '../pairs/rule.ts';
 import type { ServerRule } from '../rule.ts';
 

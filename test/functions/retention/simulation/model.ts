@@ -1,5 +1,5 @@
 import { DAY } from '../../../../functions/service.ts';
-import { DEFAULT_POLICY } from '../../../../shared/protocol/policy.ts';
+import { DEFAULT_POLICY } from '../../../../shared/protocol/backups/policy.ts';
 
 export interface Modelled {
   id: string;

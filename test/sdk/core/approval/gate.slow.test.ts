@@ -9,7 +9,7 @@ import { Vetting } from '../../../../sdk/core/planning/vetting.ts';
 import { Engine } from '../../../../sdk/core/protect/engine.ts';
 import { command as commandDriver } from '../../../../sdk/kinds/command/index.ts';
 import { Redactor } from '../../../../shared/privacy/redact.ts';
-import { DEFAULT_POLICY } from '../../../../shared/protocol/policy.ts';
+import { DEFAULT_POLICY } from '../../../../shared/protocol/backups/policy.ts';
 import { CLI, world } from '../../../support/world.ts';
 
 const TOKEN = 'tok-4f9a8b7c6d5e';

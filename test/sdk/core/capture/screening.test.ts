@@ -4,8 +4,8 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Engine } from '../../../../sdk/core/protect/engine.ts';
 import { files } from '../../../../sdk/kinds/files/index.ts';
 import { screenFor } from '../../../../sdk/kinds/forbidden.ts';
-import { Packer } from '../../../../sdk/vault/packer.ts';
-import { readSpans } from '../../../../sdk/vault/segment.ts';
+import { Packer } from '../../../../sdk/vault/packs/packer.ts';
+import { readSpans } from '../../../../sdk/vault/spool/segment.ts';
 import { restartableService } from '../../../support/restartable.ts';
 import { world } from '../../../support/world.ts';
 

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { meansSameInBash, rememberDefinitions } from '../../../../sdk/core/facts/agent-shell.ts';
 import { planLocally } from '../../../../sdk/core/facts/facts.ts';
 import { misleadingVariables } from '../../../../sdk/core/facts/place-variables.ts';
-import { DEFAULT_POLICY } from '../../../../shared/protocol/policy.ts';
+import { DEFAULT_POLICY } from '../../../../shared/protocol/backups/policy.ts';
 import { quote } from '../../../../shared/shell/quote.ts';
 import { type Scratch, scratch } from '../../../support/scratch.ts';
 import { world } from '../../../support/world.ts';

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { answer, planLocally } from '../../../../sdk/core/facts/facts.ts';
-import { DEFAULT_POLICY } from '../../../../shared/protocol/policy.ts';
+import { DEFAULT_POLICY } from '../../../../shared/protocol/backups/policy.ts';
 import { filePaths } from '../../../support/planner.ts';
 import { type Scratch, scratch } from '../../../support/scratch.ts';
 

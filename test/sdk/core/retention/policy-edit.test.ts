@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { changesBetween, editPolicy, readPolicyText } from '../../../../sdk/core/retention/policy-edit.ts';
-import { DEFAULT_POLICY, Policy } from '../../../../shared/protocol/policy.ts';
+import { DEFAULT_POLICY, Policy } from '../../../../shared/protocol/backups/policy.ts';
 
 test('dotted names set, add and reset settings', () => {
   const before = Policy.parse({ retention: { days: 9, kinds: { git: 3 } } });

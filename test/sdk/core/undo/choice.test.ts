@@ -1,6 +1,6 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { inBatches } from '../../../../sdk/core/undo/perform.ts';
-import { SegmentWriter } from '../../../../sdk/vault/segment-writer.ts';
+import { SegmentWriter } from '../../../../sdk/vault/spool/segment-writer.ts';
 import { INSTALLED_LIB } from '../../../support/installed.ts';
 import { restartableService } from '../../../support/restartable.ts';
 import { world } from '../../../support/world.ts';

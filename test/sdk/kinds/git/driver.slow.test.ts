@@ -3,7 +3,7 @@ import { planLocally } from '../../../../sdk/core/facts/facts.ts';
 import { git } from '../../../../sdk/kinds/git/index.ts';
 import { gitRemote } from '../../../../sdk/kinds/git/remote.ts';
 import { openDoor } from '../../../../sdk/system/doors/open.ts';
-import { DEFAULT_POLICY } from '../../../../shared/protocol/policy.ts';
+import { DEFAULT_POLICY } from '../../../../shared/protocol/backups/policy.ts';
 import { driverSuite } from '../../../support/driver-suite.ts';
 import type { World } from '../../../support/world.ts';
 import { expectUndone, REMOTE, REPOSITORY, repository, STATE, THEIRS, UNSAVED } from './fixtures.ts';

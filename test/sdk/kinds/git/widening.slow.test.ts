@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { planLocally } from '../../../../sdk/core/facts/facts.ts';
-import { DEFAULT_POLICY } from '../../../../shared/protocol/policy.ts';
+import { DEFAULT_POLICY } from '../../../../shared/protocol/backups/policy.ts';
 import { quote } from '../../../../shared/shell/quote.ts';
 import { expectUndone, REMOTE, repository, THEIRS } from './fixtures.ts';
 

@@ -3,13 +3,13 @@ import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpat
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { linkedMatches } from '../../../../sdk/core/facts/linked-matches.ts';
-import { physical } from '../../../../sdk/kinds/files/paths.ts';
+import { physical } from '../../../../sdk/kinds/files/disk/paths.ts';
 import { matcher } from '../../../../shared/pattern.ts';
 import { classify } from '../../../../shared/planner/classify.ts';
 import { plan } from '../../../../shared/planner/plan.ts';
-import type { Fact, Question } from '../../../../shared/protocol/fact.ts';
+import { DEFAULT_POLICY } from '../../../../shared/protocol/backups/policy.ts';
 import type { FilePath } from '../../../../shared/protocol/file-path.ts';
-import { DEFAULT_POLICY } from '../../../../shared/protocol/policy.ts';
+import type { Fact, Question } from '../../../../shared/protocol/planning/fact.ts';
 import { filePaths, planOn, saved } from '../../../support/planner.ts';
 import { needs } from '../../../support/programs.ts';
 import { Scratch } from '../../../support/scratch.ts';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { classify } from '../../../../shared/planner/classify.ts';
 import { plan } from '../../../../shared/planner/plan.ts';
-import { DEFAULT_POLICY } from '../../../../shared/protocol/policy.ts';
+import { DEFAULT_POLICY } from '../../../../shared/protocol/backups/policy.ts';
 import { isProducer } from '../../../../shared/tools/analyse.ts';
 import { CWD, HOME, type Machine, planOn } from '../../../support/planner.ts';
 

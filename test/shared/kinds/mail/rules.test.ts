@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { plan } from '../../../../shared/planner/plan.ts';
-import { DEFAULT_POLICY } from '../../../../shared/protocol/policy.ts';
+import { DEFAULT_POLICY } from '../../../../shared/protocol/backups/policy.ts';
 import { CWD, planOn } from '../../../support/planner.ts';
 
 const C = 'curl -s -u a:b imap://h';

@@ -6,7 +6,7 @@ import { steadyExpression } from '../../../../shared/kinds/sql/predicate.ts';
 import { readRoutine } from '../../../../shared/kinds/sql/routine.ts';
 import { readStatement } from '../../../../shared/kinds/sql/statement.ts';
 import { statementsOf, textOf } from '../../../../shared/kinds/sql/tokens.ts';
-import type { Engine } from '../../../../shared/protocol/database.ts';
+import type { Engine } from '../../../../shared/protocol/servers/database.ts';
 
 /** Each effect as `does table [condition]`, and `?` for a doubt. */
 function read(sql: string, engine: Engine = 'postgres'): string {

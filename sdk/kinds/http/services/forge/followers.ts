@@ -1,5 +1,5 @@
 import { withQuery } from '../../../../../shared/protocol/address.ts';
-import type { Gap } from '../../../../../shared/protocol/gap.ts';
+import type { Gap } from '../../../../../shared/protocol/planning/gap.ts';
 import { type JsonObject, object, text } from '../../../common/json.ts';
 import { type Api, Refusal } from '../../api.ts';
 import { caveat, type Found, type Parent, type Place, type Resource } from '../../resource.ts';

@@ -1,5 +1,5 @@
 import { decoded, REPOSITORY_ROUTE } from '../../../../../shared/protocol/address.ts';
-import type { Gap } from '../../../../../shared/protocol/gap.ts';
+import type { Gap } from '../../../../../shared/protocol/planning/gap.ts';
 import { GapError } from '../../../../system/gap-error.ts';
 import { type JsonObject, objects, text } from '../../../common/json.ts';
 import { type Api, Refusal } from '../../api.ts';

@@ -5,7 +5,7 @@ import type { Engine } from '../../../../../sdk/core/protect/engine.ts';
 import { NotFound } from '../../../../../sdk/core/undo/history.ts';
 import type { UndoReport } from '../../../../../sdk/core/undo/report.ts';
 import { type UndoOptions, undo } from '../../../../../sdk/core/undo/undo.ts';
-import type { ToolCall } from '../../../../../shared/protocol/call.ts';
+import type { ToolCall } from '../../../../../shared/protocol/planning/call.ts';
 import { seeded } from '../../../../support/random.ts';
 import { LARGE, Ledger, leadsBack, type Version, wasRemovedBy } from './ledger.ts';
 

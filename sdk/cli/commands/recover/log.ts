@@ -1,0 +1,62 @@
+import path from 'node:path';
+import { isOutage } from '../../../core/undo/history.ts';
+import { type BackupSummary, summarise } from '../../../core/undo/report.ts';
+import { spellings } from '../../../core/undo/spellings.ts';
+import { type Version, versionsOf } from '../../../core/undo/versions.ts';
+import { command, wholeNumber } from '../../command.ts';
+import { size, table, when } from '../../output.ts';
+import { READING, READING_USAGE, readingContext } from '../../reading.ts';
+
+type Logged = BackupSummary & { path: string; event: Version['event']; size?: number };
+
+export default command({
+  usage: `log PATH [--limit N]
+    The calls that changed a file or anything in a folder, newest first. Each saved the version from just before it.
+    --limit N  at most so many; 50 by default${READING_USAGE}`,
+  options: { ...READING, limit: { type: 'string' } },
+  args: [1, 1],
+  async run(run) {
+    const [given = ''] = run.args;
+    const { flags, cwd, output } = run;
+    const limit = wholeNumber('limit', flags.limit ?? '50', 1, 1_000_000);
+    const here = await readingContext(run);
+    const targets = await spellings(here, path.resolve(cwd, given));
+    const find = async (changedOnly: boolean, most: number): Promise<Logged[]> => {
+      const found: Logged[] = [];
+      for (const target of targets) {
+        let taken = 0;
+        try {
+          for await (const { backup, event, entry } of versionsOf(here, target, { changedOnly })) {
+            found.push({ ...summarise(backup), path: target, event, size: entry?.content?.size });
+            if (++taken === most) break;
+          }
+        } catch (error) {
+          if (!isOutage(error) || found.length === 0) throw error;
+          output.warn(`These are only the backups that wait on this machine. ${error.message}`);
+        }
+      }
+      return found.sort((a, b) => (a.id < b.id ? 1 : -1)).slice(0, most);
+    };
+    const changes = await find(true, limit);
+    // If no call changed the path, fall back to a snapshot that holds it.
+    const logged = changes.length > 0 ? changes : await find(false, 1);
+    output.result(logged, () =>
+      logged.length === 0
+        ? [`No backup holds ${path.resolve(cwd, given)}.`]
+        : [
+            ...table([['ID', 'WHEN', 'EVENT', 'SAVED', 'CALL'], ...logged.map(row)]),
+            '`unregret restore PATH` brings back the newest of these versions, and `--at ID` an older one.',
+          ],
+    );
+  },
+});
+
+function row(logged: Logged): string[] {
+  return [
+    logged.id,
+    when(logged.capturedAt),
+    logged.event,
+    logged.size === undefined ? '' : size(logged.size),
+    logged.title,
+  ];
+}

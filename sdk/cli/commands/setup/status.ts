@@ -1,0 +1,93 @@
+import { ServiceError } from '../../../client/index.ts';
+import { surveyStandingSet } from '../../../core/capture/survey.ts';
+import { policyOf } from '../../../core/context.ts';
+import { modeOf } from '../../../core/planning/modes.ts';
+import { lastUploadFailure } from '../../../core/upkeep/background.ts';
+import { ask } from '../../../resident/connect.ts';
+import { heartbeats } from '../../../system/heartbeat.ts';
+import { strayBackups } from '../../../vault/strays.ts';
+import { command } from '../../command.ts';
+import { noteDatabases } from '../../databases.ts';
+import { count, size, table, when } from '../../output.ts';
+import { capped } from '../../report.ts';
+
+export default command({
+  usage: `status
+    Where backups go, what waits to be uploaded, and what the standing set covers and leaves out.`,
+  async run({ env, output, context }) {
+    const here = await context();
+    const { account, workspace } = here;
+    const { address, member, client, outage } = account.service;
+    if (outage) outage.enabled = true;
+    const problem = await client.policy.get({ retries: 0, timeout: 5000 }).then(
+      (policy) => void account.policy.update(policy),
+      (error) => (error instanceof ServiceError && error.status > 0 ? error.message : 'no answer'),
+    );
+    account.vault.refresh();
+    const backups = new Set(account.vault.spool.pending().map(({ id }) => id)).size;
+    const strays = strayBackups(account.vault);
+    const pending = { backups, bytes: account.vault.spool.size, failure: lastUploadFailure(account), strays };
+    const { onGap, privacy, retention } = policyOf(here);
+    const { mode } = modeOf(here);
+    const hooks = heartbeats(account.ownFolder);
+    const resident = await ask(env, { type: 'ping' });
+    const { covered, leftOut } = await surveyStandingSet(here);
+    const databases = await noteDatabases(here);
+    leftOut.sort((a, b) => (b.bytes ?? 0) - (a.bytes ?? 0));
+
+    const service = {
+      ...('url' in address ? { url: address.url } : { local: true }),
+      member,
+      reachable: !problem,
+      problem,
+    };
+    const fired = Object.entries(hooks).map(([name, at]) => `${name} last fired ${when(at ?? '')}`);
+    const waiting = `${count(backups, 'backup')} waiting, ${size(pending.bytes)}. ${pending.failure?.message ?? ''}`;
+    output.result(
+      {
+        service,
+        home: account.ownFolder,
+        resident,
+        pending,
+        hooks,
+        onGap,
+        mode,
+        workspace,
+        covered,
+        leftOut,
+        databases,
+      },
+      [
+        ...table([
+          [
+            'Service',
+            `${'url' in address ? `${address.url}, as ${member}` : address.folder}${problem ? ` (${problem})` : ''}`,
+          ],
+          ['Uploads', backups > 0 ? waiting : 'none waiting'],
+          ...(strays ? [['', strays]] : []),
+          ['Hooks', fired.join('; ') || 'none has fired yet'],
+          ['Resident', resident ? `process ${resident.pid}` : 'not running; the next hook starts it'],
+          ['Policy', `kept for ${count(retention.days, 'day')}; planning is ${privacy.planning}; on a gap, ${onGap}`],
+        ]),
+        '',
+        ...(mode === 'full' ? [] : [`The mode ${mode} skips some calls altogether. This holds for the others.`]),
+        'Whatever a call is known to change is saved. Before any other call, so is the standing set:',
+        ...table(
+          covered.map((root) => [root.path, count(root.items, 'item'), size(root.bytes)]),
+          '  ',
+        ),
+        ...(leftOut.length > 0 ? ['Left out:'] : []),
+        ...capped(leftOut, ({ path, code, bytes }) => [path, code, bytes === undefined ? '' : size(bytes)]),
+        ...(databases.length > 0
+          ? [
+              'Databases:',
+              ...table(
+                databases.map(({ detail }) => [detail]),
+                '  ',
+              ),
+            ]
+          : []),
+      ],
+    );
+  },
+});

@@ -1,0 +1,53 @@
+import fs, { type BigIntStats } from 'node:fs';
+import { GapError } from '../../../system/gap-error.ts';
+import type { Content } from '../../driver.ts';
+import { closeFile, openFile } from './descriptors.ts';
+
+/** Read buffer size, small enough that a piece is still in the CPU cache when it is used. */
+const PIECE_BYTES = 256 << 10;
+
+/**
+ * Two writes within one tick of the file system's clock leave the same times. A file that changed this recently gets
+ * no stamp, and is read again next time. Some file systems count in whole seconds, or in two.
+ */
+export const SETTLED_MILLISECONDS = { fine: 100, coarse: 3000 };
+
+/** Reads files, one at a time, through one buffer. */
+export class FileReader {
+  #buffer: Buffer | undefined;
+
+  content(path: string, stats: BigIntStats, stamp = stampIfSettled(stats)): Content {
+    return { size: Number(stats.size), stamp, open: () => this.#pieces(path, stats) };
+  }
+
+  *#pieces(path: string, stats: BigIntStats): Iterable<Uint8Array> {
+    this.#buffer ??= Buffer.allocUnsafe(PIECE_BYTES);
+    const descriptor = openFile(path, stats);
+    try {
+      // Stop at the file's original length, or a busy log would never end.
+      for (let at = 0, length = -1; at < stats.size && length !== 0; at += length) {
+        length = fs.readSync(descriptor, this.#buffer, 0, Math.min(Number(stats.size) - at, PIECE_BYTES), at);
+        yield this.#buffer.subarray(0, length);
+      }
+      const { ino, size, mtimeNs, ctimeNs } = fs.fstatSync(descriptor, { bigint: true });
+      if (ino !== stats.ino || size !== stats.size || mtimeNs !== stats.mtimeNs || ctimeNs !== stats.ctimeNs) {
+        throw new GapError('unstable', 'it changed while it was read');
+      }
+    } finally {
+      closeFile(descriptor, stats);
+    }
+  }
+}
+
+export function isSettled({ ctimeNs, ctimeMs }: BigIntStats): boolean {
+  return Date.now() - Number(ctimeMs) > SETTLED_MILLISECONDS[ctimeNs % 1_000_000n === 0n ? 'coarse' : 'fine'];
+}
+
+export function stampIfSettled(stats: BigIntStats): string | undefined {
+  return isSettled(stats) ? stampOf(stats) : undefined;
+}
+
+/** No program can set the change time, so equal stamps mean equal bytes. */
+export function stampOf({ ino, size, mtimeNs, ctimeNs }: BigIntStats): string {
+  return `${ino}:${size}:${mtimeNs}:${ctimeNs}`;
+}

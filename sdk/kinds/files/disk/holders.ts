@@ -1,0 +1,106 @@
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { nameFromBytes } from '../../../../shared/format/names.ts';
+import { baseName, inodeAt, linkTarget, quietly } from './paths.ts';
+import { folded } from './spelling.ts';
+
+const { O_WRONLY, O_RDWR, O_APPEND } = fs.constants;
+export const LSOF_OPTIONS = ['-nPw', '-d', '0-999999', '-F', '0pcafin'];
+
+/** A program that has a file open. */
+export interface Holder {
+  /** Such as `node (process 123)`. */
+  program: string;
+  /** `append`: it only adds to the file, as to a log. `update`: it reads and writes anywhere, as in a database. */
+  access: 'read' | 'append' | 'update';
+}
+
+/** A file descriptor that a process holds open. */
+export interface Descriptor {
+  /** The path as that process sees it, which in a container differs from ours. */
+  path: string;
+  /** `undefined` once the descriptor is closed. `named` means that the file is known not to be unlinked. */
+  details(): (Holder & { inode: bigint; named?: boolean }) | undefined;
+}
+
+/** Which programs have which files open, as far as this user may know. The processes are listed once, when first asked. */
+export class Holders {
+  #byName: Map<string, Descriptor[]> | undefined;
+
+  constructor(private readonly list = process.platform === 'linux' ? descriptorsInProc : descriptorsByLsof) {}
+
+  /** A program that writes to the file. One that does more than append comes first. */
+  writerOf(path: string): Holder | undefined {
+    const all = this.of(path);
+    return all.find(({ access }) => access === 'update') ?? all.find(({ access }) => access === 'append');
+  }
+
+  of(path: string): Holder[] {
+    return this.#named(path).flatMap((descriptor) => {
+      const details = descriptor.details();
+      return details && details.inode === inodeAt(path) ? details : [];
+    });
+  }
+
+  /** A program that still writes to a file that had this path, and was removed or replaced. */
+  writerOfFormer(path: string): Holder | undefined {
+    return this.#named(path)
+      .map((descriptor) => (descriptor.path === path ? descriptor.details() : undefined))
+      .find((details) => details && !details.named && details.inode !== inodeAt(path) && details.access !== 'read');
+  }
+
+  #named(path: string): Descriptor[] {
+    if (this.#byName === undefined) {
+      this.#byName = new Map();
+      for (const descriptor of this.list()) {
+        const name = folded(baseName(descriptor.path));
+        const same = this.#byName.get(name) ?? [];
+        same.push(descriptor);
+        this.#byName.set(name, same);
+      }
+    }
+    return this.#byName.get(folded(baseName(path))) ?? [];
+  }
+}
+
+function accessOf(flags: number): Holder['access'] {
+  if (!(flags & (O_WRONLY | O_RDWR))) return 'read';
+  return flags & (O_WRONLY | O_APPEND) ? 'append' : 'update';
+}
+
+function* descriptorsInProc(): Iterable<Descriptor> {
+  for (const pid of quietly(() => fs.readdirSync('/proc'))?.filter((name) => /^\d+$/.test(name)) ?? []) {
+    for (const number of quietly(() => fs.readdirSync(`/proc/${pid}/fd`)) ?? []) {
+      const link = `/proc/${pid}/fd/${number}`;
+      const path = quietly(() => linkTarget(link));
+      const details: Descriptor['details'] = () =>
+        quietly(() => {
+          const { ino, nlink } = fs.statSync(link, { bigint: true });
+          const [, flags = '0'] =
+            /^flags:\s*(\d+)/m.exec(fs.readFileSync(`/proc/${pid}/fdinfo/${number}`, 'utf8')) ?? [];
+          const program = `${fs.readFileSync(`/proc/${pid}/comm`, 'utf8').trim()} (process ${pid})`;
+          return { program, access: accessOf(Number.parseInt(flags, 8)), inode: ino, named: nlink > 0n };
+        });
+      if (path?.startsWith('/')) yield { path: path.replace(/ \(deleted\)$/, ''), details };
+    }
+  }
+}
+
+export function descriptorsByLsof(): Iterable<Descriptor> {
+  const env = { PATH: '/usr/sbin:/usr/bin:/usr/local/sbin', LC_ALL: 'en_US.UTF-8' };
+  const { stdout } = spawnSync('lsof', LSOF_OPTIONS, { env, maxBuffer: 1 << 30 });
+  return descriptorsInLsof(nameFromBytes(stdout ?? Buffer.alloc(0)));
+}
+
+/** Each line is a process or one of its descriptors, as fields that start with a letter and end in a NUL. */
+export function* descriptorsInLsof(output: string): Iterable<Descriptor> {
+  let program = '';
+  for (const line of output.split('\0\n')) {
+    const { p, c, a, i, n } = Object.fromEntries(line.split('\0').map((field) => [field[0], field.slice(1)]));
+    if (p) program = `${c} (process ${p})`;
+    if (!i || !/^\d+$/.test(i) || !n?.startsWith('/')) continue;
+    const access = a === 'u' ? 'update' : a === 'w' ? 'append' : 'read';
+    const details = { program, access, inode: BigInt(i) } as const;
+    yield { path: n.replace(/ \(deleted\)$/, ''), details: () => details };
+  }
+}

@@ -1,0 +1,36 @@
+import { lstatSync } from 'node:fs';
+import { literalOf, matcher } from '../../../../shared/pattern.ts';
+import { namesIn, native } from '../disk/paths.ts';
+
+/** The paths that an absolute pattern matches, sorted, as bash expands it with its default options. */
+export function expandGlob(pattern: string): string[] {
+  let paths = [''];
+  for (const part of pattern.split('/').slice(1)) {
+    const literal = literalOf(part);
+    const matches = matcher(part);
+    const seesHidden = /^\\?\./.test(part);
+    const namesFor = (folder: string): string[] =>
+      literal === undefined
+        ? listed(`${folder}/`).filter((name) => (seesHidden || !name.startsWith('.')) && matches(name))
+        : [literal];
+    paths = paths.flatMap((folder) => namesFor(folder).map((name) => `${folder}/${name}`));
+  }
+  return paths.filter(exists).sort();
+}
+
+function listed(folder: string): string[] {
+  try {
+    return namesIn(folder);
+  } catch {
+    return [];
+  }
+}
+
+function exists(path: string): boolean {
+  try {
+    lstatSync(native(path));
+    return true;
+  } catch {
+    return false;
+  }
+}
