@@ -139,12 +139,72 @@ export interface Restoring<Meta, Scope> {
   savedBelow?(prefix: string): AsyncIterable<StoredItem<Meta>>;
 }
 
+/** Reading less: in a stream, or only some keys. */
+interface Scoping<Scope> {
+  /** `read` yields keys in ascending order (JavaScript's `<`), so it streams. Otherwise the guard sorts in memory. */
+  ordered: boolean;
+  /** A cheaper scope that still holds these keys. */
+  narrow(scope: Scope, keys: string[]): Scope;
+  /** Whether a key lies in a scope. It tells apart what two overlapping calls did. By default, equal scopes overlap. */
+  covers(scope: Scope, key: string): boolean;
+}
+
+/** Telling the call's changes from those that others made at the same time. */
+interface Attribution<Scope, Meta> {
+  /** Whether the call can have caused this event. If not, it was a concurrent change by someone else, and is kept. */
+  mayCause(scope: Scope, key: string, event: ItemEvent): boolean;
+  /** Asked once after a call. `named` says that the call is known to change this scope. */
+  authorship(door: Door, times: CallTimes, named: boolean): Authorship<Meta>;
+}
+
+/** Undoing what `apply` cannot simply write back from the items. */
+interface Recovery<Scope, Meta> {
+  /** For an item that was changed again after the call: `now` with only the call's part taken back, if that is safe. */
+  merge(before: SavedItem<Meta>, after: SavedItem<Meta>, now: SavedItem<Meta>): SavedItem<Meta> | undefined;
+  /** Whether an undo was interrupted while writing this item. The next undo then finishes it. */
+  unfinished(item: SavedItem<Meta>): boolean;
+  /** What `apply` needs beside the items, such as git objects. It is saved before a call, and never compared. */
+  payload(scope: Scope, door: Door): AsyncIterable<Item | Unread>;
+  /** A command that `apply` would run and that unregret did not write. It runs only with a person's approval. */
+  script(scope: Scope): string | undefined;
+}
+
+/** State that this kind shares with other kinds. */
+interface Relations<Scope> {
+  /** Further state at risk that only reading this state reveals. Saved in the same backup, and undone first. */
+  handOver(scope: Scope): HandOver | undefined;
+  /**
+   * Files that store this state. If later work keeps a snapshot from restoring one, this driver's items restore the
+   * state.
+   */
+  livesIn(scope: Scope): string[];
+  /** Folders in which `apply` may replace any file. Files that the same undo restored there are written again after it. */
+  overwrites(scope: Scope): string[];
+}
+
+/** Showing items to a person. */
+interface Presentation<Scope, Meta> {
+  /** A key as a person reads it. */
+  describe(key: string, scope: Scope): string;
+  /** For `diff`: an item that has no content, as lines of text. */
+  text(key: string, meta: Meta): string;
+  /** For `export`: a relative path for an item's content, which no other key gives. */
+  exportName(key: string): string;
+  /** For `export`: a backup as one file in the state's own language. `items` starts again each time it is called. */
+  dump: { name: string; write(scope: Scope, items: () => AsyncIterable<StoredItem<Meta>>): AsyncIterable<string> };
+}
+
+/** What a driver may do beyond reading and writing. The guard has a default for whatever it leaves out. */
+type Abilities<Scope, Meta> = Partial<
+  Scoping<Scope> & Attribution<Scope, Meta> & Recovery<Scope, Meta> & Relations<Scope> & Presentation<Scope, Meta>
+>;
+
 /**
  * One kind of state, as a set of keyed items. The guard handles capture, comparison, conflicts and verification.
  * `Scope` and `Meta` are stored in the backup, so they are JSON, and a driver must read what its earlier versions
  * wrote.
  */
-export interface Driver<Target = unknown, Scope = unknown, Meta = Json> {
+export interface Driver<Target = unknown, Scope = unknown, Meta = Json> extends Abilities<Scope, Meta> {
   kind: string;
   /** Pins the state at risk: these keys, and where new ones may appear. A glob would match other things afterwards. */
   resolve(target: Target, door: Door, limits: Limits): Promise<Scope>;
@@ -157,42 +217,6 @@ export interface Driver<Target = unknown, Scope = unknown, Meta = Json> {
   same(a: SavedItem<Meta>, b: SavedItem<Meta>): boolean;
   /** Gets the whole batch in key order, owns the order of writing, and reports on every key. */
   apply(changes: AsyncIterable<Change<Meta>>, door: Door, from: Restoring<Meta, Scope>): AsyncIterable<Outcome>;
-
-  /** `read` yields keys in ascending order (JavaScript's `<`), so it streams. Otherwise the guard sorts in memory. */
-  ordered?: boolean;
-  /** For an item that was changed again after the call: `now` with only the call's part taken back, if that is safe. */
-  merge?(before: SavedItem<Meta>, after: SavedItem<Meta>, now: SavedItem<Meta>): SavedItem<Meta> | undefined;
-  /** Whether an undo was interrupted while writing this item. The next undo then finishes it. */
-  unfinished?(item: SavedItem<Meta>): boolean;
-  /** A cheaper scope that still holds these keys. */
-  narrow?(scope: Scope, keys: string[]): Scope;
-  /** Whether a key lies in a scope. It tells apart what two overlapping calls did. By default, equal scopes overlap. */
-  covers?(scope: Scope, key: string): boolean;
-  /** What `apply` needs beside the items, such as git objects. It is saved before a call, and never compared. */
-  payload?(scope: Scope, door: Door): AsyncIterable<Item | Unread>;
-  /** Further state at risk that only reading this state reveals. Saved in the same backup, and undone first. */
-  handOver?(scope: Scope): HandOver | undefined;
-  /**
-   * Files that store this state. If later work keeps a snapshot from restoring one, this driver's items restore the
-   * state.
-   */
-  livesIn?(scope: Scope): string[];
-  /** Folders in which `apply` may replace any file. Files that the same undo restored there are written again after it. */
-  overwrites?(scope: Scope): string[];
-  /** A command that `apply` would run and that unregret did not write. It runs only with a person's approval. */
-  script?(scope: Scope): string | undefined;
-  /** Whether the call can have caused this event. If not, it was a concurrent change by someone else, and is kept. */
-  mayCause?(scope: Scope, key: string, event: ItemEvent): boolean;
-  /** Asked once after a call. `named` says that the call is known to change this scope. */
-  authorship?(door: Door, times: CallTimes, named: boolean): Authorship<Meta>;
-  /** For `export`: a backup as one file in the state's own language. `items` starts again each time it is called. */
-  dump?: { name: string; write(scope: Scope, items: () => AsyncIterable<StoredItem<Meta>>): AsyncIterable<string> };
-  /** For `export`: a relative path for an item's content, which no other key gives. */
-  exportName?(key: string): string;
-  /** For `diff`: an item that has no content, as lines of text. */
-  text?(key: string, meta: Meta): string;
-  /** A key as a person reads it. */
-  describe?(key: string, scope: Scope): string;
 }
 
 /** The usual `same`: equal `meta`, and equal bytes. */
