@@ -78,12 +78,9 @@ const faults = sources.flatMap((from) => {
   return reads ? [...found, `${from}: only entry points read process.env and process.cwd()`] : found;
 });
 
-/** The shell's grammar is recursive, and so are the parts of its interpreter among themselves. */
-const INTERPRETER = /^shared\/shell\/(?:interpret\.ts|run\/|builtins\/|expand\/|zsh\/)/;
 const finished = new Set();
 function findCircles(file, trail) {
-  const circle = trail.includes(file) ? [...trail.slice(trail.indexOf(file)), file] : [];
-  if (!circle.every((one) => INTERPRETER.test(one))) faults.push(`a circle: ${circle.join(' > ')}`);
+  if (trail.includes(file)) faults.push(`a circle: ${[...trail.slice(trail.indexOf(file)), file].join(' > ')}`);
   if (trail.includes(file) || finished.has(file)) return;
   for (const next of new Set(imports.get(file))) findCircles(next, [...trail, file]);
   finished.add(file);

@@ -1,13 +1,26 @@
+import type { CommandNode, Statement } from 'unbash';
 import type { Hop } from '../protocol/planning/step.ts';
 import { type Dialect, Reading } from './dialect.ts';
 import { Disk } from './disk.ts';
+import type { ExpansionAtom, Piece } from './expand/atoms.ts';
 import { Findings, type Suspect } from './findings.ts';
 import type { Inquiry } from './inquiry.ts';
 import { LIMITS } from './limits.ts';
 import type { Rulebook } from './rules/rule.ts';
+import type { Outcome } from './run/outcome.ts';
+import type { State } from './state.ts';
+
+/** The top of the interpreter. A shell's grammar is recursive, so the parts below call back into it through these. */
+export interface Interpreter {
+  runList(list: { readonly commands: readonly Statement[] }, from: readonly State[], context: Context): Outcome;
+  runNode(node: CommandNode, from: readonly State[], context: Context): Outcome;
+  expand(atom: ExpansionAtom, state: State, context: Context): Piece[];
+  canProduce(rulebook: Rulebook, command: string): boolean;
+}
 
 /** What surrounds a command, and is the same on every way to it. */
 export interface Context {
+  readonly interpreter: Interpreter;
   readonly rulebook: Rulebook;
   readonly inquiry: Inquiry;
   readonly disk: Disk;
@@ -56,8 +69,9 @@ export class Budget {
   }
 }
 
-export function newContext(rulebook: Rulebook, inquiry: Inquiry, size: number): Context {
+export function newContext(interpreter: Interpreter, rulebook: Rulebook, inquiry: Inquiry, size: number): Context {
   return {
+    interpreter,
     rulebook,
     inquiry,
     disk: new Disk(inquiry),

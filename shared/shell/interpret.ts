@@ -1,14 +1,18 @@
-import { type Unknown, unknown } from './arg.ts';
-import { Budget, type Context, doubt, newContext, OverBudget } from './context.ts';
+import { isLiteral, type Unknown, unknown } from './arg.ts';
+import { Budget, type Context, doubt, type Interpreter, newContext, OverBudget } from './context.ts';
 import { type Alternative, type Dialect, dialectOf, loginDialect, Reading } from './dialect.ts';
+import { expand } from './expand/words.ts';
 import type { Findings } from './findings.ts';
 import { Inquiry } from './inquiry.ts';
 import { mentionIn } from './mentions.ts';
 import { ANYWHERE, collapse } from './paths.ts';
 import { profileOptions } from './profile.ts';
 import type { Rulebook } from './rules/rule.ts';
-import { runShell } from './run/shells.ts';
-import { newState, type State } from './state.ts';
+import { runList, runNode } from './run/nodes.ts';
+import { runShell, runText } from './run/shells.ts';
+import { newState, possible, type State } from './state.ts';
+
+const INTERPRETER: Interpreter = { runList, runNode, expand, canProduce };
 
 /**
  * Follows every way through a command without running it, once for each shell that may run it. What the facts do not
@@ -27,7 +31,7 @@ export function interpret(
   const readings = new Map([['', new Reading()]]);
   let findings: Findings | undefined;
   for (const reading of readings.values()) {
-    const context = { ...newContext(rulebook, inquiry, command.length), reading };
+    const context = { ...newContext(INTERPRETER, rulebook, inquiry, command.length), reading };
     read(command, state, { ...context, dialect: dialect ?? agentsDialect(context) });
     if (findings) findings.include(context.findings);
     else findings = context.findings;
@@ -81,4 +85,16 @@ export function interpretAlone(rulebook: Rulebook, command: string, dialect: Dia
 export function canProduce(rulebook: Rulebook, command: string): boolean {
   const { verdict, reachesOut } = interpretAlone(rulebook, command);
   return verdict === 'read-only' && !reachesOut;
+}
+
+/** The folders in which a command may leave the shell that runs it, as far as the facts tell. `null` is one that they do not. */
+export function endFolders(rulebook: Rulebook, command: string, cwd: string, inquiry: Inquiry): (string | null)[] {
+  const context = newContext(INTERPRETER, rulebook, inquiry, command.length);
+  try {
+    const outcome = runText(command, newState(collapse(cwd)), context);
+    return possible(outcome.take(...outcome.exits), context).map((end) => (isLiteral(end.cwd) ? end.cwd : null));
+  } catch (error) {
+    if (error instanceof OverBudget || error instanceof RangeError) return [null];
+    throw error;
+  }
 }

@@ -1,6 +1,6 @@
 import type { Function as FunctionNode } from 'unbash';
 import { unknown } from './arg.ts';
-import type { Context } from './context.ts';
+import type { Findings } from './findings.ts';
 import { LIMITS } from './limits.ts';
 import { CALLS_INPUT, EMPTY, type Printed, type Stream, unknownStream, type Value } from './stream.ts';
 
@@ -61,8 +61,14 @@ export function newState(cwd: Value): State {
   };
 }
 
-export function print(state: State, context: Context, stream: Stream): void {
+export function print(state: State, context: { captured: boolean }, stream: Stream): void {
   if (context.captured && stream !== EMPTY) state.printed = { stream, earlier: state.printed };
+}
+
+/** Turns shell options on and off. */
+export function turn(on: readonly string[], off: readonly string[], state: State): void {
+  if (on.length + off.length > 0)
+    state.options = new Set([...state.options, ...on].filter((name) => !off.includes(name)));
 }
 
 export function sameState(a: State, b: State): boolean {
@@ -70,7 +76,7 @@ export function sameState(a: State, b: State): boolean {
 }
 
 /** The states that can really occur. */
-export function possible(states: readonly State[], { findings }: Context): readonly State[] {
+export function possible(states: readonly State[], { findings }: { findings: Findings }): readonly State[] {
   if (!states.some(({ missed }) => missed)) return states;
   findings.guessed = true;
   return distinct(states.filter(({ missed }) => missed?.() ?? true).map((state) => ({ ...state, missed: undefined })));

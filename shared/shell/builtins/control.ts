@@ -3,8 +3,7 @@ import { type Context, deeper, doubt, isLocal } from '../context.ts';
 import { toList } from '../expand/globs.ts';
 import { mentionAll } from '../mentions.ts';
 import { parseOptions } from '../rules/options.ts';
-import { invoke, returned } from '../run/command.ts';
-import { Outcome, STATUSES } from '../run/outcome.ts';
+import { Outcome, returned, STATUSES } from '../run/outcome.ts';
 import { runProgram } from '../run/programs.ts';
 import { fileStream } from '../run/redirects.ts';
 import { runText } from '../run/shells.ts';
@@ -12,19 +11,12 @@ import { evaluateArguments } from '../run/tests.ts';
 import { print, type State } from '../state.ts';
 import { unknownStream, type Value } from '../stream.ts';
 import { define } from '../variables.ts';
-import { type Builtin, type Builtins, builtin } from './index.ts';
+import { type Builtin, type Builtins, inert } from './builtin.ts';
 
-const COMMAND = { describe: '-v -V', standard: '-p' };
 const EXEC = { other: '-c -l -a=' };
 const MOST_TRAPS = 16;
 
 const succeed: Builtin = (_, state) => Outcome.of(state, true);
-
-/** A builtin that only reports on the shell, or changes nothing that affects files. */
-export const inert: Builtin = (_, state, context) => {
-  print(state, context, unknownStream('what the shell says of itself'));
-  return Outcome.of(state);
-};
 
 export const CONTROL: Builtins = {
   ':': succeed,
@@ -40,16 +32,6 @@ export const CONTROL: Builtins = {
       : Outcome.of(state, false).absorb(context.dialect === 'bash' ? new Outcome() : jump('exit', args, state)),
   break: (args, state, context) => leaveLoop('break', args, state, context),
   continue: (args, state, context) => leaveLoop('continue', args, state, context),
-  builtin: (args, state, context) => invokeDeeper(args, state, context),
-  command(args, state, context) {
-    const options = parseOptions(args, COMMAND, { stopAtOperand: true });
-    const [name] = options.operands;
-    // zsh looks only for a program, and one cannot change the shell.
-    const own = context.dialect === 'zsh' && isLiteral(name) && builtin(name, context);
-    if (options.has('describe') || (own && !/^(?:echo|printf|pwd|test|\[|true|false)$/.test(name)))
-      return inert(args, state, context);
-    return invokeDeeper(options.operands, state, context);
-  },
   exec(args, state, context) {
     const { operands } = parseOptions(args, EXEC, { stopAtOperand: true });
     if (operands.length === 0) return Outcome.of(state, true);
@@ -93,11 +75,6 @@ function unless(matters: (arg: Arg) => boolean, why: string): Builtin {
     if (args.some(matters)) doubt(context, why);
     return inert(args, state, context);
   };
-}
-
-function invokeDeeper(argv: readonly Arg[], state: State, context: Context): Outcome {
-  const inner = deeper(context, 'command');
-  return inner ? invoke(argv, state, inner, false) : Outcome.of(state);
 }
 
 function jump(to: 'exit' | 'return', [code]: readonly Arg[], state: State): Outcome {

@@ -10,7 +10,7 @@ import { producedBy } from '../run/producers.ts';
 import { print, type State } from '../state.ts';
 import { streamOf, unknownStream, type Value } from '../stream.ts';
 import { define, variable, workingFolder } from '../variables.ts';
-import type { Builtins } from './index.ts';
+import type { Builtins } from './builtin.ts';
 
 const CD = { physical: '-P', other: '-L -e -@' };
 const SOMEWHERE = unknown('a folder that is known only when the call runs', { single: true });

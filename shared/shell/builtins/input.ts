@@ -7,7 +7,7 @@ import { Outcome } from '../run/outcome.ts';
 import type { State } from '../state.ts';
 import { EMPTY, streamOf, unknownStream, type Value } from '../stream.ts';
 import { assign, DEFAULT_IFS, variable } from '../variables.ts';
-import type { Builtins } from './index.ts';
+import type { Builtins } from './builtin.ts';
 import { isName } from './variables.ts';
 
 const READ = { raw: '-r', array: '-a=', delimiter: '-d=', other: '-p= -s -e -i=', inexact: '-n= -N= -t=', from: '-u=' };

@@ -7,7 +7,7 @@ import { Outcome } from '../run/outcome.ts';
 import { print, type State } from '../state.ts';
 import { lazyStream, type Stream } from '../stream.ts';
 import { assign } from '../variables.ts';
-import type { Builtins } from './index.ts';
+import type { Builtins } from './builtin.ts';
 import { isName } from './variables.ts';
 
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', r: '\r', '\\': '\\', '0': '\0' };

@@ -3,10 +3,10 @@ import { doubt } from '../context.ts';
 import type { Dialect } from '../dialect.ts';
 import { toList } from '../expand/globs.ts';
 import { Outcome } from '../run/outcome.ts';
-import { print, type State } from '../state.ts';
+import { print, turn } from '../state.ts';
 import { unknownStream, type Value } from '../stream.ts';
-import { setOptions } from '../zsh/builtins.ts';
-import type { Builtins } from './index.ts';
+import { setOptions } from '../zsh/options.ts';
+import type { Builtins } from './builtin.ts';
 
 const LETTERS: Readonly<Record<string, string>> = {
   a: 'allexport',
@@ -85,9 +85,4 @@ export function readSettings(args: readonly Arg[], dialect: Dialect = 'bash'): S
         names.push(/o/i.test(letter) ? prefixOf(args[at++] ?? '') : (letters[letter] ?? letter));
   }
   return { ...settings, rest: args.slice(at) };
-}
-
-export function turn(on: readonly string[], off: readonly string[], state: State): void {
-  if (on.length + off.length > 0)
-    state.options = new Set([...state.options, ...on].filter((name) => !off.includes(name)));
 }

@@ -3,12 +3,17 @@ import { type Context, doubt } from '../context.ts';
 import { evaluateText } from '../expand/arithmetic.ts';
 import { toList } from '../expand/globs.ts';
 import { isCounted } from '../expand/parameters.ts';
-import type { Declared } from '../run/command.ts';
 import { Outcome } from '../run/outcome.ts';
-import { NUMBER, print, type State } from '../state.ts';
+import { NUMBER, print, type State, type Variable } from '../state.ts';
 import { unknownStream, type Value } from '../stream.ts';
 import { assign, define, elementsOf, IDENTIFIER, isList, variable } from '../variables.ts';
-import type { Builtin, Builtins } from './index.ts';
+import type { Builtin, Builtins } from './builtin.ts';
+
+/** An operand of `export` and its like that the parser saw to be an assignment. */
+export interface Declared {
+  name: string;
+  value: Variable['value'];
+}
 
 /** The builtins whose operands the shell expands as assignments. */
 export const DECLARERS = new Set(['declare', 'export', 'local', 'readonly', 'typeset']);

@@ -8,7 +8,7 @@ import { parseScript, parseWord } from '../syntax.ts';
 import { assign, IDENTIFIER, variable } from '../variables.ts';
 import { atomsOfParts } from './atoms.ts';
 import { toValue } from './fields.ts';
-import { expandAtoms, expandValue } from './words.ts';
+import { expandAtoms, expandValue } from './values.ts';
 
 /** An exact integer, or `undefined`. */
 type Integer = number | undefined;

@@ -1,5 +1,16 @@
 import type { Word, WordPart } from 'unbash';
-import type { Piece } from './fields.ts';
+import type { Value } from '../stream.ts';
+
+/**
+ * An expanded part of a word. `bare` text may hold wildcards, `words` is cut into fields, and `split` is both. An
+ * `extglob` is a group of alternatives. A zsh qualifier leaves some of its pattern's matches, or of a `wide` one's.
+ */
+export type Piece =
+  | { readonly value: Value; readonly mode: 'quoted' | 'bare' | 'words' | 'split' }
+  | 'break'
+  | 'extglob'
+  | 'qualified'
+  | 'wide';
 
 /** Text of a word. Unless it is quoted, its wildcards, braces and tildes are live. */
 export interface Chunk {
@@ -13,11 +24,14 @@ type Expansion = Extract<
   { type: `${'Simple' | 'Parameter' | 'Command' | 'Arithmetic'}Expansion` | 'ProcessSubstitution' | 'ExtendedGlob' }
 >;
 
+export interface ExpansionAtom {
+  readonly type: 'Expansion';
+  readonly part: Expansion;
+  readonly quoted: boolean;
+}
+
 /** A word with its quoting taken apart: text, and expansions that are still to be made. */
-export type Atom =
-  | Chunk
-  | { readonly type: 'Expansion'; readonly part: Expansion; readonly quoted: boolean }
-  | { readonly type: 'Piece'; readonly piece: Piece };
+export type Atom = Chunk | ExpansionAtom | { readonly type: 'Piece'; readonly piece: Piece };
 
 export function chunk(text: string, quoted: boolean): Chunk {
   return { type: 'Chunk', text, quoted };

@@ -4,18 +4,8 @@ import type { Context } from '../context.ts';
 import type { State } from '../state.ts';
 import type { Value } from '../stream.ts';
 import { DEFAULT_IFS, variable } from '../variables.ts';
+import type { Piece } from './atoms.ts';
 import { wideGlob, withDotNames } from './wide-globs.ts';
-
-/**
- * An expanded part of a word. `bare` text may hold wildcards, `words` is cut into fields, and `split` is both. An
- * `extglob` is a group of alternatives. A zsh qualifier leaves some of its pattern's matches, or of a `wide` one's.
- */
-export type Piece =
-  | { readonly value: Value; readonly mode: 'quoted' | 'bare' | 'words' | 'split' }
-  | 'break'
-  | 'extglob'
-  | 'qualified'
-  | 'wide';
 
 /** Shell options under which a pattern matches more than the client's plain glob would. */
 const WIDENING = ['dotglob', 'nocaseglob'];

@@ -5,10 +5,10 @@ import { NUMBER, type State } from '../state.ts';
 import type { Value } from '../stream.ts';
 import { assign, DEFAULT_IFS, elementsOf, IDENTIFIER, variable } from '../variables.ts';
 import { integerOf } from './arithmetic.ts';
-import { atomsOf } from './atoms.ts';
-import { type Piece, toValue } from './fields.ts';
+import { atomsOf, type Piece } from './atoms.ts';
+import { toValue } from './fields.ts';
 import { changeCase, removeAffix, replaceMatches, withoutEnding } from './strings.ts';
-import { expandAtoms, expandPattern, expandValue } from './words.ts';
+import { expandAtoms, expandPattern, expandValue } from './values.ts';
 
 /** The shell gives up here, as at `${name:?}` with nothing set. */
 export class ShellExit extends Error {}

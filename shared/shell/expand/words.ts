@@ -2,19 +2,17 @@ import type { HereDoc, Word } from 'unbash';
 import { type Arg, isLiteral, prefixOf, unknown } from '../arg.ts';
 import { type Context, doubt } from '../context.ts';
 import { isDash } from '../dialect.ts';
-import { LIMITS } from '../limits.ts';
-import { outputBefore } from '../run/producers.ts';
 import { substitute, substituteProcess } from '../run/shells.ts';
 import type { State } from '../state.ts';
 import type { Value } from '../stream.ts';
-import { variable } from '../variables.ts';
 import { expandZshParameter } from '../zsh/parameters.ts';
 import { wordsBeforeBraces } from '../zsh/words.ts';
 import { arithmeticValue } from './arithmetic.ts';
-import { type Atom, atomsOf, atomsOfParts, chunk, isBare } from './atoms.ts';
+import { type Atom, atomsOf, atomsOfParts, chunk, type ExpansionAtom, isBare, type Piece } from './atoms.ts';
 import { expandBraces } from './braces.ts';
-import { type Piece, toFields, toPattern, toValue } from './fields.ts';
+import { toFields, toValue } from './fields.ts';
 import { expandParameter } from './parameters.ts';
+import { expandAtoms } from './values.ts';
 
 const PLAIN = /^(?!=)[^\\~^#]*$/;
 const ASSIGNMENT = /^[A-Za-z_]\w*\+?=/;
@@ -59,16 +57,6 @@ export function expandWords(words: readonly Word[], state: State, context: Conte
   return words.flatMap((word) => expandWord(word, state, context));
 }
 
-/** A word that stays one text: an assignment's value, a here-string, the subject of `case`. */
-export function expandValue(word: Word, state: State, context: Context, assignment = false): Value {
-  return toValue(expandAtoms(atomsOf(word), state, context, assignment));
-}
-
-export function expandPattern(word: Word, state: State, context: Context): string | undefined {
-  const pattern = toPattern(expandAtoms(atomsOf(word), state, context));
-  return state.options.has('extendedglob') && /[#^~]/.test(pattern ?? '') ? undefined : pattern;
-}
-
 export function expandHereDoc({ body, delimiter, operator }: HereDoc, state: State, context: Context): Value {
   const plain = delimiter?.quoted ? body.text : body.text.replace(/\\\n|\\([$`\\])/g, '$1');
   const atoms = body.parts && !delimiter?.quoted ? atomsOfParts(body.parts, true) : [chunk(plain, true)];
@@ -77,30 +65,8 @@ export function expandHereDoc({ body, delimiter, operator }: HereDoc, state: Sta
   return toValue(expandAtoms(operator === '<<-' ? atoms.map(withoutTabs) : atoms, state, context));
 }
 
-export function expandAtoms(atoms: readonly Atom[], state: State, context: Context, assignment = false): Piece[] {
-  const pieces = atoms.flatMap((atom, index): Piece[] => {
-    if (atom.type === 'Expansion') return expansion(atom, state, context);
-    if (atom.type === 'Piece') return [atom.piece];
-    if (context.dialect === 'zsh' && index === 0 && !atom.quoted && /^=[\w.+-]+$/.test(atom.text))
-      return [{ value: pathOfProgram(atom.text.slice(1), state, context), mode: 'quoted' }];
-    if (atom.quoted || !atom.text.includes('~')) return [{ value: atom.text, mode: atom.quoted ? 'quoted' : 'bare' }];
-    const start = [index === 0 ? '^' : '', assignment ? '[=:]' : ''].filter(Boolean).join('|') || '(?!)';
-    const end = `/${assignment ? '|:' : ''}${index === atoms.length - 1 ? '|$' : ''}`;
-    return atom.text
-      .split(new RegExp(String.raw`(?<=${start})(~[\w.+-]*)(?=${end})`))
-      .map((text, at) =>
-        at % 2 ? { value: tilde(text, state, context), mode: 'quoted' } : { value: text, mode: 'bare' },
-      );
-  });
-  const size = pieces.reduce(
-    (sum, piece) => sum + (typeof piece !== 'string' && isLiteral(piece.value) ? piece.value.length : 1),
-    0,
-  );
-  context.budget.spend(1 + atoms.length / 4 + Math.min(size, LIMITS.text) / 256);
-  return size > LIMITS.text ? [{ value: unknown('a very long text'), mode: 'split' }] : pieces;
-}
-
-function expansion({ part, quoted }: Extract<Atom, { type: 'Expansion' }>, state: State, context: Context): Piece[] {
+/** A parameter, a substitution or arithmetic inside a word. */
+export function expand({ part, quoted }: ExpansionAtom, state: State, context: Context): Piece[] {
   const zsh = context.dialect === 'zsh';
   const mode = quoted ? 'quoted' : zsh ? 'words' : 'split';
   switch (part.type) {
@@ -121,15 +87,4 @@ function expansion({ part, quoted }: Extract<Atom, { type: 'Expansion' }>, state
         doubt(context, `the pattern ${part.text} is not read, and may run a command`);
       return ['extglob'];
   }
-}
-
-/** zsh's `=name`. */
-function pathOfProgram(name: string, state: State, context: Context): Value {
-  return outputBefore(['which', name], state, context)?.trim() || unknown(`=${name}`, { prefix: '/', single: true });
-}
-
-function tilde(prefix: string, state: State, context: Context): Value {
-  const name = { '~': 'HOME', '~+': 'PWD', '~-': 'OLDPWD' }[prefix];
-  const value = name === undefined ? null : variable(name, state, context);
-  return value === null || !isLiteral(value) ? { ...(value ?? unknown(prefix)), single: true } : value;
 }

@@ -1,19 +1,18 @@
 import type { Assignment, Command } from 'unbash';
 import { type Arg, isLiteral, join, unknown } from '../arg.ts';
-import { builtin } from '../builtins/index.ts';
-import { DECLARERS, declare } from '../builtins/variables.ts';
-import { type Context, deeper, doubt } from '../context.ts';
+import { DECLARERS, type Declared, declare } from '../builtins/variables.ts';
+import { type Context, deeper } from '../context.ts';
 import { integerOf } from '../expand/arithmetic.ts';
 import { failsToMatch, toList } from '../expand/globs.ts';
 import { isCounted } from '../expand/parameters.ts';
-import { expandValue, expandWord, expandWords } from '../expand/words.ts';
+import { expandValue } from '../expand/values.ts';
+import { expandWord, expandWords } from '../expand/words.ts';
 import { aliasOf } from '../profile.ts';
 import { print, type State, type Variable } from '../state.ts';
 import { unknownStream, type Value } from '../stream.ts';
 import { assign, define, elementsOf, isList, variable } from '../variables.ts';
-import { runBody } from './nodes.ts';
-import { Outcome, STATUSES } from './outcome.ts';
-import { runProgram } from './programs.ts';
+import { builtin, invoke } from './invoke.ts';
+import { Outcome } from './outcome.ts';
 import { openRedirects, withRedirects } from './redirects.ts';
 import { runText } from './shells.ts';
 
@@ -99,47 +98,6 @@ export function unlessUnmatched(args: readonly Arg[], state: State, context: Con
   const fails = failsToMatch(args, state, context);
   const ended = fails === false ? [] : [{ ...state }];
   return (fails ? new Outcome() : run()).add('exit failed', ended);
-}
-
-/** An operand of `export` and its like that the parser saw to be an assignment. */
-export interface Declared {
-  name: string;
-  value: Variable['value'];
-}
-
-/** Runs a function, a builtin or a program, in the order in which the shell looks for them. */
-export function invoke(argv: readonly Arg[], state: State, context: Context, functions = true): Outcome {
-  const [name, ...args] = argv;
-  if (name === undefined) return Outcome.of(state, true);
-  if (isLiteral(name) && functions && state.functions.has(name)) return callFunction(name, args, state, context);
-  const run = isLiteral(name) ? builtin(name, context) : undefined;
-  if (run) return run(args, state, context);
-  print(state, context, runProgram(argv, state, context));
-  // Treat a captured mktemp as succeeding: scripts try one spelling and then another, and either names the file.
-  return Outcome.of(state, (name === 'mktemp' && context.captured) || undefined);
-}
-
-function callFunction(name: string, args: readonly Arg[], state: State, context: Context): Outcome {
-  const body = state.functions.get(name);
-  if (!body) doubt(context, `what the function ${name} does depends on the way taken`);
-  const inner = body && deeper(context, `the function ${name}`);
-  if (!inner) return Outcome.of(state);
-  const { parameters, hidden } = state;
-  const start = {
-    ...state,
-    parameters: [context.dialect === 'zsh' ? name : (parameters[0] as Value), ...toList(args, state, context)],
-    hidden: new Map(),
-  };
-  return returned(runBody(body, start, { ...inner, loops: 0, returns: true })).edited((end) => {
-    for (const [local, entry] of end.hidden) define(local, entry, end, context);
-    Object.assign(end, { parameters, hidden });
-  });
-}
-
-/** The outcome of a function's body or a sourced file, as its caller sees it. */
-export function returned(outcome: Outcome): Outcome {
-  for (const status of STATUSES) outcome.add(status, outcome.take(`return ${status}`));
-  return outcome;
 }
 
 /** The whole value that a variable has after an assignment. */

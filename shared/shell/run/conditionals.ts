@@ -2,11 +2,10 @@ import type { Case, CaseItem, If } from 'unbash';
 import { matcher } from '../../pattern.ts';
 import { isLiteral } from '../arg.ts';
 import { type Context, perhaps } from '../context.ts';
-import { expandPattern, expandValue } from '../expand/words.ts';
+import { expandPattern, expandValue } from '../expand/values.ts';
 import { hasStandIn } from '../paths.ts';
 import type { State } from '../state.ts';
 import type { Value } from '../stream.ts';
-import { runList } from './nodes.ts';
 import { Outcome } from './outcome.ts';
 
 export function runIf(node: If, from: readonly State[], context: Context): Outcome {
@@ -14,12 +13,17 @@ export function runIf(node: If, from: readonly State[], context: Context): Outco
   let waiting = from;
   for (const arm of [node, ...node.elif]) {
     perhaps(context, (inner) => {
-      const tested = runList(arm.clause, waiting, { ...(arm === node ? context : inner), tested: true });
+      const tested = context.interpreter.runList(arm.clause, waiting, {
+        ...(arm === node ? context : inner),
+        tested: true,
+      });
       waiting = tested.take('failed');
-      outcome.absorb(runList(arm.then, tested.take('ok'), inner)).absorb(tested);
+      outcome.absorb(context.interpreter.runList(arm.then, tested.take('ok'), inner)).absorb(tested);
     });
   }
-  return outcome.absorb(perhaps(context, (inner) => runList(node.else ?? { commands: [] }, waiting, inner)));
+  return outcome.absorb(
+    perhaps(context, (inner) => context.interpreter.runList(node.else ?? { commands: [] }, waiting, inner)),
+  );
 }
 
 export function runCase({ word, items }: Case, state: State, context: Context): Outcome {
@@ -30,7 +34,7 @@ export function runCase({ word, items }: Case, state: State, context: Context): 
   for (const item of items) {
     const matched = waiting.map((each) => ({ each, matches: matchesAny(subject, item, { ...each }, context) }));
     const entering = matched.filter(({ matches }) => matches !== false).map(({ each }) => each);
-    const ended = perhaps(context, (inner) => runList(item.body, [...falling, ...entering], inner));
+    const ended = perhaps(context, (inner) => context.interpreter.runList(item.body, [...falling, ...entering], inner));
     waiting = matched.filter(({ matches }) => matches !== true).map(({ each }) => each);
     falling = item.terminator === ';&' ? ended.take('ok', 'failed') : [];
     if (item.terminator === ';;&') waiting = ended.add('ok', waiting).take('ok', 'failed');

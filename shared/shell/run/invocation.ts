@@ -12,10 +12,9 @@ import type { Change, Invocation, Nested, NestedScript, RuleStep } from '../rule
 import type { State } from '../state.ts';
 import { CALLS_INPUT, type Stream } from '../stream.ts';
 import { exported } from '../variables.ts';
-import { setOptions } from '../zsh/builtins.ts';
+import { setOptions } from '../zsh/options.ts';
 import { childOf, newShell } from './children.ts';
 import { outputBefore } from './producers.ts';
-import { runProgram } from './programs.ts';
 import { runShell } from './shells.ts';
 
 /** What a rule sees of the interpreter. */
@@ -30,6 +29,7 @@ export class Run implements Invocation {
     readonly args: readonly Arg[],
     private readonly state: State,
     private readonly context: Context,
+    private readonly runProgram: (argv: readonly Arg[], state: State, context: Context) => Stream,
   ) {
     this.program = baseName(spelled) as string;
     this.afterChanges = context.findings.writes;
@@ -183,7 +183,7 @@ export class Run implements Invocation {
   }
 
   exec(argv: readonly Arg[], nested: Nested = {}): void {
-    if (argv.length > 0) this.#follow(nested, (child, inner) => runProgram(argv, child, inner));
+    if (argv.length > 0) this.#follow(nested, (child, inner) => this.runProgram(argv, child, inner));
   }
 
   script(text: Arg | undefined, nested: NestedScript = {}): void {

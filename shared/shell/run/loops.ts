@@ -9,7 +9,6 @@ import { merge, possible, type State, sameState } from '../state.ts';
 import type { Value } from '../stream.ts';
 import { assign } from '../variables.ts';
 import { unlessUnmatched } from './command.ts';
-import { runList } from './nodes.ts';
 import { Outcome } from './outcome.ts';
 
 /** Rounds of a loop that neither reads input nor walks a list, before the rest is summed up. */
@@ -35,7 +34,7 @@ function runRounds(node: For | Select, listed: readonly Value[], state: State, c
       const starts = states.map((each) => ({ ...each }));
       for (const start of starts)
         assign(node.name.value, isLiteral(item) ? item : { ...item, single: true }, start, inner);
-      return leaveBody(runList(node.body, starts, inner), outcome);
+      return leaveBody(context.interpreter.runList(node.body, starts, inner), outcome);
     };
   let states: readonly State[] = [state];
   perhaps({ ...context, loops: context.loops + 1 }, (inner) => {
@@ -54,9 +53,9 @@ function runRounds(node: For | Select, listed: readonly Value[], state: State, c
 export function runWhile({ kind, clause, body }: While, state: State, context: Context): Outcome {
   const [enter, leave] = kind === 'while' ? (['ok', 'failed'] as const) : (['failed', 'ok'] as const);
   return repeat(state, context, (states, inner, outcome) => {
-    const tested = runList(clause, states, { ...inner, tested: true });
+    const tested = context.interpreter.runList(clause, states, { ...inner, tested: true });
     const [entering, leaving] = [tested.take(enter), tested.take(leave)];
-    return { leaving, next: leaveBody(runList(body, entering, inner).absorb(tested), outcome) };
+    return { leaving, next: leaveBody(context.interpreter.runList(body, entering, inner).absorb(tested), outcome) };
   });
 }
 
@@ -66,7 +65,9 @@ export function runArithmeticFor(node: ArithmeticFor, state: State, context: Con
     const tested = states.map((each) => ({ ...each }));
     const results = tested.map((each) => (node.test ? evaluate(node.test, each, inner) : 1));
     const entering = tested.filter((_, at) => results[at] !== 0);
-    const next = leaveBody(runList(node.body, entering, inner), outcome).map((each) => ({ ...each }));
+    const next = leaveBody(context.interpreter.runList(node.body, entering, inner), outcome).map((each) => ({
+      ...each,
+    }));
     for (const each of next) evaluate(node.update, each, inner);
     return { leaving: tested.filter((_, at) => !results[at]), next };
   });

@@ -8,6 +8,7 @@ import { merge, possible, print, type State } from '../state.ts';
 import { unknownStream } from '../stream.ts';
 import { runCommand } from './command.ts';
 import { runCase, runIf } from './conditionals.ts';
+import { runBody } from './invoke.ts';
 import { runArithmeticFor, runFor, runWhile } from './loops.ts';
 import { Outcome } from './outcome.ts';
 import { withRedirects } from './redirects.ts';
@@ -44,7 +45,7 @@ export function runList(
   return outcome;
 }
 
-function runNode(node: PipelineNode, from: readonly State[], context: Context): Outcome {
+export function runNode(node: PipelineNode, from: readonly State[], context: Context): Outcome {
   const alone = node.type === 'Pipeline' && node.commands.length === 1 ? node.commands[0] : undefined;
   if (node.type === 'Pipeline' && node.prefixes.some(({ type }) => type === 'Negation')) {
     const outcome = runNode({ ...node, prefixes: [] }, from, { ...context, tested: true });
@@ -140,14 +141,6 @@ function runOne(node: CommandNode, state: State, context: Context): Outcome {
     case 'If':
       return runNode(node, [state], context);
   }
-}
-
-export function runBody(
-  body: CommandNode | { type: 'CompoundList'; commands: readonly Statement[] },
-  state: State,
-  context: Context,
-): Outcome {
-  return body.type === 'CompoundList' ? runList(body, [state], context) : runNode(body, [state], context);
 }
 
 function runPipeline({ commands }: Pipeline, state: State, context: Context): Outcome {

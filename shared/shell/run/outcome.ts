@@ -54,3 +54,9 @@ export class Outcome {
     return outcome;
   }
 }
+
+/** The outcome of a function's body or a sourced file, as its caller sees it. */
+export function returned(outcome: Outcome): Outcome {
+  for (const status of STATUSES) outcome.add(status, outcome.take(`return ${status}`));
+  return outcome;
+}

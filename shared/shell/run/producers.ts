@@ -1,6 +1,5 @@
 import { type Arg, isLiteral, prefixOf, textOf } from '../arg.ts';
 import type { Context } from '../context.ts';
-import { canProduce } from '../interpret.ts';
 import { absolute, folderOf } from '../paths.ts';
 import { commandLine, quote, quotePattern } from '../quote.ts';
 import type { State } from '../state.ts';
@@ -42,11 +41,13 @@ export function outputBefore(argv: readonly Arg[], state: State, context: Contex
   return ask(() => standalone(argv, state, context), context);
 }
 
-function ask(producer: () => Producer, { rulebook, inquiry, budget }: Context): string | undefined {
+function ask(producer: () => Producer, { interpreter, rulebook, inquiry, budget }: Context): string | undefined {
   const { command, cwd } = (!inquiry.mute && producer()) || {};
   if (command === undefined || cwd === undefined) return undefined;
   budget.spend(command.length / 8);
-  return canProduce(rulebook, command) ? (inquiry.ask({ kind: 'output', command, cwd }) ?? undefined) : undefined;
+  return interpreter.canProduce(rulebook, command)
+    ? (inquiry.ask({ kind: 'output', command, cwd }) ?? undefined)
+    : undefined;
 }
 
 /** The command with its exported variables, such that it means the same outside the call. */

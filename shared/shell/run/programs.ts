@@ -27,7 +27,7 @@ export function runProgram(argv: readonly Arg[], state: State, context: Context)
     return unknownStream(show(spelled));
   }
   const program = baseName(spelled) as string;
-  const run = new Run(spelled, args, state, context);
+  const run = new Run(spelled, args, state, context, runProgram);
   context.findings.runs.push({ program, args, cwd: run.cwd, door: run.door });
   const rules = rulesFor(program, args);
   if (!SYSTEM_PROGRAM.test(spelled)) {

@@ -6,7 +6,6 @@ import { merge, possible, type State } from '../state.ts';
 import { EMPTY, type Stream, streamOfPrinted, unknownStream, type Value } from '../stream.ts';
 import { parseScript } from '../syntax.ts';
 import { parseZsh } from '../zsh/syntax.ts';
-import { runList } from './nodes.ts';
 import { Outcome } from './outcome.ts';
 
 /** All that a parent shell learns of a child. */
@@ -23,7 +22,7 @@ export function runText(text: string, state: State, context: Context): Outcome {
   if (!script) return Outcome.of(state);
   // A shell runs the lines before an error, and another shell may read the rest.
   if (problem !== undefined) mentionIn(text, state, context);
-  return runList(script, [state], context);
+  return context.interpreter.runList(script, [state], context);
 }
 
 /** Follows text in a shell of its own. */
@@ -78,7 +77,7 @@ function capture(script: ParsedScript | undefined, state: State, context: Contex
     return unknownStream('a substitution');
   }
   const outer = { ...context, captured: true, tested: true };
-  return inSubshell(state, outer, (copy, inner) => runList(script, [copy], inner)).output;
+  return inSubshell(state, outer, (copy, inner) => context.interpreter.runList(script, [copy], inner)).output;
 }
 
 function runTraps(end: State, context: Context): readonly State[] {

@@ -2,7 +2,7 @@ import type { TestExpression } from 'unbash';
 import { type Arg, isLiteral, prefixOf } from '../arg.ts';
 import { type Context, doubt } from '../context.ts';
 import { integerOf } from '../expand/arithmetic.ts';
-import { expandPattern, expandValue } from '../expand/words.ts';
+import { expandPattern, expandValue } from '../expand/values.ts';
 import { hasStandIn } from '../paths.ts';
 import type { State } from '../state.ts';
 import { matches } from './conditionals.ts';

@@ -1,3 +1,9 @@
+import { type Arg, isLiteral, prefixOf } from '../arg.ts';
+import { type Context, doubt } from '../context.ts';
+import { Outcome } from '../run/outcome.ts';
+import { print, type State, turn } from '../state.ts';
+import { EMPTY, unknownStream } from '../stream.ts';
+
 /** zsh's options that the interpreter follows, with its own name for each. All are off at first. */
 const FOLLOWED = new Map(
   Object.entries({
@@ -40,4 +46,15 @@ export function zshOption(spelled: string, on = true): ZshOption {
   const name = FOLLOWED.get(set) ?? FOLLOWED.get(unset);
   if (name) return { name, on: FOLLOWED.has(set), followed: true };
   return { name: set, on: false, followed: INERT.test(set), ...(CHANGE_MEANING.test(set) && { changesMeaning: true }) };
+}
+
+/** Turns options on and off by zsh's names for them. */
+export function setOptions(on: readonly Arg[], off: readonly Arg[], state: State, context: Context): Outcome {
+  for (const [at, arg] of [...on, ...off].entries()) {
+    const option = zshOption(prefixOf(arg), at < on.length);
+    if (!isLiteral(arg) || !option.followed) doubt(context, 'the call sets an option of zsh that is not followed');
+    else turn(option.on ? [option.name] : [], option.on ? [] : [option.name], state);
+  }
+  print(state, context, on.length + off.length === 0 ? unknownStream('setopt') : EMPTY);
+  return Outcome.of(state, true);
 }

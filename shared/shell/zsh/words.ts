@@ -1,9 +1,9 @@
 import type { Word } from 'unbash';
 import { isLiteral } from '../arg.ts';
 import { type Context, doubt } from '../context.ts';
-import { type Atom, atomsOf, chunk, isBare } from '../expand/atoms.ts';
-import { type Piece, splitFields } from '../expand/fields.ts';
-import { expandAtoms } from '../expand/words.ts';
+import { type Atom, atomsOf, chunk, isBare, type Piece } from '../expand/atoms.ts';
+import { splitFields } from '../expand/fields.ts';
+import { expandAtoms } from '../expand/values.ts';
 import type { State } from '../state.ts';
 import { GROUP_MARK } from './syntax.ts';
 
