@@ -46,9 +46,16 @@ const RULES = [
     from.startsWith('shared/planner/') &&
     /^shared\/kinds\/(?!files\/|command\/)[\w-]+\//.test(to) &&
     'the planner knows kinds only through their registry',
+  ({ from, to }) =>
+    kindOf(to) &&
+    kindOf(to) !== kindOf(from) &&
+    to !== `${kindOf(to)}index.ts` &&
+    'a kind is used through its index.ts',
+  ({ from, to }) => from.startsWith('sdk/kinds/common/') && kindOf(to) && 'what kinds have in common imports no kind',
   ({ to }) => /^(test|scripts|\.\.)\//.test(to) && 'source imports only source',
 ];
 
+const kindOf = (file) => /^sdk\/kinds\/(?!common\/)[\w-]+\//.exec(file)?.[0];
 const sideOf = (file) => file.split('/')[0];
 const layerOf = (file) => LAYERS[sideOf(file)]?.findIndex((layer) => layer.includes(file.split('/')[1])) ?? 0;
 

@@ -1,9 +1,9 @@
 import { placeOf } from '../../shared/kinds/sql/connections.ts';
 import { type Context, limitsFor } from '../core/context.ts';
 import { projectDatabases } from '../core/facts/databases.ts';
-import { readableText } from '../kinds/files/disk/text-files.ts';
-import { type DatabaseSurvey, surveyDatabase } from '../kinds/sql/read/survey.ts';
+import { type DatabaseSurvey, surveyDatabase } from '../kinds/sql/index.ts';
 import { withDeadline } from '../system/deadline.ts';
+import { readableText } from '../system/disk/text-files.ts';
 import { openDoor } from '../system/doors/open.ts';
 
 export interface DatabaseNote extends DatabaseSurvey {

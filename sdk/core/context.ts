@@ -4,8 +4,8 @@ import type { Policy } from '../../shared/protocol/backups/policy.ts';
 import type { ToolCall } from '../../shared/protocol/planning/call.ts';
 import type { Step } from '../../shared/protocol/planning/step.ts';
 import type { Limits } from '../kinds/driver.ts';
-import { workspaceRoot } from '../kinds/files/disk/workspace-root.ts';
 import { type AnyDriver, DRIVERS } from '../kinds/registry.ts';
+import { workspaceRoot } from '../system/disk/workspace-root.ts';
 import type { Door, Env } from '../system/doors/door.ts';
 import { openDoor } from '../system/doors/open.ts';
 import { GapError } from '../system/gap-error.ts';
@@ -101,7 +101,7 @@ export function doorFor(context: Context, { door: hops = [] }: Step, signal?: Ab
 export async function withPinnedDoor(context: Context, step: Step, signal: AbortSignal): Promise<Step> {
   gateFor(context, step)?.admitRoute();
   if (!step.door?.some(({ via }) => via === 'kubectl')) return step;
-  const { pinPods } = await import('../kinds/kubernetes/connect.ts');
+  const { pinPods } = await import('../kinds/kubernetes/index.ts');
   return { ...step, door: await pinPods(doorFor(context, step, signal), limitsFor(context, step)) };
 }
 

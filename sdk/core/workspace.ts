@@ -1,6 +1,7 @@
 import path from 'node:path';
-import { isWithin, physical } from '../kinds/files/disk/paths.ts';
-import { commonDirOf, gitDirOf, isGitDir, textAt } from '../kinds/files/repositories/layout.ts';
+import { commonDirOf, gitDirOf, isGitDir } from '../system/disk/git-folder.ts';
+import { isWithin, physical } from '../system/disk/paths.ts';
+import { textAt } from '../system/disk/text-files.ts';
 import type { Env } from '../system/doors/door.ts';
 import { expandHome } from '../system/home.ts';
 import type { ProjectSettings, Settings } from '../system/settings/settings.ts';

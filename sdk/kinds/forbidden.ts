@@ -3,14 +3,13 @@ import type { Capture, UnreadEntry } from '../../shared/format/record.ts';
 import { tableName } from '../../shared/kinds/dynamodb/commands.ts';
 import { isNeverHost } from '../../shared/privacy/hosts.ts';
 import type { Step } from '../../shared/protocol/planning/step.ts';
-import { type Endpoint, hostOf } from './aws/endpoint.ts';
+import { physical } from '../system/disk/paths.ts';
+import { type Endpoint, hostOf } from './common/aws/endpoint.ts';
+import { neverCaptured, Omissions } from './common/omissions.ts';
 import { isNeverTable } from './common/table-limits.ts';
 import type { Limits } from './driver.ts';
-import { physical } from './files/disk/paths.ts';
-import { Omissions } from './files/scope/omissions.ts';
-import { neverCaptured } from './files/scope/scope.ts';
-import { parseKey as parseDocumentKey } from './mongodb/items.ts';
-import { parseKey as parseRowKey, pathOf } from './sql/items.ts';
+import { parseKey as parseDocumentKey } from './mongodb/index.ts';
+import { parseKey as parseRowKey, pathOf } from './sql/index.ts';
 
 /**
  * What `neverCapture` patterns forbid in a capture that was made without them. The state may be gone by now, so this

@@ -24,6 +24,6 @@ export const DRIVERS: Record<string, () => Promise<AnyDriver>> = {
   'vault-kv': async () => (await import('./vault-kv/index.ts')).vaultKv,
   files: async () => (await import('./files/index.ts')).files,
   git: async () => (await import('./git/index.ts')).git,
-  'git-remote': async () => (await import('./git/remote.ts')).gitRemote,
+  'git-remote': async () => (await import('./git/index.ts')).gitRemote,
   sql: async () => (await import('./sql/index.ts')).sql,
 };

@@ -4,7 +4,7 @@ import { BSON } from 'mongodb';
 import { describe, expect, it } from 'vitest';
 import * as z from 'zod';
 import { inject } from '../../sdk/integrations/browser/injection.ts';
-import { readProfiles } from '../../sdk/kinds/aws/profiles.ts';
+import { readProfiles } from '../../sdk/kinds/common/aws/profiles.ts';
 import { readJson, writeJson } from '../../sdk/kinds/common/json.ts';
 import { writtenPaths } from '../../sdk/kinds/containers/layer.ts';
 import { mergeTables } from '../../sdk/kinds/crontab/merge.ts';

@@ -12,7 +12,7 @@ import {
 } from '../../../shared/format/record.ts';
 import { type Keyed, type ReadChunk, readTree, TreeWriter } from '../../../shared/format/tree.ts';
 import type { BackupFields } from '../../../shared/protocol/backups/backup.ts';
-import { type Forbidden, type Screen, screenFor } from '../../kinds/forbidden.ts';
+import type { Forbidden, Screen } from '../../kinds/forbidden.ts';
 import { errorCode } from '../../system/errors.ts';
 import { ignoreDamage, openSealed, readManifest } from '../../vault/chunks.ts';
 import type { LocalVault } from '../../vault/local-vault.ts';
@@ -52,6 +52,7 @@ export async function screen(
     const never = policy.forbiddenSince(header.undoes ? (header.undoes.toSorted()[0] ?? '') : id);
     if (!never) return false;
     const manifest = await readManifest(header.manifest, read);
+    const { screenFor } = await import('../../kinds/forbidden.ts');
     const screens = manifest.steps.map(({ step, capture }) => capture && screenFor(step, capture, { never, home }));
     const screening = new Screening(vault, draft, read, screens);
     const screened = await (record.part === 'after'

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
-import { child, isWithin, namesIn, native, physical } from '../../kinds/files/disk/paths.ts';
 import { files } from '../../kinds/files/index.ts';
+import { child, isWithin, namesIn, native, physical } from '../../system/disk/paths.ts';
 import { MEGABYTE } from '../../system/settings/settings.ts';
 import { type Context, doorFor, limitsFor } from '../context.ts';
 import { Source } from './source.ts';

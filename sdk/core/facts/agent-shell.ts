@@ -5,7 +5,7 @@ import type { AgentShell, Fact } from '../../../shared/protocol/planning/fact.ts
 import { dialectOf } from '../../../shared/shell/dialect.ts';
 import { ancestorsOf, collapse } from '../../../shared/shell/paths.ts';
 import { analyseAlone } from '../../../shared/tools/analyse.ts';
-import { readableText } from '../../kinds/files/disk/text-files.ts';
+import { readableText } from '../../system/disk/text-files.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { isDiskFull } from '../../system/errors.ts';
 import { ownFolder } from '../../system/home.ts';

@@ -3,8 +3,8 @@ import { placeOf } from '../../../shared/kinds/sql/connections.ts';
 import { readDotenv } from '../../../shared/kinds/sql/dotenv.ts';
 import { isOnThisMachine, isUsual, type Named, namedIn, sqlitePathsIn } from '../../../shared/kinds/sql/project.ts';
 import type { ProjectDatabase } from '../../../shared/protocol/servers/database.ts';
-import { isWithin, physical } from '../../kinds/files/disk/paths.ts';
-import { isDatabase } from '../../kinds/files/sqlite/sqlite.ts';
+import { isDatabase } from '../../kinds/files/index.ts';
+import { isWithin, physical } from '../../system/disk/paths.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { expandHome } from '../../system/home.ts';
 

@@ -8,9 +8,9 @@ import type { ReadyPlan } from '../../../shared/protocol/planning/plan.ts';
 import type { ActiveRule } from '../../../shared/protocol/planning/rule.ts';
 import { LIMITS } from '../../../shared/shell/limits.ts';
 import { isProducer } from '../../../shared/tools/analyse.ts';
-import { native, physical } from '../../kinds/files/disk/paths.ts';
-import { readableText, textIn } from '../../kinds/files/disk/text-files.ts';
-import { expandGlob } from '../../kinds/files/scope/glob.ts';
+import { expandGlob } from '../../system/disk/glob.ts';
+import { native, physical } from '../../system/disk/paths.ts';
+import { readableText, textIn } from '../../system/disk/text-files.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { openDoor } from '../../system/doors/open.ts';
 import { agentShell } from './agent-shell.ts';
@@ -94,7 +94,7 @@ async function lookUp(question: Question, context: FactContext): Promise<Answer<
       return databases.length > 0 ? { ...workspace, databases } : workspace;
     }
     case 'mcp': {
-      const { knownServer } = await import('../../kinds/mcp/known.ts');
+      const { knownServer } = await import('../../kinds/common/mcp/known.ts');
       const { env, workspace, cwd = workspace.root, harness, signal } = context;
       return knownServer({ server: question.server, folder: cwd, harness }, workspace.root, env, signal);
     }

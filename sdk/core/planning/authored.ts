@@ -1,8 +1,8 @@
 import { lstatSync } from 'node:fs';
 import path from 'node:path';
 import type { FilePath } from '../../../shared/protocol/file-path.ts';
-import { child, namesIn, native, physicalEntry } from '../../kinds/files/disk/paths.ts';
-import { expandGlob } from '../../kinds/files/scope/glob.ts';
+import { expandGlob } from '../../system/disk/glob.ts';
+import { child, namesIn, native, physicalEntry } from '../../system/disk/paths.ts';
 import { readDisposable, writeWhole } from '../../system/own-files.ts';
 import { hashOf } from '../../system/primitives.ts';
 import type { Account } from '../account/account.ts';

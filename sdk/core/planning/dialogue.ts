@@ -5,7 +5,7 @@ import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
 import type { Fact, Question } from '../../../shared/protocol/planning/fact.ts';
 import { type PendingPlan, Plan, type PlanRequest, type ReadyPlan } from '../../../shared/protocol/planning/plan.ts';
 import type { RequestOptions } from '../../client/index.ts';
-import { baseName } from '../../kinds/files/disk/paths.ts';
+import { baseName } from '../../system/disk/paths.ts';
 import { type Context, policyOf } from '../context.ts';
 import { answer } from '../facts/facts.ts';
 import type { Vetting } from './vetting.ts';

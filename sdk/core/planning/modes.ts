@@ -5,7 +5,7 @@ import type { FilePath } from '../../../shared/protocol/file-path.ts';
 import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
 import type { Mode } from '../../../shared/protocol/planning/model.ts';
 import type { ReadyPlan } from '../../../shared/protocol/planning/plan.ts';
-import { isWithin, physical } from '../../kinds/files/disk/paths.ts';
+import { isWithin, physical } from '../../system/disk/paths.ts';
 import type { Context } from '../context.ts';
 import { Authored, entriesAt } from './authored.ts';
 

@@ -1,9 +1,8 @@
 import { Redactor } from '../../../shared/privacy/redact.ts';
 import type { Fact, Question } from '../../../shared/protocol/planning/fact.ts';
 import type { ReadyPlan } from '../../../shared/protocol/planning/plan.ts';
-import { physical } from '../../kinds/files/disk/paths.ts';
-import { Omissions } from '../../kinds/files/scope/omissions.ts';
-import { neverCaptured } from '../../kinds/files/scope/scope.ts';
+import { neverCaptured, Omissions } from '../../kinds/common/omissions.ts';
+import { physical } from '../../system/disk/paths.ts';
 import { type Context, limitsFor } from '../context.ts';
 
 /** Whether the path, or what it links to, is never captured. */

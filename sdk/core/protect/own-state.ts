@@ -2,9 +2,9 @@ import path from 'node:path';
 import type { SavedStep } from '../../../shared/format/record.ts';
 import type { FilesTarget } from '../../../shared/kinds/files/target.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
-import { physical } from '../../kinds/files/disk/paths.ts';
-import { expandGlob } from '../../kinds/files/scope/glob.ts';
-import { endangers, type FilesScope } from '../../kinds/files/scope/scope.ts';
+import { endangers, type FilesScope } from '../../kinds/files/index.ts';
+import { expandGlob } from '../../system/disk/glob.ts';
+import { physical } from '../../system/disk/paths.ts';
 import type { Context } from '../context.ts';
 
 /** Whether a call may take unregret's own state with it, and so the backup that was just made for it. */

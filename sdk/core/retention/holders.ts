@@ -3,7 +3,7 @@ import { type ChangeEntry, type Entry, type ItemEntry, isUnread } from '../../..
 import { readNode } from '../../../shared/format/tree.ts';
 import type { Backup } from '../../../shared/protocol/backups/backup.ts';
 import { ServiceError } from '../../client/index.ts';
-import { isWithin } from '../../kinds/files/disk/paths.ts';
+import { isWithin } from '../../system/disk/paths.ts';
 import { messageOf } from '../../system/errors.ts';
 import type { History } from '../undo/history.ts';
 import type { StoredBackup } from '../undo/stored.ts';

@@ -1,7 +1,7 @@
 import { type ItemEntry, isUnread } from '../../../shared/format/record.ts';
-import type { FileMeta } from '../../kinds/files/disk/meta.ts';
-import { child } from '../../kinds/files/disk/paths.ts';
-import { Depth, depthAt, type FilesScope } from '../../kinds/files/scope/scope.ts';
+import type { FileMeta } from '../../kinds/common/file-meta.ts';
+import { Depth, depthAt, type FilesScope } from '../../kinds/files/index.ts';
+import { child } from '../../system/disk/paths.ts';
 import type { Context } from '../context.ts';
 import { History } from './history.ts';
 import type { Part } from './part.ts';

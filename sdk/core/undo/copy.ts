@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { type Entry, isUnread } from '../../../shared/format/record.ts';
+import type { FileMeta } from '../../kinds/common/file-meta.ts';
 import type { Change } from '../../kinds/driver.ts';
-import type { FileMeta } from '../../kinds/files/disk/meta.ts';
-import { native, physical } from '../../kinds/files/disk/paths.ts';
-import { applyFiles } from '../../kinds/files/restore/apply.ts';
+import { applyFiles } from '../../kinds/files/index.ts';
+import { native, physical } from '../../system/disk/paths.ts';
 import { errorCode } from '../../system/errors.ts';
 import { ifPresent } from '../../system/own-files.ts';
 import type { UndoItem } from './report.ts';

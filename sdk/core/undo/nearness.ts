@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { isWithin, physical } from '../../kinds/files/disk/paths.ts';
+import { isWithin, physical } from '../../system/disk/paths.ts';
 import { userHome } from '../../system/home.ts';
 import { ignoreDamage } from '../../vault/chunks.ts';
 import { folderId } from '../capture/folder-id.ts';

@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Entry } from '../../../shared/format/record.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import { ServiceError } from '../../client/index.ts';
-import { isWithin } from '../../kinds/files/disk/paths.ts';
+import { isWithin } from '../../system/disk/paths.ts';
 import { messageOf } from '../../system/errors.ts';
 import { hashOf } from '../../system/primitives.ts';
 import type { Context } from '../context.ts';

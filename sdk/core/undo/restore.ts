@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { FileMeta } from '../../kinds/files/disk/meta.ts';
-import { child, native, parent, physical } from '../../kinds/files/disk/paths.ts';
-import { Depth, depthAt, type FilesScope } from '../../kinds/files/scope/scope.ts';
+import type { FileMeta } from '../../kinds/common/file-meta.ts';
+import { Depth, depthAt, type FilesScope } from '../../kinds/files/index.ts';
+import { child, native, parent, physical } from '../../system/disk/paths.ts';
 import { ifPresent } from '../../system/own-files.ts';
 import type { Context } from '../context.ts';
 import { folderAsOf, type Piece, savedUnder } from './as-of.ts';

@@ -1,5 +1,5 @@
 import { grouped } from '../../../shared/lists.ts';
-import { isWithin } from '../../kinds/files/disk/paths.ts';
+import { isWithin } from '../../system/disk/paths.ts';
 import type { Change, Part } from './part.ts';
 import type { UndoItem } from './report.ts';
 import { type Consent, revert } from './revert.ts';

@@ -1,5 +1,5 @@
-import { isWithin, physical, physicalEntry } from '../../kinds/files/disk/paths.ts';
-import { folded, ignoresSpelling, Spellings } from '../../kinds/files/disk/spelling.ts';
+import { isWithin, physical, physicalEntry } from '../../system/disk/paths.ts';
+import { folded, ignoresSpelling, Spellings } from '../../system/disk/spelling.ts';
 import { ignoreDamage } from '../../vault/chunks.ts';
 import type { Context } from '../context.ts';
 import { History } from './history.ts';

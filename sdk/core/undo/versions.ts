@@ -1,5 +1,5 @@
 import { type ChangeEntry, type ItemEntry, isUnread } from '../../../shared/format/record.ts';
-import { child, isWithin } from '../../kinds/files/disk/paths.ts';
+import { child, isWithin } from '../../system/disk/paths.ts';
 import { ignoreDamage } from '../../vault/chunks.ts';
 import type { Context } from '../context.ts';
 import { History } from './history.ts';

@@ -1,5 +1,5 @@
 import type { PageRequest } from '../../../shared/protocol/servers/browser.ts';
-import type { Snapshot } from '../../kinds/page/snapshot.ts';
+import type { Snapshot } from '../../kinds/page/index.ts';
 import { messageOf } from '../../system/errors.ts';
 import type { Request, Route, WatchedContext } from './playwright.ts';
 import { frameOf, Snapshots } from './snapshots.ts';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import net from 'node:net';
-import { linesOf } from '../../kinds/mcp/messages.ts';
+import { linesOf } from '../../kinds/common/mcp/messages.ts';
 import type { Held, Keep } from './hold.ts';
 
 /**

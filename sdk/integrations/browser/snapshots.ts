@@ -1,6 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import { randomId } from '../../../shared/protocol/ids.ts';
-import type { Snapshot } from '../../kinds/page/snapshot.ts';
+import type { Snapshot } from '../../kinds/page/index.ts';
 import { within } from '../../system/deadline.ts';
 import { messageOf } from '../../system/errors.ts';
 import { pageScript } from './page-script.ts';

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import type { McpHop } from '../../../shared/protocol/servers/mcp.ts';
-import { ownListingFolder } from '../../kinds/mcp/directory.ts';
+import { ownListingFolder } from '../../kinds/common/mcp/directory.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { messageOf } from '../../system/errors.ts';
 import { makePrivateFolder } from '../../system/own-files.ts';

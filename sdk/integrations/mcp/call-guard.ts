@@ -5,7 +5,7 @@ import type { Step } from '../../../shared/protocol/planning/step.ts';
 import { Calls } from '../../core/capture/calls.ts';
 import { policyOf } from '../../core/context.ts';
 import { planLocally } from '../../core/facts/facts.ts';
-import type { Message } from '../../kinds/mcp/messages.ts';
+import type { Message } from '../../kinds/common/mcp/messages.ts';
 import { messageOf } from '../../system/errors.ts';
 import type { BrowserWatch } from './browser.ts';
 import type { CallGuardOptions } from './session.ts';

@@ -1,6 +1,13 @@
 import { writeJson } from '../../kinds/common/json.ts';
-import { type Id, lineOf, type Message, messagesIn, parseLine, type ToolResult } from '../../kinds/mcp/messages.ts';
-import { Requests } from '../../kinds/mcp/requests.ts';
+import {
+  type Id,
+  lineOf,
+  type Message,
+  messagesIn,
+  parseLine,
+  type ToolResult,
+} from '../../kinds/common/mcp/messages.ts';
+import { Requests } from '../../kinds/common/mcp/requests.ts';
 import type { CallGuard, Cleared } from './call-guard.ts';
 
 export interface RelayOptions {

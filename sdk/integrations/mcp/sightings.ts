@@ -3,7 +3,7 @@ import path from 'node:path';
 import { canonicalJson } from '../../../shared/format/json.ts';
 import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
 import { keyOf, PRESUMED_RUNNING_MILLISECONDS } from '../../core/capture/calls.ts';
-import type { Message } from '../../kinds/mcp/messages.ts';
+import type { Message } from '../../kinds/common/mcp/messages.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { ownFolder } from '../../system/home.ts';
 import { ifPresent, listFolder, makePrivateFolder, readDisposable, writeWhole } from '../../system/own-files.ts';

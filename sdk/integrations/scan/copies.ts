@@ -3,7 +3,7 @@ import { FilesTarget } from '../../../shared/kinds/files/target.ts';
 import type { Step } from '../../../shared/protocol/planning/step.ts';
 import { isLiteral } from '../../../shared/shell/arg.ts';
 import type { Suspect } from '../../../shared/shell/findings.ts';
-import { isWithin } from '../../kinds/files/disk/paths.ts';
+import { isWithin } from '../../system/disk/paths.ts';
 
 /** The backups that an agent makes itself. A transcript shows that one was tried, and not that it was enough. */
 

@@ -6,7 +6,7 @@ import type { ReadyPlan } from '../../../shared/protocol/planning/plan.ts';
 import type { Step } from '../../../shared/protocol/planning/step.ts';
 import { Inquiry } from '../../../shared/shell/inquiry.ts';
 import { analyse } from '../../../shared/tools/analyse.ts';
-import { isWithin } from '../../kinds/files/disk/paths.ts';
+import { isWithin } from '../../system/disk/paths.ts';
 import { type Copies, MAY_COPY } from './copies.ts';
 import type { PastCall } from './transcript.ts';
 

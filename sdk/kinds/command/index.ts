@@ -13,6 +13,8 @@ import { contentOf } from '../common/items.ts';
 import { defineDriver } from '../driver.ts';
 import { admitReader, runReader } from './run.ts';
 
+export { admitReader, runReader } from './run.ts';
+
 /** Size limit for the output, which is buffered because only the exit status shows whether any state exists. */
 const MOST_BYTES = 64 << 20;
 const GONE = /^curl .*returned error: (?:404|410)\b|^(?!curl ).*: No such file or directory$/s;

@@ -2,7 +2,7 @@ import { engineClient } from '../../../shared/doors/engine.ts';
 import { volumeFunctions } from '../../../shared/kinds/containers/commands.ts';
 import type { Engine } from '../../../shared/protocol/servers/engine.ts';
 import type { Door, RunOptions } from '../../system/doors/door.ts';
-import { batches } from '../files/remote/shell.ts';
+import { batches } from '../common/batches.ts';
 
 export interface Volume {
   Name: string;

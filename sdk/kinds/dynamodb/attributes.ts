@@ -1,6 +1,6 @@
 import type { AttributeValue } from '@aws-sdk/client-dynamodb';
 import type { KeyAttributes } from '../../../shared/kinds/dynamodb/target.ts';
-import { canonical } from '../aws/canonical.ts';
+import { canonical } from '../common/aws/canonical.ts';
 
 export type Attributes = Record<string, AttributeValue>;
 /** The key's attributes, each with its type. */

@@ -3,13 +3,12 @@ import { tableName } from '../../../shared/kinds/dynamodb/commands.ts';
 import type { Door } from '../../system/doors/door.ts';
 import { messageOf } from '../../system/errors.ts';
 import { GapError } from '../../system/gap-error.ts';
-import { statusOf } from '../aws/endpoint.ts';
+import { statusOf } from '../common/aws/endpoint.ts';
 import { contentOf } from '../common/items.ts';
 import type { Item, Unread } from '../driver.ts';
 import { encodeItem, fits, keyOfName, nameOf } from './attributes.ts';
 import { fetchItems, scan } from './items.ts';
-import type { Meta } from './scope.ts';
-import { checkAccount, openTable, type Scope, tableKey } from './scope.ts';
+import { checkAccount, type Meta, openTable, type Scope, tableKey } from './scope.ts';
 import { isAbsence, SETTINGS } from './settings.ts';
 import { definitionOf, describe, keySchemaOf, type Table } from './table.ts';
 

@@ -10,8 +10,8 @@ import {
   pinEndpoint,
   refuseHops,
   requestOptions,
-} from '../aws/endpoint.ts';
-import { credentialsOf, type Login, pinLogin } from '../aws/login.ts';
+} from '../common/aws/endpoint.ts';
+import { credentialsOf, type Login, pinLogin } from '../common/aws/login.ts';
 import { isNeverTable } from '../common/table-limits.ts';
 import type { Limits } from '../driver.ts';
 import { namesGiven } from './attributes.ts';

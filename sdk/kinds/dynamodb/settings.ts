@@ -1,6 +1,6 @@
 import type { Tag } from '@aws-sdk/client-dynamodb';
 import { collected } from '../../../shared/lists.ts';
-import { canonicalPolicy, sortedTags } from '../aws/canonical.ts';
+import { canonicalPolicy, sortedTags } from '../common/aws/canonical.ts';
 import { pages } from '../common/pages.ts';
 import type { Table } from './table.ts';
 

@@ -5,7 +5,7 @@ import type {
   TableDescription,
   UpdateTableInput,
 } from '@aws-sdk/client-dynamodb';
-import { canonical, equal } from '../aws/canonical.ts';
+import { canonical, equal } from '../common/aws/canonical.ts';
 import { ascending } from '../common/items.ts';
 import { until } from '../common/retry.ts';
 import type { KeySchema } from './attributes.ts';

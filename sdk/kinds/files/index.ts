@@ -1,18 +1,26 @@
 import { FilesTarget } from '../../../shared/kinds/files/target.ts';
+import type { FileMeta } from '../common/file-meta.ts';
 import type { Change, Driver } from '../driver.ts';
-import { type FileMeta, isUnfinished, mergeFile, sameFile } from './disk/meta.ts';
-import { StatRecord } from './read/stat-record.ts';
-import { walk } from './read/walk.ts';
+import { isUnfinished, mergeFile, sameFile } from './disk/meta.ts';
+import { StatRecord } from './disk/stat-record.ts';
 import { withRebuildNotes } from './rebuildable/index.ts';
-import { applyWithRepositories, narrowWithRepositories } from './repositories/apply.ts';
 import { namesPartOfRepository, withRepositories } from './repositories/read.ts';
 import { fileAuthorship } from './restore/authorship.ts';
+import { applyWithRepositories, narrowWithRepositories } from './restore/repositories.ts';
 import { applyRespelled, localSpeller } from './restore/respell.ts';
 import { type GrowingScope, grownOnDisk, grownTo, newMatches, withNewNames } from './scope/new-names.ts';
 import { isHarnessState, movedHarnessFolders } from './scope/private.ts';
 import { Depth, depthAt, resolveFiles } from './scope/scope.ts';
+import { walk } from './walk.ts';
 
-const remote = (): Promise<typeof import('./remote/index.ts')> => import('./remote/index.ts');
+export { type FileItem, sameFile } from './disk/meta.ts';
+export { applyFiles } from './restore/apply.ts';
+export { Depth, depthAt, endangers, type FilesScope, resolveFiles } from './scope/scope.ts';
+export { databaseOf, isDatabase, logsOf } from './sqlite/sqlite.ts';
+export { walk } from './walk.ts';
+
+/** Loads the part of the driver that works beyond a door. */
+export const remote = (): Promise<typeof import('./remote/index.ts')> => import('./remote/index.ts');
 
 /** Files, folders, symbolic links and FIFOs, by path. */
 export const files: Driver<unknown, GrowingScope, FileMeta> = {

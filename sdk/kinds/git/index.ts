@@ -14,6 +14,9 @@ import { head, listRefs, refs } from './refs.ts';
 import { type GitScope, type Pinned, resolveGit } from './scope.ts';
 import { stashes } from './stashes.ts';
 
+export { Git } from './program.ts';
+export { gitRemote } from './remote.ts';
+
 /** In the order of writing: HEAD leaves a branch before that is removed, and the index is judged by the restored HEAD. */
 const ASPECTS: readonly Aspect<object>[] = [head, refs, stashes, entries, config, dangling];
 

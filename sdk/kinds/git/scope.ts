@@ -2,9 +2,8 @@ import { CURRENT_BRANCH, type GitTarget, matchesRef } from '../../../shared/kind
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import type { Door } from '../../system/doors/door.ts';
 import { GapError } from '../../system/gap-error.ts';
+import { neverCaptured, Omissions } from '../common/omissions.ts';
 import type { Limits } from '../driver.ts';
-import { Omissions } from '../files/scope/omissions.ts';
-import { neverCaptured } from '../files/scope/scope.ts';
 import { Git, type Location, locate } from './program.ts';
 
 /** A target with its repository found, and its `@` and revisions spelled out. */

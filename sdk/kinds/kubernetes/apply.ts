@@ -1,9 +1,9 @@
 import type { Door } from '../../system/doors/door.ts';
 import { messageOf } from '../../system/errors.ts';
 import type { Ending } from '../common/attempt.ts';
+import type { FileMeta } from '../common/file-meta.ts';
 import { until } from '../common/retry.ts';
 import type { Change, Outcome, Restoring } from '../driver.ts';
-import type { FileMeta } from '../files/disk/meta.ts';
 import type { Cluster } from './cluster.ts';
 import { DEFINITION, idOf, type KubeObject, ownerIds, typeOf } from './objects.ts';
 import { STAGES, type Stage, stageOf } from './order.ts';

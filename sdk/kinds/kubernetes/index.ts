@@ -1,12 +1,14 @@
 import { KubernetesTarget } from '../../../shared/kinds/kubernetes/target.ts';
 import type { Driver, SavedItem } from '../driver.ts';
-import { type FileItem, sameFile } from '../files/disk/meta.ts';
+import { type FileItem, sameFile } from '../files/index.ts';
 import { apply } from './apply.ts';
 import { mergeObject } from './merge.ts';
 import { read } from './read.ts';
 import { resolve } from './resolve.ts';
 import { type ObjectMeta, sameObject, textOf } from './saved.ts';
 import { type ClusterScope, covers, describeKey, type Meta, narrow } from './scope.ts';
+
+export { pinPods } from './connect.ts';
 
 /** A cluster's objects by namespace, type and name, and the files of claims whose volumes a call erases. */
 export const kubernetes: Driver<unknown, ClusterScope, Meta> = {

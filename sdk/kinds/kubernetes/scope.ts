@@ -1,8 +1,8 @@
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import type { KubeAccess } from '../../../shared/protocol/servers/kubectl.ts';
 import type { Door } from '../../system/doors/door.ts';
+import type { FileMeta } from '../common/file-meta.ts';
 import type { Limits } from '../driver.ts';
-import type { FileMeta } from '../files/disk/meta.ts';
 import { Cluster } from './cluster.ts';
 import { endpointOf } from './connect.ts';
 import { labelOf, placeOf, type Spec } from './objects.ts';

@@ -1,9 +1,8 @@
 import { messageOf } from '../../system/errors.ts';
+import type { FileMeta } from '../common/file-meta.ts';
 import { digestOf } from '../common/items.ts';
 import type { Change, Content, Item, Outcome, Restoring, Unread } from '../driver.ts';
-import type { FileMeta } from '../files/disk/meta.ts';
-import * as files from '../files/remote/index.ts';
-import type { FilesScope } from '../files/scope/scope.ts';
+import { type FilesScope, remote } from '../files/index.ts';
 import type { Cluster } from './cluster.ts';
 import { doorInto, findMount, type Mount, withHelper } from './mounts.ts';
 import { labelOf } from './objects.ts';
@@ -23,13 +22,13 @@ class Mounted {
   static async open(cluster: Cluster, scope: ClusterScope, claim: string, mount: Mount): Promise<Mounted> {
     const door = doorInto(cluster, mount);
     const target = { paths: [{ path: `${mount.path}/`, recursive: true }] };
-    const resolved = await files.resolve(target, door, { never: scope.never, ownFolder: '', home: '' });
+    const resolved = await (await remote()).resolve(target, door, { never: scope.never, ownFolder: '', home: '' });
     return new Mounted(door, resolved, resolved.roots[0]?.path ?? mount.path, volumeKey(scope, claim));
   }
 
   /** The top folder and `lost+found` belong to the volume itself, and a new one has its own. */
   async *read(): AsyncIterable<Found> {
-    for await (const found of files.read(this.scope, this.door)) {
+    for await (const found of (await remote()).read(this.scope, this.door)) {
       const path = found.key.startsWith(this.folder) ? found.key.slice(this.folder.length) : undefined;
       if (path !== undefined && /^\/lost\+found(\/|$)/.test(path)) continue;
       if (path?.startsWith('/')) yield { ...found, key: this.prefix + path };
@@ -53,7 +52,11 @@ class Mounted {
       const item = path.startsWith(`${this.folder}/`) ? await from.saved(outside(path)) : undefined;
       return item && inside({ ...item, meta: item.meta as FileMeta });
     };
-    const outcomes = await files.apply(moved, this.door, { scope: this.scope, payload: from.payload, saved });
+    const outcomes = await (await remote()).apply(moved, this.door, {
+      scope: this.scope,
+      payload: from.payload,
+      saved,
+    });
     return outcomes.map((outcome) => ({ ...outcome, key: outside(outcome.key) }));
   }
 }

@@ -1,5 +1,5 @@
+import type { CallTool } from '../common/mcp/requests.ts';
 import type { Change, Outcome } from '../driver.ts';
-import type { CallTool } from '../mcp/requests.ts';
 import { elementOf, itemsOf, keyOf, type Meta, ownersOf } from './graph.ts';
 
 /** Writes changes with the server's own tools. Reads the graph first, because deleting an entity cascades. */

@@ -1,7 +1,7 @@
 import type { MemoryGraphTarget } from '../../../shared/kinds/memory-graph/target.ts';
 import { collected } from '../../../shared/lists.ts';
+import { readTool, withServer } from '../common/mcp/door.ts';
 import type { Driver } from '../driver.ts';
-import { readTool, withServer } from '../mcp/door.ts';
 import { applyChanges } from './apply.ts';
 import { elementOf, itemsOf, type Meta, ownersOf } from './graph.ts';
 

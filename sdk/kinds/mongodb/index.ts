@@ -7,6 +7,8 @@ import { readMongo } from './read.ts';
 import { resolveMongo } from './resolve.ts';
 import { coversKey, type MongoScope, mayCause, narrowScope } from './scope.ts';
 
+export { parseKey } from './items.ts';
+
 /** MongoDB: documents by `_id` as the bytes that the server holds, indexes by name, and each collection's options. */
 export const mongodb: Driver<unknown, MongoScope, MongoMeta> = {
   kind: 'mongodb',

@@ -3,6 +3,8 @@ import { admitName } from '../common/hosts.ts';
 import { type Driver, defineDriver, type Item, type Json } from '../driver.ts';
 import type { Snapshot } from './snapshot.ts';
 
+export type { Snapshot } from './snapshot.ts';
+
 /**
  * A page as it was when it made a request: its fields as the item, and its markup as payload. Saved for a person to
  * read, and never written back. Only the watch that holds the request has the page, so elsewhere it reads as gone.

@@ -4,8 +4,8 @@ import { plainName, readName } from '../../../shared/tools/mcp/pairs/names.ts';
 import { messageOf } from '../../system/errors.ts';
 import { GapError } from '../../system/gap-error.ts';
 import { isObject, type JsonObject, parseJson } from '../common/json.ts';
+import type { CallTool } from '../common/mcp/requests.ts';
 import type { Json } from '../driver.ts';
-import type { CallTool } from '../mcp/requests.ts';
 
 /** By plain name. */
 export type Fields = Map<string, Json>;

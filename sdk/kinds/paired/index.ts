@@ -6,10 +6,10 @@ import { hashOf } from '../../system/primitives.ts';
 import type { Ending } from '../common/attempt.ts';
 import { admitOwnHost } from '../common/hosts.ts';
 import { ascending } from '../common/items.ts';
+import { readTool, withServer } from '../common/mcp/door.ts';
+import type { CallTool } from '../common/mcp/requests.ts';
 import { Moves } from '../common/moves.ts';
 import type { Change, Driver } from '../driver.ts';
-import { readTool, withServer } from '../mcp/door.ts';
-import type { CallTool } from '../mcp/requests.ts';
 import { fieldsOf, readThing } from './answer.ts';
 import { recreate, remove, revert } from './write.ts';
 

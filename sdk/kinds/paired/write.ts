@@ -3,9 +3,9 @@ import type { Writer } from '../../../shared/protocol/servers/pairing.ts';
 import { plainName } from '../../../shared/tools/mcp/pairs/names.ts';
 import type { Ending } from '../common/attempt.ts';
 import { isLongNumber, writeJson } from '../common/json.ts';
+import type { CallTool } from '../common/mcp/requests.ts';
 import type { Moves } from '../common/moves.ts';
 import type { Json } from '../driver.ts';
-import type { CallTool } from '../mcp/requests.ts';
 import { type Fields, fieldsOf, readThing } from './answer.ts';
 
 const SAVED = '`unregret export` gives what was saved';

@@ -1,7 +1,7 @@
 import { type BucketLocationConstraint, S3 } from '@aws-sdk/client-s3';
 import type { Door } from '../../system/doors/door.ts';
-import { clientSettings, requestOptions, statusOf } from '../aws/endpoint.ts';
-import { credentialsOf } from '../aws/login.ts';
+import { clientSettings, requestOptions, statusOf } from '../common/aws/endpoint.ts';
+import { credentialsOf } from '../common/aws/login.ts';
 import { remoteCredentials } from './rclone.ts';
 import type { Scope } from './scope.ts';
 

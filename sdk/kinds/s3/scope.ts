@@ -1,7 +1,7 @@
 import type { BucketSetting, Range, RcloneConnection } from '../../../shared/kinds/s3/target.ts';
 import { matcher } from '../../../shared/pattern.ts';
-import type { Endpoint } from '../aws/endpoint.ts';
-import type { Login } from '../aws/login.ts';
+import type { Endpoint } from '../common/aws/endpoint.ts';
+import type { Login } from '../common/aws/login.ts';
 
 /** Past this many keys, one listing is cheaper than asking for each. */
 const MOST_ASKED_FOR = 100;

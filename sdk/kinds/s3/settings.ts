@@ -1,7 +1,7 @@
 import { BUCKET_SETTINGS } from '../../../shared/kinds/s3/bucket-settings.ts';
 import type { BucketSetting } from '../../../shared/kinds/s3/target.ts';
-import { canonical, canonicalPolicy, equal, sortedTags } from '../aws/canonical.ts';
 import type { Ending } from '../common/attempt.ts';
+import { canonical, canonicalPolicy, equal, sortedTags } from '../common/aws/canonical.ts';
 import type { Json } from '../driver.ts';
 import { type Bucket, ifAbsent, ifRefused } from './bucket.ts';
 

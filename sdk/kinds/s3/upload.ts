@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { CompletedPart } from '@aws-sdk/client-s3';
-import { equal } from '../aws/canonical.ts';
 import type { Ending } from '../common/attempt.ts';
+import { equal } from '../common/aws/canonical.ts';
 import type { Change, StoredItem } from '../driver.ts';
 import type { Bucket } from './bucket.ts';
 import type { ObjectMeta } from './objects.ts';

@@ -7,6 +7,9 @@ import { applySql } from './restore/apply.ts';
 import { exportSql } from './restore/export.ts';
 import { coversKey, mayCause, narrowScope, type SqlScope } from './scope.ts';
 
+export { parseKey, pathOf } from './items.ts';
+export { type DatabaseSurvey, surveyDatabase } from './read/survey.ts';
+
 /** PostgreSQL, MySQL and SQLite: rows by key, definitions by name, and where each sequence stands. */
 export const sql: Driver<unknown, SqlScope, SqlMeta> = {
   kind: 'sql',

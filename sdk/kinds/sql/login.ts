@@ -35,8 +35,8 @@ async function serversPassword(
   env: Env,
 ): Promise<string | undefined> {
   const [{ configuredLaunches }, { databasesOf }] = await Promise.all([
-    import('../mcp/configured.ts'),
-    import('../mcp/databases.ts'),
+    import('../common/mcp/configured.ts'),
+    import('../common/mcp/databases.ts'),
   ]);
   const launches = [
     ...(await configuredLaunches(server.origin, env)),

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { findWrapped, readThroughProxy } from '../../../sdk/kinds/mcp/directory.ts';
+import { findWrapped, readThroughProxy } from '../../../sdk/kinds/common/mcp/directory.ts';
 import { connect } from '../../sdk/integrations/mcp/client.ts';
 import { mariadbServer, postgresServer } from '../../support/databases.ts';
 import { needs } from '../../support/programs.ts';

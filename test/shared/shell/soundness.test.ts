@@ -1,8 +1,8 @@
 import { cpSync, lstatSync, readdirSync, readFileSync, readlinkSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { planLocally } from '../../../sdk/core/facts/facts.ts';
-import { isWithin, physical, physicalEntry } from '../../../sdk/kinds/files/disk/paths.ts';
-import { expandGlob } from '../../../sdk/kinds/files/scope/glob.ts';
+import { expandGlob } from '../../../sdk/system/disk/glob.ts';
+import { isWithin, physical, physicalEntry } from '../../../sdk/system/disk/paths.ts';
 import { classify } from '../../../shared/planner/classify.ts';
 import { DEFAULT_POLICY } from '../../../shared/protocol/backups/policy.ts';
 import type { FilePath } from '../../../shared/protocol/file-path.ts';

@@ -6,7 +6,7 @@ import { draftPlan, planCall } from '../../../core/planning/planning.ts';
 import { shellCall } from '../../../core/protect/run.ts';
 import { maskFor } from '../../../core/title.ts';
 import { masking } from '../../../core/undo/export.ts';
-import { workspaceRoot } from '../../../kinds/files/disk/workspace-root.ts';
+import { workspaceRoot } from '../../../system/disk/workspace-root.ts';
 import { NotSetUp } from '../../../system/service/service.ts';
 import { command } from '../../command.ts';
 import { describeUse, gapLines, stepLines } from '../../report.ts';

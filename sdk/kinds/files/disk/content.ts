@@ -1,7 +1,7 @@
 import fs, { type BigIntStats } from 'node:fs';
+import { closeFile, openFile } from '../../../system/disk/descriptors.ts';
 import { GapError } from '../../../system/gap-error.ts';
 import type { Content } from '../../driver.ts';
-import { closeFile, openFile } from './descriptors.ts';
 
 /** Read buffer size, small enough that a piece is still in the CPU cache when it is used. */
 const PIECE_BYTES = 256 << 10;

@@ -1,4 +1,4 @@
-import { baseName, child, parent } from '../disk/paths.ts';
+import { baseName, child, parent } from '../../../system/disk/paths.ts';
 import { type Evidence, type Owner, ownPaths, type Rebuildable } from './evidence.ts';
 
 /** A cache folder that one tool fills. Any other top-level name in it counts as a person's file. */

@@ -1,4 +1,4 @@
-import { child } from '../disk/paths.ts';
+import { child } from '../../../system/disk/paths.ts';
 
 /** The `lstat` result of a path. Times are in milliseconds. */
 export interface Entry {

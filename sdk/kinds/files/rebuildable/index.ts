@@ -1,7 +1,7 @@
 import type { Gap } from '../../../../shared/protocol/planning/gap.ts';
+import { baseName, isWithin } from '../../../system/disk/paths.ts';
+import type { FileMeta } from '../../common/file-meta.ts';
 import type { Change, Outcome } from '../../driver.ts';
-import type { FileMeta } from '../disk/meta.ts';
-import { baseName, isWithin } from '../disk/paths.ts';
 import { type Branch, branchesOf, Depth, type FilesScope } from '../scope/scope.ts';
 import { CACHE_NAMES, cache, homeCacheTool } from './caches.ts';
 import type { Evidence, Rebuildable } from './evidence.ts';

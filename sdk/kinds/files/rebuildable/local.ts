@@ -1,7 +1,7 @@
 import fs, { type BigIntStats } from 'node:fs';
+import { namesIn, native } from '../../../system/disk/paths.ts';
 import { Memo } from '../../../system/memo.ts';
-import { namesIn, native } from '../disk/paths.ts';
-import { StatRecord } from '../read/stat-record.ts';
+import { StatRecord } from '../disk/stat-record.ts';
 import { TrackedFolders } from '../repositories/tracked.ts';
 import type { FilesScope } from '../scope/scope.ts';
 import { type Entry, type Evidence, MOST_TEXT_BYTES, type Rebuildable } from './evidence.ts';

@@ -1,5 +1,5 @@
 import { collapse } from '../../../../shared/shell/paths.ts';
-import { baseName, child, parent } from '../disk/paths.ts';
+import { baseName, child, parent } from '../../../system/disk/paths.ts';
 import { type Entry, type Evidence, type Owner, ownPaths, type Rebuildable } from './evidence.ts';
 
 /** Each installer writes its record into `node_modules` when it has finished. */

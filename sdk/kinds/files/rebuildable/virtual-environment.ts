@@ -1,6 +1,6 @@
 import { collapse } from '../../../../shared/shell/paths.ts';
 import { commandLine } from '../../../../shared/shell/quote.ts';
-import { baseName, child, parent } from '../disk/paths.ts';
+import { baseName, child, parent } from '../../../system/disk/paths.ts';
 import { type Evidence, type Owner, ownPaths, type Rebuildable } from './evidence.ts';
 
 /** Expected top-level names. With any other, the folder may be a project in which `python -m venv .` was run. */

@@ -1,8 +1,9 @@
 import { commandLine, quote } from '../../../../shared/shell/quote.ts';
+import { baseName, child, parent } from '../../../system/disk/paths.ts';
 import type { Door } from '../../../system/doors/door.ts';
+import type { FileMeta } from '../../common/file-meta.ts';
 import type { Change, Outcome, Restoring, StoredItem } from '../../driver.ts';
-import { type FileMeta, sameContent } from '../disk/meta.ts';
-import { baseName, child, parent } from '../disk/paths.ts';
+import { sameContent } from '../disk/meta.ts';
 import { inWritingOrder, UNLINKED } from '../restore/hard-links.ts';
 import { heldOpen, stillWriting } from '../restore/obstacles.ts';
 import { applyRespelled } from '../restore/respell.ts';

@@ -1,8 +1,8 @@
 import type { FilesTarget } from '../../../../shared/kinds/files/target.ts';
 import type { Door } from '../../../system/doors/door.ts';
 import { messageOf } from '../../../system/errors.ts';
+import type { FileMeta } from '../../common/file-meta.ts';
 import type { Change, Item, Limits, Outcome, Restoring, Unread } from '../../driver.ts';
-import type { FileMeta } from '../disk/meta.ts';
 import { applyFiles } from '../restore/apply.ts';
 import { applyRespelled, localSpeller } from '../restore/respell.ts';
 import type { FilesScope } from '../scope/scope.ts';

@@ -1,10 +1,11 @@
 import { escapePattern } from '../../../../shared/pattern.ts';
 import { commandLine } from '../../../../shared/shell/quote.ts';
+import { baseName, parent } from '../../../system/disk/paths.ts';
 import { GapError } from '../../../system/gap-error.ts';
-import { baseName, parent } from '../disk/paths.ts';
-import { VIRTUAL } from '../read/walk.ts';
+import { batches } from '../../common/batches.ts';
 import type { Root } from '../scope/scope.ts';
-import { batches, type Shell } from './shell.ts';
+import { VIRTUAL } from '../walk.ts';
+import type { Shell } from './shell.ts';
 
 /** One entry beyond the door. It is `hidden` if a folder above it cannot be searched, so that it may not even exist. */
 export interface Listed {

@@ -1,8 +1,9 @@
 import { commandLine, quote } from '../../../../shared/shell/quote.ts';
+import { mayBeDatabase } from '../../../system/disk/descriptors.ts';
+import type { FileMeta } from '../../common/file-meta.ts';
 import type { Change, Restoring } from '../../driver.ts';
-import { mayBeDatabase } from '../disk/descriptors.ts';
 import { descriptorsInLsof, type Holder, LSOF_OPTIONS } from '../disk/holders.ts';
-import type { FileItem, FileMeta } from '../disk/meta.ts';
+import type { FileItem } from '../disk/meta.ts';
 import { namedAfter } from '../sqlite/sqlite.ts';
 import { local } from './operations.ts';
 import type { Shell } from './shell.ts';

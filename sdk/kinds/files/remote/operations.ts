@@ -1,6 +1,6 @@
 import { commandLine, quote } from '../../../../shared/shell/quote.ts';
-import type { FileMeta } from '../disk/meta.ts';
-import { baseName, parent } from '../disk/paths.ts';
+import { baseName, parent } from '../../../system/disk/paths.ts';
+import type { FileMeta } from '../../common/file-meta.ts';
 
 /** Undo operations on single entries beyond the door. Each works by name, in a folder reached through no link. */
 

@@ -1,17 +1,18 @@
 import { commandLine } from '../../../../shared/shell/quote.ts';
+import { asSpelled } from '../../../system/disk/spelling.ts';
 import type { Door } from '../../../system/doors/door.ts';
+import { batches } from '../../common/batches.ts';
+import type { FileMeta } from '../../common/file-meta.ts';
+import { Omissions } from '../../common/omissions.ts';
+import { type Member, members } from '../../common/tar/archive.ts';
+import { Bytes } from '../../common/tar/bytes.ts';
+import { nanosecondsOf } from '../../common/tar/pax.ts';
 import type { Item, Unread } from '../../driver.ts';
-import type { FileMeta } from '../disk/meta.ts';
-import { asSpelled } from '../disk/spelling.ts';
-import { listJudged } from '../rebuildable/remote.ts';
-import { Omissions } from '../scope/omissions.ts';
 import type { FilesScope } from '../scope/scope.ts';
-import { type Member, members } from './archive.ts';
-import { Bytes } from './bytes.ts';
 import { LARGE_FILE_BYTES, LIST, stampsOf } from './listing.ts';
-import { nanosecondsOf } from './pax.ts';
+import { listJudged } from './rebuildable.ts';
 import { denied, type Selected, STAMP_WANTED, select } from './select.ts';
-import { batches, Shell } from './shell.ts';
+import { Shell } from './shell.ts';
 import { remoteSpellings } from './spelling.ts';
 import { PACK } from './tar.ts';
 

@@ -3,10 +3,11 @@ import { matcher } from '../../../../shared/pattern.ts';
 import type { FilePath } from '../../../../shared/protocol/file-path.ts';
 import { collapse, isWithin } from '../../../../shared/shell/paths.ts';
 import { quote, quotePattern } from '../../../../shared/shell/quote.ts';
+import { parent } from '../../../system/disk/paths.ts';
 import type { Door } from '../../../system/doors/door.ts';
+import { neverCaptured } from '../../common/omissions.ts';
 import type { Limits } from '../../driver.ts';
-import { parent } from '../disk/paths.ts';
-import { type FilesScope, neverCaptured, type Root } from '../scope/scope.ts';
+import type { FilesScope, Root } from '../scope/scope.ts';
 import { Shell } from './shell.ts';
 
 /**

@@ -1,12 +1,12 @@
 import type { Gap } from '../../../../shared/protocol/planning/gap.ts';
+import { child } from '../../../system/disk/paths.ts';
+import { Omissions } from '../../common/omissions.ts';
 import type { Unread } from '../../driver.ts';
-import { child } from '../disk/paths.ts';
 import { gapFor, noteFor, savedInside } from '../rebuildable/index.ts';
-import type { JudgedListing } from '../rebuildable/remote.ts';
-import { Omissions } from '../scope/omissions.ts';
 import { type Private, PrivatePaths } from '../scope/private.ts';
 import { type Branch, branchesOf, Depth, type FilesScope } from '../scope/scope.ts';
 import type { Listed } from './listing.ts';
+import type { JudgedListing } from './rebuildable.ts';
 
 /** An entry to read. */
 export interface Selected extends Listed {

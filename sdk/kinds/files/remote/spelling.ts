@@ -1,6 +1,6 @@
 import { commandLine } from '../../../../shared/shell/quote.ts';
-import { baseName, child, parent } from '../disk/paths.ts';
-import { Listing, otherSpellings } from '../disk/spelling.ts';
+import { baseName, child, parent } from '../../../system/disk/paths.ts';
+import { Listing, otherSpellings } from '../../../system/disk/spelling.ts';
 import type { Shell } from './shell.ts';
 
 /**

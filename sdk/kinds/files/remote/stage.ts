@@ -1,8 +1,8 @@
 import type { Door } from '../../../system/doors/door.ts';
 import { messageOf } from '../../../system/errors.ts';
+import type { FileMeta } from '../../common/file-meta.ts';
+import { END_OF_ARCHIVE, fileHeader, padding, zeros } from '../../common/tar/archive.ts';
 import type { StoredItem } from '../../driver.ts';
-import type { FileMeta } from '../disk/meta.ts';
-import { END_OF_ARCHIVE, fileHeader, padding, zeros } from './archive.ts';
 import { UNPACK } from './tar.ts';
 
 /** A file's content, and the temporary path at which it waits to take its place. */

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import { nameFromBytes } from '../../../../shared/format/names.ts';
-import { native } from '../disk/paths.ts';
-import { commonDirOf, textAt } from './layout.ts';
+import { commonDirOf } from '../../../system/disk/git-folder.ts';
+import { native } from '../../../system/disk/paths.ts';
+import { textAt } from '../../../system/disk/text-files.ts';
 
 const HEADER_BYTES = 12;
 /** Two times, device and inode come before an entry's mode. Owner, group and size come after it. */

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { nameFromBytes } from '../../../../shared/format/names.ts';
-import { native } from '../disk/paths.ts';
-import { textAt } from './layout.ts';
+import { native } from '../../../system/disk/paths.ts';
+import { textAt } from '../../../system/disk/text-files.ts';
 
 /** An id and a name, and on the next line what an annotated tag points at. */
 const PACKED = /^([0-9a-f]+) (refs\/[^\n]+)\n(?:\^[0-9a-f]+\n)?/gm;

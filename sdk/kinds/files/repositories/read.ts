@@ -1,9 +1,9 @@
 import fs from 'node:fs';
+import { native } from '../../../system/disk/paths.ts';
 import { hashOf } from '../../../system/primitives.ts';
+import type { FileMeta } from '../../common/file-meta.ts';
+import { Omissions } from '../../common/omissions.ts';
 import type { Item, Unread } from '../../driver.ts';
-import type { FileMeta } from '../disk/meta.ts';
-import { native } from '../disk/paths.ts';
-import { Omissions } from '../scope/omissions.ts';
 import { Depth, depthAt, type FilesScope } from '../scope/scope.ts';
 import { readIndex } from './index-file.ts';
 import { Layout, type Part } from './layout.ts';

@@ -1,10 +1,10 @@
 import fs from 'node:fs';
+import { gitDirOf } from '../../../system/disk/git-folder.ts';
+import { child, native, parent } from '../../../system/disk/paths.ts';
 import { Memo } from '../../../system/memo.ts';
 import { stampIfSettled } from '../disk/content.ts';
-import { child, native, parent } from '../disk/paths.ts';
-import type { StatRecord } from '../read/stat-record.ts';
+import type { StatRecord } from '../disk/stat-record.ts';
 import { readIndex } from './index-file.ts';
-import { gitDirOf } from './layout.ts';
 
 const MOST_INDEXES = 32;
 

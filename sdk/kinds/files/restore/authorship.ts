@@ -1,9 +1,9 @@
 import fs from 'node:fs';
+import { native } from '../../../system/disk/paths.ts';
 import type { Door } from '../../../system/doors/door.ts';
+import type { FileMeta } from '../../common/file-meta.ts';
 import type { Authorship, CallTimes } from '../../driver.ts';
 import { Holders } from '../disk/holders.ts';
-import type { FileMeta } from '../disk/meta.ts';
-import { native } from '../disk/paths.ts';
 
 /** The event after a call takes a while to arrive, so the call began up to this much earlier than it seems. */
 const EVENT_DELAY_MILLISECONDS = 3000;

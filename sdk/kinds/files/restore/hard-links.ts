@@ -1,8 +1,9 @@
 import fs from 'node:fs';
+import { closeFile, inodeOf, openFile } from '../../../system/disk/descriptors.ts';
+import { child, namesIn, native, parent, quietly } from '../../../system/disk/paths.ts';
+import type { FileMeta } from '../../common/file-meta.ts';
 import type { Change, StoredItem } from '../../driver.ts';
-import { closeFile, inodeOf, openFile } from '../disk/descriptors.ts';
-import type { FileItem, FileMeta } from '../disk/meta.ts';
-import { child, namesIn, native, parent, quietly } from '../disk/paths.ts';
+import type { FileItem } from '../disk/meta.ts';
 
 /** Limit on entries searched for a file's other hard links, which no file system can list. */
 const MOST_ENTRIES_SEARCHED = 20_000;

@@ -1,14 +1,15 @@
 import fs, { type BigIntStats } from 'node:fs';
 import { Chunker } from '../../../../shared/format/chunker.ts';
+import { closeFile, inodeOf, mayBeDatabase, openFile } from '../../../system/disk/descriptors.ts';
+import { linkTarget, native } from '../../../system/disk/paths.ts';
+import { Spellings } from '../../../system/disk/spelling.ts';
+import { isOpenElsewhere } from '../../../system/disk/syscalls.ts';
 import { hashOf } from '../../../system/primitives.ts';
+import type { FileMeta } from '../../common/file-meta.ts';
 import type { Change } from '../../driver.ts';
 import { stampOf } from '../disk/content.ts';
-import { closeFile, inodeOf, mayBeDatabase, openFile } from '../disk/descriptors.ts';
 import { type Holder, Holders } from '../disk/holders.ts';
-import type { FileItem, FileMeta } from '../disk/meta.ts';
-import { linkTarget, native } from '../disk/paths.ts';
-import { Spellings } from '../disk/spelling.ts';
-import { isOpenElsewhere } from '../disk/system.ts';
+import type { FileItem } from '../disk/meta.ts';
 import { isDatabase, lockedImage, namedAfter } from '../sqlite/sqlite.ts';
 
 /** Later work is in the way. */

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
+import { baseName, child, native, parent } from '../../../system/disk/paths.ts';
+import { Spellings } from '../../../system/disk/spelling.ts';
 import { messageOf } from '../../../system/errors.ts';
+import type { FileMeta } from '../../common/file-meta.ts';
 import type { Change, Outcome } from '../../driver.ts';
-import type { FileMeta } from '../disk/meta.ts';
-import { baseName, child, native, parent } from '../disk/paths.ts';
-import { Spellings } from '../disk/spelling.ts';
 import { stagedPath } from './write.ts';
 
 type FileChange = Change<FileMeta>;

@@ -1,11 +1,12 @@
 import { hash } from 'node:crypto';
 import fs from 'node:fs';
 import { MAX_CHUNK_BYTES } from '../../../../shared/format/chunker.ts';
+import { child, native, parent } from '../../../system/disk/paths.ts';
+import { makeFifo, readXattrs, setModified, writeXattr } from '../../../system/disk/syscalls.ts';
 import { errorCode } from '../../../system/errors.ts';
+import type { FileMeta } from '../../common/file-meta.ts';
 import type { StoredItem } from '../../driver.ts';
-import { type FileMeta, UNFINISHED_MODE } from '../disk/meta.ts';
-import { child, native, parent } from '../disk/paths.ts';
-import { makeFifo, readXattrs, setModified, writeXattr } from '../disk/system.ts';
+import { UNFINISHED_MODE } from '../disk/meta.ts';
 
 /** How one entry is put on the disk. */
 

@@ -1,7 +1,7 @@
 import type { FilesTarget } from '../../../../shared/kinds/files/target.ts';
 import { escapePattern, literalOf, nameMatcher } from '../../../../shared/pattern.ts';
-import { physical, physicalEntry } from '../disk/paths.ts';
-import { expandGlob } from './glob.ts';
+import { expandGlob } from '../../../system/disk/glob.ts';
+import { physical, physicalEntry } from '../../../system/disk/paths.ts';
 import { Depth, depthAt, type FilesScope } from './scope.ts';
 
 /**

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import { isCredential } from '../../../../shared/kinds/files/credentials.ts';
 import type { Gap } from '../../../../shared/protocol/planning/gap.ts';
+import { baseName, child, isWithin, parent, physical } from '../../../system/disk/paths.ts';
 import type { Env } from '../../../system/doors/door.ts';
-import { baseName, child, isWithin, parent, physical } from '../disk/paths.ts';
 import type { FilesScope, Root } from './scope.ts';
 
 /**

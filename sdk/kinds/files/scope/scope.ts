@@ -1,15 +1,12 @@
 import { existsSync } from 'node:fs';
 import type { FilesTarget } from '../../../../shared/kinds/files/target.ts';
-import { escapePattern } from '../../../../shared/pattern.ts';
 import type { FilePath } from '../../../../shared/protocol/file-path.ts';
+import { expandGlob } from '../../../system/disk/glob.ts';
+import { baseName, isWithin, native, parent, physical, physicalEntry } from '../../../system/disk/paths.ts';
+import { folded } from '../../../system/disk/spelling.ts';
+import { neverCaptured } from '../../common/omissions.ts';
 import type { Limits } from '../../driver.ts';
-import { baseName, isWithin, native, parent, physical, physicalEntry } from '../disk/paths.ts';
-import { folded } from '../disk/spelling.ts';
 import { databaseOf } from '../sqlite/sqlite.ts';
-import { expandGlob } from './glob.ts';
-
-/** The whole names with no wildcard at the start of an absolute pattern. */
-const LITERAL_START = /^(?:\/(?:[^/*?[\\]|\\.)+(?=\/|$))+/s;
 
 /** Relative, or with a name that is empty, `.` or `..`, or holds a zero. */
 const NOT_PLAIN = /^[^/]|\/\.{0,2}(?:\/|$)|\0/;
@@ -62,17 +59,6 @@ export function resolveFiles({ paths }: FilesTarget, limits: Limits): FilesScope
   const never = neverCaptured(limits, home);
   const { ownFolder, maxItemBytes } = limits;
   return { roots: [...roots.values()], never, ownFolder: physical(ownFolder), home, maxItemBytes };
-}
-
-/** Keys contain no links, so a pattern that starts with a path also applies to that path's link target. */
-export function neverCaptured({ never }: Limits, home: string, follow = physical): string[] {
-  return never.paths.flatMap((written) => {
-    const pattern = written.replace(/^~(?=\/|$)/, () => escapePattern(home));
-    const [start] = LITERAL_START.exec(pattern) ?? [];
-    if (start === undefined) return pattern;
-    const followed = escapePattern(follow(start.replace(/\\(.)/gs, '$1'))) + pattern.slice(start.length);
-    return [...new Set([pattern, followed])];
-  });
 }
 
 /** As in the shell, a pattern that matches nothing is a name. */

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { nameFromBytes } from '../../../../shared/format/names.ts';
+import { native } from '../../../system/disk/paths.ts';
 import { ifPresent } from '../../../system/own-files.ts';
-import { native } from '../disk/paths.ts';
 import type { Log } from './log.ts';
 
 /**

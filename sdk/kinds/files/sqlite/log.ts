@@ -1,6 +1,6 @@
 import fs from 'node:fs';
+import { native } from '../../../system/disk/paths.ts';
 import { ifPresent } from '../../../system/own-files.ts';
-import { native } from '../disk/paths.ts';
 
 /** SQLite's write-ahead log, as its file format documents it: a header, then frames of one page each. */
 

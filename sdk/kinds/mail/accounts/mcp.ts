@@ -4,8 +4,8 @@ import type { MailAccount } from '../../../../shared/kinds/mail/target.ts';
 import type { Door } from '../../../system/doors/door.ts';
 import { GapError } from '../../../system/gap-error.ts';
 import { documentAt } from '../../common/config-files.ts';
+import { configuredLaunches } from '../../common/mcp/configured.ts';
 import { remedyFor } from '../../common/references.ts';
-import { configuredLaunches } from '../../mcp/configured.ts';
 import type { Login } from './login.ts';
 
 const EmailsAccount = z.object({

@@ -3,7 +3,7 @@ import type { Relay } from '../../../../shared/protocol/servers/database.ts';
 import type { Door } from '../../../system/doors/door.ts';
 import { messageOf } from '../../../system/errors.ts';
 import { GapError } from '../../../system/gap-error.ts';
-import { ToolLine } from '../../mcp/door.ts';
+import { ToolLine } from '../../common/mcp/door.ts';
 import type { Dialect, Mode } from '../dialect.ts';
 import { BaseSession, failureOf, LockError, SqlError } from '../session.ts';
 import { postgres } from './index.ts';

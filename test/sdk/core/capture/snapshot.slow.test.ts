@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { SETTLED_MILLISECONDS } from '../../../../sdk/kinds/files/disk/content.ts';
-import * as system from '../../../../sdk/kinds/files/disk/system.ts';
+import * as system from '../../../../sdk/system/disk/syscalls.ts';
 import { INSTALLED_LIB } from '../../../support/installed.ts';
 import { type World, world } from '../../../support/world.ts';
 

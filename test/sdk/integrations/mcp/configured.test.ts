@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { configuredLaunches } from '../../../../sdk/kinds/mcp/configured.ts';
-import { knownServer } from '../../../../sdk/kinds/mcp/known.ts';
+import { configuredLaunches } from '../../../../sdk/kinds/common/mcp/configured.ts';
+import { knownServer } from '../../../../sdk/kinds/common/mcp/known.ts';
 import { scratch } from '../../../support/scratch.ts';
 
 function machine(files: (cwd: string) => Record<string, string | object>) {

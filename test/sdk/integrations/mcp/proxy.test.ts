@@ -8,7 +8,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { findWrapped, readThroughProxy } from '../../../../sdk/kinds/mcp/directory.ts';
+import { findWrapped, readThroughProxy } from '../../../../sdk/kinds/common/mcp/directory.ts';
 import { SERVERS } from '../../../../shared/tools/mcp/registry.ts';
 import { runHere } from '../../../support/served.ts';
 import { world as newWorld, type World } from '../../../support/world.ts';

@@ -3,7 +3,7 @@ import http from 'node:http';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Relay } from '../../../../sdk/integrations/mcp/relay.ts';
-import { openHttpLink } from '../../../../sdk/kinds/mcp/http-link.ts';
+import { openHttpLink } from '../../../../sdk/kinds/common/mcp/http-link.ts';
 
 const call = (id) => JSON.stringify({ id, method: 'tools/call', params: { name: `tool${id}` } });
 

@@ -3,7 +3,7 @@ import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpat
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { linkedMatches } from '../../../../sdk/core/facts/linked-matches.ts';
-import { physical } from '../../../../sdk/kinds/files/disk/paths.ts';
+import { physical } from '../../../../sdk/system/disk/paths.ts';
 import { matcher } from '../../../../shared/pattern.ts';
 import { classify } from '../../../../shared/planner/classify.ts';
 import { plan } from '../../../../shared/planner/plan.ts';

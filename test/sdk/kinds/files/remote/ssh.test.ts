@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, it } from 'vitest';
+import type { FileMeta } from '../../../../../sdk/kinds/common/file-meta.ts';
 import type { Change, Outcome } from '../../../../../sdk/kinds/driver.ts';
-import type { FileMeta } from '../../../../../sdk/kinds/files/disk/meta.ts';
 import { files } from '../../../../../sdk/kinds/files/index.ts';
 import { openDoor } from '../../../../../sdk/system/doors/open.ts';
 import { driverSuite } from '../../../../support/driver-suite.ts';

@@ -1,0 +1,20 @@
+import { literalOf, matcher } from '../../../shared/pattern.ts';
+import { inodeAt, namesIn, quietly } from './paths.ts';
+
+/** The paths that an absolute pattern matches, sorted, as bash expands it with its default options. */
+export function expandGlob(pattern: string): string[] {
+  let paths = [''];
+  for (const part of pattern.split('/').slice(1)) {
+    const literal = literalOf(part);
+    const matches = matcher(part);
+    const seesHidden = /^\\?\./.test(part);
+    const namesFor = (folder: string): string[] =>
+      literal === undefined
+        ? (quietly(() => namesIn(`${folder}/`)) ?? []).filter(
+            (name) => (seesHidden || !name.startsWith('.')) && matches(name),
+          )
+        : [literal];
+    paths = paths.flatMap((folder) => namesFor(folder).map((name) => `${folder}/${name}`));
+  }
+  return paths.filter((path) => inodeAt(path) !== undefined).sort();
+}
