@@ -9,26 +9,48 @@ const MOST_TOLD = 1000;
 
 interface Remembered {
   firstBackup?: string;
+  turn?: string;
+  /** The last turn in which a call was backed up. */
+  usedTurn?: string;
   /** Hashes of the notices already shown. */
   told?: string[];
 }
 
-/** Local state of one session. Losing it only repeats a notice. */
+/** Local state of one session. Losing it repeats a notice, and groups calls by pauses until the next prompt. */
 export class Session {
   readonly #file: string;
 
   /** Calls with no session count as one session for each workspace and day. */
   constructor({ account, workspace }: Pick<Context, 'account' | 'workspace'>, id: string | undefined) {
     const name = id ?? `${workspace.root} ${new Date().toDateString()}`;
-    this.#file = path.join(account.folder, 'sessions', hashOf(name).slice(0, 22));
+    this.#file = path.join(folderOf(account), hashOf(name).slice(0, 22));
   }
 
   get firstBackup(): string | undefined {
     return this.#read().firstBackup;
   }
 
+  /** The id of the session's last prompt. */
+  get turn(): string | undefined {
+    return this.#read().turn;
+  }
+
+  /** The turns that sessions are in, and in which nothing has been backed up yet. */
+  static turnsWithoutBackup(account: Context['account']): string[] {
+    const folder = folderOf(account);
+    return listFolder(folder).flatMap((name) => unusedTurn(readDisposable(path.join(folder, name)) ?? {}) ?? []);
+  }
+
+  /** Returns the turn that this one ends, if that made no backup. */
+  beginTurn(turn: string): string | undefined {
+    const unused = unusedTurn(this.#read());
+    this.#write({ turn });
+    return unused;
+  }
+
   noteBackup(id: string): this {
-    if (this.firstBackup === undefined) this.#write({ firstBackup: id });
+    const { firstBackup, turn, usedTurn } = this.#read();
+    if (!firstBackup || turn !== usedTurn) this.#write({ firstBackup: firstBackup ?? id, usedTurn: turn });
     return this;
   }
 
@@ -53,6 +75,14 @@ export class Session {
       // Ignore the failure: the backup itself reports a full disk.
     }
   }
+}
+
+function folderOf(account: Context['account']): string {
+  return path.join(account.folder, 'sessions');
+}
+
+function unusedTurn({ turn, usedTurn }: Remembered): string | undefined {
+  return turn === usedTurn ? undefined : turn;
 }
 
 function forgetOld(folder: string): void {

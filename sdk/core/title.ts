@@ -7,10 +7,11 @@ const MOST_CHARACTERS = 300;
 
 /** A call in one line, without its secrets. */
 export function titleOf(call: ToolCall, env: Env): string {
-  const line = new Redactor(env)
-    .mask(textOf(call))
-    .trim()
-    .replace(/\s+/g, (space) => (space.includes('\n') ? ' ⏎ ' : space));
+  return oneLine(new Redactor(env).mask(textOf(call)));
+}
+
+export function oneLine(text: string): string {
+  const line = text.trim().replace(/\s+/g, (space) => (space.includes('\n') ? ' ⏎ ' : space));
   return line.length > MOST_CHARACTERS ? `${line.slice(0, MOST_CHARACTERS - 1)}…` : line;
 }
 

@@ -182,10 +182,22 @@ interface Relations<Scope> {
   overwrites(scope: Scope): string[];
 }
 
+/** How a summary such as "12 files, 340 rows in orders" counts an item. */
+export interface Counted {
+  /** In the singular. */
+  noun: string;
+  /** The table or the like that holds the item. */
+  within?: string;
+  /** Bookkeeping that goes with other changes: a folder, a sequence's position, a cache. */
+  minor?: boolean;
+}
+
 /** Showing items to a person. */
 interface Presentation<Scope, Meta> {
   /** A key as a person reads it. */
   describe(key: string, scope: Scope): string;
+  /** By default an item is counted under its kind's name. */
+  count(key: string, meta: Meta | undefined): Counted;
   /** For `diff`: an item that has no content, as lines of text. */
   text(key: string, meta: Meta): string;
   /** For `export`: a relative path for an item's content, which no other key gives. */

@@ -16,6 +16,9 @@ const bytesOf = (place: string): Uint8Array => (place === 'chunk' ? CHUNK_PLACE 
 /** SHA-256 of a chunk's plain bytes, in base64url. Only the chunk's parent stores it. */
 export type Hash = string;
 
+/** The two parts of a backup's record, and the notes that stay on the machine. */
+type RecordPart = 'backup' | 'after' | 'prompt' | 'checkpoint';
+
 /**
  * All that a vault key encrypts. A box is `version ‖ nonce ‖ AES-256-GCM(codec ‖ data)`, and is bound to the place
  * that it was made for, so that a store cannot pass one off as another.
@@ -61,12 +64,12 @@ export class VaultCipher {
     return this.#open(this.#keys.index, `index of pack ${pack}`, box);
   }
 
-  sealRecord(part: 'backup' | 'after', backup: string, plain: Uint8Array): Promise<Uint8Array> {
-    return this.#seal(this.#keys.record, `${part} record ${backup}`, plain);
+  sealRecord(part: RecordPart, id: string, plain: Uint8Array): Promise<Uint8Array> {
+    return this.#seal(this.#keys.record, `${part} record ${id}`, plain);
   }
 
-  openRecord(part: 'backup' | 'after', backup: string, box: Uint8Array): Promise<Uint8Array> {
-    return this.#open(this.#keys.record, `${part} record ${backup}`, box);
+  openRecord(part: RecordPart, id: string, box: Uint8Array): Promise<Uint8Array> {
+    return this.#open(this.#keys.record, `${part} record ${id}`, box);
   }
 
   async #seal(key: Uint8Array, place: string, plain: Uint8Array): Promise<Uint8Array> {

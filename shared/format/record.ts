@@ -58,6 +58,8 @@ export interface Header {
   workspace: string;
   /** Tells the workspace's folder from another at the same path, as on a second machine. */
   folder?: string;
+  /** The prompt of the call's turn, without its secrets. Only under policy `privacy.prompts`. */
+  prompt?: string;
   /** On an undo's own backup: the backups that it undid. */
   undoes?: string[];
   /** On a plain backup: the pack with its manifest and trees, for the service, which has no index of chunks. */

@@ -9,7 +9,9 @@ import type { HandOver } from '../../kinds/driver.ts';
 import { withDeadline, within } from '../../system/deadline.ts';
 import { gapOf } from '../../system/gap-error.ts';
 import { MEGABYTE } from '../../system/settings/settings.ts';
-import { type Context, doorFor, driverFor, limitsFor, withPinnedDoor } from '../context.ts';
+import { type Context, doorFor, driverFor, limitsFor, policyOf, withPinnedDoor } from '../context.ts';
+import { Prompts } from '../history/prompts.ts';
+import { Session } from '../session.ts';
 import { maskGaps } from '../title.ts';
 import { Calls, keyOf, type OpenCall } from './calls.ts';
 import { Draft } from './draft.ts';
@@ -52,6 +54,7 @@ export class Capturing {
   readonly #draft: Draft;
   /** Set for the backup that an undo or a restore makes of what it replaces. */
   readonly #undoes: string[] | undefined;
+  readonly #turn: string | undefined;
   #savedSomething = false;
 
   constructor(
@@ -60,12 +63,13 @@ export class Capturing {
     {
       gaps = [],
       undoes,
-      moment = nextMoment(context.account.folder),
+      moment = nextMoment(context.account.folder, new Session(context, call.session).turn),
     }: { gaps?: Gap[]; undoes?: string[]; moment?: Moment },
   ) {
     const { account, settings } = context;
     this.started = moment.started;
     this.id = moment.id;
+    this.#turn = moment.turn;
     this.gaps = [...gaps];
     this.#calls = new Calls(account.vault);
     this.#undoes = undoes;
@@ -123,7 +127,11 @@ export class Capturing {
     const { vault } = account;
     const undoes = this.#undoes;
     const manifest = this.#draft.addDocument({ call, steps, gaps } satisfies Manifest);
-    const header: Header = { title, workspace: workspace.root, folder: folderId(workspace.root), undoes, manifest };
+    const turn = this.#turn;
+    const { prompts, planning } = policyOf(this.context).privacy;
+    const prompt = turn && prompts && planning !== 'local' ? await new Prompts(account).textOf(turn) : undefined;
+    const { root } = workspace;
+    const header: Header = { title, workspace: root, folder: folderId(root), prompt, undoes, manifest };
     const sealed = await vault.keys.cipher.sealRecord('backup', id, encodeDocument(header));
     const total = (field: 'count' | 'bytes'): number =>
       steps.reduce((sum, one) => sum + (one.capture?.[field] ?? 0), 0);
@@ -139,6 +147,7 @@ export class Capturing {
         harness: call.harness || undefined,
         project: workspace.project,
         session: call.session || undefined,
+        turn,
         tiers: [...new Set(steps.map(({ step }) => step.tier))].sort(),
         kinds: [...new Set(steps.map(({ step }) => step.kind))],
         coverage: this.coverage,

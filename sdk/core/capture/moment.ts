@@ -11,6 +11,8 @@ const LONGEST_BURST_MILLISECONDS = 1000;
 export interface Moment {
   started: number;
   id: string;
+  /** The turn that the call's session was in. */
+  turn?: string;
 }
 
 let lastStarted = 0;
@@ -19,7 +21,7 @@ let lastStarted = 0;
  * Undo orders backups by id, so each id sorts after the account's last one, across processes and even if the clock was
  * set back. The last id's time is stored as the mtime of an empty file.
  */
-export function nextMoment(accountFolder: string): Moment {
+export function nextMoment(accountFolder: string, turn?: string): Moment {
   lastStarted = following(lastStarted, Date.now(), LONGEST_BURST_MILLISECONDS);
   const file = path.join(accountFolder, 'last-backup');
   const last = ifPresent(() => fs.statSync(file).mtimeMs);
@@ -30,7 +32,7 @@ export function nextMoment(accountFolder: string): Moment {
   } catch {
     // If the time can't be stored, the next id falls back to the clock alone.
   }
-  return { started: lastStarted, id: backupId(time) };
+  return { started: lastStarted, id: backupId(time), turn };
 }
 
 function following(last: number, now: number, longest: number): number {

@@ -15,6 +15,7 @@ import { lossNotice } from '../capture/losses.ts';
 import { closeRefused, closeUnanswered } from '../capture/unanswered.ts';
 import { type Caller, type Context, openContext } from '../context.ts';
 import { planLocally } from '../facts/facts.ts';
+import { beginTurn } from '../history/prompts.ts';
 import { Authored } from '../planning/authored.ts';
 import { briefingFor } from '../planning/briefing.ts';
 import { maskFor, maskGaps } from '../title.ts';
@@ -124,12 +125,14 @@ export class Engine {
     return this.#inTurn(call, async () => closeRefused(await this.context({ ...caller, recovering: true }), call));
   }
 
-  /** A user prompt ends the session's unanswered calls. `briefing` is for the agent, and `message` for the user. */
+  /** A user prompt starts a turn, and ends the session's unanswered calls. `briefing` is for the agent, and `message` for the user. */
   async prompted(caller: Caller, session: string, text: string): Promise<{ briefing?: string; message?: string }> {
     this.#prompts.delete(session);
     this.#prompts.set(session, text.slice(0, LONGEST_PROMPT + 1));
     if (this.#prompts.size > MOST_PROMPTS) this.#prompts.delete(this.#prompts.keys().next().value);
     const context = await this.context(caller);
+    // Ignore a full disk, which costs only the prompt's text.
+    await beginTurn(context, session, text).catch(() => {});
     const message = await closeUnanswered(context, (open) => open.session === session);
     this.uploadSoon(context);
     return message ? { message } : { briefing: await briefingFor(context, session) };

@@ -18,6 +18,7 @@ import { Capturing } from '../capture/backup.ts';
 import { Calls, keyOf } from '../capture/calls.ts';
 import { type Moment, nextMoment } from '../capture/moment.ts';
 import type { Context } from '../context.ts';
+import { Session } from '../session.ts';
 import { titleOf } from '../title.ts';
 import type { Workspace } from '../workspace.ts';
 
@@ -42,7 +43,8 @@ const SPENT = '.spent';
 export async function hold(context: Context, call: ToolCall, scope: FilesScope): Promise<string | undefined> {
   // Don't move a tree that holds a mount: deleting it from the spool later would empty the mount's source.
   if (mounts().some((mount) => scope.roots.some((root) => isWithin(mount.path, root.path)))) return undefined;
-  const moment = nextMoment(context.account.folder);
+  const session = new Session(context, call.session);
+  const moment = nextMoment(context.account.folder, session.turn);
   const folder = path.join(context.account.vault.spool.heldFolder, moment.id);
   const title = titleOf(call, context.env);
   const journal: Journal = { version: FORMAT_VERSION, moment, call, title, workspace: context.workspace, scope };
@@ -59,6 +61,7 @@ export async function hold(context: Context, call: ToolCall, scope: FilesScope):
         moved.push(root);
       }
       for (const above of parents) syncFolder(above);
+      session.noteBackup(moment.id);
       return moment.id;
     } catch {
       for (const root of moved) fs.renameSync(native(inTree(root)), native(root));

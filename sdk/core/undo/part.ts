@@ -9,7 +9,7 @@ import {
   type UnreadEntry,
 } from '../../../shared/format/record.ts';
 import type { Step } from '../../../shared/protocol/planning/step.ts';
-import type { Item, Unread } from '../../kinds/driver.ts';
+import type { Counted, Item, Unread } from '../../kinds/driver.ts';
 import type { AnyDriver } from '../../kinds/registry.ts';
 import { ignoreDamage } from '../../vault/chunks.ts';
 import { differences, hides, pairs } from '../capture/compare.ts';
@@ -90,6 +90,10 @@ export class Part {
 
   label(key: string): string {
     return this.driver.describe?.(key, this.capture.scope) ?? key;
+  }
+
+  count(key: string, entry: Entry | undefined): Counted {
+    return this.driver.count?.(key, isUnread(entry) ? undefined : entry?.meta) ?? { noun: `${this.step.kind} item` };
   }
 
   /** The changes in the after record. `undefined` if there is none, or it is damaged. */

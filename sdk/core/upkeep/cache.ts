@@ -5,6 +5,7 @@ import { ServiceError } from '../../client/index.ts';
 import { ifPresent, writeWhole } from '../../system/own-files.ts';
 import { isPurged } from '../../vault/packs/succession.ts';
 import type { Account } from '../account/account.ts';
+import { Prompts } from '../history/prompts.ts';
 
 const OVERDUE_MILLISECONDS = 86_400_000;
 
@@ -21,6 +22,7 @@ export async function tendCache(account: Account): Promise<void> {
   if (status) vault.stamps.notePurges(status.purges);
   // The flush also deletes local leftovers of a vault that was purged earlier.
   await vault.flush().catch(() => {});
+  await new Prompts(account).sweep(status?.purges ?? 0).catch(() => {});
 }
 
 export function isUpkeepOverdue(account: Account): boolean {

@@ -1,6 +1,7 @@
 import { FilesTarget } from '../../../shared/kinds/files/target.ts';
 import type { FileMeta } from '../common/file-meta.ts';
 import type { Change, Driver } from '../driver.ts';
+import { countFile } from './count.ts';
 import { isUnfinished, mergeFile, sameFile } from './disk/meta.ts';
 import { StatRecord } from './disk/stat-record.ts';
 import { withRebuildNotes } from './rebuildable/index.ts';
@@ -30,6 +31,7 @@ export const files: Driver<unknown, GrowingScope, FileMeta> = {
   merge: mergeFile,
   unfinished: isUnfinished,
   authorship: fileAuthorship,
+  count: countFile,
   narrow: (scope, keys) => narrowWithRepositories(grownTo(scope, keys), keys),
   covers: (scope, key) => depthAt(scope, key) !== Depth.none || newMatches(scope, [key]).length > 0,
   mayCause: (scope, key, event) => event === 'removed' || !isHarnessState(scope, key),

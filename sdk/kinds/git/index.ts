@@ -2,6 +2,7 @@ import { GitTarget } from '../../../shared/kinds/git/target.ts';
 import { collected } from '../../../shared/lists.ts';
 import { messageOf } from '../../system/errors.ts';
 import type { Ending } from '../common/attempt.ts';
+import { countGitItem } from '../common/git-items.ts';
 import type { Change, Driver, Item, Outcome, Restoring } from '../driver.ts';
 import type { Aspect, Writing } from './aspect.ts';
 import { config } from './config.ts';
@@ -66,6 +67,8 @@ export const git: Driver<unknown, GitScope, object> = {
       ...(scope.stashes ? [`${commonDir}/refs/stash`, `${commonDir}/logs/refs/stash`] : []),
     ];
   },
+
+  count: countGitItem,
 
   describe(key, scope) {
     const aspect = scope && ASPECTS.find((each) => key.startsWith(each.prefix(scope)));

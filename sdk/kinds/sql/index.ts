@@ -1,6 +1,6 @@
 import { SqlTarget } from '../../../shared/kinds/sql/target.ts';
 import type { Driver } from '../driver.ts';
-import { mergeSql, parseKey, type SqlMeta, sameSql, textOfItem } from './items.ts';
+import { countItem, mergeSql, parseKey, type SqlMeta, sameSql, textOfItem } from './items.ts';
 import { readSql } from './read/read.ts';
 import { resolveSql } from './read/resolve.ts';
 import { applySql } from './restore/apply.ts';
@@ -22,6 +22,7 @@ export const sql: Driver<unknown, SqlScope, SqlMeta> = {
   covers: coversKey,
   mayCause,
   text: textOfItem,
+  count: countItem,
   dump: { name: 'backup.sql', write: exportSql },
 
   async *apply(changes, door, { scope }) {

@@ -1,6 +1,6 @@
 import { bytesOf } from '../common/items.ts';
 import { mergeFields } from '../common/merge.ts';
-import { type SavedItem, type StoredItem, sameItem } from '../driver.ts';
+import { type Counted, type SavedItem, type StoredItem, sameItem } from '../driver.ts';
 import type { Definition, Position } from './dialect.ts';
 
 /** Each column's value as an SQL literal. */
@@ -73,6 +73,13 @@ export function textOfItem(key: string, meta: SqlMeta): string {
   if (section === 'schema') return `${(meta as Definition).create}\n`;
   const lines = Object.entries(cellsOf(meta)).map(([column, value]) => `${column} = ${value}\n`);
   return lines.join('');
+}
+
+export function countItem(key: string): Counted {
+  const { section, name } = parseKey(key);
+  if (section === 'rows') return { noun: 'row', within: pathOf(name.replace(/^(?:public|main)\./, '')).join('.') };
+  if (section === 'counter') return { noun: 'sequence position', minor: true };
+  return { noun: name, minor: name === 'constraint' || name === 'sequence' };
 }
 
 /** Whether a sequence at `a` has given values that one at `b` has not. */

@@ -22,6 +22,7 @@ export const BackupFields = z.object({
   harness: Tag.optional(),
   project: Tag.optional(),
   session: Tag.optional(),
+  turn: BackupId.optional().meta({ description: 'The id of the prompt that the call followed.' }),
   tiers: z.array(Tier).max(4),
   kinds: z.array(Kind).max(32),
   coverage: Coverage,

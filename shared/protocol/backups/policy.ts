@@ -19,6 +19,9 @@ export const Privacy = z.strictObject({
     })
     .prefault({})
     .meta({ description: 'What a model may see.' }),
+  prompts: z.boolean().default(false).meta({
+    description: "Whether a backup's encrypted record holds its prompt, which otherwise stays on the machine.",
+  }),
   neverCapture: z
     .strictObject({ paths: Patterns, tables: Patterns, hosts: Patterns })
     .prefault({})

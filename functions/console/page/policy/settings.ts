@@ -70,6 +70,7 @@ export const GROUPS: { title: string; about: string; settings: Setting[] }[] = [
         { redacted: 'Calls, without secrets', full: 'Calls as they are', local: 'No calls' },
         'With no calls, the timeline shows none either.',
       ),
+      check('privacy.prompts', 'Backups hold the prompts that led to them'),
       check('privacy.model.calls', 'A model may see calls'),
       check('privacy.model.probes', 'A model may see what its probes print'),
       check('privacy.model.prompts', "A model may see the user's last prompt"),

@@ -1,0 +1,43 @@
+import { type Entry, isUnread } from '../../../shared/format/record.ts';
+import { grouped } from '../../../shared/lists.ts';
+import type { Counted } from '../../kinds/driver.ts';
+import { ignoreDamage } from '../../vault/chunks.ts';
+import type { Context } from '../context.ts';
+import { sameEntry } from '../undo/judge.ts';
+import { Part } from '../undo/part.ts';
+import type { StoredBackup } from '../undo/stored.ts';
+
+const MOST_TERMS = 5;
+
+/** The net change of these calls, newest first, in a line. It reads their records, and not the present state. */
+export async function summaryOf(context: Context, backups: StoredBackup[]): Promise<string> {
+  const lastAfter = new Map<string, Entry | undefined>();
+  const net = new Map<string, Counted>();
+  for (const backup of backups) {
+    for (const part of (await Part.of(context, backup).catch(ignoreDamage)) ?? []) {
+      for (const { key, before, after, overlap } of (await part.recorded()) ?? []) {
+        if (overlap === 'theirs' || overlap === 'outside') continue;
+        const name = part.namespace + key;
+        if (!lastAfter.has(name)) lastAfter.set(name, after);
+        const last = lastAfter.get(name);
+        if (!isUnread(last) && sameEntry(part.driver, before, last)) net.delete(name);
+        else net.set(name, part.count(key, before ?? last));
+      }
+    }
+  }
+  return summaryLine([...net.values()]);
+}
+
+/** Such as "12 files, 340 rows in orders, 1 branch". Minor items count only where there are no others. */
+export function summaryLine(items: Counted[]): string {
+  const major = items.filter(({ minor }) => !minor);
+  const groups = [...grouped(major.length > 0 ? major : items, ({ noun, within }) => `${noun} ${within}`).values()];
+  const rest = groups.slice(MOST_TERMS).reduce((sum, { length }) => sum + length, 0);
+  const terms = groups.slice(0, MOST_TERMS).map((group) => term(group.length, group[0]));
+  return [...terms, ...(rest > 0 ? [term(rest, { noun: 'other item' })] : [])].join(', ');
+}
+
+export function term(number: number, { noun, within }: Counted): string {
+  const plural = noun.replace(/(?<=ch|sh|s|x)$/, 'e').replace(/(?<=[^aeiou])y$/, 'ie');
+  return `${number.toLocaleString('en')} ${number === 1 ? noun : `${plural}s`}${within ? ` in ${within}` : ''}`;
+}
