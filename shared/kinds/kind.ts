@@ -1,3 +1,6 @@
+import type { Effect } from '../protocol/planning/effect.ts';
+import type { Fact } from '../protocol/planning/fact.ts';
+import type { Gap } from '../protocol/planning/gap.ts';
 import type { Step } from '../protocol/planning/step.ts';
 import type { Inquiry } from '../shell/inquiry.ts';
 import type { Invocation, Rule } from '../shell/rules/rule.ts';
@@ -15,6 +18,21 @@ export interface Kind {
   beforeUnknownProgram?(run: Invocation): void;
   /** A step as it must be when unknown code runs in the same call. Steps of other kinds pass through. */
   besideUnknownCode?(step: Step): Step;
+  /** What to save before an effect that a watched program reports. `undefined` if the effect is not this kind's. */
+  reported?(effect: Effect, call: WatchedCall): Planned | undefined;
+}
+
+/** What is known of a call while it runs. */
+export interface WatchedCall {
+  /** The call's variables and its project's dotenv files, so that a secret can be kept as a reference. */
+  readonly facts: readonly Fact[];
+  /** The steps that have been saved, before the call and since, oldest first. */
+  readonly steps: readonly Step[];
+}
+
+export interface Planned {
+  steps: Step[];
+  gaps: Gap[];
 }
 
 /** The shell form of one kind of step. Both scripts are POSIX `sh`, and run beyond the step's door. */

@@ -37,6 +37,66 @@ export type ConnectEffect = z.infer<typeof ConnectEffect>;
 /** Becomes a server. A probe tells the port. */
 export const ListenEffect = z.object({ does: z.literal('listen'), port: z.int().optional() });
 
+export const DatabaseEngine = z.enum(['postgres', 'mysql', 'redis', 'mongodb']);
+export type DatabaseEngine = z.infer<typeof DatabaseEngine>;
+
+/**
+ * Is about to connect with a client library whose logins the probe reports. Sent once in each process, and held, so that
+ * the connections which the kernel then sees are not taken for those of an unknown client.
+ */
+export const ClientEffect = z.object({
+  does: z.literal('client'),
+  engine: z.enum([...DatabaseEngine.options, 'imap']),
+});
+
+/**
+ * May write to a database, with this login. A probe reports it once the login has worked or, where it cannot wait for
+ * that, before connecting. It reports again for each other database that a command names: `CREATE DATABASE` and
+ * `DROP DATABASE`, MySQL's `USE` and `other.table`, Redis's `SELECT`, `MOVE` and `SWAPDB`.
+ */
+export const DatabaseEffect = z.object({
+  does: z.literal('database'),
+  engine: DatabaseEngine,
+  /** A socket is the socket's own file, as `/run/postgresql/.s.PGSQL.5432`. */
+  address: SocketAddress,
+  /** A name, or for Redis a number. Absent for all of them, as before `FLUSHALL`. */
+  database: z.string().optional(),
+  user: z.string().optional(),
+  password: z.string().optional(),
+  /**
+   * What else the login needs. PostgreSQL: libpq's names (`sslmode`, `sslrootcert`). MySQL: its client's long options
+   * (`ssl`, `ssl-ca`). Redis: `tls` (`true`), `cacert`, `cert`, `key`. MongoDB: a URL's options (`authSource`, `tls`).
+   */
+  settings: z.record(z.string(), z.string()).optional(),
+});
+export type DatabaseEffect = z.infer<typeof DatabaseEffect>;
+
+/** Sends a command to an IMAP server, after logging in. */
+export const ImapEffect = z.object({
+  does: z.literal('imap'),
+  address: z.object({ host: z.string().min(1), port: z.int() }),
+  tls: z.enum(['implicit', 'starttls', 'none']),
+  /** The program does not check the server's certificate. */
+  insecure: z.boolean().optional(),
+  user: z.string().optional(),
+  password: z.string().optional(),
+  /** The password is an OAuth token. */
+  bearer: z.boolean().optional(),
+  /** The selected folder, as `SELECT` spelled it. */
+  folder: z.string().optional(),
+  /** The line without its tag. */
+  command: z.string(),
+});
+export type ImapEffect = z.infer<typeof ImapEffect>;
+
 /** Something that a watched program is about to do. It is held until the state at stake has been saved. */
-export const Effect = z.union([FileEffect, RunEffect, ConnectEffect, ListenEffect]);
+export const Effect = z.union([
+  FileEffect,
+  RunEffect,
+  ConnectEffect,
+  ListenEffect,
+  ClientEffect,
+  DatabaseEffect,
+  ImapEffect,
+]);
 export type Effect = z.infer<typeof Effect>;
