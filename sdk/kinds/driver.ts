@@ -58,6 +58,11 @@ export interface Change<Meta = Json> {
   to?: StoredItem<Meta>;
 }
 
+export interface Rebased<Meta = Json> {
+  meta: Meta;
+  bytes: Uint8Array;
+}
+
 export type ItemEvent = 'created' | 'modified' | 'removed';
 
 export interface Outcome {
@@ -161,6 +166,16 @@ interface Attribution<Scope, Meta> {
 interface Recovery<Scope, Meta> {
   /** For an item that was changed again after the call: `now` with only the call's part taken back, if that is safe. */
   merge(before: SavedItem<Meta>, after: SavedItem<Meta>, now: SavedItem<Meta>): SavedItem<Meta> | undefined;
+  /**
+   * For an item whose content was edited again after the call: the item as it would have been before the call, had
+   * those edits come first. `time` is that of the undo.
+   */
+  rebase(
+    versions: [before: StoredItem<Meta>, after: StoredItem<Meta>, now: StoredItem<Meta>],
+    time: number,
+  ): Promise<Rebased<Meta> | undefined>;
+  /** Whether to save an item's content after the call too, as `rebase` needs. By default it is only hashed. */
+  savesAfter(before: SavedItem<Meta>, item: Item<Meta>, door: Door): boolean;
   /** Whether an undo was interrupted while writing this item. The next undo then finishes it. */
   unfinished(item: SavedItem<Meta>): boolean;
   /** What `apply` needs beside the items, such as git objects. It is saved before a call, and never compared. */

@@ -1,9 +1,9 @@
 import type { Hash, VaultCipher } from '../../shared/format/cipher.ts';
 import { decodeDocument } from '../../shared/format/json.ts';
 import { concat, Damaged } from '../../shared/format/primitives.ts';
-import type { AfterHeader, Entry, Extent, Header, Manifest } from '../../shared/format/record.ts';
+import type { AfterHeader, ChangeEntry, Entry, Extent, Header, Manifest } from '../../shared/format/record.ts';
 import { isUnread } from '../../shared/format/record.ts';
-import { type ReadChunk, readNode } from '../../shared/format/tree.ts';
+import { type Keyed, type ReadChunk, readNode } from '../../shared/format/tree.ts';
 
 /** Walks from a sealed record to every chunk that it needs. */
 
@@ -24,13 +24,14 @@ export async function readManifest(extent: Extent, read: ReadChunk): Promise<Man
 export interface Needed {
   hash: Hash;
   lost?: true;
+  /** Content as a call left it, for merging. The record keeps it if it was stored, and is whole without it. */
+  optional?: true;
 }
 
 /** Yields the needed chunks in batches, one for each tree node. */
 export async function* neededBy(header: Header | AfterHeader, read: ReadChunk): AsyncIterable<Needed[]> {
   if ('steps' in header) {
-    // The content that a change names is the backup's own, or was never stored.
-    for (const step of header.steps) if (step?.changes) yield* neededByTree(step.changes, read, () => []);
+    for (const step of header.steps) if (step?.changes) yield* neededByTree(step.changes, read, contentAfter);
     return;
   }
   const manifest = await readManifest(header.manifest, read).catch(ignoreDamage);
@@ -40,16 +41,25 @@ export async function* neededBy(header: Header | AfterHeader, read: ReadChunk): 
   }
 }
 
-async function* neededByTree(hash: Hash, read: ReadChunk, chunksOf: (entry: Entry) => Hash[]): AsyncIterable<Needed[]> {
+async function* neededByTree<One extends Keyed>(
+  hash: Hash,
+  read: ReadChunk,
+  chunksOf: (entry: One) => Needed[],
+): AsyncIterable<Needed[]> {
   const bytes = await read(hash).catch(ignoreDamage);
   if (bytes === undefined) return yield [{ hash, lost: true }];
-  const { nodes, entries } = readNode<Entry>(bytes);
-  yield [hash, ...entries.flatMap(chunksOf)].map((one) => ({ hash: one }));
+  const { nodes, entries } = readNode<One>(bytes);
+  yield [{ hash }, ...entries.flatMap(chunksOf)];
   for (const node of nodes) yield* neededByTree(node, read, chunksOf);
 }
 
-function contentOf(entry: Entry): Hash[] {
-  return isUnread(entry) ? [] : (entry.content?.chunks ?? []);
+function contentOf(entry: Entry): Needed[] {
+  return isUnread(entry) ? [] : (entry.content?.chunks ?? []).map((hash) => ({ hash }));
+}
+
+/** The content before a change belongs to the backup's own record. */
+function contentAfter({ before, after }: ChangeEntry): Needed[] {
+  return before && after ? contentOf(after).map(({ hash }) => ({ hash, optional: true })) : [];
 }
 
 export function ignoreDamage(error: unknown): undefined {

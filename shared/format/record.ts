@@ -32,7 +32,7 @@ export interface UnreadEntry {
 
 export type Entry = ItemEntry | UnreadEntry;
 
-/** An item that differs after the call. A missing side did not exist. Only `before`'s content is stored. */
+/** An item that differs after the call. A missing side did not exist. `after`'s content may not be stored. */
 export interface ChangeEntry {
   key: string;
   before?: ItemEntry;

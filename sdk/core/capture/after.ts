@@ -17,6 +17,7 @@ import type { AfterFields } from '../../../shared/protocol/backups/backup.ts';
 import type { Step } from '../../../shared/protocol/planning/step.ts';
 import type { Authorship, Item, Unread } from '../../kinds/driver.ts';
 import { withDeadline } from '../../system/deadline.ts';
+import { MEGABYTE } from '../../system/settings/settings.ts';
 import type { Segment } from '../../vault/spool/segment.ts';
 import { type Context, doorFor, driverFor } from '../context.ts';
 import { Calls, type OpenCall } from './calls.ts';
@@ -126,7 +127,10 @@ class Reading {
     private readonly options: AfterOptions,
   ) {
     this.#calls = new Calls(context.account.vault);
-    this.draft = new Draft(context.account.vault);
+    this.draft = new Draft(context.account.vault, {
+      spoolBytes: context.settings.spoolMegabytes * MEGABYTE,
+      optional: true,
+    });
   }
 
   async steps(signal: AbortSignal): Promise<(StepAfter | null)[]> {
@@ -167,7 +171,7 @@ class Reading {
 
     const tree = new TreeWriter<ChangeEntry>((node) => this.draft.addNode(node));
     let changed = 0;
-    for await (const change of differences(this.#entries(capture.items), source, unsaved)) {
+    for await (const change of differences(this.#entries(capture.items), source, unsaved, this.draft)) {
       tree.add({ ...change, overlap: overlapOf(change, source, rivals, authorship) });
       this.#characters.sample += JSON.stringify(change.key).length;
       if (this.#characters.sample <= SAMPLE_CHARACTERS) this.sample.push(change.key);

@@ -1,6 +1,6 @@
 import { type ChangeEntry, type Entry, isUnread, type UnreadEntry } from '../../../shared/format/record.ts';
 import type { Item, Unread } from '../../kinds/driver.ts';
-import { Source, savedItem } from './source.ts';
+import { type ChunkStore, Source, savedItem } from './source.ts';
 
 /** Whether an unread range includes this key. The key must not sort before the range. */
 export function hides(unread: UnreadEntry | undefined, key: string): boolean {
@@ -11,12 +11,13 @@ export function hides(unread: UnreadEntry | undefined, key: string): boolean {
 /**
  * Yields the items that differ between the saved entries and the present state. An unsaved entry yields no change, but
  * is passed to `unsaved` with the item now at its key. If the present state cannot be read, the change says so in place
- * of its `after`.
+ * of its `after`. `store` gets the present content of the items for which the driver wants that.
  */
 export async function* differences(
   saved: AsyncIterable<Entry>,
   source: Source,
   unsaved?: (before: UnreadEntry, now: Item | Unread | undefined) => Promise<void>,
+  store?: ChunkStore,
 ): AsyncIterable<ChangeEntry> {
   const blind: { before?: UnreadEntry; now?: UnreadEntry } = {};
   for await (const [key, before, item] of withSavedReread(pairs(saved, source.items()), source)) {
@@ -32,7 +33,9 @@ export async function* differences(
     if (before === undefined && hides(blind.now, key)) continue;
 
     const unseen: Entry | undefined = item !== null && hides(blind.now, key) ? { key, unread: 'key' } : undefined;
-    const after = item ? (await source.entry(item)).entry : unseen;
+    const saves =
+      store && before && item && !('gap' in item) && source.driver.savesAfter?.(savedItem(before), item, source.door);
+    const after = item ? (await source.entry(item, saves ? store : undefined)).entry : unseen;
     if (isUnread(after)) {
       if (before) yield { key, before, after };
     } else if (!before || !after || !source.driver.same(savedItem(before), savedItem(after))) {

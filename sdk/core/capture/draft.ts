@@ -26,6 +26,8 @@ export interface DraftOptions {
   nodes?: SegmentWriter;
   /** Copy chunks even if they are already stored: an undo may be about to find the stored copy damaged. */
   wary?: boolean;
+  /** The record does without any content for which there is no room. */
+  optional?: boolean;
 }
 
 /** The chunks of one capture, on their way into the spool. */
@@ -34,16 +36,19 @@ export class Draft implements ChunkStore {
   readonly #holdings: Holdings;
   readonly #nodes: SegmentWriter | undefined;
   readonly #room: number;
-  #checkDiskAt = CHECK_DISK_EVERY_BYTES;
+  readonly #optional: boolean;
+  #checkDiskAt: number;
   contentAdded = false;
 
   constructor(
     private readonly vault: LocalVault,
-    { spoolBytes = Number.POSITIVE_INFINITY, nodes, wary }: DraftOptions = {},
+    { spoolBytes = Number.POSITIVE_INFINITY, nodes, wary, optional = false }: DraftOptions = {},
   ) {
     const held = vault.holdings();
     this.#holdings = wary ? NOTHING : held;
     this.#nodes = nodes;
+    this.#optional = optional;
+    this.#checkDiskAt = optional ? -1 : CHECK_DISK_EVERY_BYTES;
     this.#segment = vault.spool.newSegment();
     this.#room = spoolBytes - vault.spool.size;
   }
@@ -65,14 +70,9 @@ export class Draft implements ChunkStore {
   add(hash: Hash, chunk: Uint8Array): void {
     const unasked = chunk.length < SMALL_BYTES && this.size + chunk.length < this.#room * UNASKED_SHARE;
     if (unasked ? this.#knows(hash) : this.holds([hash])) return;
-    if (this.size + chunk.length > this.#room) {
-      throw new GapError('disk-full', 'the spool is at its limit (the setting spoolMegabytes)');
-    }
-    if (this.size > this.#checkDiskAt) {
-      const { bavail, bsize } = fs.statfsSync(this.vault.spool.folder);
-      if (bavail * bsize < RESERVED_BYTES) throw new GapError('disk-full', 'the disk is nearly full');
-      this.#checkDiskAt = this.size + CHECK_DISK_EVERY_BYTES;
-    }
+    const shortage = this.#shortage(chunk.length);
+    if (shortage && this.#optional) return;
+    if (shortage) throw new GapError('disk-full', shortage);
     this.#segment.add(hash, chunk);
     this.contentAdded = true;
   }
@@ -105,6 +105,16 @@ export class Draft implements ChunkStore {
   discard(): void {
     this.#segment.discard();
     this.#nodes?.discard();
+  }
+
+  /** Why there is no room for so many more bytes, if there is none. */
+  #shortage(bytes: number): string | undefined {
+    if (this.size + bytes > this.#room) return 'the spool is at its limit (the setting spoolMegabytes)';
+    if (this.size <= this.#checkDiskAt) return undefined;
+    const { bavail, bsize } = fs.statfsSync(this.vault.spool.folder);
+    if (bavail * bsize < RESERVED_BYTES) return 'the disk is nearly full';
+    this.#checkDiskAt = this.size + CHECK_DISK_EVERY_BYTES;
+    return undefined;
   }
 
   #knows(hash: Hash): boolean {

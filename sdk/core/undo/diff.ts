@@ -26,7 +26,8 @@ export async function diffsOf(part: Part): Promise<Map<string, string>> {
       present.set(item.key, { meta: item.meta, text: spelled(part, item) ?? (await textOf(item.content)) });
   }
   const diffs = new Map<string, string>();
-  for (const { key, before } of part.changes) {
+  for (const change of part.changes) {
+    const { key, before } = change.rebased?.claim ?? change;
     const { meta, text } = present.get(key) ?? { text: '' };
     const saved = (before && spelled(part, before)) ?? (await savedText(part, before));
     const label = part.label(key);

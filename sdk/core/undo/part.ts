@@ -29,6 +29,8 @@ export interface Change extends Claim {
   unlocked?: boolean;
   /** The answer about an item that was `unsure`. */
   agreed?: boolean;
+  /** The last try at a merge with later edits, and the state that it was made for. */
+  rebased?: { found: string; claim: Claim | undefined };
 }
 
 /** A part of an undo: a step of a backup, with those of its items that the undo covers. */
@@ -37,6 +39,7 @@ export class Part {
   /** Unsaved state that has changed since a call whose end was not seen. */
   readonly losses: Loss[] = [];
   readonly namespace: string;
+  readonly opened = Date.now();
   /** Files of a snapshot that hold the state of another step, by that step's kind. */
   readonly shared = new Map<string, string>();
   #narrowed: { keys: string[]; scope: unknown } | undefined;

@@ -84,7 +84,7 @@ async function foresee(part: Part, future: Future, force: boolean, unsure: Previ
   try {
     for await (const [change, present] of part.present()) {
       const now = future.has(change.key) ? future.get(change.key) : present;
-      const judged = judgeIn(part, change, now, force);
+      const judged = await judgeIn(part, change, now, force);
       const item = describe(part, judged);
       items.push(item);
       if (judged.state !== 'ready' && judged.state !== 'unsure') continue;

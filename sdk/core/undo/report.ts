@@ -47,11 +47,13 @@ export interface UndoItem {
   /** In a preview, what undo would make of it. Afterwards, how it ended. */
   status: Judgement['state'] | Result;
   note?: string;
+  /** Only the call's part of the item is taken back, so it ends as `merged`. */
+  merges?: true;
   /** In a preview, a fingerprint of the item's present state, if that is not what the call left. */
   found?: string;
 }
 
-export type Result = 'exact' | 'recreated' | 'kept' | 'manual' | 'conflict' | 'failed' | 'lost';
+export type Result = 'exact' | 'merged' | 'recreated' | 'kept' | 'manual' | 'conflict' | 'failed' | 'lost';
 
 /** A newer call that undo did not take, although it may have changed something. */
 export interface PassedOver extends Pick<BackupSummary, 'id' | 'title'> {
@@ -87,7 +89,7 @@ export function withoutSuperseded(items: UndoItem[]): UndoItem[] {
   const stays = (item: UndoItem): boolean => {
     if (!leftKeys.has(item.key)) return true;
     const name = JSON.stringify([item.kind, item.via, item.key]);
-    if (item.status === 'ready' || item.status === 'exact') settled.add(name);
+    if ((item.status === 'ready' && !item.merges) || item.status === 'exact') settled.add(name);
     return !(isLeft(item) && settled.has(name));
   };
   return leftKeys.size === 0 ? items : items.toReversed().filter(stays).reverse();

@@ -5,6 +5,7 @@ import { messageOf } from '../../system/errors.ts';
 import { savedItem } from '../capture/source.ts';
 import { type Judgement, judge, sameEntry } from './judge.ts';
 import type { Change, Part } from './part.ts';
+import { rebased } from './rebase.ts';
 import type { Result, UndoItem } from './report.ts';
 
 export interface Consent {
@@ -19,6 +20,8 @@ export interface Consent {
 export interface Judged extends Judgement {
   change: Change;
   now: Entry | undefined;
+  /** The result has the call's change taken out, and later edits kept. */
+  merged?: boolean;
 }
 
 interface Ending {
@@ -27,11 +30,16 @@ interface Ending {
 }
 
 const EXACT: Ending = { status: 'exact' };
+const MERGED: Ending = { status: 'merged', note: undefined };
 const EXACT_WITHOUT_NOTE: Ending = { status: 'exact', note: undefined };
 
-export function judgeIn(part: Part, change: Change, now: Entry | undefined, force: boolean): Judged {
+export async function judgeIn(part: Part, change: Change, now: Entry | undefined, force: boolean): Promise<Judged> {
   const { state, to, note } = judge(part.driver, change, now, force);
-  const other = state === 'conflict' ? part.shared.get(change.key) : undefined;
+  if (state !== 'conflict') return { change, now, state, to, note };
+  const claim = await rebased(part, change, now);
+  const merged = claim && judge(part.driver, claim, now, force);
+  if (merged && merged.state !== 'conflict') return { change, now, ...merged, merged: true };
+  const other = part.shared.get(change.key);
   if (other === undefined) return { change, now, state, to, note };
   const why = `it holds later work, so only what the ${other} step saved of it is taken back`;
   return { change, now, state: 'kept', to, note: why };
@@ -44,7 +52,7 @@ export async function judgeAll(part: Part, changes: Change[], { force, previewed
     if (change.unlocked && !change.doubt && isUnread(change.after)) change.after = now;
     const asked = force || change.agreed !== undefined;
     const stale = asked && previewed && !isAsShown(part, change, now);
-    const one = judgeIn(part, change, now, force && !stale);
+    const one = await judgeIn(part, change, now, force && !stale);
     if (stale && (one.state === 'unsure' || one.state === 'conflict')) {
       Object.assign(one, { state: 'conflict', note: 'it was changed after the preview' });
     } else if (one.state === 'unsure' && change.agreed !== undefined) {
@@ -60,17 +68,27 @@ function isAsShown({ driver }: Part, { shown, after }: Change, now: Entry | unde
   return !isUnread(now) && !isUnread(then) && sameEntry(driver, now, then);
 }
 
-export function describe(part: Part, { change, now, to, state, note }: Judged): UndoItem {
+export function describe(part: Part, { change, now, to, state, note, merged }: Judged): UndoItem {
   const { key, before } = change;
   const missing = state === 'done' ? change.after === undefined || isUnread(change.after) : now === undefined;
   const action = before === undefined ? 'remove' : missing ? 'restore' : 'revert';
   // Flag changes that only a snapshot saw, since they may be a person's edits.
   const seen = part.step.precaution && !change.doubt && state === 'ready' ? 'changed during the call' : undefined;
+  const keeps = merged && state === 'ready' ? 'later edits are kept' : undefined;
   const torn = to?.torn ? 'it was being written while it was saved' : undefined;
   const script = to && state === 'ready' ? part.driver.script?.(part.capture.scope) : undefined;
   const runs = script && `if a person agrees, by running \`${script}\``;
   const [backup, kind, label] = [part.backup.id, part.step.kind, part.label(key)];
-  const item: UndoItem = { backup, kind, key, label, action, status: state, note: note ?? torn ?? runs ?? seen };
+  const item: UndoItem = {
+    backup,
+    kind,
+    key,
+    label,
+    action,
+    status: state,
+    note: note ?? torn ?? runs ?? keeps ?? seen,
+  };
+  if (merged) item.merges = true;
   if (part.step.door?.length) item.via = part.step.door.map((hop) => destinationOf(hop) ?? hop.via).join(' ');
   return item;
 }
@@ -112,7 +130,8 @@ async function withheld(part: Part, writing: Judged[], { approve }: Consent): Pr
   return new Map(writing.map(({ change }) => [change.key, { status: 'manual', note }]));
 }
 
-function untouched({ state }: Judged): Ending {
+function untouched({ state, merged }: Judged): Ending {
+  if (state === 'done' && merged) return MERGED;
   return {
     status: state === 'done' ? 'exact' : state === 'kept' ? 'kept' : state === 'unreadable' ? 'failed' : 'conflict',
   };
@@ -145,14 +164,15 @@ async function write(part: Part, writing: Judged[], { force }: Consent): Promise
 
   const endings = new Map<string, Ending>();
   for await (const [{ key }, found] of part.present(writing.map(({ change }) => change))) {
-    endings.set(key, ending(part, writing[endings.size]?.to, found, outcomes.get(key)));
+    endings.set(key, ending(part, writing[endings.size] as Judged, found, outcomes.get(key)));
   }
   return endings;
 }
 
-function ending(part: Part, to: ItemEntry | undefined, found: Entry | undefined, outcome?: Outcome): Ending {
+function ending(part: Part, { to, merged }: Judged, found: Entry | undefined, outcome?: Outcome): Ending {
   const { status = 'applied', detail, newKey, final } = outcome ?? {};
-  if (!final && !isUnread(found) && sameEntry(part.driver, found, to)) return to?.torn ? EXACT : EXACT_WITHOUT_NOTE;
+  if (!final && !isUnread(found) && sameEntry(part.driver, found, to))
+    return merged ? MERGED : to?.torn ? EXACT : EXACT_WITHOUT_NOTE;
   if (status === 'applied') return { status: 'failed', note: 'it reads back differently' };
   return { status, note: detail ?? (newKey && `it is now ${part.label(newKey)}`) };
 }

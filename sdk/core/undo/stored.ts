@@ -20,6 +20,7 @@ import { ReadAhead } from '../../vault/packs/read-ahead.ts';
 import type { Vault } from '../../vault/vault.ts';
 import { folderId } from '../capture/folder-id.ts';
 import { savedItem } from '../capture/source.ts';
+import { heldBytes } from './held.ts';
 
 /** Chunks that are fetched and decompressed while an earlier one is written. */
 const READ_AHEAD = 3;
@@ -81,7 +82,8 @@ export class StoredBackup {
 
   /** Runs `work` with read-ahead for the content of these entries, which it reads in about this order. */
   async expecting(entries: (ItemEntry | undefined)[], work: () => Promise<void>): Promise<void> {
-    const isUploaded = ({ chunks }: Extent): boolean => !chunks.every((hash) => this.vault.spool.has(hash));
+    const isUploaded = (extent: Extent): boolean =>
+      !heldBytes(extent) && !extent.chunks.every((hash) => this.vault.spool.has(hash));
     const ahead = new ReadAhead(this.packs, entries.flatMap((entry) => entry?.content ?? []).filter(isUploaded));
     this.#ahead = ahead;
     try {
@@ -153,9 +155,11 @@ export class StoredBackup {
     return { key, meta: meta as never, content: content && { ...content, open } };
   }
 
-  async *#stream({ chunks }: Extent): AsyncIterable<Uint8Array> {
+  async *#stream(extent: Extent): AsyncIterable<Uint8Array> {
+    const held = heldBytes(extent);
+    if (held) return yield held;
     const coming: Promise<Uint8Array>[] = [];
-    for (const hash of chunks) {
+    for (const hash of extent.chunks) {
       const chunk = this.read(hash);
       chunk.catch(() => {}); // Awaited in its turn, unless the reader leaves early.
       if (coming.push(chunk) > READ_AHEAD) yield await (coming.shift() as Promise<Uint8Array>);

@@ -38,7 +38,8 @@ export class Verifier {
     const isGood = async (hash: Hash): Promise<boolean> =>
       this.#good.has(record.vault + hash) || (await check(hash).catch(ignoreDamage)) !== undefined;
     for (const header of backup.after ? [backup.header, backup.after] : [backup.header]) {
-      for await (const needed of neededBy(header, check)) {
+      for await (const batch of neededBy(header, check)) {
+        const needed = batch.filter(({ optional }) => !optional);
         result.chunks += needed.length;
         for (const { hash, lost } of needed) if (lost || !(await isGood(hash))) result.damaged++;
       }

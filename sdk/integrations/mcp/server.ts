@@ -134,7 +134,7 @@ function describeChange({ backup, undone }: Change): object {
 
 function describeUndo({ backups, items, gaps, applied, ok }: UndoReport): object {
   // List problems first, so that truncation doesn't hide them.
-  const isWell = (status: string): number => Number(['exact', 'ready', 'done'].includes(status));
+  const isWell = (status: string): number => Number(['exact', 'merged', 'ready', 'done'].includes(status));
   const listed = items
     .toSorted((a, b) => isWell(a.status) - isWell(b.status))
     .map(({ label, action, status, note }) => ({ item: label, action, status, note }));

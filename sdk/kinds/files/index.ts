@@ -7,6 +7,7 @@ import { StatRecord } from './disk/stat-record.ts';
 import { withRebuildNotes } from './rebuildable/index.ts';
 import { namesPartOfRepository, withRepositories } from './repositories/read.ts';
 import { fileAuthorship } from './restore/authorship.ts';
+import { mayNeedMerging, rebaseFile } from './restore/rebase.ts';
 import { applyWithRepositories, narrowWithRepositories } from './restore/repositories.ts';
 import { applyRespelled, localSpeller } from './restore/respell.ts';
 import { type GrowingScope, grownOnDisk, grownTo, newMatches, withNewNames } from './scope/new-names.ts';
@@ -29,6 +30,8 @@ export const files: Driver<unknown, GrowingScope, FileMeta> = {
   ordered: true,
   same: sameFile,
   merge: mergeFile,
+  rebase: rebaseFile,
+  savesAfter: mayNeedMerging,
   unfinished: isUnfinished,
   authorship: fileAuthorship,
   count: countFile,

@@ -201,9 +201,9 @@ class Pass {
     let whole = true;
     for await (const needed of paced(neededBy(header, (hash) => this.#read(hash)))) {
       const locations = await this.#leases.locate(needed.map(({ hash }) => hash));
-      for (const [at, { hash, lost }] of needed.entries()) {
+      for (const [at, { hash, lost, optional }] of needed.entries()) {
         const location = lost ? undefined : locations[at];
-        whole &&= location !== undefined;
+        whole &&= location !== undefined || optional === true;
         if (location === undefined) continue;
         const use = uses.get(location.pack) ?? { bytes: 0, hashes: new Set() };
         uses.set(location.pack, use);

@@ -18,6 +18,7 @@ import { Loaded, Problem } from '../ui/loaded.tsx';
 const TONES: Record<string, Tone> = {
   ready: 'good',
   exact: 'good',
+  merged: 'good',
   recreated: 'good',
   unsure: 'warn',
   manual: 'warn',
