@@ -7,8 +7,8 @@ import type { ActiveRule } from '../protocol/planning/rule.ts';
 import type { Step } from '../protocol/planning/step.ts';
 import { Findings } from '../shell/findings.ts';
 import { Inquiry } from '../shell/inquiry.ts';
-import { analyse } from '../tools/analyse.ts';
 import { mcpFindings } from '../tools/mcp/index.ts';
+import { SHELL } from '../tools/rulebook.ts';
 import { closedDoor } from './doors.ts';
 import { editFindings } from './edits.ts';
 import { applyRules } from './organisation-rules/apply.ts';
@@ -74,7 +74,7 @@ function besideUnknownCode(step: Step): Step {
 
 function examine(call: ToolCall, inquiry: Inquiry): Findings {
   const { tool, input, cwd } = call;
-  if (tool === 'shell') return analyse(ShellInput.parse(input).command, cwd, inquiry);
+  if (tool === 'shell') return SHELL.analyse(ShellInput.parse(input).command, cwd, inquiry);
   if (tool === 'edit') return editFindings(EditInput.parse(input).paths, cwd, inquiry);
   if (tool === 'mcp') return mcpFindings(call, inquiry);
   const findings = new Findings();

@@ -114,7 +114,7 @@ export function join(...args: readonly Arg[]): Arg {
 /** The last name in a path. It never has a slash, however little is known of the path. */
 export function baseName(arg: Arg): Arg {
   const last = (path: string): string => path.split('/').findLast((name) => name !== '') ?? '';
-  if (typeof arg === 'string') return last(arg);
+  if (typeof arg === 'string') return arg.includes('/') ? last(arg) : arg;
   return unknown(show(arg), { single: true, pattern: arg.pattern === undefined ? '*' : last(arg.pattern) });
 }
 

@@ -12,16 +12,17 @@ import type { State } from './state.ts';
 
 /** The top of the interpreter. A shell's grammar is recursive, so the parts below call back into it through these. */
 export interface Interpreter {
+  readonly rulebook: Rulebook;
   runList(list: { readonly commands: readonly Statement[] }, from: readonly State[], context: Context): Outcome;
   runNode(node: CommandNode, from: readonly State[], context: Context): Outcome;
   expand(atom: ExpansionAtom, state: State, context: Context): Piece[];
-  canProduce(rulebook: Rulebook, command: string): boolean;
+  /** Whether a command may be run in bash before a call to get its output: it is read-only, local, and terminates. */
+  canProduce(command: string): boolean;
 }
 
 /** What surrounds a command, and is the same on every way to it. */
 export interface Context {
   readonly interpreter: Interpreter;
-  readonly rulebook: Rulebook;
   readonly inquiry: Inquiry;
   readonly disk: Disk;
   readonly findings: Findings;
@@ -44,7 +45,7 @@ export interface Context {
   /** Whether the command's output goes to a pipe, a substitution or a file. */
   readonly captured: boolean;
   /** The stage of a zsh pipeline, by its redirections, which add to the pipes before and after it. */
-  readonly stage?: { redirects: unknown; fed: boolean; feeds: boolean };
+  readonly stage: { redirects: unknown; fed: boolean; feeds: boolean } | undefined;
   /** Whether the command's exit status is tested, so that `set -e` does not apply. */
   readonly tested: boolean;
 }
@@ -69,15 +70,14 @@ export class Budget {
   }
 }
 
-export function newContext(interpreter: Interpreter, rulebook: Rulebook, inquiry: Inquiry, size: number): Context {
+export function newContext(interpreter: Interpreter, inquiry: Inquiry, size: number, reading = new Reading()): Context {
   return {
     interpreter,
-    rulebook,
     inquiry,
     disk: new Disk(inquiry),
     findings: new Findings(),
     budget: new Budget(size),
-    reading: new Reading(),
+    reading,
     dialect: 'bash',
     door: [],
     calls: 0,
@@ -86,6 +86,7 @@ export function newContext(interpreter: Interpreter, rulebook: Rulebook, inquiry
     branch: { left: false },
     origin: 'call',
     captured: false,
+    stage: undefined,
     tested: false,
   };
 }

@@ -1,5 +1,6 @@
 import { forEachChild, type ParsedScript, parse, type SyntaxNode, type Word } from 'unbash';
 import { LIMITS } from './limits.ts';
+import { cacheRecent } from './recent.ts';
 
 /** The nodes that count as one level of nesting each. */
 const LEVELS = new Set<SyntaxNode['type']>([
@@ -20,7 +21,10 @@ export interface Parsed {
   problem?: string;
 }
 
-export function parseScript(text: string): Parsed {
+/** Every dialect, and every round of questions, reads the one tree. */
+export const parseScript = cacheRecent(parseChecked);
+
+function parseChecked(text: string): Parsed {
   if (text.length > LIMITS.text) return { problem: 'the command is over 1 MiB' };
   const tooDeep = { problem: `the command is nested over ${LIMITS.nesting} deep` };
   if (isPlainlyTooDeep(text)) return tooDeep;

@@ -1,5 +1,5 @@
 import { parseScript } from '../shell/syntax.ts';
-import { isProducer } from './analyse.ts';
+import { SHELL } from './rulebook.ts';
 
 /**
  * For a line that is only one plain `rm`: a read-only command that prints its arguments as the shell will expand them,
@@ -12,5 +12,5 @@ export function argumentsOfLoneRemoval(command: string): string | undefined {
   const { name, prefix, redirects, end } = statement.command;
   if (name?.text !== 'rm' || prefix.length > 0 || redirects.length > 0) return undefined;
   const printer = String.raw`printf '%s\0'${command.slice(name.end, end)}`;
-  return isProducer(printer) ? printer : undefined;
+  return SHELL.canProduce(printer) ? printer : undefined;
 }

@@ -1,6 +1,7 @@
 import { KINDS } from '../kinds/registry.ts';
 import type { Arg } from '../shell/arg.ts';
-import type { Rule, Rulebook } from '../shell/rules/rule.ts';
+import { Shell } from '../shell/interpret.ts';
+import type { Rule } from '../shell/rules/rule.ts';
 import { cloudRules } from './clouds/index.ts';
 import { isLocalProducer, isReadOnly } from './read-only/index.ts';
 import { scriptRules } from './scripts/index.ts';
@@ -31,7 +32,8 @@ function rulesFor(program: string, args: readonly Arg[]): readonly Rule[] {
   return rules.filter((rule) => rule.claims?.(args) ?? true);
 }
 
-export const RULEBOOK: Rulebook = {
+/** The shell's interpreter, with the built-in rules. */
+export const SHELL = new Shell({
   rulesFor,
   isReadOnly,
   isLocalProducer,
@@ -39,4 +41,4 @@ export const RULEBOOK: Rulebook = {
   beforeUnknownProgram(run) {
     for (const kind of KINDS) kind.beforeUnknownProgram?.(run);
   },
-};
+});

@@ -6,7 +6,7 @@ import type { Fact } from '../../../shared/protocol/planning/fact.ts';
 import { isLiteral } from '../../../shared/shell/arg.ts';
 import type { Findings, Suspect } from '../../../shared/shell/findings.ts';
 import { Inquiry } from '../../../shared/shell/inquiry.ts';
-import { analyse } from '../../../shared/tools/analyse.ts';
+import { SHELL } from '../../../shared/tools/rulebook.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { answer } from '../facts/facts.ts';
 import { LOGINS } from './logins.ts';
@@ -70,7 +70,7 @@ async function findingsOf(command: string, cwd: string, env: Env, kinds: readonl
   const facts: Fact[] = [];
   for (let round = 1; ; round++) {
     const inquiry = new Inquiry(facts);
-    const findings = analyse(command, cwd, inquiry);
+    const findings = SHELL.analyse(command, cwd, inquiry);
     if (!inquiry.waiting || round > MOST_ROUNDS) return findings;
     for (const question of inquiry.questions)
       facts.push(kinds.includes(question.kind) ? await answer(question, context) : question);

@@ -4,7 +4,7 @@ import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
 import type { AgentShell, Fact } from '../../../shared/protocol/planning/fact.ts';
 import { dialectOf } from '../../../shared/shell/dialect.ts';
 import { ancestorsOf, collapse } from '../../../shared/shell/paths.ts';
-import { analyseAlone } from '../../../shared/tools/analyse.ts';
+import { SHELL } from '../../../shared/tools/rulebook.ts';
 import { readableText } from '../../system/disk/text-files.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { isDiskFull } from '../../system/errors.ts';
@@ -91,7 +91,7 @@ export function namesChangingCommand(call: ToolCall, env: Env): boolean {
     const code = commands.get(word) ?? bodies?.get(word);
     if (!code) return false;
     // An unknown program in place of a reader, such as `eza` for `ls`, is taken to be a reader too.
-    const { files, steps, gaps } = analyseAlone(commands.get(word) ? `${code} "$@"` : code);
+    const { files, steps, gaps } = SHELL.analyseAlone(commands.get(word) ? `${code} "$@"` : code);
     return files.size + steps.size + gaps.size > 0;
   });
 }

@@ -7,7 +7,7 @@ import type { Answer, Fact, Question } from '../../../shared/protocol/planning/f
 import type { ReadyPlan } from '../../../shared/protocol/planning/plan.ts';
 import type { ActiveRule } from '../../../shared/protocol/planning/rule.ts';
 import { LIMITS } from '../../../shared/shell/limits.ts';
-import { isProducer } from '../../../shared/tools/analyse.ts';
+import { SHELL } from '../../../shared/tools/rulebook.ts';
 import { expandGlob } from '../../system/disk/glob.ts';
 import { native, physical } from '../../system/disk/paths.ts';
 import { readableText, textIn } from '../../system/disk/text-files.ts';
@@ -120,7 +120,7 @@ async function lookUp(question: Question, context: FactContext): Promise<Answer<
     case 'file':
       return unlessMissing(() => textIn(question.path));
     case 'output':
-      return isProducer(question.command) ? outputOf(question.command, question.cwd, context) : undefined;
+      return SHELL.canProduce(question.command) ? outputOf(question.command, question.cwd, context) : undefined;
   }
 }
 

@@ -5,9 +5,8 @@ import { DEFAULT_POLICY } from '../../../shared/protocol/backups/policy.ts';
 import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
 import type { Fact } from '../../../shared/protocol/planning/fact.ts';
 import { Inquiry } from '../../../shared/shell/inquiry.ts';
-import { endFolders } from '../../../shared/shell/interpret.ts';
 import { quote } from '../../../shared/shell/quote.ts';
-import { RULEBOOK } from '../../../shared/tools/rulebook.ts';
+import { SHELL } from '../../../shared/tools/rulebook.ts';
 import { rememberDefinitions } from '../../core/facts/agent-shell.ts';
 import { answer } from '../../core/facts/facts.ts';
 import type { Env } from '../../system/doors/door.ts';
@@ -66,7 +65,7 @@ async function foldersAfter(command: string, folder: Folder, env: Env): Promise<
   const facts: Fact[] = [];
   for (let round = 1; ; round++) {
     const inquiry = new Inquiry(facts);
-    const folders = endFolders(RULEBOOK, command, cwd, inquiry);
+    const folders = SHELL.endFolders(command, cwd, inquiry);
     // Don't run commands just to follow a `cd`.
     const questions = inquiry.questions.filter(({ kind }) => ['env', 'path', 'file'].includes(kind));
     if (questions.length === 0 || round === MOST_ROUNDS)

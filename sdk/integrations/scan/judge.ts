@@ -5,7 +5,7 @@ import type { Fact, Question } from '../../../shared/protocol/planning/fact.ts';
 import type { ReadyPlan } from '../../../shared/protocol/planning/plan.ts';
 import type { Step } from '../../../shared/protocol/planning/step.ts';
 import { Inquiry } from '../../../shared/shell/inquiry.ts';
-import { analyse } from '../../../shared/tools/analyse.ts';
+import { SHELL } from '../../../shared/tools/rulebook.ts';
 import { isWithin } from '../../system/disk/paths.ts';
 import { type Copies, MAY_COPY } from './copies.ts';
 import type { PastCall } from './transcript.ts';
@@ -35,7 +35,7 @@ export function judge(past: PastCall, home: string, copies: Copies): Judgement |
   const { made, facts } = planInHindsight(past, home);
   const named = made.steps.filter((step) => !step.precaution);
   const command = call.tool === 'shell' ? String(call.input.command) : '';
-  const runs = MAY_COPY.test(command) ? analyse(command, call.cwd, new Inquiry(facts)).runs : [];
+  const runs = MAY_COPY.test(command) ? SHELL.analyse(command, call.cwd, new Inquiry(facts)).runs : [];
   for (const run of runs.slice(0, -1)) copies.note(run);
   const backedUp = named.some((step) => copies.touches(step));
   for (const run of runs.slice(-1)) copies.note(run);

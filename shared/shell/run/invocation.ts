@@ -167,7 +167,7 @@ export class Run implements Invocation {
     if (this.#mentioned) return;
     this.#mentioned = true;
     mentionAll(this.args, this.state, this.context);
-    this.context.rulebook.beforeUnknownProgram(this);
+    this.context.interpreter.rulebook.beforeUnknownProgram(this);
   }
 
   reachesOut(): void {

@@ -23,7 +23,7 @@ export class Outcome {
   }
 
   add(exit: Exit, states: readonly State[]): this {
-    if (states.length > 0) this.#states.set(exit, distinct([...(this.#states.get(exit) ?? []), ...states]));
+    if (states.length > 0) this.#states.set(exit, distinct(this.#states.get(exit)?.concat(states) ?? states));
     return this;
   }
 
@@ -34,8 +34,11 @@ export class Outcome {
 
   /** Removes and returns the states that end in these ways. */
   take(...exits: readonly Exit[]): readonly State[] {
-    const states = exits.flatMap((exit) => this.#states.get(exit) ?? []);
-    for (const exit of exits) this.#states.delete(exit);
+    const states: State[] = [];
+    for (const exit of exits) {
+      states.push(...(this.#states.get(exit) ?? []));
+      this.#states.delete(exit);
+    }
     return distinct(states);
   }
 

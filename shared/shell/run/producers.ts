@@ -41,13 +41,11 @@ export function outputBefore(argv: readonly Arg[], state: State, context: Contex
   return ask(() => standalone(argv, state, context), context);
 }
 
-function ask(producer: () => Producer, { interpreter, rulebook, inquiry, budget }: Context): string | undefined {
+function ask(producer: () => Producer, { interpreter, inquiry, budget }: Context): string | undefined {
   const { command, cwd } = (!inquiry.mute && producer()) || {};
   if (command === undefined || cwd === undefined) return undefined;
   budget.spend(command.length / 8);
-  return interpreter.canProduce(rulebook, command)
-    ? (inquiry.ask({ kind: 'output', command, cwd }) ?? undefined)
-    : undefined;
+  return interpreter.canProduce(command) ? (inquiry.ask({ kind: 'output', command, cwd }) ?? undefined) : undefined;
 }
 
 /** The command with its exported variables, such that it means the same outside the call. */

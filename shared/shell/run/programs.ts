@@ -17,7 +17,7 @@ const INSTALLED_PROGRAM = /(?:^|\/)\.?bin\/[^/]+$/;
 
 /** Follows a program that is no part of the shell, and returns what it prints. */
 export function runProgram(argv: readonly Arg[], state: State, context: Context): Stream {
-  const { rulesFor, runExecutable, isReadOnly, isLocalProducer } = context.rulebook;
+  const { rulesFor, runExecutable, isReadOnly, isLocalProducer } = context.interpreter.rulebook;
   const [spelled = '', ...given] = argv;
   const args = withDashedNames(given, state, context);
   context.budget.spend(1 + args.length / 8);
@@ -99,7 +99,7 @@ function standIn(arg: Arg): string | undefined {
 
 /** `sort *.txt` only reads, unless a file is called `-o.txt`. */
 function clearsOnceListed(program: string, args: readonly Arg[], state: State, context: Context): boolean {
-  const { isReadOnly } = context.rulebook;
+  const { isReadOnly } = context.interpreter.rulebook;
   const hopeful = args.map((arg) => (!isLiteral(arg) && arg.kind === 'glob' ? arg.pattern : arg));
   if (hopeful.every((arg, at) => arg === args[at]) || !clears(isReadOnly, program, hopeful)) return false;
   return clears(

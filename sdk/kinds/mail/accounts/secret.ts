@@ -1,4 +1,4 @@
-import { isProducer } from '../../../../shared/tools/analyse.ts';
+import { SHELL } from '../../../../shared/tools/rulebook.ts';
 import type { Door } from '../../../system/doors/door.ts';
 import { GapError } from '../../../system/gap-error.ts';
 
@@ -7,7 +7,7 @@ import { GapError } from '../../../system/gap-error.ts';
  * the call chose, unlike the user's `own`, may not run an arbitrary command.
  */
 export async function printedSecret(script: string, door: Door, own: boolean): Promise<string> {
-  if (!own && !isProducer(script)) {
+  if (!own && !SHELL.canProduce(script)) {
     throw new GapError(
       'refused',
       'the password command of a file that the call chose is run only if it just reads, on this machine',

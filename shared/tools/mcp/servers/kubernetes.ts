@@ -1,5 +1,5 @@
 import { commandLine, quote } from '../../../shell/quote.ts';
-import { analyse } from '../../analyse.ts';
+import { SHELL } from '../../rulebook.ts';
 import { type ServerRule, startsElsewhere, type ToolRule, type ToolUse } from '../rule.ts';
 
 type Input = ToolUse['input'];
@@ -128,7 +128,7 @@ function runs(wordsOf: (input: Input) => Words): ToolRule {
     );
     const command = commandLine(['env', ...settings, ...wordsOf(input).filter(Boolean).map(String)]);
     const script = typeof input.manifest === 'string' ? `printf %s ${quote(input.manifest)} | ${command}` : command;
-    const found = analyse(script, launch?.cwd ?? cwd, inquiry);
+    const found = SHELL.analyse(script, launch?.cwd ?? cwd, inquiry);
     if (found.verdict === 'read-only') return;
 
     const own = OWN_CONFIG.find((name) => env[name]);

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { classify } from '../../../../shared/planner/classify.ts';
 import { plan } from '../../../../shared/planner/plan.ts';
 import { DEFAULT_POLICY } from '../../../../shared/protocol/backups/policy.ts';
-import { isProducer } from '../../../../shared/tools/analyse.ts';
+import { SHELL } from '../../../../shared/tools/rulebook.ts';
 import { CWD, HOME, type Machine, planOn } from '../../../support/planner.ts';
 
 const stepsOf = (planned) => planned.steps.filter(({ kind }) => kind === 'kubernetes');
@@ -125,7 +125,7 @@ describe('kubectl', () => {
     'kubectl set image --local -f a b=c',
     'helm upgrade a repo/b --dry-run',
   ])('%s changes nothing, but is never run ahead of a call', (command) =>
-    expect([classify(command), isProducer(command)]).toEqual(['read-only', false]),
+    expect([classify(command), SHELL.canProduce(command)]).toEqual(['read-only', false]),
   );
 });
 
