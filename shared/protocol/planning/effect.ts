@@ -89,6 +89,36 @@ export const ImapEffect = z.object({
 });
 export type ImapEffect = z.infer<typeof ImapEffect>;
 
+/**
+ * Sends an HTTP request, which may be one to S3 or DynamoDB. A probe holds every request but a read. A read is a GET, a
+ * HEAD or an OPTIONS with neither `_method` in its query nor an `x-http-method…` or `x-method…` header, or a request
+ * whose `x-amz-target` is `DynamoDB_20120810.` and then `Get…`, `BatchGet…`, `TransactGet…`, `Query`, `Scan`, `Describe…`
+ * or `List…`. Reads are reported once for each origin, as a GET of it with no headers, and not held.
+ */
+export const RequestEffect = z.object({
+  does: z.literal('request'),
+  method: z.string(),
+  /** With its query, and the host as the `Host` header has it. */
+  url: z.string().regex(/^https?:\/\//),
+  /** As they are sent, credentials too, by names in lower case. */
+  headers: z.record(z.string(), z.string()),
+  /** As text, and empty if there is none. Absent if it is not at hand, or is over 16 MiB. A PUT to S3 needs none. */
+  body: z.string().optional(),
+  /** Where the connection leads, if the probe knows. For a Unix socket this is needed. */
+  address: SocketAddress.optional(),
+  /** The proxy's URL, with its login. */
+  proxy: z.string().optional(),
+  /** The program does not check the server's certificate. */
+  insecure: z.boolean().optional(),
+  /** Absolute paths: the authorities that the program trusts, and its own certificate and key. */
+  cacert: z.string().optional(),
+  cert: z.string().optional(),
+  key: z.string().optional(),
+  /** The secret access key that signed the request. Its id and the session token are in the request itself. */
+  awsSecret: z.string().optional(),
+});
+export type RequestEffect = z.infer<typeof RequestEffect>;
+
 /** Something that a watched program is about to do. It is held until the state at stake has been saved. */
 export const Effect = z.union([
   FileEffect,
@@ -98,5 +128,6 @@ export const Effect = z.union([
   ClientEffect,
   DatabaseEffect,
   ImapEffect,
+  RequestEffect,
 ]);
 export type Effect = z.infer<typeof Effect>;
