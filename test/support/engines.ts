@@ -8,8 +8,6 @@ import { Scratch } from './scratch.ts';
 
 const HOW = 'npm run test:services -- containers';
 export const podman = needs('podman', HOW);
-export const dockerd = needs('dockerd', HOW);
-const compose = needs('docker-compose', HOW);
 
 /** BusyBox alone, since no registry is asked for anything. */
 export const IMAGE = 'localhost/box';
@@ -29,19 +27,12 @@ export async function startEngine(kind: 'docker' | 'podman' | 'podman-service'):
   const own = new Scratch();
   const { root } = own;
   const client = kind === 'podman' ? 'podman' : 'docker';
-  const bin = path.dirname(fs.realpathSync(compose as string));
-  const env = {
-    ...podmanSettings(root),
-    DOCKER_HOST: `unix://${root}/socket`,
-    DOCKER_CONFIG: `${root}/client`,
-    PATH: `${bin}:${bin}/../engine/usr/bin:${own.env.PATH}`,
-  };
+  const socket = `unix://${root}/socket`;
+  const env = { ...podmanSettings(root), ...(client === 'docker' && dockerSettings(own, socket)) };
   Object.assign(own.env, env);
-  own.sh(`mkdir -p ${root}/client/cli-plugins; ln -s ${bin}/docker-compose ${root}/client/cli-plugins/
-    echo {} > ${root}/client/config.json`);
 
   const [program, ...args] =
-    kind === 'docker' ? dockerCommand(root) : ['podman', 'system', 'service', '--time=0', env.DOCKER_HOST];
+    kind === 'docker' ? dockerCommand(root) : ['podman', 'system', 'service', '--time=0', socket];
   const server = kind === 'podman' ? undefined : spawn(program, args, { cwd: root, env: own.env, stdio: 'ignore' });
   const closed = server && once(server, 'close');
   while (own.try(`${client} version`).status !== 0) {
@@ -68,6 +59,14 @@ export async function startEngine(kind: 'docker' | 'podman' | 'podman-service'):
       own.remove();
     },
   };
+}
+
+function dockerSettings(own: Scratch, socket: string) {
+  const bin = path.dirname(fs.realpathSync(needs('docker-compose', HOW) as string));
+  const folder = `${own.root}/client`;
+  own.sh(`mkdir -p ${folder}/cli-plugins; ln -s ${bin}/docker-compose ${folder}/cli-plugins/
+    echo {} > ${folder}/config.json`);
+  return { DOCKER_HOST: socket, DOCKER_CONFIG: folder, PATH: `${bin}:${bin}/../engine/usr/bin:${own.env.PATH}` };
 }
 
 function podmanSettings(root: string) {
@@ -98,7 +97,7 @@ tmp_dir = "${root}/tmp"
 /** With no network, and with its own /run and /opt, where it would otherwise leave files or find another containerd. */
 function dockerCommand(root: string): string[] {
   fs.writeFileSync(`${root}/daemon.json`, JSON.stringify({ 'deprecated-key-path': `${root}/key.json` }));
-  const script = `mount -t tmpfs none /run && mount -t tmpfs none /opt && exec ${dockerd} --config-file daemon.json \
+  const script = `mount -t tmpfs none /run && mount -t tmpfs none /opt && exec ${needs('dockerd', HOW)} --config-file daemon.json \
     --data-root ${root}/data --exec-root ${root}/exec --pidfile ${root}/pid --host "$DOCKER_HOST" \
     --iptables=false --ip-forward=false --bridge=none --storage-driver vfs`;
   return ['unshare', '--net', '--mount', 'sh', '-c', script];

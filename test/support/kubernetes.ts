@@ -9,10 +9,10 @@ import { Scratch } from './scratch.ts';
 import { freePort } from './server-program.ts';
 
 const HOW = 'bash scripts/services/kubernetes.sh';
-const [etcd, apiServer, controllers, kubectl, helm] = 'etcd kube-apiserver kube-controller-manager kubectl helm'
+const [etcd, apiServer, controllers, kubectl] = 'etcd kube-apiserver kube-controller-manager kubectl'
   .split(' ')
   .map((name) => needs(name, HOW));
-export const hasKubernetes = Boolean(etcd && apiServer && controllers && kubectl && helm);
+export const hasKubernetes = Boolean(etcd && apiServer && controllers && kubectl);
 
 /** A real control plane on loopback. It has no node, so its pods stay pending until `addNode` is called. */
 export async function startCluster() {

@@ -7,9 +7,7 @@ import { needs } from './programs.ts';
 import { Scratch } from './scratch.ts';
 import { freePort } from './server-program.ts';
 
-const HOW = 'bash scripts/services/mongodb.sh';
-export const mongod = needs('mongod', HOW);
-export const mongosh = needs('mongosh', HOW);
+export const mongod = needs('mongod', 'bash scripts/services/mongodb.sh');
 
 /** MongoDB on a free port of loopback. It asks for no login, and checks one that is given. */
 export async function startMongo() {
@@ -42,7 +40,7 @@ export async function startMongo() {
 
 /** Puts MongoDB's programs on a scratch machine's PATH, with the shell's telemetry and update check off. */
 export function withMongoTools(here: Scratch): void {
-  here.env.PATH = `${path.dirname(mongosh as string)}:${here.env.PATH}`;
+  here.env.PATH = `${path.dirname(mongod as string)}:${here.env.PATH}`;
   here.env.MONGOSH_FORCE_DISABLE_TELEMETRY_FOR_TESTING = '1';
   fs.mkdirSync(`${here.home}/.mongodb/mongosh`, { recursive: true });
   const settings = { enableTelemetry: false, updateURL: '', snippetAutoload: false, snippetIndexSourceURLs: '' };

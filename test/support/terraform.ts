@@ -15,5 +15,6 @@ export function deploy(place: Scratch, program: string, providers: string[], tex
   fs.mkdirSync(whole, { recursive: true });
   fs.writeFileSync(`${whole}/providers.tf`, `terraform {\nrequired_providers {\n${sources.join('\n')}\n}\n}\n`);
   fs.writeFileSync(`${whole}/main.tf`, text);
-  place.sh(`cd ${whole}; ${program} init -plugin-dir=${prefix}/plugins; ${program} apply -auto-approve`);
+  const plugins = providers.length > 0 ? `${prefix}/plugins` : whole;
+  place.sh(`cd ${whole}; ${program} init -plugin-dir=${plugins}; ${program} apply -auto-approve`);
 }

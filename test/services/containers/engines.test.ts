@@ -1,8 +1,10 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { driverSuite } from '../../support/driver-suite.ts';
-import { dockerd, IMAGE, podman, startEngine, type TestEngine } from '../../support/engines.ts';
+import { IMAGE, podman, startEngine, type TestEngine } from '../../support/engines.ts';
+import { needs } from '../../support/programs.ts';
 import { type World, world } from '../../support/world.ts';
 
+const dockerd = needs('dockerd', 'npm run test:services -- containers');
 const FILL = `mkdir /data/d; echo one > /data/d/f; ln /data/d/f /data/hard; ln -s d /data/link; echo x > "/data/a b"
   chown -R 70:71 /data; chmod 700 /data; chmod 600 /data/d/f`;
 const LIST = 'find . | sort | while read -r p; do stat -c "%n %F %a %u:%g %h" "$p"; done; cat d/f';
@@ -48,15 +50,18 @@ describe.skipIf(!podman || !dockerd).each(['podman', 'docker'] as const)('%s', (
       ? `cd "$(podman volume inspect --format '{{.Mountpoint}}' pgdata || echo /nowhere)" && { ${LIST}; }`
       : inVolume('pgdata', SHOW);
 
-  driverSuite({
-    kind: 'containers',
-    given: (here) => start(here).sh(fill('pgdata', '--label team=a,b')),
-    call: `${client} volume rm pgdata`,
-    state: `${client} volume inspect --format '{{.Labels}}' pgdata && ${contents}`,
-    traces: `${client} ps -aq; ${client} images -aq; ${client} volume ls -q; ${contents}`,
-    later: { work: fill('other'), stays: inVolume('other', 'cat /data/d/f') },
-    cutOff: (here) => here.install({ [client]: 'sleep 30' }),
-  });
+  // common.test.ts has the suite for Podman.
+  if (kind === 'docker') {
+    driverSuite({
+      kind: 'containers',
+      given: (here) => start(here).sh(fill('pgdata', '--label team=a,b')),
+      call: `${client} volume rm pgdata`,
+      state: `${client} volume inspect --format '{{.Labels}}' pgdata && ${contents}`,
+      traces: `${client} ps -aq; ${client} images -aq; ${client} volume ls -q; ${contents}`,
+      later: { work: fill('other'), stays: inVolume('other', 'cat /data/d/f') },
+      cutOff: (here) => here.install({ [client]: 'sleep 30' }),
+    });
+  }
 
   it('brings a volume back from the hook', () => {
     const here = start();

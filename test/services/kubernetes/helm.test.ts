@@ -1,9 +1,12 @@
 import { describe, expect, test } from 'vitest';
 import { hasKubernetes } from '../../support/kubernetes.ts';
+import { needs } from '../../support/programs.ts';
 import { inNamespace, protectedCall, showing, undo, undoExactly, useCluster } from './cluster.ts';
 import { CHART } from './manifests.ts';
 
-describe.skipIf(!hasKubernetes)('helm', () => {
+const helm = needs('helm', 'bash scripts/services/kubernetes.sh');
+
+describe.skipIf(!hasKubernetes || !helm)('helm', () => {
   useCluster();
 
   const colour = 'kubectl get configmap settings -o jsonpath={.data.colour}';

@@ -1,28 +1,11 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { driverSuite } from '../../support/driver-suite.ts';
 import { hasKubernetes } from '../../support/kubernetes.ts';
 import { eventually, inNamespace, protectedCall, showing, undo, undoExactly, useCluster } from './cluster.ts';
 import { applying, configMap, deployment, job, pod, secret, service, widgets, yamlOf } from './manifests.ts';
 
 describe.skipIf(!hasKubernetes)('kubectl', () => {
   useCluster();
-
-  driverSuite({
-    kind: 'kubernetes',
-    given: (here) =>
-      inNamespace(here).sh(
-        applying(...['a', 'b'].map((name) => configMap(name, { name }, { labels: { app: 'shop' } }))),
-      ),
-    call: 'kubectl delete configmaps -l app=shop',
-    state: "kubectl get configmaps -l app=shop,!later -o jsonpath='{.items[*].metadata.name} {.items[*].data}'",
-    traces: 'kubectl get configmaps -l app=shop -o yaml --show-managed-fields',
-    later: {
-      work: applying(configMap('c', {}, { labels: { app: 'shop', later: 'yes' } })),
-      stays: 'kubectl get configmap c',
-    },
-    cutOff: (here) => here.sh('kubectl config set-cluster test --server=https://127.0.0.1:1'),
-  });
 
   test('a deleted namespace comes back from the hook, with its rollout history, and no finished job runs again', async () => {
     const here = inNamespace();

@@ -1,8 +1,11 @@
 import { spawn } from 'node:child_process';
 import { expect, onTestFinished, test } from 'vitest';
-import { mongod, mongosh, withMongoTools } from '../../support/mongodb.ts';
+import { mongod, withMongoTools } from '../../support/mongodb.ts';
+import { needs } from '../../support/programs.ts';
 import { installStandIns } from '../../support/stand-in-engine.ts';
 import { world } from '../../support/world.ts';
+
+const mongosh = needs('mongosh', 'bash scripts/services/mongodb.sh');
 
 test.skipIf(!mongod || !mongosh)('a server in a network of its own is reached as the call reaches it', async () => {
   const here = world({ local: true, deadlineSeconds: 120 });

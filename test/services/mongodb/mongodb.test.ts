@@ -1,77 +1,16 @@
 import fs from 'node:fs';
-import { BSON } from 'mongodb';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { mongodb } from '../../../sdk/kinds/mongodb/index.ts';
 import { rebuild } from '../../../sdk/kinds/mongodb/rebuild.ts';
 import { openDoor } from '../../../sdk/system/doors/open.ts';
 import { collected } from '../../../shared/lists.ts';
-import { driverSuite } from '../../support/driver-suite.ts';
-import { mongod, mongosh, startMongo, withMongoTools } from '../../support/mongodb.ts';
-import { freePort } from '../../support/server-program.ts';
-import { type World, world } from '../../support/world.ts';
+import { mongod, startMongo } from '../../support/mongodb.ts';
+import { needs } from '../../support/programs.ts';
+import { world } from '../../support/world.ts';
+import { EVERY_TYPE, server, shop, useServer } from './shop.ts';
 
-let server: Awaited<ReturnType<typeof startMongo>>;
-let made = 0;
-
-const EVERY_TYPE = new Map<string, unknown>([
-  ['_id', new BSON.ObjectId('65f000000000000000000001')],
-  [
-    'b',
-    new Map<string, unknown>([
-      ['z', 1],
-      ['2', 'second'],
-      ['1', [new BSON.Double(1), null, {}]],
-    ]),
-  ],
-  ['10', BSON.Long.fromString('9007199254740993')],
-  ['decimal', BSON.Decimal128.fromString('1.10')],
-  ['binary', new BSON.Binary(Buffer.from([0, 255]), 128)],
-  ['uuid', new BSON.UUID('00000000-0000-4000-8000-000000000001')],
-  ['when', new Date(-1)],
-  ['stamp', new BSON.Timestamp({ t: 1, i: 2 })],
-  ['pattern', new BSON.BSONRegExp("a/'\\d", 'sx')],
-  ['edges', [new BSON.MinKey(), new BSON.MaxKey(), new BSON.Double(-0), Number.NaN, new BSON.Code('1'), '', 'é\0\n']],
-]);
-
-async function shop(here: World) {
-  withMongoTools(here);
-  const db = server.client.db(`shop${++made}`);
-  here.env.SHOP = `${server.url}/${db.databaseName}`;
-  here.configure({ deadlineSeconds: 120 });
-  await db.createCollection('users', { collation: { locale: 'en', strength: 2 } });
-  const users = db.collection('users');
-  await users.insertMany(Array.from({ length: 30 }, (_, n) => ({ _id: n, name: `user ${n}`, age: 20 + n })));
-  await db.command({ insert: 'users', documents: [EVERY_TYPE, { _id: { a: 1 }, large: 'x'.repeat(300_000) }] });
-  await users.createIndex({ name: 1 }, { unique: true, partialFilterExpression: { age: { $gt: 0 } } });
-  await users.createIndex({ age: -1, name: 1 }, { collation: { locale: 'simple' } });
-  await db.createCollection('log', { capped: true, size: 4096, max: 3 });
-  await db.collection('log').insertMany([{ _id: 'c' }, { _id: 'a' }, { _id: 'b' }]);
-  await db.collection('old/notes').insertOne({ _id: 1, text: 'older than the validator' });
-  await db.collection('old/notes').createIndex({ text: 'text' });
-  await db.command({ collMod: 'old/notes', validator: { title: { $exists: true } }, validationAction: 'error' });
-  await db.createCollection('adults', { viewOn: 'users', pipeline: [{ $match: { age: { $gte: 30 } } }] });
-
-  /** Every document's bytes, and every definition. Only a capped collection promises an order. */
-  async function state() {
-    const lines: string[] = [];
-    for (const { name, type, options } of await db.listCollections().toArray()) {
-      if (name === 'system.views') continue;
-      const { validationLevel = 'strict', validationAction = 'error', ...rest } = options;
-      lines.push(JSON.stringify([name, validationLevel, validationAction, rest]));
-      if (type === 'view') continue;
-      for (const index of await db.collection(name).indexes())
-        lines.push(JSON.stringify([name, Object.entries(index).sort()]));
-      const documents = await db.collection(name).find({}, { raw: true }).toArray();
-      lines.push(
-        ...documents.map(
-          (raw, at) => `${name} ${options.capped ? at : ''} ${Buffer.from(raw).toString('base64').slice(0, 2000)}`,
-        ),
-      );
-    }
-    return lines.sort();
-  }
-  return { db, users, state, before: await state() };
-}
+const mongosh = needs('mongosh', 'bash scripts/services/mongodb.sh');
+let databases = 0;
 
 async function start() {
   const here = world();
@@ -87,24 +26,7 @@ async function start() {
 }
 
 describe.skipIf(!mongod || !mongosh)('MongoDB', () => {
-  beforeAll(async () => {
-    server = await startMongo();
-  });
-  afterAll(() => server.stop());
-
-  driverSuite({
-    kind: 'mongodb',
-    given: shop,
-    call: `echo '{"_id": 1}' | mongoimport --quiet "$SHOP" -c users --drop`,
-    state: `mongoexport --quiet $SHOP -c users --jsonFormat canonical -q '{"_id": {"$ne": "later"}}' | sort | cut -c-2000`,
-    later: {
-      work: `echo '{"_id": "later"}' | mongoimport --quiet $SHOP -c users`,
-      stays: 'mongoexport --quiet $SHOP -c users | grep -q later',
-    },
-    async cutOff(here) {
-      here.env.SHOP = `mongodb://127.0.0.1:${await freePort()}/shop`;
-    },
-  });
+  useServer();
 
   test('a dropped database comes back byte for byte, and so does its export', async () => {
     const { here, db, state, before, call, inexact } = await start();
@@ -170,7 +92,7 @@ describe.skipIf(!mongod || !mongosh)('MongoDB', () => {
     ['while it is copied', 'command', 'written'],
     ['as its copy takes its place', 'renameCollection', 'refused'],
   ])('a write to a collection %s is refused or kept, never lost', async (_, method, fate) => {
-    const db = server.client.db(`rebuilt${++made}`);
+    const db = server.client.db(`rebuilt${++databases}`);
     const users = db.collection('users');
     await users.insertOne({ _id: 1, state: 'old' });
     let outcome: string | undefined;

@@ -5,7 +5,7 @@ import type { World } from '../../support/world.ts';
 
 /** Puts the real clients on a world's PATH, with the variables that lead them to a server. */
 export function withClients(here: World, env: Record<string, string>): World {
-  const folder = path.dirname(needs('rclone', 'npm run test:services -- stores') as string);
+  const folder = path.dirname(needs('vault', 'npm run test:services -- stores') as string);
   Object.assign(here.env, env, { PATH: `${folder}:${here.env.PATH}` });
   return here;
 }

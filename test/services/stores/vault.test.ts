@@ -1,44 +1,11 @@
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { driverSuite } from '../../support/driver-suite.ts';
-import { startVault, uniqueName } from '../../support/stores.ts';
-import { type World, world } from '../../support/world.ts';
-import { lossAndUndo, withClients } from './clients.ts';
+import { expect, it } from 'vitest';
+import { world } from '../../support/world.ts';
+import { lossAndUndo } from './clients.ts';
+import { API, server, shown, useVault, withSecret } from './vault.ts';
 
-let server: Awaited<ReturnType<typeof startVault>>;
-beforeAll(async () => {
-  server = await startVault();
-});
-afterAll(() => server.stop());
+useVault();
 
-const API = 'curl -sS -H "x-vault-token: $VAULT_TOKEN" "$VAULT_ADDR"/v1';
-const DATA = '{"big":12345678901234567890,"data":{"é":["a\\n"]},"url":"postgres://db"}';
-
-/** An engine of its own at `$M`, with the secret `app`. */
-function withSecret(here: World, version = 2): World {
-  const put = version === 2 ? `data/app -d '{"data":${DATA}}'` : `app -d '${DATA}'`;
-  withClients(here, { ...server.env, M: `team/${uniqueName()}` }).sh(`
-    ${API}/sys/mounts/$M -d '{"type":"kv","options":{"version":"${version}"}}'
-    until ${API}/$M/${put} -f; do sleep 0.1; done`);
-  return here;
-}
-
-const shown = (path: string) => `${API}/$M/${path} | sed -E 's/.*"lease_duration":[0-9]+//; s/,"metadata":.*//'`;
 const endings = ({ items }) => items.map(({ key, status }) => `${key.replace(/^.*t-\w{8}\//, '')} ${status}`);
-
-describe.each([
-  [1, ''],
-  [2, 'data/'],
-])('version %i', (version, api) => {
-  driverSuite({
-    kind: 'vault-kv',
-    given: (here) => withSecret(here, version),
-    call: 'vault kv put -mount="$M" app NEW_KEY=value',
-    state: shown(`${api}app`),
-    traces: shown(version === 2 ? 'metadata/app' : 'app'),
-    later: { work: `${API}/$M/${api}later -f -d '{"data":{"a":1}}'`, stays: `${API}/$M/${api}later -f` },
-    cutOff: (here) => Object.assign(here.env, { VAULT_ADDR: 'http://127.0.0.1:1' }),
-  });
-});
 
 it('undoes a put over a whole secret, from the hook, where writes must name a version', () => {
   const here = withSecret(world());

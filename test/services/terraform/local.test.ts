@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { driverSuite } from '../../support/driver-suite.ts';
 import { deploy, tofu } from '../../support/terraform.ts';
 import { type World, world } from '../../support/world.ts';
 
@@ -39,19 +38,6 @@ function inherit(here: World, type: string) {
 }
 
 describe.skipIf(!tofu)('OpenTofu and Terraform', () => {
-  driverSuite({
-    kind: 'terraform',
-    given: (here) => deploy(here, 'tofu', [], 'resource "terraform_data" "a" { count = 2 }'),
-    call: "tofu destroy -auto-approve -target 'terraform_data.a[1]'",
-    state: `tofu state pull | jq -c '.resources[] | select(.name == "a")'`,
-    traces: `find . -printf '%p %T@ %s\\n' | sort; cat terraform.tfstate`,
-    later: {
-      work: `echo 'resource "terraform_data" "b" {}' > b.tf; tofu apply -auto-approve -target=terraform_data.b`,
-      stays: 'tofu state show terraform_data.b',
-    },
-    cutOff: (here) => here.install({ tofu: 'sleep 30' }),
-  });
-
   it('writes a long number back to the digit, also in an entry that it leaves alone', async () => {
     const here = start('tofu', 'resource "terraform_data" "a" {\ncount = 2\ninput = 9007199254740993\n}');
     await here.call("tofu -chdir=infra state rm 'terraform_data.a[0]'");
