@@ -91,7 +91,11 @@ class Consultation {
       return await (conversation ? this.#resume(conversation) : this.#begin());
     } catch (error) {
       if (!(error instanceof ModelFault)) throw error;
-      const gap = { code: 'model-failed' as const, message: `Tier 4 saved nothing: ${error.message}`, blocking: false };
+      const gap = {
+        code: 'model-failed' as const,
+        message: `the model added nothing to this backup: ${error.message}`,
+        blocking: false,
+      };
       return { ...this.#ready('failed'), gaps: [...this.here.base.gaps, gap] };
     }
   }

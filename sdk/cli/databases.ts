@@ -20,7 +20,7 @@ export function noteDatabases(context: Context): Promise<DatabaseNote[]> {
     const { connection, variable, standing } = database;
     const place = placeOf(connection);
     if (!standing) {
-      const detail = `${place} is on another machine, so only calls that name it save it. To save it before every opaque call, add "databases": ["${variable}"] to .unregret.json`;
+      const detail = `${place} is on another machine, so only calls that name it save it. To save it before every call that is not fully understood, add "databases": ["${variable}"] to .unregret.json`;
       return { place, standing, leftOut: [], detail };
     }
     const survey = await withDeadline(Date.now() + settings.snapshot.seconds * 1000, (signal) =>
@@ -33,7 +33,7 @@ export function noteDatabases(context: Context): Promise<DatabaseNote[]> {
 
 function verdictOf({ failure, leftOut }: DatabaseSurvey): string {
   if (failure) return `cannot be saved now: ${failure}`;
-  if (leftOut.length === 0) return 'is in the standing set';
+  if (leftOut.length === 0) return 'is saved before every call that is not fully understood';
   const tables = leftOut.map(({ table, code }) => `${table} (${code})`).join(', ');
-  return `is saved only in part before an opaque call. Not saved: ${tables}`;
+  return `is saved only in part before a call that is not fully understood. Not saved: ${tables}`;
 }

@@ -1,6 +1,6 @@
 import { destinationOf } from '../../shared/doors/hops.ts';
 import { FilesTarget } from '../../shared/kinds/files/target.ts';
-import type { Gap } from '../../shared/protocol/planning/gap.ts';
+import { type Gap, gapName } from '../../shared/protocol/planning/gap.ts';
 import { type ModelUse, type Spend, TIER_4 } from '../../shared/protocol/planning/model.ts';
 import type { Step } from '../../shared/protocol/planning/step.ts';
 import { type BackupSummary, passedOverLines, type UndoItem, type UndoReport } from '../core/undo/report.ts';
@@ -37,9 +37,9 @@ function targetLines({ kind, target, door = [] }: Step): string[] {
   return [...doors, ...rows];
 }
 
-export function gapLines(gaps: Gap[]): string[] {
+export function gapLines(gaps: Gap[], nameOf = gapName): string[] {
   if (gaps.length === 0) return [];
-  return ['Not in the backup:', ...capped(gaps, ({ code, message }) => [code, message])];
+  return ['Not in the backup:', ...capped(gaps, ({ code, message }) => [nameOf(code), message])];
 }
 
 export function previewLines({ backups, items, gaps, passedOver }: UndoReport): string[] {

@@ -47,12 +47,12 @@ sub ask_resident {
   return ($1, substr($4, 0, $2), substr($4, $2));
 }
 
-# A wrong guess at the folder is harmless: a resident process answers only for its own.
+# A wrong guess at unregret's folder is harmless: a resident process refuses hooks of any other folder.
 sub socket_path {
   my $state = $ENV{XDG_STATE_HOME} =~ m{\A/} ? $ENV{XDG_STATE_HOME} : "$ENV{HOME}/.local/state";
   my $view = join '-', (map { readlink("/proc/self/ns/$_") =~ /(\d+)/ } qw(mnt net)), $>;
   my $path = readlink(($ENV{UNREGRET_HOME} || "$state/unregret") . "/resident-$view.link") or return;
-  # The link may have outlasted a folder in /tmp, which anyone can then make.
+  # Check the owner: the link may point to a removed folder in /tmp, which anyone could have made again.
   return lstat($path =~ s{/[^/]*\z}{}r) && -d _ && -o _ && lstat $path && -o _ && $path;
 }
 

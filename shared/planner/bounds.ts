@@ -80,7 +80,7 @@ export class Bounds {
 
   /** For a step that a model or a rule wrote. */
   refuseStep({ kind, target, door = [] }: Step): string | undefined {
-    if (door.length > 0) return 'it goes through a door';
+    if (door.length > 0) return 'it goes through sudo, ssh or a container';
     if (kind === 'command') return this.#refuseCommand(CommandTarget.safeParse(target).data);
     const paths = kind === 'files' ? FilesTarget.safeParse(target).data?.paths : undefined;
     if (!paths || paths.some(({ path, glob }) => glob || !path.startsWith('/'))) return 'it is no plain list of paths';

@@ -34,7 +34,7 @@ export function standingSteps(findings: Findings, inquiry: Inquiry): Step[] {
     kind: 'files',
     target: { paths: [...paths.values()] },
     tier: 3,
-    reason: `the call is not fully understood, so ${door.length > 0 ? '' : 'the standing set and '}the paths that it mentions are saved`,
+    reason: `the call is not fully understood, so ${door.length > 0 ? '' : 'the workspace, protected paths and '}the paths that it mentions are saved`,
     precaution: true,
     ...(door.length > 0 && { door: [...door] }),
   }));

@@ -93,7 +93,7 @@ test('the command lists, shows, verifies and exports it, and undo says what to d
   const world = newWorld(null);
   const run = (...args) => runHere(world, args, { env: { UNREGRET_URL: url, UNREGRET_TOKEN: token } });
 
-  expect((await run('show', id)).stdout).toContain('output, tier 2: rm may change these paths. 1 item, 10 B.');
+  expect((await run('show', id)).stdout).toContain('output: rm may change these paths. 1 item, 10 B.');
   expect(await run('verify')).toMatchObject({ status: 0 });
   const undone = await run('undo', id, '--yes');
   expect(undone).toMatchObject({ status: 3, stdout: expect.stringContaining('give it DIR/output-0/0.bin as input') });

@@ -23,7 +23,13 @@ export async function surveyStandingSet(context: Context): Promise<Survey> {
   const target = {
     paths: roots.map((path, at) => ({ path, recursive: true, standing: at === 0 ? 'workspace' : 'protected' })),
   };
-  const step = { kind: 'files', target, tier: 3, reason: 'the standing set', precaution: true } as const;
+  const step = {
+    kind: 'files',
+    target,
+    tier: 3,
+    reason: 'the workspace and the protected paths',
+    precaution: true,
+  } as const;
   const door = doorFor(context, step);
   const source = new Source(
     files,

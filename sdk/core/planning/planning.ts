@@ -160,7 +160,7 @@ function clientsOwnPlan(context: Context, plan: ReadyPlan, consulted = false, wi
   const { planning, model } = policyOf(context).privacy;
   const on = consulted || (context.account.guidance.current?.model && model.calls && planning !== 'local' && !withheld);
   const tier4: ModelUse['tier4'] = plan.explained ? 'not-needed' : on ? 'failed' : 'off';
-  const message = 'Tier 4 saved nothing: the service gave no plan in time that could be used';
+  const message = 'the model added nothing to this backup: the service gave no plan in time that could be used';
   const gaps =
     tier4 === 'failed' ? [...plan.gaps, { code: 'model-failed' as const, message, blocking: false }] : plan.gaps;
   return { ...plan, gaps, model: { tier4, ...NO_SPEND } };

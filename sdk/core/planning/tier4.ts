@@ -40,7 +40,7 @@ export async function secondTry(
 
 const NOTHING_THERE: Gap = {
   code: 'model-failed',
-  message: "Tier 4 saved nothing: the subagent's steps found no content",
+  message: 'the model added nothing to this backup: its steps found no content',
   blocking: false,
 };
 
@@ -50,7 +50,7 @@ const NOTHING_THERE: Gap = {
  */
 function shortfalls(backup: Capturing, plan: ReadyPlan): string[] {
   const refusals = plan.gaps.filter(
-    ({ code, message }) => code === 'refused' && message.startsWith('a step of tier 4'),
+    ({ code, message }) => code === 'refused' && message.startsWith('a step of the model'),
   );
   const empty = plan.steps
     .filter(({ tier }) => tier === 4)

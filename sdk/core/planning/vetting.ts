@@ -34,7 +34,7 @@ export class Vetting {
     const refusals: Gap[] = [];
     const steps = plan.steps.filter((step) => {
       const refusal = isWritten(step) ? this.#bounds.refuseStep(step) : undefined;
-      const message = `a step of ${step.rule ? `rule ${step.rule}` : `tier ${step.tier}`} was not run: ${refusal}`;
+      const message = `a step of ${step.rule ? `rule ${step.rule}` : 'the model'} was not run: ${refusal}`;
       if (refusal) refusals.push({ code: 'refused', message, blocking: !step.precaution });
       return !refusal;
     });

@@ -1,11 +1,11 @@
 const MOST_CHARACTERS = 16 << 20;
 
 /**
- * Runs in every frame, ahead of the page's own scripts. It defines `name()`, which gives the page and its fields, and
- * hands the same to the binding `nameLeaving` when a form is about to be sent.
+ * A script for every frame, to run ahead of the page's own. It defines `name()`, which returns the page and its
+ * fields, and passes the same to the binding `nameLeaving` when a form is about to be sent.
  *
- * A field's original value is the one that it had when it first got the focus, for scripts fill in many forms. If it
- * never did, it is the one in the markup.
+ * A field's original value is its value when it first got the focus, since scripts fill in many forms. For a field
+ * that was never focused, the markup's value is used.
  */
 export function pageScript(name: string): string {
   return `(() => {
@@ -34,7 +34,7 @@ export function pageScript(name: string): string {
 
   function snapshot() {
     const isSecret = (field) => secret.has(field) || field.matches(SECRETS);
-    // In a document with no window, a copy loads nothing and runs nothing.
+    // Copy the page into a document with no window, so that the copy loads no images and runs no scripts.
     const copy = document.implementation.createHTMLDocument().importNode(document.documentElement, true);
     const [fields, copies] = [document, copy].map((root) => [...root.querySelectorAll(FIELDS)]);
     fields.forEach((field, at) => isSecret(field) && copies[at]?.removeAttribute('value'));
@@ -47,7 +47,7 @@ export function pageScript(name: string): string {
   function remember({ target }) {
     if (!target.matches?.(FIELDS) || first.has(target)) return;
     first.set(target, valueOf(target, false));
-    // A button may show a password later, by changing its field's type.
+    // Mark the field as secret now, since a "show password" button may change its type later.
     if (target.matches(SECRETS)) secret.add(target);
   }
 

@@ -22,7 +22,7 @@ export function sortOut(stakes: readonly Stake[], program: string, setting: Sett
     const handing = attempt(stake, setting);
     const lost = stake.lost.filter((name) => typeof handing === 'string' || handing.leavesOut?.test(name));
     if (lost.length > 0) {
-      const why = typeof handing === 'string' ? handing : 'no driver saves that';
+      const why = typeof handing === 'string' ? handing : 'unregret cannot save that';
       const message = `${program} removes or overwrites ${some(lost)} of ${stake.address}, which undo cannot put back: ${why}`;
       gaps.push({ code: 'unsupported', message, blocking: true });
     }
@@ -60,7 +60,7 @@ export function sortOut(stakes: readonly Stake[], program: string, setting: Sett
 /** The target for the driver that can save a resource, or why there is none. */
 function attempt(stake: Stake, setting: Setting): Handing | string {
   try {
-    return handingOf(stake, new Provider(stake.provider, setting), setting.folder) ?? 'no driver can read it';
+    return handingOf(stake, new Provider(stake.provider, setting), setting.folder) ?? 'unregret cannot read it';
   } catch (error) {
     if (error instanceof Unreachable) return error.message;
     throw error;

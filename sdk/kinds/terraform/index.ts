@@ -56,7 +56,7 @@ export const terraform: Driver<unknown, TerraformScope, Meta> = {
         yield {
           key,
           status: 'manual',
-          detail: `no driver puts the resource back. \`${scope.target.program} plan\` shows what it needs`,
+          detail: `unregret cannot put the resource back. \`${scope.target.program} plan\` shows what it needs`,
         };
         continue;
       }

@@ -94,7 +94,7 @@ async function screenAll(vault: LocalVault, packs: PackReader): Promise<{ cleare
 
 async function readChunk(vault: LocalVault, packs: PackReader | undefined, hash: Hash): Promise<Uint8Array> {
   const chunk = vault.spool.read(hash) ?? (vault.writeOnly ? undefined : await packs?.read(hash));
-  if (chunk === undefined) throw new Damaged('a chunk is in neither the spool nor a pack');
+  if (chunk === undefined) throw new Damaged('some of its content is neither on this machine nor on the service');
   return chunk;
 }
 

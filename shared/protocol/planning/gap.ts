@@ -4,7 +4,7 @@ import * as z from 'zod';
 export const GAP_CODES = {
   opaque: 'The rules do not understand all that the call does.',
   unresolved: 'The call destroys something whose name is known only when it runs.',
-  unsupported: 'No driver can save this kind of state.',
+  unsupported: 'unregret cannot save this kind of state.',
   unreachable: 'The state could not be reached.',
   unreadable: 'A part of the state could not be read.',
   unstable: 'The state changed while it was being read.',
@@ -15,7 +15,7 @@ export const GAP_CODES = {
   excluded: 'Policy forbids capturing this state.',
   'store-at-risk': 'The call would destroy the only copy of the backup.',
   'not-uploaded': 'The backup had to reach the service before the call, and did not.',
-  'model-failed': 'The model gave no plan that could be used, so Tier 4 saved nothing.',
+  'model-failed': 'The model gave no plan that could be used, so nothing more was saved.',
   refused: 'A step that a model or a rule wrote reaches further than the call, and was not run.',
   unapproved: 'Saving it would send a credential to a new host, or run a program, before the call is approved.',
   skipped: 'The backup mode does not ask for a backup of this call.',
@@ -23,6 +23,9 @@ export const GAP_CODES = {
   irreversible: 'The call does something that no backup can take back, such as sending mail.',
 } as const;
 export type GapCode = keyof typeof GAP_CODES;
+
+/** A code as a person reads it. `plan` and `--json` give the code itself. */
+export const gapName = (code: string): string => (code === 'opaque' ? 'not understood' : code);
 
 /** Accepts unknown codes, so that an older reader still opens what a newer writer stored. */
 export const GapCode = z.string().regex(/^[a-z][a-z-]{0,31}$/) as z.ZodType<GapCode>;

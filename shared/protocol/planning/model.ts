@@ -103,8 +103,8 @@ export type DailySpend = z.infer<typeof DailySpend>;
 export const TIER_4 = {
   off: 'off: no model is set, or policy keeps calls from it',
   'not-needed': 'not needed: rules cover the call',
-  'read-only': 'the checker took the rest of the call to be read-only',
-  planned: 'the subagent planned what to save',
+  'read-only': 'the model took the rest of the call to be read-only',
+  planned: 'the model planned what to save',
   failed: 'failed',
 } as const;
 

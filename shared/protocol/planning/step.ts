@@ -23,6 +23,9 @@ export const Kind = z.string().regex(/^[a-z][a-z0-9-]{0,31}$/);
 /** 1 rewrite, 2 pair, 3 snapshot, 4 subagent. */
 const TIERS = [1, 2, 3, 4] as const;
 /** Of a literal with several values, the OpenAPI generator would list only the first. */
+/** How each tier saves state, as a person reads it. */
+export const TIER_NAMES: Record<string, string> = { 1: 'Moved aside', 2: 'By rule', 3: 'Snapshot', 4: 'By model' };
+
 export const Tier = z.literal(TIERS).meta({ enum: [...TIERS] });
 export type Tier = z.infer<typeof Tier>;
 

@@ -58,7 +58,7 @@ test('rules reach a client that keeps its calls to itself', async () => {
 
 test('an admin sets the model and its playbooks, and sees what it cost', async () => {
   const { run, write, model } = await asAdmin();
-  expect((await run('model', 'unset')).stdout).toContain('Tier 4 is off');
+  expect((await run('model', 'unset')).stdout).toContain('No model is set');
   write('key', '\ufeffanother-key\r\n');
   write('jot.md', 'Notebooks are in ~/.jot.\r\n');
   expect((await run('model', 'set', 'm', '--url', model.url, '--prices', '3')).status).toBe(2);

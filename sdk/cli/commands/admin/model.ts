@@ -9,7 +9,7 @@ const TEXT = { type: 'string' } as const;
 
 export default command({
   usage: `model show | set NAME --url URL | unset | add-playbook NAME FILE --tool TOOL | remove-playbook NAME
-    The organisation's model for Tier 4, and its advice to the subagent. It needs an admin's token.
+    The model that plans for calls that no rule knows, and your advice to it. It needs an admin's token.
     --url URL                the base of the API, such as https://api.anthropic.com/v1
     --api openai|anthropic   its wire format; openai by default
     --key-file FILE          holds the API key; - for standard input
@@ -57,10 +57,11 @@ export default command({
 });
 
 function describe({ source, endpoint, playbooks }: ModelSettings): string[] {
-  const unset = source === 'operator' ? "Tier 4 uses the operator's model." : 'No model is set, so Tier 4 is off.';
+  const unset =
+    source === 'operator' ? "The operator's model is used." : 'No model is set, so only rules decide what is saved.';
   const rows = playbooks.map(({ name, tools, text }) => [name, tools.join(' '), text]);
   return [
-    endpoint ? `Tier 4 uses ${endpoint.name} at ${endpoint.url} (${endpoint.api}).` : unset,
+    endpoint ? `The model is ${endpoint.name} at ${endpoint.url} (${endpoint.api}).` : unset,
     ...(rows.length > 0 ? ['', ...table([['PLAYBOOK', 'TOOLS', 'TEXT'], ...rows])] : []),
   ];
 }

@@ -19,7 +19,7 @@ import { verbOf } from '../../verbs.ts';
 
 export default command({
   usage: `rules list | show ID | approve ID | reject ID | remove ID | add FILE | test (ID | FILE) -- COMMAND…
-    The organisation's own rules: those that an admin adds, and those learned from Tier 4. It needs an admin's token.
+    The organisation's own rules: those that an admin adds, and those learned from a model. It needs an admin's token.
     approve  puts a rule in force for every member
     reject   takes it out of force, and keeps it from being learned again; remove forgets it
     add      takes a JSON file, or - for standard input
@@ -93,7 +93,7 @@ async function tryOut({ cwd, output }: Run, context: Context, rule: ActiveRule, 
   const verdict =
     own.steps.length === 0
       ? `The rule does not match${plan.verdict === 'opaque' ? '' : ': the built-in rules know this command'}.`
-      : `The rule matches, and ${explained ? 'no model would be asked' : 'leaves a part of the call to Tier 4'}.`;
+      : `The rule matches, and ${explained ? 'no model would be asked' : 'leaves a part of the call to the model'}.`;
   output.result({ matches: own.steps.length > 0, explained, steps, gaps }, [
     verdict,
     ...steps.flatMap(stepLines),

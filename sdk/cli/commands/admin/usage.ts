@@ -1,17 +1,17 @@
 import { GIGABYTE } from '../../../../shared/protocol/backups/policy.ts';
 import { addTally, emptyTally, type Tally } from '../../../../shared/protocol/backups/usage.ts';
 import type { DailySpend } from '../../../../shared/protocol/planning/model.ts';
+import { TIER_NAMES } from '../../../../shared/protocol/planning/step.ts';
 import { command } from '../../command.ts';
 import { size, table } from '../../output.ts';
 import { describeSpend } from '../../report.ts';
 
-const TIERS = ['1', '2', '3', '4'];
 const COVERAGES = ['full', 'partial', 'none'];
-const HEADING = ['BACKUPS', 'SAVED', ...TIERS.map((tier) => `TIER ${tier}`), 'FULL', 'PARTIAL', 'NONE'];
+const HEADING = ['backups', 'saved', ...Object.values(TIER_NAMES), ...COVERAGES].map((name) => name.toUpperCase());
 
 export default command({
   usage: `usage [--member NAME]
-    The organisation's live backups by member and by day (UTC), with their tiers and coverage, and what the model cost.
+    The organisation's live backups by member and by day (UTC), how they were saved, and what the model cost.
     SAVED is the size of the state in them. STORED is what it takes in the bucket, which is what a quota limits.
     --member NAME  only this member's`,
   options: { member: { type: 'string' } },
@@ -65,6 +65,6 @@ function tallyOf(tallies: Map<string, Tally>, name: string): Tally {
 }
 
 function cells({ backups, bytes, tiers, coverage }: Tally): string[] {
-  const counts = [...TIERS.map((tier) => tiers[tier]), ...COVERAGES.map((name) => coverage[name])];
+  const counts = [...Object.keys(TIER_NAMES).map((tier) => tiers[tier]), ...COVERAGES.map((name) => coverage[name])];
   return [String(backups), size(bytes), ...counts.map((number = 0) => String(number))];
 }

@@ -60,6 +60,6 @@ function describe({ verdict, steps, gaps: all, model }: ReadyPlan): string[] {
     ...(model ? [`Tier 4: ${describeUse(model)}.`] : []),
     ...steps.flatMap(stepLines),
     ...(gaps.length < all.length ? ['', LOOKS_FURTHER] : []),
-    ...(gaps.length > 0 ? ['', ...gapLines(gaps)] : []),
+    ...(gaps.length > 0 ? ['', ...gapLines(gaps, (code) => code)] : []),
   ];
 }

@@ -33,14 +33,14 @@ export default command({
       When: when(summary.capturedAt),
       Folder: manifest.call.cwd,
       Session: summary.session && [summary.session, summary.harness && `(${summary.harness})`].join(' '),
-      'Tier 4': summary.model && describeUse(summary.model),
+      Model: summary.model && summary.model.tier4 !== 'off' && describeUse(summary.model),
       Coverage: `${summary.coverage}${summary.stopped ? '; the call was stopped or asked about' : ''}`,
     };
     output.result({ ...summary, cwd: manifest.call.cwd, steps, gaps }, [
       ...table(Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : []))),
       ...steps.flatMap((step) => [
         '',
-        `${step.kind}, tier ${step.tier}: ${step.reason}. ${count(step.count, 'item')}, ${size(step.bytes)}.`,
+        `${step.kind}: ${step.reason}. ${count(step.count, 'item')}, ${size(step.bytes)}.`,
         ...capped(step.items, ({ event, key }) => [event, key]),
       ]),
       ...(summary.losses ? ['', 'Lost, because it was not saved:', ...capped(summary.losses, (loss) => [loss])] : []),

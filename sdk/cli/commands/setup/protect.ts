@@ -6,7 +6,7 @@ import { command } from '../../command.ts';
 
 export default command({
   usage: `protect [--remove] [PATH…]
-    Adds paths to the standing set, which is saved before every call that the rules do not fully understand.
+    Adds paths to be saved, with the workspace, before every call that the rules do not fully understand.
     Without a path, lists those that were added.
     --remove  take them out again`,
   options: { remove: { type: 'boolean' } },
@@ -22,7 +22,7 @@ export default command({
     const protect = [...current.filter((entry) => !paths.includes(full(entry))), ...(flags.remove ? [] : paths)];
     if (paths.length > 0) changeSettings(env, { protect });
     output.result({ protect }, [
-      protect.length > 0 ? 'The standing set is the workspace, and:' : 'The standing set is the workspace alone.',
+      `Saved before any call that is not fully understood: the workspace${protect.length > 0 ? ', and' : ' alone.'}`,
       ...protect.map((entry) => `  ${entry}`),
     ]);
   },

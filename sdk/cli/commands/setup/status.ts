@@ -13,7 +13,7 @@ import { capped } from '../../report.ts';
 
 export default command({
   usage: `status
-    Where backups go, what waits to be uploaded, and what the standing set covers and leaves out.`,
+    Where backups go, what waits to be uploaded, and what is saved and left out before a call.`,
   async run({ env, output, context }) {
     const here = await context();
     const { account, workspace } = here;
@@ -66,12 +66,15 @@ export default command({
           ['Uploads', backups > 0 ? waiting : 'none waiting'],
           ...(strays ? [['', strays]] : []),
           ['Hooks', fired.join('; ') || 'none has fired yet'],
-          ['Resident', resident ? `process ${resident.pid}` : 'not running; the next hook starts it'],
-          ['Policy', `kept for ${count(retention.days, 'day')}; planning is ${privacy.planning}; on a gap, ${onGap}`],
+          ['Process', resident ? `${resident.pid}, in the background` : 'not running; the next hook starts it'],
+          [
+            'Policy',
+            `kept for ${count(retention.days, 'day')}; planning is ${privacy.planning}; when a call would destroy what cannot be saved, ${onGap}`,
+          ],
         ]),
         '',
         ...(mode === 'full' ? [] : [`The mode ${mode} skips some calls altogether. This holds for the others.`]),
-        'Whatever a call is known to change is saved. Before any other call, so is the standing set:',
+        'Whatever a call is known to change is saved. Before any other call, so are these:',
         ...table(
           covered.map((root) => [root.path, count(root.items, 'item'), size(root.bytes)]),
           '  ',

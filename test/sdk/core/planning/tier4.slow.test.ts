@@ -204,7 +204,8 @@ test('with no model, a plan is one request and the record says that Tier 4 was o
       .filter((line) => /^(plans|rules|model)/.test(line)),
   ).toEqual(['plans.create 200']);
   await machine.guard.flush();
-  expect((await runHere(machine, ['show', id])).stdout).toMatch(/Tier 4 +off/);
+  expect((await runHere(machine, ['show', id])).stdout).not.toMatch(/Tier|tier|Model|opaque|standing set/);
+  expect(JSON.parse((await runHere(machine, ['show', id, '--json'])).stdout).model.tier4).toBe('off');
 });
 
 test('the agent is told of the marker once a session, and only if there is a model', async () => {
