@@ -78,7 +78,9 @@ export async function commitPlain(service: Service, caller: Caller, sent: NewPla
     if (parts.length === 0) gaps.push({ code: 'unreadable', message, blocking: !step.precaution });
   }
 
-  const manifest = encodeDocument({ call, steps, gaps } satisfies Manifest);
+  const text = maskedText(call);
+  const title = text.replace(/\s+/g, ' ').slice(0, TITLE_CHARACTERS);
+  const manifest = encodeDocument({ call, text: text === title ? undefined : text, steps, gaps } satisfies Manifest);
   const extent = { size: manifest.length, chunks: [keep(manifest)] };
   const packs = new PackWriter(service, caller, opened);
   for (const document of documents) await packs.add(document);
@@ -86,7 +88,7 @@ export async function commitPlain(service: Service, caller: Caller, sent: NewPla
 
   const now = service.now();
   const id = backupId(now);
-  const header: Header = { title: titleOf(call), workspace: call.cwd, manifest: extent, plain: packs.runs[0]?.pack };
+  const header: Header = { title, workspace: call.cwd, manifest: extent, plain: packs.runs[0]?.pack };
   const captures = steps.flatMap(({ capture }) => capture ?? []);
   const { data, error } = NewBackup.safeParse({
     version: FORMAT_VERSION,
@@ -136,7 +138,7 @@ function savedStep(
   return { step, capture: { scope: null, items: tree.finish(), count: 1, bytes: size } };
 }
 
-function titleOf({ tool, input }: ToolCall): string {
+function maskedText({ tool, input }: ToolCall): string {
   const text = tool === 'shell' ? String(input.command) : `${tool} ${JSON.stringify(input)}`;
-  return new Redactor().mask(text).replace(/\s+/g, ' ').trim().slice(0, TITLE_CHARACTERS);
+  return new Redactor().mask(text).trim();
 }

@@ -4,7 +4,7 @@ import {
   AuditEvent,
   type AuditQuery,
 } from '../../shared/protocol/access/audit.ts';
-import { randomId } from '../../shared/protocol/ids.ts';
+import { isShortFor, randomId } from '../../shared/protocol/ids.ts';
 import type { Page } from '../../shared/protocol/paging.ts';
 import { isoTime, type Service } from '../service.ts';
 import { readPage } from '../storage/page.ts';
@@ -59,7 +59,7 @@ function matches(event: AuditEvent, { action, member, about }: AuditQuery): bool
   return (
     (!action || `${event.action}.`.startsWith(`${action}.`)) &&
     (!member || member === event.by || member === event.details.member) &&
-    (!about || [event.token, token, backup, vault, pack, hold, rule, key].includes(about))
+    (!about || [event.token, token, backup, vault, pack, hold, rule, key].some((id) => id && isShortFor(about, id)))
   );
 }
 

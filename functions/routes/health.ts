@@ -10,6 +10,10 @@ export const health: Route[] = [
     path: '/v1/health',
     access: 'anyone',
     reply: Health,
-    handle: ({ service }) => ({ status: 'ok' as const, time: isoTime(service.now()) }),
+    handle: ({ service }) => ({
+      status: 'ok' as const,
+      time: isoTime(service.now()),
+      machine: service.machine && (true as const),
+    }),
   }),
 ];

@@ -1,5 +1,4 @@
-import { OpenedBackup, TimelineEntry, TimelineQuery } from '../../shared/protocol/backups/timeline.ts';
-import { pageOf } from '../../shared/protocol/paging.ts';
+import { OpenedBackup, TimelinePage, TimelineQuery } from '../../shared/protocol/backups/timeline.ts';
 import { type Route, route } from '../http/route.ts';
 import { browse } from '../timeline/browse.ts';
 import { openBackup } from '../timeline/contents.ts';
@@ -13,7 +12,7 @@ export const timeline: Route[] = [
     path: '/v1/timeline',
     access: 'agent',
     body: TimelineQuery,
-    reply: pageOf(TimelineEntry),
+    reply: TimelinePage,
     handle: ({ service, caller, body }) => browse(service, caller, body),
   }),
   route({

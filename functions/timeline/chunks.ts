@@ -1,6 +1,8 @@
 import type { Hash, VaultCipher } from '../../shared/format/cipher.ts';
+import { decodeDocument } from '../../shared/format/json.ts';
 import { type PackedChunk, readPackIndex } from '../../shared/format/pack.ts';
-import { Damaged } from '../../shared/format/primitives.ts';
+import { concat, Damaged } from '../../shared/format/primitives.ts';
+import type { Header, Manifest } from '../../shared/format/record.ts';
 import type { BackupWithPacks } from '../../shared/protocol/backups/backup.ts';
 import { hashOf } from '../plain/cipher.ts';
 import { blobKeys, partitions } from '../records/keys.ts';
@@ -9,7 +11,11 @@ import type { Service } from '../service.ts';
 import { MAX_ROWS_A_READ } from '../storage/table.ts';
 
 /** Limits on a request's cost, however large the backup is. */
-const MOST = { packs: 2000, reads: 80, bytes: 12 << 20 };
+export interface ReadLimits {
+  packs: number;
+  reads: number;
+  bytes: number;
+}
 
 /** The remaining reads exceed the limits of one request. */
 export class OutOfReach extends Error {
@@ -18,8 +24,9 @@ export class OutOfReach extends Error {
 
 /** Reads a few chunks of a backup by ranges. It tries the newest packs first, where a backup's structure mostly is. */
 export class ChunkFinder {
+  reads = 0;
   readonly #places = new Map<string, PackedChunk & { pack: string }>();
-  readonly #left = { ...MOST };
+  #bytes = 0;
   #unread: PackRecord[] | undefined;
 
   constructor(
@@ -27,6 +34,7 @@ export class ChunkFinder {
     private readonly org: string,
     private readonly backup: BackupWithPacks,
     private readonly cipher: VaultCipher,
+    private readonly most: ReadLimits,
   ) {}
 
   readonly read = async (hash: Hash): Promise<Uint8Array> => {
@@ -34,15 +42,21 @@ export class ChunkFinder {
     let place = this.#places.get(id);
     for (; !place; place = this.#places.get(id)) await this.#learnNext();
     const chunk = await this.cipher.openChunk(hash, await this.#range(place.pack, place.offset, place.length));
-    this.#left.bytes -= chunk.length;
+    this.#bytes += chunk.length;
     if (hashOf(chunk) !== hash) throw new Damaged(`a chunk of pack ${place.pack} is not what its parent names`);
     return chunk;
   };
 
+  async manifest({ manifest }: Header): Promise<Manifest> {
+    const chunks: Uint8Array[] = [];
+    for (const hash of manifest.chunks) chunks.push(await this.read(hash));
+    return decodeDocument<Manifest>(concat(chunks), "a backup's manifest");
+  }
+
   async #learnNext(): Promise<void> {
     this.#unread ??= await this.#oldestFirst();
     const pack = this.#unread.pop();
-    if (!pack) throw this.backup.packs.length > MOST.packs ? new OutOfReach() : new Damaged('no pack has a chunk');
+    if (!pack) throw this.backup.packs.length > this.most.packs ? new OutOfReach() : new Damaged('no pack has a chunk');
     const tail = await this.#range(pack.id, pack.size - pack.indexSize, pack.indexSize);
     for (const place of await readPackIndex(pack.id, tail, this.cipher)) {
       this.#places.set(place.id, { ...place, pack: pack.id });
@@ -50,7 +64,7 @@ export class ChunkFinder {
   }
 
   async #oldestFirst(): Promise<PackRecord[]> {
-    const ids = this.backup.packs.slice(0, MOST.packs);
+    const ids = this.backup.packs.slice(0, this.most.packs);
     const packs: PackRecord[] = [];
     while (ids.length > 0) {
       const partition = partitions.packs(this.org, this.backup.vault);
@@ -62,8 +76,8 @@ export class ChunkFinder {
   }
 
   async #range(pack: string, offset: number, length: number): Promise<Uint8Array> {
-    this.#left.bytes -= length;
-    if (--this.#left.reads < 0 || this.#left.bytes < 0) throw new OutOfReach();
+    this.#bytes += length;
+    if (++this.reads > this.most.reads || this.#bytes > this.most.bytes) throw new OutOfReach();
     const bytes = await this.service.blobs.read(blobKeys.pack(this.org, this.backup.vault, pack), { offset, length });
     if (bytes?.length !== length) throw new Damaged(`pack ${pack} is missing, or cut short`);
     return bytes;

@@ -1,6 +1,4 @@
-import { decodeDocument } from '../../shared/format/json.ts';
-import { concat } from '../../shared/format/primitives.ts';
-import type { ChangeEntry, Entry, Manifest, StepAfter } from '../../shared/format/record.ts';
+import type { ChangeEntry, Entry, StepAfter } from '../../shared/format/record.ts';
 import { describeLoss, shownItems } from '../../shared/format/shown.ts';
 import { type ReadChunk, readTree } from '../../shared/format/tree.ts';
 import { Redactor } from '../../shared/privacy/redact.ts';
@@ -10,10 +8,11 @@ import { readBackup } from '../records/backups/backups.ts';
 import type { Caller } from '../records/caller.ts';
 import type { Service } from '../service.ts';
 import { StoreError } from '../storage/store-error.ts';
-import { ChunkFinder, OutOfReach } from './chunks.ts';
+import { ChunkFinder, OutOfReach, type ReadLimits } from './chunks.ts';
 import { entryOf, Opener, type Unsealed } from './opener.ts';
 
 const MOST_ITEMS_A_STEP = 100;
+const LIMITS: ReadLimits = { packs: 2000, reads: 80, bytes: 12 << 20 };
 
 /** Lists what a backup saved and why: names and sizes, never content. Audited even if the backup stays locked. */
 export async function openBackup(service: Service, caller: Caller, id: string): Promise<OpenedBackup> {
@@ -26,8 +25,8 @@ export async function openBackup(service: Service, caller: Caller, id: string): 
   const entry = entryOf(backup, opened);
   if (typeof opened === 'string') return entry;
   try {
-    const { read } = new ChunkFinder(service, caller.org, { ...backup, packs }, opened.cipher);
-    return { ...entry, contents: Contents.parse(await contentsOf(opened, read)) };
+    const finder = new ChunkFinder(service, caller.org, { ...backup, packs }, opened.cipher, LIMITS);
+    return { ...entry, contents: Contents.parse(await contentsOf(opened, finder)) };
   } catch (error) {
     if (error instanceof OutOfReach) return entry;
     if (error instanceof StoreError) throw error;
@@ -36,10 +35,8 @@ export async function openBackup(service: Service, caller: Caller, id: string): 
   }
 }
 
-async function contentsOf({ header, after }: Unsealed, read: ReadChunk): Promise<Contents> {
-  const chunks: Uint8Array[] = [];
-  for (const hash of header.manifest.chunks) chunks.push(await read(hash));
-  const manifest = decodeDocument<Manifest>(concat(chunks), "a backup's manifest");
+async function contentsOf({ header, after }: Unsealed, finder: ChunkFinder): Promise<Contents> {
+  const manifest = await finder.manifest(header);
   const redactor = new Redactor();
   // A secret that the call gives away is then masked wherever it appears.
   redactor.hide(manifest.call.input);
@@ -47,7 +44,7 @@ async function contentsOf({ header, after }: Unsealed, read: ReadChunk): Promise
   const steps: ShownStep[] = [];
   for (const [index, { step, capture }] of manifest.steps.entries()) {
     const stepAfter = after?.steps[index] ?? undefined;
-    const items = capture && !plain ? await firstItems(capture.items, stepAfter, read) : [];
+    const items = capture && !plain ? await firstItems(capture.items, stepAfter, finder.read) : [];
     steps.push({
       kind: step.kind,
       tier: step.tier,
@@ -60,7 +57,7 @@ async function contentsOf({ header, after }: Unsealed, read: ReadChunk): Promise
   }
   const gaps = manifest.gaps.map((gap) => ({ ...gap, message: redactor.mask(gap.message) }));
   const lost = (after?.lost ?? []).map((loss) => redactor.mask(describeLoss(loss)));
-  return { cwd: manifest.call.cwd, plain, steps, gaps, lost };
+  return { call: manifest.text, cwd: manifest.call.cwd, plain, steps, gaps, lost };
 }
 
 async function firstItems(saved: string, after: StepAfter | undefined, read: ReadChunk): Promise<ShownItem[]> {

@@ -1,6 +1,6 @@
 import type { Backup, BackupWithPacks, NewAfter, NewBackup } from '../../shared/protocol/backups/backup.ts';
 import type { Purged } from '../../shared/protocol/backups/retention.ts';
-import type { BackupFilter, OpenedBackup, TimelineEntry } from '../../shared/protocol/backups/timeline.ts';
+import type { BackupFilter, OpenedBackup, TimelinePage } from '../../shared/protocol/backups/timeline.ts';
 import type { Page } from '../../shared/protocol/paging.ts';
 import { type Api, segment } from './api.ts';
 import type { RequestOptions } from './transport.ts';
@@ -44,7 +44,7 @@ export class Backups {
   }
 
   /** One page with each backup's call, which the service decrypts if custody and privacy allow. `text` searches. */
-  timeline(query: BackupQuery & { text?: string } = {}, options?: RequestOptions): Promise<Page<TimelineEntry>> {
+  timeline(query: BackupQuery & { text?: string } = {}, options?: RequestOptions): Promise<TimelinePage> {
     return this.#api.call({ method: 'POST', path: '/timeline', body: query }, options);
   }
 

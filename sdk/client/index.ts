@@ -26,7 +26,7 @@ export type { Trust, TrustRule } from '../../shared/protocol/access/trust.ts';
 export type { Backup, BackupWithPacks, NewAfter, NewBackup } from '../../shared/protocol/backups/backup.ts';
 export type { Download, Lease, LeaseRequest, Leases, NewPack, Pack } from '../../shared/protocol/backups/pack.ts';
 export type { NewPlainBackup, Part, PlainBackup } from '../../shared/protocol/backups/plain.ts';
-export type { OpenedBackup, TimelineEntry } from '../../shared/protocol/backups/timeline.ts';
+export type { OpenedBackup, TimelineEntry, TimelinePage } from '../../shared/protocol/backups/timeline.ts';
 export type { Page } from '../../shared/protocol/paging.ts';
 export type { DailySpend, Endpoint, ModelSettings, Playbook } from '../../shared/protocol/planning/model.ts';
 export type { Guidance, Lesson, OrgRule, RuleData } from '../../shared/protocol/planning/rule.ts';

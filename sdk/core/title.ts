@@ -15,6 +15,12 @@ export function oneLine(text: string): string {
   return line.length > MOST_CHARACTERS ? `${line.slice(0, MOST_CHARACTERS - 1)}…` : line;
 }
 
+/** The whole call without its secrets, if its title is cut short or joins its lines. */
+export function textBeyondTitle(call: ToolCall, env: Env): string | undefined {
+  const text = textOf(call).trim();
+  return text.length > MOST_CHARACTERS || text.includes('\n') ? new Redactor(env).mask(text) : undefined;
+}
+
 function textOf({ tool, input }: ToolCall): string {
   if (tool === 'shell') return String(input.command);
   if (tool === 'edit') return `edit ${[input.paths].flat().join(' ')}`;

@@ -70,6 +70,8 @@ export interface Header {
 
 export interface Manifest {
   call: ToolCall;
+  /** The whole call without its secrets, if the title does not hold it. Only the machine knows them all. */
+  text?: string;
   steps: SavedStep[];
   gaps: Gap[];
 }

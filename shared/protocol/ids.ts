@@ -30,6 +30,11 @@ export function backupIdPrefix(milliseconds: number): string {
   return digits.map((digit) => ALPHABET[Number.parseInt(digit, 32)]).join('');
 }
 
+/** Whether `given` is this id, or at least four characters from its start or its end. */
+export function isShortFor(given: string, id: string): boolean {
+  return given === id || (given.length >= 4 && (id.startsWith(given) || id.endsWith(given)));
+}
+
 /** When a backup was captured, in milliseconds. */
 export function backupTime(id: string): number {
   return Array.from(id.slice(0, TIME_DIGITS)).reduce((time, digit) => time * 32 + ALPHABET.indexOf(digit), 0);

@@ -1,18 +1,18 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Visit } from '../../../shared/protocol/access/ticket.ts';
 import { Audit } from './pages/audit.tsx';
 import { Holds } from './pages/holds.tsx';
 import { Members } from './pages/members.tsx';
 import { Rules } from './pages/rules.tsx';
 import { Usage } from './pages/usage.tsx';
-import { href, place } from './place.ts';
+import { href, place, returnTo } from './place.ts';
 import { PolicyPage } from './policy/page.tsx';
 import { SignInForm } from './session/form.tsx';
 import { signOut } from './session/sign-in.ts';
 import { session } from './session/state.ts';
 import { useStore } from './store.ts';
-import { BackupPage } from './timeline/backup.tsx';
+import { BackupAt } from './timeline/short-id.tsx';
 import { Timeline } from './timeline/timeline.tsx';
 import { Dialog } from './ui/dialog.tsx';
 import { Icon, type IconName } from './ui/icon.tsx';
@@ -57,18 +57,17 @@ export function App(): JSX.Element {
 }
 
 function Shell({ visit }: { visit: Visit }): JSX.Element {
-  const { path } = useStore(place);
+  const { path, kept } = useStore(place);
   const main = useRef<HTMLElement>(null);
-  const shown = useRef(path);
-  useEffect(() => {
-    if (shown.current === path) return;
-    shown.current = path;
-    main.current?.focus();
-    scrollTo(0, 0);
-  }, [path]);
+  const shown = useRef(kept);
+  useLayoutEffect(() => {
+    if (shown.current === kept) return;
+    shown.current = kept;
+    return returnTo(kept, main.current as HTMLElement);
+  }, [kept]);
 
   const sections = visit.role === 'admin' ? SECTIONS : SECTIONS.slice(0, 1);
-  const backup = /^backups\/(\w+)$/.exec(path)?.[1];
+  const backup = /^backups\/([^/]+)\/?$/.exec(path)?.[1];
   const current = sections.find((section) => section.path === (backup ? '' : path));
   const View = current?.View ?? Missing;
   return (
@@ -102,7 +101,7 @@ function Shell({ visit }: { visit: Visit }): JSX.Element {
         </div>
       </header>
       <main ref={main} tabIndex={-1}>
-        {backup ? <BackupPage key={backup} id={backup} /> : <View />}
+        {backup ? <BackupAt key={backup} given={backup} /> : <View />}
         <Toast />
       </main>
     </div>

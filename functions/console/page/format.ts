@@ -36,6 +36,6 @@ export const utcDay = formatter({ day: 'numeric', month: 'short', timeZone: 'UTC
 /** From the days that a person picks, in their own time zone, to the API's `since` and `until`. */
 export function period({ from, to }: { from?: string; to?: string }): { since?: string; until?: string } {
   const at = (day: string | undefined, time: string): string | undefined =>
-    /^\d{4}-/.test(day ?? '') ? (new Date(`${day}T${time}`).toJSON() ?? undefined) : undefined;
+    /^\d{4}-\d\d-\d\d$/.test(day ?? '') ? (new Date(`${day}T${time}`).toJSON() ?? undefined) : undefined;
   return { since: at(from, '00:00:00'), until: at(to, '23:59:59.999') };
 }

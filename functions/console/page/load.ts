@@ -1,7 +1,10 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Page } from '../../../shared/protocol/paging.ts';
+import { MAX_PAGE_ITEMS, type Page } from '../../../shared/protocol/paging.ts';
 import type { Failure } from './api.ts';
-import { session } from './session/state.ts';
+import { place } from './place.ts';
+import { session, viewer } from './session/state.ts';
+
+const PAGE = 50;
 
 interface Progress<Value> {
   value?: Value;
@@ -42,33 +45,49 @@ export function useLoad<Value>(
   return state.key === key ? { ...state, reload } : { busy: true, reload };
 }
 
-export interface Paged<Item> extends Load<Page<Item>> {
+export interface Paged<List> extends Load<List> {
   more(): void;
 }
 
-/** A list that grows by `size` items. A page may be empty and not the last, so it fetches until it has enough. */
-export function usePaged<Item>(
-  page: (cursor: string | undefined, limit: number, signal: AbortSignal) => Promise<Page<Item>>,
-  key: string,
-  size = 50,
-): Paged<Item> {
-  const held = useRef<{ key: string; wanted: number; list?: Page<Item> }>({ key, wanted: size });
-  if (held.current.key !== key) held.current = { key, wanted: size };
+/**
+ * A list that grows by a page of items. A page may be empty and not the last, so it fetches until it has enough. After
+ * Back, or when `round` changes, it shows the list as it was left, until as much has been loaded anew.
+ */
+export function usePaged<List extends Page<unknown>>(
+  page: (cursor: string | undefined, limit: number, signal: AbortSignal) => Promise<List>,
+  filters: string,
+  round = 0,
+): Paged<List> {
+  const { kept } = place.value;
+  const key = `${viewer().org} ${viewer().member} ${viewer().role} ${filters}`;
+  const held = useRef<{ key: string; round: number; wanted: number; list?: List; left?: List }>(undefined);
+  if (held.current?.key !== key || held.current.round !== round) {
+    const left = kept.list?.key === key ? (kept.list.value as List) : undefined;
+    held.current = { key, round, wanted: Math.max(PAGE, left?.items.length ?? 0), left };
+  }
   const mine = held.current;
-  const load = useLoad<Page<Item>>(async (signal, show) => {
+  const load = useLoad<List>(async (signal, show) => {
     while (!mine.list || (mine.list.cursor && mine.list.items.length < mine.wanted)) {
-      const { items = [], cursor } = mine.list ?? {};
-      const next = await page(cursor, mine.wanted - items.length, signal);
-      mine.list = { items: [...items, ...next.items], cursor: next.cursor };
-      show(mine.list);
+      const wanted = Math.min(mine.wanted - (mine.list?.items.length ?? 0), MAX_PAGE_ITEMS);
+      mine.list = joined(mine.list, await page(mine.list?.cursor, wanted, signal));
+      if (!mine.left) show(mine.list);
     }
     return mine.list;
-  }, key);
+  }, `${key} ${round}`);
+  const value = load.value ?? mine.left;
+  if (value) kept.list = { key, value };
   const more = (): void => {
-    mine.wanted = (mine.list?.items.length ?? 0) + size;
+    mine.wanted = (value?.items.length ?? 0) + PAGE;
     load.reload();
   };
-  return { ...load, more };
+  return { ...load, value, more };
+}
+
+/** Two pages as one: the later page's cursor, and each of their arrays joined. */
+function joined<List extends Page<unknown>>(earlier: List | undefined, later: List): List {
+  const arrays = Object.entries(earlier ?? {}).filter(([, value]) => Array.isArray(value));
+  const longer = arrays.map(([name, value]) => [name, value.concat(later[name as keyof List] ?? [])]);
+  return { ...later, ...Object.fromEntries(longer) };
 }
 
 export interface Action {

@@ -10,7 +10,7 @@ import {
   showsNoChange,
 } from '../../../shared/protocol/backups/backup.ts';
 import type { BackupFilter } from '../../../shared/protocol/backups/timeline.ts';
-import { backupIdPrefix } from '../../../shared/protocol/ids.ts';
+import { backupIdPrefix, isShortFor } from '../../../shared/protocol/ids.ts';
 import type { Page, PageQuery } from '../../../shared/protocol/paging.ts';
 import { Refusal } from '../../refusal.ts';
 import { isLive, standing } from '../../retention/terms.ts';
@@ -147,6 +147,8 @@ function matches(backup: Backup, filter: BackupFilter): boolean {
   if (filter.only && !marks[filter.only]) return false;
   if (filter.kind && !backup.kinds.includes(filter.kind)) return false;
   if (filter.tier && !backup.tiers.some((tier) => tier === filter.tier)) return false;
+  if (filter.id && !isShortFor(filter.id, backup.id)) return false;
+  if (filter.sessionStart && !backup.session?.startsWith(filter.sessionStart)) return false;
   const names = ['member', 'session', 'project', 'coverage'] as const;
   return names.every((name) => filter[name] === undefined || filter[name] === backup[name]);
 }

@@ -12,7 +12,7 @@ import { MEGABYTE } from '../../system/settings/settings.ts';
 import { type Context, doorFor, driverFor, limitsFor, policyOf, withPinnedDoor } from '../context.ts';
 import { Prompts } from '../history/prompts.ts';
 import { Session } from '../session.ts';
-import { maskGaps } from '../title.ts';
+import { maskGaps, textBeyondTitle } from '../title.ts';
 import { Calls, keyOf, type OpenCall } from './calls.ts';
 import { Draft } from './draft.ts';
 import { folderId } from './folder-id.ts';
@@ -126,7 +126,8 @@ export class Capturing {
     const { account, workspace } = this.context;
     const { vault } = account;
     const undoes = this.#undoes;
-    const manifest = this.#draft.addDocument({ call, steps, gaps } satisfies Manifest);
+    const text = undoes ? undefined : textBeyondTitle(call, this.context.env);
+    const manifest = this.#draft.addDocument({ call, text, steps, gaps } satisfies Manifest);
     const turn = this.#turn;
     const { prompts, planning } = policyOf(this.context).privacy;
     const prompt = turn && prompts && planning !== 'local' ? await new Prompts(account).textOf(turn) : undefined;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Member } from '../ids.ts';
+import { BackupId, Member } from '../ids.ts';
 import { PageQuery } from '../paging.ts';
 import { Coverage, Gap } from '../planning/gap.ts';
 import { Kind, Tier } from '../planning/step.ts';
@@ -11,7 +11,11 @@ const Moment = z.iso.datetime({ offset: true });
 export const BackupFilter = z
   .object({
     member: Member.meta({ description: 'Without it, an admin sees the whole organisation.' }),
+    id: z
+      .string()
+      .regex(/^[0-9a-z]{4,16}$/, "must be 4 to 16 letters and digits from the start or the end of a backup's id"),
     session: Tag,
+    sessionStart: Tag.meta({ description: "The start of a session's id." }),
     project: Tag,
     kind: Kind,
     tier: z.coerce.number().int().min(1).max(4),
@@ -32,7 +36,7 @@ export const TimelineQuery = z
     ...BackupFilter.shape,
     changed: z.boolean().optional().meta({ description: CHANGED }),
     text: z.string().max(200).optional().meta({
-      description: 'Words that must all be in the id, the call, its workspace or the first few items that it changed.',
+      description: 'Words that must all be in the id, the call, its workspace or the items that it changed.',
     }),
   })
   .meta({ id: 'TimelineQuery' });
@@ -49,9 +53,21 @@ export const TimelineEntry = Backup.omit({ version: true, sealed: true, after: t
     lost: Count.optional().meta({ description: 'How many of the changed items were not saved.' }),
     title: z.string().optional().meta({ description: 'The call in a line, without its secrets.' }),
     locked: Lock.optional(),
+    found: z.string().optional().meta({ description: 'The changed item in which a search found its words.' }),
   })
   .meta({ id: 'TimelineEntry' });
 export type TimelineEntry = z.infer<typeof TimelineEntry>;
+
+export const TimelinePage = z
+  .object({
+    items: z.array(TimelineEntry),
+    cursor: z.string().optional().meta({ description: 'Asks for the next page. Absent on the last one.' }),
+    unsearched: z.array(BackupId).optional().meta({
+      description: 'Backups that may match too: they are locked, too large, or have no full list of changes.',
+    }),
+  })
+  .meta({ id: 'TimelinePage' });
+export type TimelinePage = z.infer<typeof TimelinePage>;
 
 export const ShownItem = z.object({
   key: z.string(),
@@ -74,6 +90,7 @@ export const ShownStep = z.object({
 export type ShownStep = z.infer<typeof ShownStep>;
 
 export const Contents = z.object({
+  call: z.string().optional().meta({ description: 'The whole call without its secrets, if the title is not.' }),
   cwd: z.string(),
   plain: z.boolean().meta({ description: 'It holds the output of commands, which undo does not write back.' }),
   steps: z.array(ShownStep),

@@ -30,6 +30,8 @@ export async function openTab(browser: Browser, url: string): Promise<Page> {
 export const press = (page: Page, name: string) => page.getByRole('button', { name, exact: true }).click();
 export const follow = (page: Page, name: string) => page.getByRole('link', { name, exact: true }).first().click();
 export const sees = (page: Page, text: string | RegExp) => page.getByText(text).first().waitFor();
+export const calls = (page: Page) => () => page.locator('a.call').allTextContents();
+export const soon = (read) => expect.poll(read, { timeout: 45_000 });
 
 /** All of axe's default rules in the light theme, and contrast again in the dark one. */
 export async function expectAccessible(page: Page): Promise<void> {

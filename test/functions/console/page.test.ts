@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { Browser, Page } from 'playwright-core';
+import type { Browser } from 'playwright-core';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { DAY, HOUR } from '../../../functions/service.ts';
 import { chromium, launchChromium } from '../../support/chromium.ts';
@@ -7,12 +7,10 @@ import { needs } from '../../support/programs.ts';
 import { runCommand } from '../../support/served.ts';
 import { all } from '../../support/service.ts';
 import { world } from '../../support/world.ts';
-import { expectAccessible, follow, openTab, press, sees, startConsole } from './browser.ts';
+import { calls, expectAccessible, follow, openTab, press, sees, soon, startConsole } from './browser.ts';
 import { team } from './team.ts';
 
 const sqlite3 = needs('sqlite3', 'apt-get install sqlite3');
-const calls = (page: Page) => () => page.locator('a.call').allTextContents();
-const soon = (read) => expect.poll(read, { timeout: 45_000 });
 
 describe.skipIf(!chromium)('in Chromium', () => {
   let browser: Browser;

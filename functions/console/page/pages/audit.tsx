@@ -1,13 +1,13 @@
 import type { JSX } from 'preact';
-import { AuditAction, AuditDetails, type AuditEvent } from '../../../../shared/protocol/access/audit.ts';
+import { AuditAction, AuditDetails, type AuditEvent, AuditQuery } from '../../../../shared/protocol/access/audit.ts';
 import type { Page as PageOf } from '../../../../shared/protocol/paging.ts';
-import { everything, request } from '../api.ts';
+import { everything, type Options, request } from '../api.ts';
 import { toCsv } from '../csv.ts';
 import { count, moment, period } from '../format.ts';
 import { useAction, usePaged } from '../load.ts';
 import { href, place } from '../place.ts';
 import { useStore } from '../store.ts';
-import { ChoiceFilter, DayFilter, TextFilter } from '../ui/filter.tsx';
+import { ChoiceFilter, DayFilter, Faults, faultsOf, TextFilter } from '../ui/filter.tsx';
 import { Badge, Empty, Page } from '../ui/layout.tsx';
 import { PagedList, Problem } from '../ui/loaded.tsx';
 import { Table } from '../ui/table.tsx';
@@ -22,22 +22,13 @@ const TAKES_AWAY = /^purge|\.(revoke|clear|remove)$/;
 export function Audit(): JSX.Element {
   const { query } = useStore(place);
   const filter = { action: query.action, member: query.member, about: query.about, ...period(query) };
-  const list = usePaged(
-    (cursor, limit, signal) =>
-      request<PageOf<AuditEvent>>('GET', 'audit', { query: { ...filter, cursor, limit }, signal }),
-    JSON.stringify(filter),
-  );
+  const faults = faultsOf(AuditQuery, filter, query);
   const action = useAction();
   const exportAll = async (): Promise<void> => download(await everything<AuditEvent>('audit', { query: filter }));
   const button = (
-    <button type="button" aria-busy={action.busy} onClick={action.on(exportAll)}>
+    <button type="button" disabled={faults.length > 0} aria-busy={action.busy} onClick={action.on(exportAll)}>
       Export CSV
     </button>
-  );
-  const empty = (
-    <Empty icon="search" title="No event matches">
-      <a href={href('audit')}>Clear the filters</a>
-    </Empty>
   );
   return (
     <Page
@@ -53,20 +44,36 @@ export function Audit(): JSX.Element {
         <DayFilter name="to" label="To" />
       </search>
       <Problem failure={action.failure} />
-      <div class="card">
-        <PagedList list={list} empty={empty}>
-          {(events) => (
-            <Table label="Events" columns={['Time', 'Action', 'By', 'Details']}>
-              <tbody>
-                {events.map((event) => (
-                  <Row key={event.id} {...event} />
-                ))}
-              </tbody>
-            </Table>
-          )}
-        </PagedList>
-      </div>
+      {faults.length > 0 ? <Faults faults={faults} /> : <Events filter={filter} />}
     </Page>
+  );
+}
+
+function Events({ filter }: { filter: Options['query'] }): JSX.Element {
+  const list = usePaged(
+    (cursor, limit, signal) =>
+      request<PageOf<AuditEvent>>('GET', 'audit', { query: { ...filter, cursor, limit }, signal }),
+    JSON.stringify(filter),
+  );
+  const empty = (
+    <Empty icon="search" title="No event matches">
+      <a href={href('audit')}>Clear the filters</a>
+    </Empty>
+  );
+  return (
+    <div class="card">
+      <PagedList list={list} empty={empty}>
+        {(events) => (
+          <Table label="Events" columns={['Time', 'Action', 'By', 'Details']}>
+            <tbody>
+              {events.map((event) => (
+                <Row key={event.id} {...event} />
+              ))}
+            </tbody>
+          </Table>
+        )}
+      </PagedList>
+    </div>
   );
 }
 

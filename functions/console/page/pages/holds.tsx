@@ -27,9 +27,9 @@ export function Holds(): JSX.Element {
   const { backup } = place.value.query;
   const [placing, setPlacing] = useState(backup !== undefined);
   const [chosen, choose] = useState<Hold>();
-  const [turn, setTurn] = useState(0);
+  const [round, setRound] = useState(0);
   const holds = useLoad((signal) => everything<Hold>('holds', { signal }));
-  const pinned = useEntries({ only: 'pinned' }, turn);
+  const pinned = useEntries({ only: 'pinned' }, round);
   const close = (): void => {
     setPlacing(false);
     choose(undefined);
@@ -39,7 +39,7 @@ export function Holds(): JSX.Element {
     close();
     announce(message);
     holds.reload();
-    setTurn(turn + 1);
+    setRound(round + 1);
   };
   const add = (
     <button type="button" class="primary" onClick={() => setPlacing(true)}>

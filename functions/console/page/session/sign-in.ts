@@ -51,7 +51,7 @@ export async function resume(): Promise<void> {
 async function spendTicket(): Promise<void> {
   const { hash } = location;
   if (!TICKET.test(hash)) return;
-  history.replaceState(null, '', location.pathname);
+  history.replaceState(history.state, '', location.pathname);
   await signIn(hash).catch(({ message }: Error) => {
     if (!session.value.visit) session.set({ ended: message });
   });

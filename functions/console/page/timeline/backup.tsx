@@ -10,7 +10,7 @@ import { useAction, useLoad } from '../load.ts';
 import { href } from '../place.ts';
 import { viewer } from '../session/state.ts';
 import { Command } from '../ui/command.tsx';
-import { Card, Notice, Page } from '../ui/layout.tsx';
+import { Card, LongText, Notice, Page, Prose } from '../ui/layout.tsx';
 import { Loaded, Problem } from '../ui/loaded.tsx';
 import { announce } from '../ui/toast.tsx';
 import { Gaps, Steps } from './contents.tsx';
@@ -50,12 +50,12 @@ export function BackupPage({ id }: { id: string }): JSX.Element {
   return (
     <Page title="Backup" about={id} actions={actions}>
       <Problem failure={action.failure} />
-      <Loaded load={{ ...load, value: backup }}>{(shown) => <Opened backup={shown} />}</Loaded>
+      <Loaded load={{ ...load, value: backup }}>{(shown) => <Opened backup={shown} reload={load.reload} />}</Loaded>
     </Page>
   );
 }
 
-function Opened({ backup }: { backup: OpenedBackup }): JSX.Element {
+function Opened({ backup, reload }: { backup: OpenedBackup; reload(): void }): JSX.Element {
   const { id, member, locked, contents } = backup;
   const own = member === viewer().member;
   const flags = `${own ? '' : ` --member ${quote(member)}`}${locked === 'custody' && !own ? ' --kit KIT_FILE' : ''}`;
@@ -64,9 +64,14 @@ function Opened({ backup }: { backup: OpenedBackup }): JSX.Element {
     <>
       <div class="card padded stack">
         <div class="row apart top">
-          <code class="title">{backup.title === undefined ? 'The call is locked' : printable(backup.title)}</code>
+          <LongText text={contents?.call ?? backup.title ?? 'The call is locked'} />
           <Badges entry={backup} />
         </div>
+        {backup.title?.endsWith('…') && !contents?.call && (
+          <p class="quiet small">
+            <Prose text={`\`unregret show ${id}${flags} --json\` has the whole call.`} />
+          </p>
+        )}
         <Facts backup={backup} />
       </div>
       {backup.stopped && (
@@ -80,7 +85,6 @@ function Opened({ backup }: { backup: OpenedBackup }): JSX.Element {
         </Notice>
       )}
       {locked && <Notice tone={locked === 'damaged' ? 'bad' : 'plain'}>{LOCKS[locked]}</Notice>}
-      <Gaps backup={backup} />
       {backup.kinds.length > 0 && (
         <Card
           title="Get it back"
@@ -92,10 +96,11 @@ function Opened({ backup }: { backup: OpenedBackup }): JSX.Element {
         >
           <div class="padded stack">
             <Command text={undoable ? `unregret undo ${id}${flags}` : `unregret export ${id} ${id}${flags}`} />
-            {viewer().machine && undoable && <UndoHere id={id} />}
+            {viewer().machine && undoable && <UndoHere id={id} onChange={reload} />}
           </div>
         </Card>
       )}
+      <Gaps backup={backup} />
       {contents ? (
         <Steps steps={contents.steps} show={`unregret show ${id}${flags}`} />
       ) : (

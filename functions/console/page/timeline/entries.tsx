@@ -1,7 +1,6 @@
 import type { JSX } from 'preact';
 import { printable } from '../../../../shared/privacy/printable.ts';
-import type { TimelineEntry } from '../../../../shared/protocol/backups/timeline.ts';
-import type { Page } from '../../../../shared/protocol/paging.ts';
+import type { TimelineEntry, TimelinePage } from '../../../../shared/protocol/backups/timeline.ts';
 import { request } from '../api.ts';
 import { clock, longDate, number, size, TIERS } from '../format.ts';
 import { type Paged, usePaged } from '../load.ts';
@@ -11,12 +10,15 @@ import { Table } from '../ui/table.tsx';
 
 const COVERAGE = { full: ['good', 'Full'], partial: ['warn', 'Partial'], none: ['bad', 'Not saved'] } as const;
 
-/** The timeline's entries, paged. Changing `turn` reloads from the newest. */
-export function useEntries(filter: object, turn = 0): Paged<TimelineEntry> {
+/** The timeline's entries, paged. Without a filter there are none. Changing `round` reloads them. */
+export function useEntries(filter: object | undefined, round = 0): Paged<TimelinePage> {
   return usePaged(
-    (cursor, limit, signal) =>
-      request<Page<TimelineEntry>>('POST', 'timeline', { body: { ...filter, cursor, limit }, signal }),
-    JSON.stringify([filter, turn]),
+    async (cursor, limit, signal) =>
+      filter
+        ? request<TimelinePage>('POST', 'timeline', { body: { ...filter, cursor, limit }, signal })
+        : { items: [] },
+    JSON.stringify(filter),
+    round,
   );
 }
 
@@ -62,6 +64,7 @@ function Row({ entry }: { entry: TimelineEntry }): JSX.Element {
         <a class="call" href={href(`backups/${id}`)}>
           {title === undefined ? `Locked backup ${id}` : printable(title) || id}
         </a>
+        {entry.found && <div class="found mono">{printable(entry.found)}</div>}
         <div class="tags">
           <a href={href('', { member })}>{member}</a>
           {project && <a href={href('', { project })}>{printable(project)}</a>}

@@ -1,32 +1,35 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { TimelineQuery } from '../../../../shared/protocol/backups/timeline.ts';
 import { backupTime } from '../../../../shared/protocol/ids.ts';
-import { date, period, TIERS } from '../format.ts';
+import { count, date, period, TIERS } from '../format.ts';
 import { href, place, refine } from '../place.ts';
 import { viewer } from '../session/state.ts';
 import { useStore } from '../store.ts';
 import { Command } from '../ui/command.tsx';
 import { Check } from '../ui/field.tsx';
-import { ChoiceFilter, DayFilter, Tabs, TextFilter } from '../ui/filter.tsx';
-import { Empty, Notice, Page } from '../ui/layout.tsx';
+import { ChoiceFilter, DayFilter, Faults, faultsOf, Tabs, TextFilter } from '../ui/filter.tsx';
+import { Empty, Notice, Page, Prose } from '../ui/layout.tsx';
 import { PagedList } from '../ui/loaded.tsx';
 import { Entries, useEntries } from './entries.tsx';
 
+const MOST_LINKS = 5;
 const TIER_NAMES = Object.entries(TIERS).map(([tier, name]): [string, string] => [tier, `${tier} ${name}`]);
 
 export function Timeline(): JSX.Element {
   const { query } = useStore(place);
   const { text, member, project, session, tier, only, all } = query;
-  const [turn, setTurn] = useState(0);
+  const [round, setRound] = useState(0);
   const filter = { text, member, project, session, tier, only, kind: query.kind?.toLowerCase(), ...period(query) };
-  const list = useEntries({ ...filter, changed: !all }, turn);
+  const faults = faultsOf(TimelineQuery, filter, query);
+  const list = useEntries(faults.length > 0 ? undefined : { ...filter, changed: !all }, round);
   const entries = list.value?.items ?? [];
   const filtered = Object.values(filter).some(Boolean);
   const everyone = viewer().role === 'admin' && !viewer().machine;
   useEffect(searchOnSlash, []);
 
   const refresh = (
-    <button type="button" onClick={() => setTurn(turn + 1)}>
+    <button type="button" onClick={() => setRound(round + 1)}>
       Refresh
     </button>
   );
@@ -73,7 +76,9 @@ export function Timeline(): JSX.Element {
           `unregret list` shows them.
         </Notice>
       )}
-      <div class="card">
+      <Unsearched ids={list.value?.unsearched ?? []} />
+      <Faults faults={faults} />
+      <div class="card" hidden={faults.length > 0}>
         <PagedList
           list={list}
           reached={(id) => date(new Date(backupTime(id)).toISOString())}
@@ -86,14 +91,29 @@ export function Timeline(): JSX.Element {
   );
 }
 
+function Unsearched({ ids }: { ids: string[] }): JSX.Element | null {
+  if (ids.length === 0) return null;
+  const why =
+    'A backup may be locked, too large, or have no list of changes. `unregret log PATH` looks on the machine.';
+  return (
+    <Notice tone="warn">
+      <Prose text={`${count(ids.length, 'backup')} could not be searched in full, and may match too. ${why}`} />
+      <span class="row mono">
+        {ids.slice(0, MOST_LINKS).map((id) => (
+          <a key={id} href={href(`backups/${id}`)}>
+            {id}
+          </a>
+        ))}
+        {ids.length > MOST_LINKS && '…'}
+      </span>
+    </Notice>
+  );
+}
+
 function NoMatch(): JSX.Element {
   return (
     <Empty icon="search" title="No backup matches">
-      <p>
-        Search sees only the first few files that a call changed, and no locked call. This finds every call that changed
-        a file:
-      </p>
-      <Command text="unregret log PATH" />
+      <p>Each word must be in a call, or in the name of something that it changed.</p>
     </Empty>
   );
 }

@@ -1,50 +1,62 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { printable } from '../../../../shared/privacy/printable.ts';
-import type {
-  MachineItem,
-  MachineItems,
-  UndoPreview,
-  UndoResult,
-} from '../../../../shared/protocol/backups/machine.ts';
+import type { UndoPreview, UndoResult } from '../../../../shared/protocol/backups/machine.ts';
 import { type Failure, request } from '../api.ts';
 import { count, number } from '../format.ts';
 import { useAction, useLoad } from '../load.ts';
 import { href } from '../place.ts';
 import { Check } from '../ui/field.tsx';
-import { Badge, Notice, type Tone } from '../ui/layout.tsx';
+import { Notice, Prose } from '../ui/layout.tsx';
 import { Loaded, Problem } from '../ui/loaded.tsx';
+import { Items } from './items.tsx';
 
-const TONES: Record<string, Tone> = {
-  ready: 'good',
-  exact: 'good',
-  merged: 'good',
-  recreated: 'good',
-  unsure: 'warn',
-  manual: 'warn',
-  conflict: 'bad',
-  failed: 'bad',
-  lost: 'bad',
-  unreadable: 'bad',
+/** What a person can do about the items that ended with each status. */
+const NEXT_STEPS: Record<string, string> = {
+  conflict: 'A conflict holds later work, and was left as it is. Preview again to compare it, or to overwrite it.',
+  kept: 'A kept item may hold work that the agent did not do. Preview again to see why it was kept.',
+  failed: 'A failed item has its cause beside it. Mend that, and preview again.',
+  unreadable: 'An unreadable item has its cause beside it. Mend that, and preview again.',
+  manual: 'A manual item has to be put back by hand, as its note says, or by the command above on a terminal.',
+  lost: 'A lost item was not saved. For a file, `unregret log PATH` finds any older version.',
 };
-const OPEN_DIFFS = 5;
+
+type Stage = 'idle' | 'preview' | 'unanswered' | UndoResult;
+
+interface Props {
+  id: string;
+  /** Called when something may have been written. */
+  onChange(): void;
+}
 
 /** Local mode's undo. A preview reads the live state, perhaps through sudo or ssh, so it waits to be asked for. */
-export function UndoHere({ id }: { id: string }): JSX.Element {
-  const [asked, setAsked] = useState(false);
-  const [result, setResult] = useState<UndoResult>();
-  if (result) return <Result result={result} />;
-  if (asked) return <Preview id={id} onDone={setResult} />;
-  return (
+export function UndoHere({ id, onChange }: Props): JSX.Element {
+  const [stage, setStage] = useState<Stage>('idle');
+  const preview = (name: string): JSX.Element => (
     <div>
-      <button type="button" class="primary" onClick={() => setAsked(true)}>
-        Preview undo
+      <button type="button" class="primary" onClick={() => setStage('preview')}>
+        {name}
       </button>
     </div>
   );
+  const end = (outcome: Stage): void => {
+    setStage(outcome);
+    onChange();
+  };
+  if (stage === 'idle') return preview('Preview undo');
+  if (stage === 'preview') return <Preview id={id} onEnd={end} />;
+  if (stage !== 'unanswered') return <Result result={stage} again={preview('Preview again')} />;
+  return (
+    <>
+      <Notice tone="bad">
+        No answer came, so the undo may have run, wholly or in part. Check that `unregret console` still runs, and
+        preview again: that shows what is left to do, and changes nothing.
+      </Notice>
+      {preview('Preview again')}
+    </>
+  );
 }
 
-function Preview({ id, onDone }: { id: string; onDone(result: UndoResult): void }): JSX.Element {
+function Preview({ id, onEnd }: { id: string; onEnd(outcome: Stage): void }): JSX.Element {
   const [force, setForce] = useState(false);
   const [unsure, setUnsure] = useState(false);
   const load = useLoad(
@@ -54,9 +66,10 @@ function Preview({ id, onDone }: { id: string; onDone(result: UndoResult): void 
   const action = useAction();
   const undo = (digest: string): Promise<void> =>
     request<UndoResult>('POST', `machine/backups/${id}/undo`, { body: { digest, force, unsure } }).then(
-      onDone,
+      onEnd,
       (failure: Failure) => {
-        if (failure.code === 'precondition-failed') load.reload();
+        if (failure.code === 'unreachable') return onEnd('unanswered');
+        load.reload();
         throw failure;
       },
     );
@@ -65,15 +78,6 @@ function Preview({ id, onDone }: { id: string; onDone(result: UndoResult): void 
   return (
     <>
       <p class="quiet">This is a preview, from what is there now to what undo would write.</p>
-      <Loaded load={load}>
-        {(preview) =>
-          preview.items.length > 0 ? (
-            <Items {...preview} />
-          ) : (
-            <Notice tone="plain">Nothing that was saved differs now.</Notice>
-          )
-        }
-      </Loaded>
       {Boolean(counts.unsure) && (
         <Check label="Also revert the items that may hold later work" value={unsure} onChange={setUnsure} />
       )}
@@ -94,12 +98,22 @@ function Preview({ id, onDone }: { id: string; onDone(result: UndoResult): void 
           </button>
         </div>
       )}
+      <Loaded load={load}>
+        {(preview) =>
+          preview.items.length > 0 ? (
+            <Items {...preview} />
+          ) : (
+            <Notice tone="plain">Nothing that was saved differs now.</Notice>
+          )
+        }
+      </Loaded>
     </>
   );
 }
 
-function Result({ result }: { result: UndoResult }): JSX.Element {
+function Result({ result, again }: { result: UndoResult; again: JSX.Element }): JSX.Element {
   const tally = Object.entries(result.counts).map(([status, items]) => `${number(items)} ${status}`);
+  const steps = Object.entries(NEXT_STEPS).filter(([status]) => result.counts[status]);
   return (
     <>
       <Notice tone={result.ok ? 'good' : 'warn'}>
@@ -108,60 +122,13 @@ function Result({ result }: { result: UndoResult }): JSX.Element {
         </span>
         {result.undo && <a href={href(`backups/${result.undo}`)}>Take this undo back</a>}
       </Notice>
+      {steps.map(([status, step]) => (
+        <p key={status}>
+          <Prose text={step} />
+        </p>
+      ))}
+      {steps.length > 0 && again}
       <Items {...result} />
     </>
-  );
-}
-
-function Items({ items, counts }: MachineItems): JSX.Element {
-  const more = Object.values(counts).reduce((sum, some) => sum + some, 0) - (counts.done ?? 0) - items.length;
-  const open = items.filter(({ diff }) => diff).slice(0, OPEN_DIFFS);
-  return (
-    <ul class="lines boxed" aria-label="Items">
-      {items.map((item) => (
-        <li key={item.kind + item.label}>
-          {item.diff ? (
-            <details open={open.includes(item)}>
-              <summary class="row">
-                <Label item={item} />
-              </summary>
-              <Diff text={item.diff} />
-            </details>
-          ) : (
-            <div class="row">
-              <Label item={item} />
-            </div>
-          )}
-        </li>
-      ))}
-      {more > 0 && <li class="quiet">And {number(more)} more.</li>}
-    </ul>
-  );
-}
-
-function Label({ item: { status, action, label, note } }: { item: MachineItem }): JSX.Element {
-  return (
-    <>
-      <Badge tone={TONES[status]}>{status === 'ready' ? action : status === 'unsure' ? `${action}?` : status}</Badge>
-      <span class="mono grow">{printable(label)}</span>
-      {note && <span class="quiet small">{printable(note)}</span>}
-    </>
-  );
-}
-
-function Diff({ text }: { text: string }): JSX.Element {
-  const lines = text
-    .replace(/^--- .*\n\+\+\+ .*\n/m, '')
-    .replace(/\n$/, '')
-    .split(/\r?\n/);
-  const kinds: Record<string, string> = { '+': 'good', '-': 'bad', '@': 'quiet' };
-  return (
-    <pre class="diff">
-      {lines.map((line, at) => (
-        <span key={at} class={kinds[line.charAt(0)]}>
-          {`${printable(line)}\n`}
-        </span>
-      ))}
-    </pre>
   );
 }

@@ -1,8 +1,12 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { place, refine } from '../place.ts';
+import type * as z from 'zod';
+import { printable } from '../../../../shared/privacy/printable.ts';
+import { capital, period } from '../format.ts';
+import { place, type Query, refine } from '../place.ts';
 import { useStore } from '../store.ts';
 import { Choice, Field } from './field.tsx';
+import { Notice } from './layout.tsx';
 
 const PAUSE_MILLISECONDS = 250;
 
@@ -10,6 +14,46 @@ const PAUSE_MILLISECONDS = 250;
 interface Props {
   name: string;
   label: string;
+}
+
+/** The filters whose names in the address are not their labels. */
+const LABELS: Record<string, string> = { text: 'Search', only: 'Show' };
+
+/** A filter that the service would refuse, and why in plain words. */
+interface Fault {
+  name: string;
+  message: string;
+}
+
+/** Checks the address's filters by the service's own schema. `filter` has them as they would be sent. */
+export function faultsOf(schema: z.ZodType, filter: object, query: Query): Fault[] {
+  const { since, until } = period(query);
+  const faults = (schema.safeParse(filter).error?.issues ?? []).map(({ path, message }) => ({
+    name: String(path[0]),
+    message,
+  }));
+  if (query.from && !since) faults.push({ name: 'from', message: 'is not a date' });
+  if (query.to && !until) faults.push({ name: 'to', message: 'is not a date' });
+  if (since && until && since > until) faults.push({ name: 'to', message: 'is before the From date' });
+  return faults.filter(({ name }, at) => faults.findIndex((other) => other.name === name) === at);
+}
+
+export function Faults({ faults }: { faults: Fault[] }): JSX.Element {
+  const { query } = useStore(place);
+  return (
+    <>
+      {faults.map(({ name, message }) => (
+        <Notice key={name} tone="warn">
+          <span>
+            {LABELS[name] ?? capital(name)} “{printable(query[name]?.slice(0, 40) ?? '')}” {message}.
+          </span>
+          <button type="button" onClick={() => refine({ [name]: '' })}>
+            Clear {LABELS[name] ?? capital(name)}
+          </button>
+        </Notice>
+      ))}
+    </>
+  );
 }
 
 export function TextFilter({

@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useId } from 'preact/hooks';
+import { printable } from '../../../../shared/privacy/printable.ts';
 import { Icon, type IconName } from './icon.tsx';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'plain';
@@ -65,6 +66,16 @@ export function Notice({ tone, children }: { tone: Tone; children: ComponentChil
 
 export function Badge({ tone = 'plain', children }: { tone?: Tone; children: ComponentChildren }): JSX.Element {
   return <span class={`badge ${tone}`}>{children}</span>;
+}
+
+/** A call or a prompt, whole. A long one scrolls, also by keyboard, so that what follows it stays in reach. */
+export function LongText({ text }: { text: string }): JSX.Element {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard can scroll only what takes the focus
+    <code class="title" tabIndex={0}>
+      {printable(text.replaceAll('\r\n', '\n'))}
+    </code>
+  );
 }
 
 /** Renders one of unregret's own messages, in which backquotes mark a command. */

@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
+import type { Page } from '../../../../shared/protocol/paging.ts';
 import type { Failure } from '../api.ts';
 import { number } from '../format.ts';
 import type { Load, Paged } from '../load.ts';
@@ -43,7 +44,7 @@ export function Waiting({ children }: { children: ComponentChildren }): JSX.Elem
 }
 
 interface ListProps<Item> {
-  list: Paged<Item>;
+  list: Paged<Page<Item>>;
   empty: ComponentChildren;
   /** Tells from a cursor how far back a long search has come. */
   reached?(cursor: string): string;
