@@ -213,6 +213,8 @@ interface Presentation<Scope, Meta> {
   describe(key: string, scope: Scope): string;
   /** By default an item is counted under its kind's name. */
   count(key: string, meta: Meta | undefined): Counted;
+  /** The keys among these items that a table's plain name stands for, in `log`, `restore` and `--only`. */
+  keysNamed(name: string, items: { key: string; meta?: Meta }[], scope: Scope): string[];
   /** For `diff`: an item that has no content, as lines of text. */
   text(key: string, meta: Meta): string;
   /** For `export`: a relative path for an item's content, which no other key gives. */

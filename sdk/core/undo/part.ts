@@ -29,6 +29,10 @@ export interface Change extends Claim {
   unlocked?: boolean;
   /** The answer about an item that was `unsure`. */
   agreed?: boolean;
+  /** The item is in a file that keeps its other contents, so it ends as `merged`. */
+  merges?: boolean;
+  /** Why a merge with later work failed. */
+  unmerged?: string;
   /** The last try at a merge with later edits, and the state that it was made for. */
   rebased?: { found: string; claim: Claim | undefined };
 }
@@ -70,6 +74,11 @@ export class Part {
         for (const { shared } of snapshots) shared.set(file, step.kind);
     }
     return parts.sort((a, b) => Number(b.step.kind === 'files') - Number(a.step.kind === 'files'));
+  }
+
+  /** A part for the state of another kind that is inside one of this part's items. */
+  inner(step: Step, scope: unknown, driver: AnyDriver): Part {
+    return new Part(this.context, this.backup, this.index, step, { ...this.capture, scope }, driver);
   }
 
   /** Whether the state was read again after the call. */

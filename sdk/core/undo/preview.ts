@@ -1,19 +1,18 @@
-import path from 'node:path';
 import type { Entry } from '../../../shared/format/record.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import { ServiceError } from '../../client/index.ts';
-import { isWithin } from '../../system/disk/paths.ts';
 import { messageOf } from '../../system/errors.ts';
 import { hashOf } from '../../system/primitives.ts';
 import type { Context } from '../context.ts';
 import { Attribution } from './attribution.ts';
+import { withRows } from './database-files.ts';
 import type { History } from './history.ts';
 import { lostItems } from './lost.ts';
 import { type Change, Part } from './part.ts';
 import { manualItems } from './plain.ts';
 import type { UndoItem } from './report.ts';
 import { describe, failure, judgeIn } from './revert.ts';
-import { isAtOrBelow } from './spellings.ts';
+import { Selection } from './select.ts';
 import type { StoredBackup } from './stored.ts';
 
 export interface Preview {
@@ -45,7 +44,8 @@ export async function preview(
   const result: Preview = { backups, parts: [], items: [], unsure: new Map(), failed: [], gaps: [] };
   const attribution = new Attribution(context, history, backups);
   const futures = new Map<string, Future>();
-  const isWanted = selector(only, context.cwd);
+  const claimedKeys = new Map<string, Set<string>>();
+  const selection = new Selection(only, context.cwd);
   for (const backup of backups) {
     if (backup.header.plain) {
       result.failed.push(...(await manualItems(backup)));
@@ -60,20 +60,25 @@ export async function preview(
     const gaps = parts ? (await backup.manifest()).gaps : [];
     result.gaps.push(...gaps.filter(matters));
     for (const part of parts ?? []) {
-      const future: Future = futures.get(part.namespace) ?? new Map();
-      futures.set(part.namespace, future);
+      const newer = claimedKeys.get(part.namespace) ?? new Set();
+      claimedKeys.set(part.namespace, newer);
       try {
-        const claims = await attribution.claimsOf(part, (key) => future.has(key));
-        part.changes =
-          only.length > 0 ? claims.filter(({ key }) => isWanted(key) || isWanted(part.label(key))) : claims;
+        part.changes = await attribution.claimsOf(part, (key) => newer.has(key));
       } catch (error) {
         result.failed.push(stepFailure(backup, part.step.kind, part.step.reason, error));
         continue;
       }
+      for (const { key } of part.changes) newer.add(key);
       result.parts.push(part);
-      for (const item of await foresee(part, future, force, result.unsure)) result.items.push(item);
     }
-    result.failed.push(...lostItems(backup, parts ?? [], gaps).filter(({ label }) => isWanted(label)));
+    result.failed.push(...lostItems(backup, parts ?? [], gaps).filter(({ label }) => selection.has(label)));
+  }
+  result.parts = await withRows(context, result.parts, selection, force);
+  for (const part of result.parts) {
+    const future: Future = futures.get(part.namespace) ?? new Map();
+    futures.set(part.namespace, future);
+    part.changes = selection.of(part);
+    for (const item of await foresee(part, future, force, result.unsure)) result.items.push(item);
   }
   return result;
 }
@@ -101,12 +106,6 @@ async function foresee(part: Part, future: Future, force: boolean, unsure: Previ
   } catch (error) {
     return failure(part, error).map((item) => ({ ...item, status: 'unreadable' }));
   }
-}
-
-/** `--only` takes a path, with all below it, or an item as the preview names it. */
-function selector(only: string[], cwd: string): (name: string) => boolean {
-  const paths = only.map((text) => isAtOrBelow(path.resolve(cwd, text)));
-  return (name) => only.length === 0 || paths.some((holds) => holds(name)) || only.some((one) => isWithin(name, one));
 }
 
 function stepFailure(backup: StoredBackup, kind: string, label: string, error: unknown): UndoItem {

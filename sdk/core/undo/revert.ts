@@ -35,12 +35,13 @@ const EXACT_WITHOUT_NOTE: Ending = { status: 'exact', note: undefined };
 
 export async function judgeIn(part: Part, change: Change, now: Entry | undefined, force: boolean): Promise<Judged> {
   const { state, to, note } = judge(part.driver, change, now, force);
-  if (state !== 'conflict') return { change, now, state, to, note };
+  if (state !== 'conflict') return { change, now, state, to, note, merged: change.merges };
   const claim = await rebased(part, change, now);
   const merged = claim && judge(part.driver, claim, now, force);
   if (merged && merged.state !== 'conflict') return { change, now, ...merged, merged: true };
   const other = part.shared.get(change.key);
-  if (other === undefined) return { change, now, state, to, note };
+  if (other === undefined)
+    return { change, now, state, to, note: change.unmerged ? `${note}, and ${change.unmerged}` : note };
   const why = `it holds later work, so only what the ${other} step saved of it is taken back`;
   return { change, now, state: 'kept', to, note: why };
 }

@@ -17,6 +17,7 @@ import { walk } from './walk.ts';
 
 export { type FileItem, sameFile } from './disk/meta.ts';
 export { applyFiles } from './restore/apply.ts';
+export { MOST_MERGED_BYTES } from './restore/rebase.ts';
 export { Depth, depthAt, endangers, type FilesScope, resolveFiles } from './scope/scope.ts';
 export { databaseOf, isDatabase, logsOf } from './sqlite/sqlite.ts';
 export { walk } from './walk.ts';

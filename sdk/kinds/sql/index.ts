@@ -6,9 +6,11 @@ import { resolveSql } from './read/resolve.ts';
 import { applySql } from './restore/apply.ts';
 import { exportSql } from './restore/export.ts';
 import { coversKey, mayCause, narrowScope, type SqlScope } from './scope.ts';
+import { keysOfTable } from './table-names.ts';
 
 export { parseKey, pathOf } from './items.ts';
 export { type DatabaseSurvey, surveyDatabase } from './read/survey.ts';
+export { ofVirtualTables, readCopy } from './sqlite/copies.ts';
 
 /** PostgreSQL, MySQL and SQLite: rows by key, definitions by name, and where each sequence stands. */
 export const sql: Driver<unknown, SqlScope, SqlMeta> = {
@@ -23,6 +25,7 @@ export const sql: Driver<unknown, SqlScope, SqlMeta> = {
   mayCause,
   text: textOfItem,
   count: countItem,
+  keysNamed: keysOfTable,
   dump: { name: 'backup.sql', write: exportSql },
 
   async *apply(changes, door, { scope }) {

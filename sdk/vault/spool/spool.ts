@@ -49,6 +49,13 @@ export class Spool {
     return new SegmentWriter(path.join(this.folder, `${Date.now()}-${randomId(8)}${SEGMENT}`)).announce();
   }
 
+  /** A private folder for content in the clear. The caller removes it, or after a crash a later upload does. */
+  scratchFolder(): string {
+    const folder = path.join(this.folder, `${randomId(8)}.${process.pid}${TEMPORARY}`);
+    makePrivateFolder(folder);
+    return folder;
+  }
+
   /** Whether a capture is under way, which may be relying on any chunk here. */
   get capturing(): boolean {
     return listFolder(this.folder).some(
@@ -130,7 +137,7 @@ export class Spool {
     for (const { file } of segments) fs.rmSync(file, { force: true });
     for (const name of listFolder(this.folder)) {
       const file = path.join(this.folder, name);
-      if (name.endsWith(TEMPORARY) && isAbandoned(file)) fs.rmSync(file, { force: true });
+      if (name.endsWith(TEMPORARY) && isAbandoned(file)) fs.rmSync(file, { recursive: true, force: true });
     }
     this.segments();
   }
