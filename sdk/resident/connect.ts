@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import net from 'node:net';
 import type { Env } from '../system/doors/door.ts';
+import { quietly } from '../system/errors.ts';
 import { ownFolder } from '../system/home.ts';
 import type { Self } from '../system/processes.ts';
 import { processLink, processNamespace, socketPath } from '../system/sockets.ts';
@@ -67,28 +68,16 @@ async function start([node, script]: Self, env: Env): Promise<boolean> {
 }
 
 function listenerOn(socket: string): number | undefined {
-  try {
-    const [pid, namespace] = fs.readlinkSync(processLink(socket)).split(' ');
-    return namespace === processNamespace() && Number(pid) > 1 ? Number(pid) : undefined;
-  } catch {
-    return undefined;
-  }
+  const [pid, namespace] = quietly(() => fs.readlinkSync(processLink(socket)).split(' ')) ?? [];
+  return Number(pid) > 1 && namespace === quietly(processNamespace) ? Number(pid) : undefined;
 }
 
 /** Kills a stuck resident process, which would delay every hook and keep its locks. All its state is on disk. */
 function kill(pid: number | undefined): boolean {
-  try {
-    return pid !== undefined && process.kill(pid, 'SIGKILL');
-  } catch {
-    return false;
-  }
+  return pid !== undefined && quietly(() => process.kill(pid, 'SIGKILL')) === true;
 }
 
 function parseReply(text: string): Reply | undefined {
-  try {
-    const reply: Reply = JSON.parse(text);
-    return reply.stale ? undefined : reply;
-  } catch {
-    return undefined;
-  }
+  const reply = quietly((): Reply => JSON.parse(text));
+  return reply && !reply.stale ? reply : undefined;
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { errorCode } from './errors.ts';
+import { errorCode, quietly } from './errors.ts';
 
 /** The client's own files are private, written atomically, and synced to disk before it relies on them. */
 
@@ -56,10 +56,19 @@ export function ifPresent<T>(read: () => T): T | undefined {
 
 /** Reads a JSON file that the client can do without. A damaged file counts as absent. */
 export function readDisposable<T>(file: string): T | undefined {
-  try {
-    return JSON.parse(fs.readFileSync(file, 'utf8'));
-  } catch {
-    return undefined;
+  return quietly(() => JSON.parse(fs.readFileSync(file, 'utf8')));
+}
+
+/** Writes a JSON file that the client can do without, so a full disk or a missing folder is no error. */
+export function writeDisposable(file: string, value: unknown): void {
+  quietly(() => writeWhole(file, JSON.stringify(value), { durable: false }));
+}
+
+/** Deletes the files of a folder that were last written longer ago than this. */
+export function forgetOld(folder: string, milliseconds: number, prefix = ''): void {
+  for (const name of listFolder(folder).filter((one) => one.startsWith(prefix))) {
+    const file = path.join(folder, name);
+    ifPresent(() => Date.now() - fs.statSync(file).mtimeMs > milliseconds && fs.rmSync(file));
   }
 }
 

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { readDotenv } from '../../../shared/kinds/sql/dotenv.ts';
 import { textIn } from '../../kinds/common/config-files.ts';
 import type { Env } from '../../system/doors/door.ts';
+import { quietly } from '../../system/errors.ts';
 import { userHome } from '../../system/home.ts';
 import { LOGINS } from './logins.ts';
 import { ghWord, wordsOf } from './words.ts';
@@ -82,9 +83,5 @@ function names(text: string, host: string): boolean {
 
 /** An unreadable settings file counts as empty, and so allows nothing. */
 function settingsIn(file: string): string {
-  try {
-    return textIn(file) ?? '';
-  } catch {
-    return '';
-  }
+  return quietly(() => textIn(file)) ?? '';
 }

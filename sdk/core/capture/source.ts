@@ -1,7 +1,9 @@
 import { Chunker, MIN_CHUNK_BYTES } from '../../../shared/format/chunker.ts';
 import type { Hash } from '../../../shared/format/cipher.ts';
 import type { Entry, Extent, ItemEntry } from '../../../shared/format/record.ts';
+import { collected } from '../../../shared/lists.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
+import { inKeyOrder } from '../../kinds/common/items.ts';
 import type { Content, Item, SavedItem, Unread } from '../../kinds/driver.ts';
 import type { AnyDriver } from '../../kinds/registry.ts';
 import { paced } from '../../system/deadline.ts';
@@ -56,7 +58,7 @@ export class Source {
   async *items(vouch?: (unchanged: Unchanged) => void): AsyncIterable<Item | Unread> {
     const items = paced(this.driver.read(this.scope, this.door, vouch), this.door.signal);
     let last: string | undefined;
-    for await (const item of this.driver.ordered ? items : await sorted(items)) {
+    for await (const item of this.driver.ordered ? items : inKeyOrder(await collected(items))) {
       if (last !== undefined && item.key <= last) {
         throw new Error(`the ${this.driver.kind} driver gave ${item.key} twice, or out of order`);
       }
@@ -137,10 +139,4 @@ export function namespaceOf(kind: string, hops: readonly unknown[] = []): string
 
 export function savedItem({ key, meta, content }: ItemEntry): SavedItem<unknown> {
   return content ? { key, meta, content: { size: content.size, digest: content.chunks.join('') } } : { key, meta };
-}
-
-async function sorted<T extends { key: string }>(items: AsyncIterable<T>): Promise<T[]> {
-  const all: T[] = [];
-  for await (const item of items) all.push(item);
-  return all.sort((a, b) => (a.key < b.key ? -1 : a.key > b.key ? 1 : 0));
 }

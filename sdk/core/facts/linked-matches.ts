@@ -1,6 +1,7 @@
 import { type Dirent, readdirSync, realpathSync } from 'node:fs';
 import { literalOf, matcher } from '../../../shared/pattern.ts';
 import { isWithin } from '../../../shared/shell/paths.ts';
+import { quietly } from '../../system/errors.ts';
 
 const MOST_ENTRIES = 500_000;
 const MOST_MATCHES = 1000;
@@ -19,7 +20,7 @@ export function linkedMatches(pattern: string): string[] | undefined {
     .slice(0, wild)
     .map((name) => `/${literalOf(name)}`)
     .join('');
-  const root = realPath(`${start}/`);
+  const root = quietly(() => realpathSync.native(`${start}/`));
   if (root === undefined) return [];
   // A last `**` is any name at any depth.
   const rest = [...names.slice(wild), ...(/^\*\*\*?$/.test(names.at(-1) ?? '') ? ['*'] : [])];
@@ -31,7 +32,7 @@ export function linkedMatches(pattern: string): string[] | undefined {
   const visit = (path: string, at: number, linked: boolean, listing?: Dirent[]): void => {
     const name = rest[at];
     if (name === undefined) {
-      const outside = linked && !isWithin(realPath(path) ?? root, root);
+      const outside = linked && !isWithin(quietly(() => realpathSync.native(path)) ?? root, root);
       if (outside && found.add(path).size > MOST_MATCHES) throw new GaveUp();
       return;
     }
@@ -53,7 +54,11 @@ export function linkedMatches(pattern: string): string[] | undefined {
         const leadsOn = link || linked || (child.isDirectory() && at + 1 < rest.length);
         if (leadsOn && (exact(child.name) || anyCase(child.name.toLowerCase()))) visit(below, at + 1, linked || link);
       } else if (child.isDirectory()) visit(below, at, linked);
-      else if (link && name === '***' && entered.size < entered.add(`${at} ${realPath(below)}`).size)
+      else if (
+        link &&
+        name === '***' &&
+        entered.size < entered.add(`${at} ${quietly(() => realpathSync.native(below))}`).size
+      )
         visit(below, at, true);
     }
   };
@@ -67,17 +72,5 @@ export function linkedMatches(pattern: string): string[] | undefined {
 }
 
 function listed(folder: string): Dirent[] {
-  try {
-    return readdirSync(`${folder}/`, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
-
-function realPath(path: string): string | undefined {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return undefined;
-  }
+  return quietly(() => readdirSync(`${folder}/`, { withFileTypes: true })) ?? [];
 }

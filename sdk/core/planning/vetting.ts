@@ -11,7 +11,7 @@ import type { Step } from '../../../shared/protocol/planning/step.ts';
 import { admitReader, runReader } from '../../kinds/command/index.ts';
 import { isWithin, physical } from '../../system/disk/paths.ts';
 import { openDoor } from '../../system/doors/open.ts';
-import { messageOf } from '../../system/errors.ts';
+import { messageOf, quietly } from '../../system/errors.ts';
 import { type Context, limitsFor, policyOf } from '../context.ts';
 import { isNeverCaptured } from './withheld.ts';
 
@@ -102,13 +102,9 @@ function pathsOf({ kind, target, door = [] }: Step): string[] {
 function objectToPath(context: Context, path: string): string | undefined {
   if (isWithin(path, physical(context.account.ownFolder))) return "it reads unregret's own folder";
   if (isNeverCaptured(context, path)) return 'policy never captures this path';
-  try {
-    // Refuse special files: reading a pipe consumes its data.
-    const stats = statSync(path);
-    return stats.isFile() || stats.isDirectory() ? undefined : 'it reads something that is no file or folder';
-  } catch {
-    return undefined;
-  }
+  // Refuse special files: reading a pipe consumes its data.
+  const stats = quietly(() => statSync(path));
+  return !stats || stats.isFile() || stats.isDirectory() ? undefined : 'it reads something that is no file or folder';
 }
 
 function objectToHost(context: Context, host: string): string | undefined {

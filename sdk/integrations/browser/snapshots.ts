@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { randomId } from '../../../shared/protocol/ids.ts';
 import type { Snapshot } from '../../kinds/page/index.ts';
 import { within } from '../../system/deadline.ts';
-import { messageOf } from '../../system/errors.ts';
+import { messageOf, quietly } from '../../system/errors.ts';
 import { pageScript } from './page-script.ts';
 import type { Frame, Request, WatchedContext } from './playwright.ts';
 
@@ -64,11 +64,7 @@ export class Snapshots {
 }
 
 export function frameOf(request: Request): Frame | undefined {
-  try {
-    return request.frame();
-  } catch {
-    return undefined;
-  }
+  return quietly(() => request.frame());
 }
 
 /** Validates the value, since a page can call the binding itself with anything. */

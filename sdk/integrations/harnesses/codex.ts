@@ -60,8 +60,6 @@ export const codex: Harness = {
   name,
   // Codex takes `ask` for a failed hook and runs the call. It rewrites only beside `allow`.
   canAsk: false,
-  canRewrite: false,
-  serial: false,
 
   parse(payload, env) {
     const event = fieldsOf(payload);

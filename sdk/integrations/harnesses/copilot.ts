@@ -46,8 +46,6 @@ const stillRunning = z.string().regex(/<command with shellId: \S+ is still runni
 export const copilot: Harness = {
   name,
   canAsk: true,
-  canRewrite: false,
-  serial: false,
 
   parse(payload, env) {
     const event = fieldsOf(payload);

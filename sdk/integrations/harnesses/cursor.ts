@@ -39,9 +39,6 @@ const otherwise: Tool = (use) =>
 
 export const cursor: Harness = {
   name,
-  canAsk: false,
-  canRewrite: false,
-  serial: false,
 
   parse(payload, env) {
     const event = fieldsOf(payload);

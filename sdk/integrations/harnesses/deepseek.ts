@@ -90,8 +90,6 @@ const isOurs = (item: unknown): boolean => OurPatch.safeParse(item).success;
 export const deepseek: Harness = {
   name,
   canAsk: true,
-  canRewrite: false,
-  serial: false,
 
   parse(payload, env) {
     const root = z.string().safeParse(fieldsOf(payload).cwd).data;

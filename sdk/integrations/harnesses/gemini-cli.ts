@@ -38,7 +38,6 @@ export const geminiCli: Harness = {
   name,
   // A headless run waits for ever on `ask`, and a rewrite is reported to the model.
   canAsk: false,
-  canRewrite: false,
   // Calls of one reply run at once unless the model says that one waits for the other.
   serial: false,
 

@@ -78,11 +78,11 @@ export interface Inspection {
 export interface Harness {
   name: string;
   /** Whether the harness can ask its user. If not, `ask` becomes `deny`. */
-  canAsk: boolean;
+  canAsk?: boolean;
   /** Whether a call can be rewritten without widening its permissions. */
-  canRewrite: boolean;
+  canRewrite?: boolean;
   /** Whether one agent runs its writing calls one at a time, so that its next call ends an unanswered one. */
-  serial: boolean;
+  serial?: boolean;
 
   /** Some harnesses also run this one's hooks. Names the adapter to which such an event belongs. */
   sender?(payload: unknown): string | undefined;

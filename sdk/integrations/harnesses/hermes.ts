@@ -88,8 +88,6 @@ export const hermes: Harness = {
   name,
   // Hermes's approval gate approves automatically when nobody is there to ask.
   canAsk: false,
-  canRewrite: false,
-  serial: false,
 
   parse(payload, env) {
     const event = fieldsOf(payload);

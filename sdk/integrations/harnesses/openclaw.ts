@@ -102,8 +102,6 @@ const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
 export const openclaw: Harness = {
   name,
   canAsk: true,
-  canRewrite: false,
-  serial: false,
 
   parse(payload, env) {
     const root = z.string().safeParse(fieldsOf(payload).cwd).data;

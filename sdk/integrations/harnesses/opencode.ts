@@ -53,9 +53,6 @@ export const Unregret = async ({ client, directory }) => {
 
 export const opencode: Harness = {
   name,
-  canAsk: false,
-  canRewrite: false,
-  serial: false,
 
   parse(payload, env) {
     const { cwd: root, mcp_servers = [] } = Context.safeParse(payload).data ?? {};

@@ -61,8 +61,6 @@ const places: Places = {
 
 export const openhands: Harness = {
   name,
-  canAsk: false,
-  canRewrite: false,
   // Every pre-hook of one reply fires before the first of its calls runs.
   serial: false,
 

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { maskFor, titleOf } from '../../core/title.ts';
 import type { Env } from '../../system/doors/door.ts';
-import { messageOf } from '../../system/errors.ts';
+import { messageOf, quietly } from '../../system/errors.ts';
 import { userHome } from '../../system/home.ts';
 import { claudeCode } from './claude-code.ts';
 import { codex } from './codex.ts';
@@ -100,9 +100,9 @@ class Scan {
     const { skipped } = this.report;
     const readers = FORMATS.map((format) => format.reader(this.env));
     const understand = (line: { type: string }): Happening[] | undefined =>
-      attempt(() => readers.reduce<Happening[] | undefined>((found, read) => found ?? read(line), undefined));
+      quietly(() => readers.reduce<Happening[] | undefined>((found, read) => found ?? read(line), undefined));
     for await (const text of linesOf(file)) {
-      const line = text === undefined ? undefined : attempt(() => JSON.parse(text));
+      const line = text === undefined ? undefined : quietly(() => JSON.parse(text));
       const happenings = line && understand(line);
       if (happenings) yield* happenings;
       else skipped[text === undefined ? 'tooLong' : line === undefined ? 'cutOff' : 'unknown']++;
@@ -127,13 +127,5 @@ class Scan {
     if (report.riskiest.some((other) => other.title === title)) return;
     report.riskiest.push({ at, title, cover, risk, why: maskFor(call, env)(why), transcript });
     report.riskiest.sort((a, b) => b.risk - a.risk).splice(MOST_RISKY);
-  }
-}
-
-function attempt<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
   }
 }

@@ -1,17 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Door } from '../../system/doors/door.ts';
+import { quietly } from '../../system/errors.ts';
 import { ifPresent } from '../../system/own-files.ts';
 import { isFile, textIn } from '../common/config-files.ts';
 
 /** Ignores a record that is not valid JSON, since its package manager cannot use it either. */
 export function jsonIn<Shape>(file: string): Partial<Shape> | undefined {
   const text = textIn(file);
-  try {
-    return (text && JSON.parse(text)) || undefined;
-  } catch {
-    return undefined;
-  }
+  return quietly(() => JSON.parse(text ?? '')) || undefined;
 }
 
 export function realPath(folder: string): string {

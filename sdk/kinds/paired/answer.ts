@@ -1,7 +1,7 @@
 import type { PairedTarget } from '../../../shared/kinds/paired/target.ts';
 import type { Pairing } from '../../../shared/protocol/servers/pairing.ts';
 import { plainName, readName } from '../../../shared/tools/mcp/pairs/names.ts';
-import { messageOf } from '../../system/errors.ts';
+import { messageOf, quietly } from '../../system/errors.ts';
 import { GapError } from '../../system/gap-error.ts';
 import { isObject, type JsonObject, parseJson } from '../common/json.ts';
 import type { CallTool } from '../common/mcp/requests.ts';
@@ -62,9 +62,5 @@ function pick(value: Json | undefined, [step, ...rest]: string[]): Json {
 }
 
 function objectIn(text: string): JsonObject | undefined {
-  try {
-    return [parseJson(text)].find(isObject);
-  } catch {
-    return undefined;
-  }
+  return [quietly(() => parseJson(text))].find(isObject);
 }

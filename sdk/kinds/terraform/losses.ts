@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { quietly } from '../../system/errors.ts';
 import type { Attributes } from './state.ts';
 
 /**
@@ -67,11 +68,7 @@ function spell(value: unknown): string {
 /** A policy or a definition is often JSON in a string. */
 function parsed(value: unknown): unknown {
   if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value;
-  try {
-    return JSON.parse(value);
-  } catch {
-    return value;
-  }
+  return quietly(() => JSON.parse(value)) ?? value;
 }
 
 /** Providers spell a setting that was never made in all these ways. */

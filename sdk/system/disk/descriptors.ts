@@ -1,4 +1,5 @@
 import fs, { type BigIntStats } from 'node:fs';
+import { quietly } from '../errors.ts';
 import { native } from './paths.ts';
 
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, O_NOATIME = 0 } = fs.constants;
@@ -49,9 +50,6 @@ function openDescriptors(): number[] {
 }
 
 function inodeBehind(descriptor: number): string[] {
-  try {
-    return [inodeOf(fs.fstatSync(descriptor, { bigint: true }))];
-  } catch {
-    return []; // The descriptor that listed /dev/fd is closed by now.
-  }
+  // The descriptor that listed /dev/fd is closed by now.
+  return quietly(() => [inodeOf(fs.fstatSync(descriptor, { bigint: true }))]) ?? [];
 }

@@ -1,5 +1,6 @@
 import { literalOf, matcher } from '../../../shared/pattern.ts';
-import { inodeAt, namesIn, quietly } from './paths.ts';
+import { quietly } from '../errors.ts';
+import { inodeAt, namesIn } from './paths.ts';
 
 /** The paths that an absolute pattern matches, sorted, as bash expands it with its default options. */
 export function expandGlob(pattern: string): string[] {

@@ -1,5 +1,6 @@
-import { lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
+import { type BigIntStats, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { hasRawBytes, nameFromBytes, nameToBytes } from '../../../shared/format/names.ts';
+import { quietly } from '../errors.ts';
 
 const MOST_LINKS = 40;
 
@@ -57,15 +58,10 @@ function targetIfLink(path: string): string | undefined {
   return quietly(() => linkTarget(path));
 }
 
-/** Runs a disk lookup, and treats any error as "not found". */
-export function quietly<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
+export function lstat(path: string): BigIntStats | undefined {
+  return lstatSync(native(path), { bigint: true, throwIfNoEntry: false });
 }
 
 export function inodeAt(path: string): bigint | undefined {
-  return quietly(() => lstatSync(native(path), { bigint: true, throwIfNoEntry: false }))?.ino;
+  return quietly(() => lstat(path))?.ino;
 }

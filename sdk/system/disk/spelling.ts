@@ -1,4 +1,5 @@
-import { baseName, child, inodeAt, namesIn, parent, quietly } from './paths.ts';
+import { quietly } from '../errors.ts';
+import { baseName, child, inodeAt, namesIn, parent } from './paths.ts';
 
 /**
  * Many disks, such as a Mac's, take names that differ in case or in Unicode form for one name. A key is always spelled

@@ -1,7 +1,8 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
 import { nameFromBytes } from '../../../shared/format/names.ts';
 import { LIMITS } from '../../../shared/shell/limits.ts';
-import { native, quietly } from './paths.ts';
+import { quietly } from '../errors.ts';
+import { native } from './paths.ts';
 
 export function readableText(path: string): string | undefined {
   return quietly(() => textIn(path));

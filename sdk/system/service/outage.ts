@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ServiceError } from '../../client/index.ts';
 import type { Fetch } from '../../client/transport.ts';
 import { messageOf } from '../errors.ts';
-import { readDisposable, writeWhole } from '../own-files.ts';
+import { readDisposable, writeDisposable } from '../own-files.ts';
 
 /** How long a request may go unanswered before a health check starts. */
 const SUSPICION_MILLISECONDS = 500;
@@ -59,12 +59,8 @@ export class OutageCheck {
     if (response.status >= 500 || this.#heard) return response;
     this.#heard = true;
     const took = performance.now() - started;
-    try {
-      const latency = took > SLOW_MILLISECONDS ? Math.ceil(took) : 0;
-      if (latency !== this.#latency) writeWhole(this.latencyFile, String(latency), { durable: false });
-    } catch {
-      // Ignore a full disk: the response matters more than the latency record.
-    }
+    const latency = took > SLOW_MILLISECONDS ? Math.ceil(took) : 0;
+    if (latency !== this.#latency) writeDisposable(this.latencyFile, latency);
     return response;
   }
 

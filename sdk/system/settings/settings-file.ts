@@ -2,10 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type * as z from 'zod';
 import { messageOf } from '../errors.ts';
-import { readDisposable, writeWhole } from '../own-files.ts';
+import { readDisposable, writeDisposable } from '../own-files.ts';
 import { hashOf } from '../primitives.ts';
-import type { Additions } from './additions.ts';
-import { strictest } from './additions.ts';
+import { type Additions, strictest } from './additions.ts';
 import { restrictionsIn } from './restrictions.ts';
 import { readUserText, type Understood, understandUserJson } from './user-file.ts';
 
@@ -57,7 +56,7 @@ export function readSettingsFile<Schema extends z.ZodObject>(
   const settings =
     faults.length > 0 ? mended(understood as Understood<Values>, last, text, Object.keys(schema.shape)) : value;
   const isGood = !broken && wrong.length === 0;
-  if (isGood && JSON.stringify(settings) !== JSON.stringify(stored)) keep(copy, settings);
+  if (isGood && JSON.stringify(settings) !== JSON.stringify(stored)) writeDisposable(copy, settings);
   return faults.length > 0 ? withFault(settings, faults) : value;
 }
 
@@ -77,12 +76,4 @@ function mended(
   for (const list of ['protect', 'databases'] as const)
     settings[list] = [...new Set([...settings[list], ...value[list]])];
   return { ...settings, ...strictest(strictest(settings, value), restrictionsIn(text, names)) };
-}
-
-function keep(copy: string, settings: object): void {
-  try {
-    writeWhole(copy, JSON.stringify(settings), { durable: false });
-  } catch {
-    // Ignore a full disk, or unregret not being set up. The settings themselves were read.
-  }
 }

@@ -1,5 +1,6 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { quietly } from '../../../system/errors.ts';
 import { readText, unusable } from '../../../system/settings/formats/file.ts';
 import type { Installer, Site } from '../harness.ts';
 import { type Amendment, amend, retract } from './amendment.ts';
@@ -83,7 +84,7 @@ function amendmentsOf(spec: Plugin, site: Site): Amendment[] {
 // A harness blocks a call whose plug-in throws, so `hook` never throws: it logs a failure and answers nothing.
 
 const javascriptBridge = (header: string, command: string): string => `// ${header}
-import { execFile } from 'node:child_process';
+import { execFile } from 'node:child_process'; 
 
 const COMMAND = ${command};
 const TIMEOUT_MS = ${TIMEOUT_SECONDS * 1000};
@@ -135,9 +136,5 @@ def hook(describe):
 
 /** Returns no words for a list that no longer parses. The plug-in is then reported as differing from an install's. */
 function wordsIn(list: string): string[] {
-  try {
-    return JSON.parse(list).map(String);
-  } catch {
-    return [];
-  }
+  return quietly(() => JSON.parse(list).map(String)) ?? [];
 }

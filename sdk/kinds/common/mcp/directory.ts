@@ -8,7 +8,7 @@ import { type KnownServer, type Launch, McpHop } from '../../../../shared/protoc
 import { serverRule } from '../../../../shared/tools/mcp/registry.ts';
 import { readsBySql } from '../../../../shared/tools/mcp/sql-tools.ts';
 import type { Env } from '../../../system/doors/door.ts';
-import { errorCode, messageOf } from '../../../system/errors.ts';
+import { errorCode, messageOf, quietly } from '../../../system/errors.ts';
 import { ownFolder } from '../../../system/home.ts';
 import { listFolder, makePrivateFolder, readDisposable, writeWhole } from '../../../system/own-files.ts';
 import { hashOf } from '../../../system/primitives.ts';
@@ -148,11 +148,7 @@ function running(env: Env): Listed[] {
 }
 
 function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
+  return quietly(() => process.kill(pid, 0)) ?? false;
 }
 
 /** This process's listing folder, removed when the listing is withdrawn or after the process has died. */

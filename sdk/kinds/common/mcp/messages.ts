@@ -1,4 +1,5 @@
 import type { Env } from '../../../system/doors/door.ts';
+import { quietly } from '../../../system/errors.ts';
 import { parseJson, writeJson } from '../json.ts';
 
 /** JSON-RPC as MCP sends it over standard streams: one message a line. */
@@ -46,12 +47,8 @@ export async function* linesOf(stream: AsyncIterable<Uint8Array>): AsyncIterable
 
 /** A message or a batch of them. `undefined` for a line that is neither. */
 export function parseLine(line: string): Message | Message[] | undefined {
-  try {
-    const value: unknown = JSON.parse(line);
-    return typeof value === 'object' && value !== null ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value: unknown = quietly(() => JSON.parse(line));
+  return typeof value === 'object' && value !== null ? value : undefined;
 }
 
 /** The messages of a line, for forwarding singly. `writeJson` preserves their long numbers exactly. */

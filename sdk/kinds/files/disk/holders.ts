@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { nameFromBytes } from '../../../../shared/format/names.ts';
-import { baseName, inodeAt, linkTarget, quietly } from '../../../system/disk/paths.ts';
+import { baseName, inodeAt, linkTarget } from '../../../system/disk/paths.ts';
 import { folded } from '../../../system/disk/spelling.ts';
+import { quietly } from '../../../system/errors.ts';
 
 const { O_WRONLY, O_RDWR, O_APPEND } = fs.constants;
 export const LSOF_OPTIONS = ['-nPw', '-d', '0-999999', '-F', '0pcafin'];

@@ -1,6 +1,6 @@
 import fs, { type BigIntStats } from 'node:fs';
 import { paced } from '../../../system/deadline.ts';
-import { namesIn, native } from '../../../system/disk/paths.ts';
+import { lstat, namesIn, native } from '../../../system/disk/paths.ts';
 import { quickStat, type Stamping } from '../../../system/disk/syscalls.ts';
 import type { Unchanged } from '../../../vault/cache/snapshots.ts';
 import { isSettled } from './content.ts';
@@ -110,8 +110,4 @@ function isAsSeen({ paths, numbers }: Page): boolean {
 
 function numbersOf({ ino, size, mtimeNs, ctimeNs }: Stamping): bigint[] {
   return [ino, size, mtimeNs, ctimeNs];
-}
-
-function lstat(path: string): BigIntStats | undefined {
-  return fs.lstatSync(native(path), { bigint: true, throwIfNoEntry: false });
 }

@@ -1,5 +1,6 @@
 import { collapse } from '../../../../shared/shell/paths.ts';
 import { baseName, child, parent } from '../../../system/disk/paths.ts';
+import { quietly } from '../../../system/errors.ts';
 import { type Entry, type Evidence, type Owner, ownPaths, type Rebuildable } from './evidence.ts';
 
 /** Each installer writes its record into `node_modules` when it has finished. */
@@ -63,11 +64,7 @@ function lockedByNpm(disk: Evidence, folder: string, lockText: string, finished:
 }
 
 function packagesIn(text = ''): NpmLock['packages'] {
-  try {
-    return (JSON.parse(text.trimStart()) as NpmLock).packages;
-  } catch {
-    return undefined;
-  }
+  return quietly(() => (JSON.parse(text.trimStart()) as NpmLock).packages);
 }
 
 function lockedByName(lockText: string): IsLocked {

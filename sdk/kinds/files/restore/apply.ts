@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { mayBeDatabase } from '../../../system/disk/descriptors.ts';
-import { native, parent } from '../../../system/disk/paths.ts';
+import { lstat, native, parent } from '../../../system/disk/paths.ts';
 import { errorCode, messageOf } from '../../../system/errors.ts';
 import { ifPresent } from '../../../system/own-files.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
@@ -13,7 +13,7 @@ import { isDatabase, keepStrayLog, removeLogs } from '../sqlite/sqlite.ts';
 import { HardLinks, inWritingOrder, UNLINKED } from './hard-links.ts';
 import { moveBack, openMoves } from './move-back.ts';
 import { type FolderMove, moveInto, strandedFolders } from './moves.ts';
-import { heldOpen, InTheWay, lstat, Obstacles, stillWriting } from './obstacles.ts';
+import { heldOpen, InTheWay, Obstacles, stillWriting } from './obstacles.ts';
 import { restoreOpenDatabase } from './sqlite.ts';
 import { canMarkUnfinished, fill, overwrite, replace, type Shortfall, setAttributes, unlock } from './write.ts';
 

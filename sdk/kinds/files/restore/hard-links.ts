@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { closeFile, inodeOf, openFile } from '../../../system/disk/descriptors.ts';
-import { child, namesIn, native, parent, quietly } from '../../../system/disk/paths.ts';
+import { child, namesIn, native, parent } from '../../../system/disk/paths.ts';
+import { quietly } from '../../../system/errors.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
 import type { Change, StoredItem } from '../../driver.ts';
 import type { FileItem } from '../disk/meta.ts';

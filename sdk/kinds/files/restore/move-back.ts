@@ -1,11 +1,10 @@
 import fs from 'node:fs';
-import { native } from '../../../system/disk/paths.ts';
+import { lstat, native } from '../../../system/disk/paths.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
 import type { Change } from '../../driver.ts';
 import type { Holders } from '../disk/holders.ts';
 import type { FileItem } from '../disk/meta.ts';
 import { logsOf } from '../sqlite/sqlite.ts';
-import { lstat } from './obstacles.ts';
 
 type FileChange = Change<FileMeta>;
 

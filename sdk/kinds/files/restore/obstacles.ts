@@ -1,7 +1,7 @@
 import fs, { type BigIntStats } from 'node:fs';
 import { Chunker } from '../../../../shared/format/chunker.ts';
 import { closeFile, inodeOf, mayBeDatabase, openFile } from '../../../system/disk/descriptors.ts';
-import { linkTarget, native } from '../../../system/disk/paths.ts';
+import { linkTarget, lstat, native } from '../../../system/disk/paths.ts';
 import { Spellings } from '../../../system/disk/spelling.ts';
 import { isOpenElsewhere } from '../../../system/disk/syscalls.ts';
 import { hashOf } from '../../../system/primitives.ts';
@@ -129,8 +129,4 @@ function confirmStamp(path: string, seen: BigIntStats | undefined): void {
 function isOfType(stats: BigIntStats, type: FileMeta['type']): boolean {
   if (type === 'file') return stats.isFile();
   return type === 'folder' ? stats.isDirectory() : type === 'link' ? stats.isSymbolicLink() : stats.isFIFO();
-}
-
-export function lstat(path: string): BigIntStats | undefined {
-  return fs.lstatSync(native(path), { bigint: true, throwIfNoEntry: false });
 }

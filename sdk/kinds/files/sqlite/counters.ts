@@ -1,5 +1,5 @@
-import { quietly } from '../../../system/disk/paths.ts';
 import { readXattr, writeXattr } from '../../../system/disk/syscalls.ts';
+import { quietly } from '../../../system/errors.ts';
 
 /**
  * A database's header has counters by which open connections notice that their caches are stale. A restore through

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { isDeepStrictEqual } from 'node:util';
+import { quietly } from '../../../system/errors.ts';
 import { GapError } from '../../../system/gap-error.ts';
 import { isObject, type JsonObject, object, parseJson, text, without } from '../../common/json.ts';
 import type { Json } from '../../driver.ts';
@@ -125,11 +126,7 @@ async function read(api: Api, url: string, id: string): Promise<Found | undefine
 }
 
 function parsed(bytes: Buffer): Json | undefined {
-  try {
-    return parseJson(bytes.toString());
-  } catch {
-    return undefined;
-  }
+  return quietly(() => parseJson(bytes.toString()));
 }
 
 /** Many APIs answer with `{"data": {…}}` and take the object bare. JSON:API, which has `attributes`, takes it wrapped. */

@@ -5,14 +5,16 @@ import { Client, ServiceError } from '../../../client/index.ts';
 import type { Fetch } from '../../../client/transport.ts';
 import type { Env } from '../../doors/door.ts';
 import { withLock } from '../../lock.ts';
-import { makePrivateFolder } from '../../own-files.ts';
+import { forgetOld, makePrivateFolder } from '../../own-files.ts';
 import { identityOf } from '../identity.ts';
 import { fetchFor } from '../proxy.ts';
 import { idTokenOf, type Job } from './job.ts';
-import { forgetOldJobs, fromLogin, plainUrl, readSaved, type Saved, save } from './saved.ts';
+import { fromLogin, plainUrl, readSaved, type Saved, save } from './saved.ts';
 
 /** Fractions of a token's life: after `renew` it is renewed in the background, and after `retire` it is not sent. */
 const AGE = { renew: 0.5, retire: 0.98 };
+/** How long a job's sign-in file is kept. Job tokens expire within a day. */
+const JOB_KEPT_MILLISECONDS = 2 * 86_400_000;
 const EXCHANGE = { timeout: 8000, retries: 1 };
 const LOCK_MILLISECONDS = 30_000;
 const RESPITE_MILLISECONDS = 15_000;
@@ -77,7 +79,8 @@ export class Renewal {
     const saved = this.#read();
     if (saved && saved.receivedAt !== seen?.receivedAt) return saved;
     if ('job' in signIn) {
-      forgetOldJobs(path.dirname(signIn.file));
+      // Sign-in files would otherwise pile up on a long-lived runner, one for each job.
+      forgetOld(path.dirname(signIn.file), JOB_KEPT_MILLISECONDS, 'job-');
       return save(
         signIn.file,
         fromLogin(

@@ -1,14 +1,10 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { type Login, Provider } from '../../../../shared/protocol/access/login.ts';
 import { RandomId } from '../../../../shared/protocol/ids.ts';
-import { ifPresent, listFolder, makePrivateFolder, readDisposable, writeWhole } from '../../own-files.ts';
+import { makePrivateFolder, readDisposable, writeWhole } from '../../own-files.ts';
 import { hashOf } from '../../primitives.ts';
 import type { Job } from './job.ts';
-
-/** How long a job's sign-in file is kept. Job tokens expire within a day. */
-const JOB_KEPT_MILLISECONDS = 2 * 86_400_000;
 
 /** Times are by this machine's clock, which need not agree with the service's. */
 const Saved = z.object({
@@ -45,13 +41,4 @@ export function save(file: string, saved: Saved): Saved {
 
 export function fromLogin({ org, member, id, token, seconds }: Login, person?: Saved['person']): Saved {
   return { version: 1, org, member, id, token, receivedAt: Date.now(), seconds, person };
-}
-
-/** Deletes old sign-in files, which would otherwise pile up on a long-lived runner, one for each job. */
-export function forgetOldJobs(folder: string): void {
-  for (const name of listFolder(folder).filter((one) => one.startsWith('job-'))) {
-    const file = path.join(folder, name);
-    const written = ifPresent(() => fs.statSync(file).mtimeMs) ?? Date.now();
-    if (Date.now() - written > JOB_KEPT_MILLISECONDS) fs.rmSync(file, { force: true });
-  }
 }
