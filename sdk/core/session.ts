@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { ifPresent, listFolder, makePrivateFolder, readDisposable, writeWhole } from '../system/own-files.ts';
+import { listFolder, readDisposable, renewFolder, writeWhole } from '../system/own-files.ts';
 import { hashOf } from '../system/primitives.ts';
 import type { Context } from './context.ts';
 
@@ -69,7 +69,7 @@ export class Session {
 
   #write(more: Remembered): void {
     try {
-      if (!fs.existsSync(this.#file)) forgetOld(path.dirname(this.#file));
+      if (!fs.existsSync(this.#file)) renewFolder(path.dirname(this.#file), FORGOTTEN_MILLISECONDS);
       writeWhole(this.#file, JSON.stringify({ ...this.#read(), ...more }), { durable: false });
     } catch {
       // Ignore the failure: the backup itself reports a full disk.
@@ -83,11 +83,4 @@ function folderOf(account: Context['account']): string {
 
 function unusedTurn({ turn, usedTurn }: Remembered): string | undefined {
   return turn === usedTurn ? undefined : turn;
-}
-
-function forgetOld(folder: string): void {
-  makePrivateFolder(folder);
-  for (const file of listFolder(folder).map((name) => path.join(folder, name))) {
-    ifPresent(() => Date.now() - fs.statSync(file).mtimeMs > FORGOTTEN_MILLISECONDS && fs.rmSync(file));
-  }
 }

@@ -72,6 +72,12 @@ export function forgetOld(folder: string, milliseconds: number, prefix = ''): vo
   }
 }
 
+/** Makes a private folder, or clears the old files out of the one that is there. */
+export function renewFolder(folder: string, milliseconds: number): void {
+  makePrivateFolder(folder);
+  forgetOld(folder, milliseconds);
+}
+
 export function listFolder(folder: string): string[] {
   return ifPresent(() => fs.readdirSync(folder).sort()) ?? [];
 }

@@ -1,7 +1,7 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { ifPresent, listFolder, makePrivateFolder, readDisposable, writeWhole } from '../../system/own-files.ts';
+import { makePrivateFolder, readDisposable, renewFolder, writeWhole } from '../../system/own-files.ts';
 
 /** Past this many words for a host, the oldest are forgotten. */
 const MOST_WORDS = 4096;
@@ -35,12 +35,7 @@ export class Ledger {
   request(call: string, host: string, words: readonly string[]): void {
     const file = this.#requestOf(call);
     const pairs = this.#hashed(host, words, readDisposable<Pairs>(file));
-    makePrivateFolder(path.dirname(file));
-    for (const name of listFolder(path.dirname(file))) {
-      const other = path.join(path.dirname(file), name);
-      const age = Date.now() - (ifPresent(() => fs.statSync(other).mtimeMs) ?? 0);
-      if (age > REQUEST_MILLISECONDS) fs.rmSync(other, { force: true });
-    }
+    renewFolder(path.dirname(file), REQUEST_MILLISECONDS);
     writeWhole(file, JSON.stringify(pairs), { durable: false });
   }
 

@@ -109,7 +109,8 @@ export class Draft implements ChunkStore {
 
   /** Why there is no room for so many more bytes, if there is none. */
   #shortage(bytes: number): string | undefined {
-    if (this.size + bytes > this.#room) return 'the spool is at its limit (the setting spoolMegabytes)';
+    if (this.size + bytes > this.#room)
+      return 'the backups that wait for upload are at their size limit (the setting spoolMegabytes)';
     if (this.size <= this.#checkDiskAt) return undefined;
     const { bavail, bsize } = fs.statfsSync(this.vault.spool.folder);
     if (bavail * bsize < RESERVED_BYTES) return 'the disk is nearly full';

@@ -110,7 +110,7 @@ async function settle(account: Account, folder: string): Promise<void> {
     kind: 'files',
     target: { paths: roots },
     tier: 1,
-    reason: 'rm became a rename into the spool',
+    reason: 'rm moved these into the backup',
   });
   const backup = new Capturing(before, call, { moment });
   try {

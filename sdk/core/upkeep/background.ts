@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { SavedStep } from '../../../shared/format/record.ts';
 import { ServiceError } from '../../client/index.ts';
 import { messageOf } from '../../system/errors.ts';
-import { readDisposable, writeWhole } from '../../system/own-files.ts';
+import { readDisposable, writeDisposable } from '../../system/own-files.ts';
 import { MEGABYTE } from '../../system/settings/settings.ts';
 import { UntrustedKey } from '../../vault/custody/trust.ts';
 import type { Account } from '../account/account.ts';
@@ -43,10 +43,10 @@ export async function flushAccount(account: Account): Promise<void> {
   try {
     // Upload the other backups even if a held tree cannot be turned into a backup yet.
     await settle(account).finally(() => account.vault.flush());
-    if (lastUploadFailure(account)) note(failureFile(account), null);
+    if (lastUploadFailure(account)) writeDisposable(failureFile(account), null);
   } catch (error) {
     const lastingFor = isLasting(error) ? account.service.tokenId : undefined;
-    note(failureFile(account), { at: new Date().toISOString(), message: messageOf(error), lastingFor });
+    writeDisposable(failureFile(account), { at: new Date().toISOString(), message: messageOf(error), lastingFor });
     throw error;
   }
 }
@@ -57,21 +57,13 @@ export function uploadWarning(account: Account): string | undefined {
   if (failure?.lastingFor !== account.service.tokenId) return undefined;
   const file = path.join(account.folder, 'upload-warned.json');
   if (Math.abs(Date.now() - (readDisposable<number>(file) ?? 0)) < WARN_EVERY_MILLISECONDS) return undefined;
-  note(file, Date.now());
+  writeDisposable(file, Date.now());
   return `unregret cannot upload, so new backups are only on this machine. ${failure.message}`;
 }
 
 function isLasting(error: unknown): boolean {
   if (!(error instanceof ServiceError)) return error instanceof UntrustedKey;
   return error.status === 401 || error.code === 'quota-exceeded';
-}
-
-function note(file: string, value: UploadFailure | number | null): void {
-  try {
-    writeWhole(file, JSON.stringify(value), { durable: false });
-  } catch {
-    // Ignore a full disk or a missing folder. The caller still gets the upload's own error.
-  }
 }
 
 function failureFile(account: Account): string {

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { AbsolutePath } from '../../../shared/protocol/planning/call.ts';
+import { bytesAt } from '../../system/disk/text-files.ts';
 
 /**
  * Before 0.166, Codex's events leave out a command's `workdir`. Its rollout, the transcript that the event names, has
@@ -21,9 +22,10 @@ const Turn = z.object({ type: z.literal('turn_context'), payload: z.object({ cwd
 /** The folder in which a command will run, or nothing if neither the event nor the rollout tells. */
 export function folderOfCommand(rollout: string, id: string, cwd: string): string | undefined {
   try {
-    const [, major, minor] = /"cli_version":\s*"(\d+)\.(\d+)/.exec(read(rollout, 0, HEAD_BYTES)) ?? [];
+    const [, major, minor] = /"cli_version":\s*"(\d+)\.(\d+)/.exec(String(bytesAt(rollout, 0, HEAD_BYTES))) ?? [];
     if (Number(major) > 0 || Number(minor) >= FIRST_WITH_WORKDIR) return cwd;
-    const lines = read(rollout, Math.max(0, fs.statSync(rollout).size - TAIL_BYTES), TAIL_BYTES).split('\n');
+    const tail = bytesAt(rollout, Math.max(0, fs.statSync(rollout).size - TAIL_BYTES), TAIL_BYTES);
+    const lines = String(tail).split('\n');
     const call = lastOf(Call, lines, JSON.stringify(id));
     if (call?.payload.call_id !== id) return undefined;
     const { workdir } = Arguments.parse(JSON.parse(call.payload.arguments));
@@ -41,14 +43,4 @@ function lastOf<Schema extends z.ZodType>(schema: Schema, lines: string[], sign:
     if (data) return data;
   }
   return undefined;
-}
-
-function read(file: string, position: number, length: number): string {
-  const descriptor = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
-  try {
-    const bytes = Buffer.allocUnsafe(length);
-    return bytes.toString('utf8', 0, fs.readSync(descriptor, bytes, 0, length, position));
-  } finally {
-    fs.closeSync(descriptor);
-  }
 }

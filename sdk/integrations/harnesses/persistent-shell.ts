@@ -12,7 +12,7 @@ import { answer } from '../../core/facts/facts.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { isDiskFull } from '../../system/errors.ts';
 import { ownFolder } from '../../system/home.ts';
-import { ifPresent, listFolder, makePrivateFolder, readDisposable, writeWhole } from '../../system/own-files.ts';
+import { readDisposable, renewFolder, writeWhole } from '../../system/own-files.ts';
 import { hashOf } from '../../system/primitives.ts';
 import type { CallEvent } from './harness.ts';
 
@@ -80,17 +80,10 @@ function remember(file: string, all: Folder[]): void {
   const isLost = all.includes(null) || named.length > MOST_FOLDERS;
   const folders = [...named.slice(0, MOST_FOLDERS).reverse(), ...(isLost ? [null] : [])];
   try {
-    if (!fs.existsSync(file)) forgetOld(path.dirname(file));
+    if (!fs.existsSync(file)) renewFolder(path.dirname(file), FORGOTTEN_MILLISECONDS);
     writeWhole(file, JSON.stringify(folders), { durable: false });
   } catch (error) {
     // Ignore a full disk here: the capture hits it too, and reports a gap that can stop the call.
     if (!isDiskFull(error)) throw error;
-  }
-}
-
-function forgetOld(shells: string): void {
-  makePrivateFolder(shells);
-  for (const file of listFolder(shells).map((name) => path.join(shells, name))) {
-    ifPresent(() => Date.now() - fs.statSync(file).mtimeMs > FORGOTTEN_MILLISECONDS && fs.rmSync(file));
   }
 }

@@ -6,7 +6,14 @@ import { keyOf, PRESUMED_RUNNING_MILLISECONDS } from '../../core/capture/calls.t
 import type { Message } from '../../kinds/common/mcp/messages.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { ownFolder } from '../../system/home.ts';
-import { ifPresent, listFolder, makePrivateFolder, readDisposable, writeWhole } from '../../system/own-files.ts';
+import {
+  forgetOld,
+  ifPresent,
+  listFolder,
+  makePrivateFolder,
+  readDisposable,
+  writeWhole,
+} from '../../system/own-files.ts';
 import { hashOf } from '../../system/primitives.ts';
 
 /** What a hook knows about an MCP call that the server is not told. */
@@ -25,7 +32,7 @@ export class Sightings {
 
   note(call: ToolCall): void {
     const sighting: Sighting = { key: keyOf(call), id: call.id, session: call.session };
-    this.#dropOld();
+    forgetOld(this.#folder, PRESUMED_RUNNING_MILLISECONDS);
     try {
       makePrivateFolder(this.#folder);
       writeWhole(this.#fileOf(call), JSON.stringify(sighting), { durable: false });
@@ -43,7 +50,7 @@ export class Sightings {
    * call.
    */
   take(server: string, { name, arguments: input, _meta: meta }: NonNullable<Message['params']>): Sighting | undefined {
-    this.#dropOld();
+    forgetOld(this.#folder, PRESUMED_RUNNING_MILLISECONDS);
     const id = meta?.['claudecode/toolUseId'] ?? meta?.callId;
     // With several servers, OpenHands puts the server's name before each tool's.
     const prefixes = [name, `${server}_${name}`].map((tool) => `${fingerprintOf(tool, input)}.`);
@@ -60,13 +67,6 @@ export class Sightings {
       fs.unlinkSync(first.file);
       return first.sighting;
     });
-  }
-
-  #dropOld(): void {
-    for (const file of listFolder(this.#folder).map((entry) => path.join(this.#folder, entry))) {
-      const noted = ifPresent(() => fs.statSync(file).mtimeMs) ?? 0;
-      if (Date.now() - noted > PRESUMED_RUNNING_MILLISECONDS) fs.rmSync(file, { force: true });
-    }
   }
 
   #fileOf(call: ToolCall): string {

@@ -1,4 +1,4 @@
-import { closeSync, constants, fstatSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
+import { closeSync, constants, openSync, readFileSync, readSync, statSync } from 'node:fs';
 import { nameFromBytes } from '../../../shared/format/names.ts';
 import { LIMITS } from '../../../shared/shell/limits.ts';
 import { quietly } from '../errors.ts';
@@ -11,23 +11,25 @@ export function readableText(path: string): string | undefined {
 /** The text of a regular file, unless it is binary or too long to plan with. */
 export function textIn(path: string): string | undefined {
   // Check the type first: merely opening a device or a pipe can change it, or block.
-  if (!statSync(native(path)).isFile()) return undefined;
-  const file = openSync(native(path), constants.O_RDONLY | constants.O_NONBLOCK);
-  try {
-    const { size } = fstatSync(file);
-    if (size > LIMITS.text) return undefined;
-    // Read one extra byte to detect a file that is longer than its reported size, as those in /proc are.
-    const bytes = Buffer.alloc(size + 1);
-    const length = readSync(file, bytes, 0, bytes.length, 0);
-    return length > size || bytes.subarray(0, length).includes(0)
-      ? undefined
-      : nameFromBytes(bytes.subarray(0, length));
-  } finally {
-    closeSync(file);
-  }
+  const stats = statSync(native(path));
+  if (!stats.isFile() || stats.size > LIMITS.text) return undefined;
+  // Read one extra byte to detect a file that is longer than its reported size, as those in /proc are.
+  const bytes = bytesAt(path, 0, stats.size + 1);
+  return bytes.length > stats.size || bytes.includes(0) ? undefined : nameFromBytes(bytes);
 }
 
 /** A small file, byte for byte as Latin-1. Empty if it cannot be read. */
 export function textAt(path: string): string {
   return quietly(() => (statSync(native(path)).isFile() ? readFileSync(native(path), 'latin1') : '')) ?? '';
+}
+
+/** Up to `length` bytes of a file. Opening does not block, should the file be a pipe. */
+export function bytesAt(path: string, position: number, length: number): Buffer {
+  const file = openSync(native(path), constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    const bytes = Buffer.allocUnsafe(length);
+    return bytes.subarray(0, readSync(file, bytes, 0, length, position));
+  } finally {
+    closeSync(file);
+  }
 }

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import type { Hash } from '../../../shared/format/cipher.ts';
 import { decodeDocument } from '../../../shared/format/json.ts';
 import { Damaged } from '../../../shared/format/primitives.ts';
+import { bytesAt } from '../../system/disk/text-files.ts';
 import { ifPresent } from '../../system/own-files.ts';
 import { hashOf } from '../../system/primitives.ts';
 
@@ -80,21 +81,11 @@ export class Segment {
 
   #index(): Index {
     const end = this.size - TRAILER_BYTES;
-    const length = end < 0 ? 0 : this.#readSpan({ offset: end, length: TRAILER_BYTES }).readUInt32BE();
-    const bytes = length > end ? new Uint8Array() : this.#readSpan({ offset: end - length, length });
+    const length = end < 0 ? 0 : bytesAt(this.file, end, TRAILER_BYTES).readUInt32BE();
+    const bytes = length > end ? new Uint8Array() : bytesAt(this.file, end - length, length);
     const { chunks } = decodeDocument<Partial<Index>>(bytes, this.file);
     const sound = Array.isArray(chunks) && chunks.every((chunk) => Number.isInteger(chunk?.[1]) && chunk[1] >= 0);
     if (sound && chunks.reduce((sum, [, size]) => sum + size, 0) <= end - length) return { chunks };
     throw new Damaged(`${this.file} is damaged`);
-  }
-
-  #readSpan({ offset, length }: Omit<Span, 'hash'>): Buffer {
-    const descriptor = fs.openSync(this.file, 'r');
-    try {
-      const data = Buffer.allocUnsafe(length);
-      return data.subarray(0, fs.readSync(descriptor, data, 0, length, offset));
-    } finally {
-      fs.closeSync(descriptor);
-    }
   }
 }

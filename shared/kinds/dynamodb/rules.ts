@@ -19,7 +19,7 @@ export function dynamodb(run: Invocation, line: AwsLine): void {
   const parameters = readParameters(run, rest);
   const stakes = stakesOf(operation, parameters);
   if (stakes === undefined) {
-    if (operation.startsWith('delete-')) run.gap('unsupported', `${name} removes what no driver saves`, true);
+    if (operation.startsWith('delete-')) run.gap('unsupported', `${name} removes what unregret cannot save`, true);
     else run.opaque(`no rule knows ${name}`);
     return;
   }

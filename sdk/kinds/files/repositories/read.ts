@@ -1,5 +1,7 @@
 import fs from 'node:fs';
 import { native } from '../../../system/disk/paths.ts';
+import { bytesAt } from '../../../system/disk/text-files.ts';
+import { quietly } from '../../../system/errors.ts';
 import { hashOf } from '../../../system/primitives.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
 import { Omissions } from '../../common/omissions.ts';
@@ -57,17 +59,7 @@ function asGitSees(item: Item<FileMeta>, part: Part, scope: FilesScope): Item<Fi
 
 /** The start of a reflog, which stays the same as the reflog grows. */
 function startOf(reflog: string): string {
-  const start = Buffer.alloc(REFLOG_START_BYTES);
-  try {
-    const file = fs.openSync(native(reflog), fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
-    try {
-      return start.toString('latin1', 0, fs.readSync(file, start));
-    } finally {
-      fs.closeSync(file);
-    }
-  } catch {
-    return '';
-  }
+  return quietly(() => bytesAt(reflog, 0, REFLOG_START_BYTES).toString('latin1')) ?? '';
 }
 
 /** Packed refs, waiting for their place among the keys of a walk. */

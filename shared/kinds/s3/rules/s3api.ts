@@ -27,7 +27,7 @@ export function s3api(run: Invocation, line: AwsLine): void {
   if (stake) {
     const place = { connection: awsConnection(run, line), bucket: textOf(parameters.text('Bucket')), key: '' };
     saveBucket(run, place, stake, { name, destroys, precaution: operation === 'create-bucket' });
-  } else if (destroys) run.gap('unsupported', `${name} removes a setting that no driver saves`, true);
+  } else if (destroys) run.gap('unsupported', `${name} removes a setting that unregret cannot save`, true);
   else run.opaque(`no rule knows ${name}`);
 }
 
