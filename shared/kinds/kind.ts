@@ -1,3 +1,4 @@
+import type { Group } from '../lists.ts';
 import type { Effect } from '../protocol/planning/effect.ts';
 import type { Fact } from '../protocol/planning/fact.ts';
 import type { Gap } from '../protocol/planning/gap.ts';
@@ -10,14 +11,11 @@ export interface Kind {
   /** Tell which commands change this state. Several rules may name one program, and all that claim a command apply. */
   readonly rules?: readonly Rule[];
   readonly commands?: readonly KindCommands[];
-  /** Joins the steps of one call that belong together. Steps of other kinds pass through, in their order. */
-  merge?(steps: readonly Step[]): Step[];
+  readonly merges?: readonly Merge[];
   /** What to save before any call that the rules do not fully understand. */
   precautions?(inquiry: Inquiry): Step[];
   /** What to save before one unknown program, as far as its command line tells. */
   beforeUnknownProgram?(run: Invocation): void;
-  /** A step as it must be when unknown code runs in the same call. Steps of other kinds pass through. */
-  besideUnknownCode?(step: Step): Step;
   /** What to save before an effect that a watched program reports. `undefined` if the effect is not this kind's. */
   reported?(effect: Effect, call: WatchedCall): Planned | undefined;
 }
@@ -33,6 +31,20 @@ export interface WatchedCall {
 export interface Planned {
   steps: Step[];
   gaps: Gap[];
+}
+
+/** How the steps of one kind that a call has found become those of its plan. */
+export interface Merge {
+  readonly kind: string;
+  /** Steps with one door and an equal key are one group. Without this, each step is its own. */
+  key?(step: Step): unknown;
+  /** The step that takes the place of a group, if any. `call.groups` has those of every kind. */
+  join(group: Group<Step>, call: { groups: readonly Group<Step>[]; opaque: boolean }): Step | undefined;
+}
+
+/** The different reasons of some steps, as one. */
+export function reasonsOf(steps: readonly Step[], most?: number): string {
+  return [...new Set(steps.map(({ reason }) => reason))].slice(0, most).join('; ');
 }
 
 /** The shell form of one kind of step. Both scripts are POSIX `sh`, and run beyond the step's door. */

@@ -1,4 +1,5 @@
 import { through } from '../doors/hops.ts';
+import { grouped } from '../lists.ts';
 import type { Step } from '../protocol/planning/step.ts';
 import { commandLine } from '../shell/quote.ts';
 import { command } from './command/index.ts';
@@ -41,6 +42,21 @@ export const KINDS: readonly Kind[] = [
 
 /** Every kind's shell forms. Their targets come from the planner, so they are not parsed again. */
 const COMMANDS = KINDS.flatMap(({ commands = [] }) => commands);
+
+const MERGES = new Map(KINDS.flatMap(({ merges = [] }) => merges).map((merge) => [merge.kind, merge]));
+
+/** Joins the steps of a call that belong together, each group in the place of its first step. */
+export function merged(steps: readonly Step[], opaque: boolean): Step[] {
+  const byKey = grouped(steps, (step) => {
+    const key = MERGES.get(step.kind)?.key?.(step);
+    return key === undefined ? step : JSON.stringify([step.kind, step.door, key]);
+  });
+  const groups = [...byKey.values()];
+  return groups.flatMap((group) => {
+    const merge = MERGES.get(group[0].kind);
+    return merge ? (merge.join(group, { groups, opaque }) ?? []) : group;
+  });
+}
 
 /** A step with its `command` and `restore`, which pass through its door. It has neither if no shell leads there. */
 export function withCommands(step: Step): Step {

@@ -1,4 +1,4 @@
-import { KINDS, withCommands } from '../kinds/registry.ts';
+import { KINDS, merged, withCommands } from '../kinds/registry.ts';
 import type { Policy } from '../protocol/backups/policy.ts';
 import { EditInput, ShellInput, type ToolCall } from '../protocol/planning/call.ts';
 import type { Gap } from '../protocol/planning/gap.ts';
@@ -59,17 +59,13 @@ function conclude(findings: Findings, inquiry: Inquiry, policy: Policy): Plan {
   const steps: Step[] = [];
   const gaps: Gap[] = [...findings.gaps.values()].filter(({ code }) => code !== 'opaque');
   const found = [...fileSteps(findings), ...findings.steps.values(), ...precautions];
-  for (const step of KINDS.reduce((merged, kind) => kind.merge?.(merged) ?? merged, found)) {
+  for (const step of merged(found, verdict === 'opaque')) {
     const gap = closedDoor(step, policy);
     if (gap) gaps.push(gap);
-    else steps.push(withCommands(verdict === 'opaque' ? besideUnknownCode(step) : step));
+    else steps.push(withCommands(step));
   }
   if (verdict === 'opaque') gaps.push({ code: 'opaque', message: some([...findings.doubts], '; '), blocking: false });
   return { status: 'ready', verdict, steps, gaps };
-}
-
-function besideUnknownCode(step: Step): Step {
-  return KINDS.reduce((adapted, kind) => kind.besideUnknownCode?.(adapted) ?? adapted, step);
 }
 
 function examine(call: ToolCall, inquiry: Inquiry): Findings {

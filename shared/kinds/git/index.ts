@@ -1,6 +1,6 @@
 import type { Kind } from '../kind.ts';
 import { git as commands, gitRemote } from './commands.ts';
-import { mergeGitSteps } from './merge.ts';
+import { mergeLocal, mergeRemote } from './merge.ts';
 import { git as rule } from './rules/index.ts';
 
-export const git: Kind = { rules: [rule], commands: [commands, gitRemote], merge: mergeGitSteps };
+export const git: Kind = { rules: [rule], commands: [commands, gitRemote], merges: [mergeLocal, mergeRemote] };

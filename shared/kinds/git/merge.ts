@@ -1,39 +1,41 @@
+import type { Group } from '../../lists.ts';
 import type { Step } from '../../protocol/planning/step.ts';
+import { type Merge, reasonsOf } from '../kind.ts';
 import { CURRENT_BRANCH, type GitRemoteTarget, type GitTarget } from './target.ts';
 
-/**
- * Merges a call's steps for one repository. As separate steps, each could rely on a branch that the next one deletes to
- * keep its commits.
- */
-export function mergeGitSteps(steps: readonly Step[]): Step[] {
-  const merged = new Map<unknown, Step>();
-  const keyOf = (kind: string, { door, target, precaution = false }: Step): string =>
-    JSON.stringify([kind, door, target.repository, precaution, kind === 'git' ? '' : target.remote]);
-  for (const step of steps) {
-    const key = step.kind === 'git' || step.kind === 'git-remote' ? keyOf(step.kind, step) : step;
-    const earlier = merged.get(key);
-    merged.set(key, earlier ? combine(earlier, step) : step);
-  }
-  return [...merged.values()].map((step) => {
-    const local = step.kind === 'git-remote' ? (merged.get(keyOf('git', step))?.target as GitTarget) : undefined;
+const MOST_REASONS = 3;
+
+/** One step per repository. As separate steps, each could rely on a branch that the next deletes to keep its commits. */
+export const mergeLocal: Merge = {
+  kind: 'git',
+  key: repositoryOf,
+  join: (group) => ({ ...group[0], reason: reasonsOf(group, MOST_REASONS), target: targetOf(group) }),
+};
+
+export const mergeRemote: Merge = {
+  kind: 'git-remote',
+  key: (step) => [repositoryOf(step), step.target.remote],
+  join(group, { groups }) {
+    const [first] = group;
+    const pushed = group.map(({ target }) => target as GitRemoteTarget).reduce(combinePushes);
+    const own = groups.find(([step]) => step.kind === 'git' && repositoryOf(step) === repositoryOf(first));
+    const local = own && targetOf(own);
     // What a push sends is looked up before the call, which may rewrite it first.
     const rewritten = local?.drops?.length || local?.refs?.includes('HEAD');
-    return rewritten ? { ...step, target: { ...step.target, keeps: local?.keeps ?? [] } } : step;
-  });
+    return { ...first, target: rewritten ? { ...pushed, keeps: local?.keeps ?? [] } : pushed };
+  },
+};
+
+function repositoryOf({ door, target, precaution = false }: Step): string {
+  return JSON.stringify([door, target.repository, precaution]);
 }
 
-function combine(earlier: Step, later: Step): Step {
-  const reasons = new Set([...earlier.reason.split('; '), later.reason]);
-  const reason = [...reasons].slice(0, 3).join('; ');
-  if (earlier.kind === 'git') {
-    return { ...earlier, reason, target: combineTargets(earlier.target as GitTarget, later.target as GitTarget) };
-  }
-  const [first, second] = [earlier.target as GitRemoteTarget, later.target as GitRemoteTarget];
-  return {
-    ...earlier,
-    reason,
-    target: { ...first, refs: both(first.refs, second.refs), keeps: both(first.keeps, second.keeps) },
-  };
+function targetOf(group: Group<Step>): GitTarget {
+  return group.map(({ target }) => target as GitTarget).reduce(combineTargets);
+}
+
+function combinePushes(earlier: GitRemoteTarget, later: GitRemoteTarget): GitRemoteTarget {
+  return { ...earlier, refs: both(earlier.refs, later.refs), keeps: both(earlier.keeps, later.keeps) };
 }
 
 function combineTargets(earlier: GitTarget, later: GitTarget): GitTarget {

@@ -1,6 +1,6 @@
 import type { Kind } from '../kind.ts';
 import { kubernetes as commands } from './commands.ts';
 import { kubernetesRules } from './rules/index.ts';
-import { mergeKubernetesSteps } from './rules/step.ts';
+import { merge } from './rules/step.ts';
 
-export const kubernetes: Kind = { rules: kubernetesRules, commands: [commands], merge: mergeKubernetesSteps };
+export const kubernetes: Kind = { rules: kubernetesRules, commands: [commands], merges: [merge] };

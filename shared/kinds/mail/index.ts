@@ -1,6 +1,6 @@
 import type { Kind } from '../kind.ts';
 import { mail as commands } from './commands.ts';
 import { mailRules } from './rules/index.ts';
-import { mergeMailSteps } from './rules/steps.ts';
+import { merge } from './rules/steps.ts';
 
-export const mail: Kind = { rules: mailRules, commands: [commands], merge: mergeMailSteps };
+export const mail: Kind = { rules: mailRules, commands: [commands], merges: [merge] };

@@ -1,6 +1,14 @@
-import type { Kind } from '../kind.ts';
+import type { Kind, Merge } from '../kind.ts';
 import { redis as commands } from './commands.ts';
 import { redis as rule } from './rules.ts';
-import { besideUnknownCode } from './steps.ts';
 
-export const redis: Kind = { rules: [rule], commands: [commands], besideUnknownCode };
+/** In an opaque call, a key that is new after a flush may come from the call's own script. */
+const merge: Merge = {
+  kind: 'redis',
+  join([step], { opaque }) {
+    const { onlyRemoves: _, ...target } = step.target;
+    return opaque ? { ...step, target } : step;
+  },
+};
+
+export const redis: Kind = { rules: [rule], commands: [commands], merges: [merge] };

@@ -2,12 +2,12 @@ import type { Kind } from '../kind.ts';
 import { sql as commands } from './commands.ts';
 import { sqlRules } from './rules/index.ts';
 import { saveDatabasesInSettings } from './rules/named-in-settings.ts';
-import { mergeSqlSteps, standingDatabases } from './steps.ts';
+import { merge, standingDatabases } from './steps.ts';
 
 export const sql: Kind = {
   rules: sqlRules,
   commands: [commands],
-  merge: mergeSqlSteps,
+  merges: [merge],
   precautions: standingDatabases,
   beforeUnknownProgram: saveDatabasesInSettings,
 };

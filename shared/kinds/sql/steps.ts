@@ -1,5 +1,6 @@
 import type { Step } from '../../protocol/planning/step.ts';
 import type { Inquiry } from '../../shell/inquiry.ts';
+import type { Merge } from '../kind.ts';
 import { placeOf } from './connections.ts';
 import type { SqlTarget } from './target.ts';
 
@@ -20,27 +21,26 @@ export function standingDatabases(inquiry: Inquiry): Step[] {
  * One step for all that a call is known to do to a database, so that it is read in one snapshot and undone in one
  * transaction. A precaution stays apart, because it has a budget, unless another step takes the whole database.
  */
-export function mergeSqlSteps(steps: readonly Step[]): Step[] {
-  const merged = new Map<unknown, Step>();
-  for (const step of steps) {
-    const key = step.kind === 'sql' ? keyOf(step, step.precaution === true) : step;
-    const earlier = merged.get(key);
-    const effects = earlier && [...targetOf(earlier).effects, ...targetOf(step).effects];
-    merged.set(key, earlier ? { ...earlier, target: { ...earlier.target, effects } } : step);
-  }
-  const isCovered = (step: Step): boolean => {
-    const known = step.kind === 'sql' && step.precaution ? merged.get(keyOf(step, false)) : undefined;
-    return known !== undefined && targetOf(known).effects.some(({ does }) => does === 'anything');
-  };
-  return [...merged.values()].filter((step) => !isCovered(step));
+export const merge: Merge = {
+  kind: 'sql',
+  key: (step) => [databaseOf(step), step.precaution === true],
+  join(group, { groups }) {
+    const [first] = group;
+    const covers = (known: Step): boolean =>
+      known.kind === 'sql' &&
+      !known.precaution &&
+      effectsOf(known).some(({ does }) => does === 'anything') &&
+      databaseOf(known) === databaseOf(first);
+    if (first.precaution && groups.some((other) => other.some(covers))) return undefined;
+    return { ...first, target: { ...first.target, effects: group.flatMap(effectsOf) } };
+  },
+};
+
+function effectsOf({ target }: Step): SqlTarget['effects'] {
+  return (target as SqlTarget).effects;
 }
 
-function targetOf({ target }: Step): SqlTarget {
-  return target as SqlTarget;
-}
-
-function keyOf(step: Step, precaution: boolean): string {
-  const { connection } = targetOf(step);
-  const settings = [Object.entries(connection.settings).sort(), connection.beyond];
-  return JSON.stringify([step.door ?? [], placeOf(connection), settings, precaution]);
+function databaseOf({ target, door = [] }: Step): string {
+  const { connection } = target as SqlTarget;
+  return JSON.stringify([door, placeOf(connection), Object.entries(connection.settings).sort(), connection.beyond]);
 }

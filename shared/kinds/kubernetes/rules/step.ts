@@ -1,8 +1,7 @@
-import { grouped } from '../../../lists.ts';
-import type { Step } from '../../../protocol/planning/step.ts';
 import type { KubeAccess } from '../../../protocol/servers/kubectl.ts';
 import { type Arg, isLiteral } from '../../../shell/arg.ts';
 import type { Invocation } from '../../../shell/rules/rule.ts';
+import { type Merge, reasonsOf } from '../../kind.ts';
 import type { Effect, KubernetesTarget, Selection } from '../target.ts';
 import { isRedirected } from './access.ts';
 
@@ -46,19 +45,17 @@ export function saveBlindly(aim: Aim, why: string): void {
   if (aim.access) save(aim, [{ by: 'namespace', effect: 'change', ...aim.where }], true);
 }
 
-/** Merges a call's steps into one per cluster, so that undo can restore a namespace before its contents. */
-export function mergeKubernetesSteps(steps: readonly Step[]): Step[] {
-  const groups = grouped(steps, (step) =>
-    step.kind === 'kubernetes' ? JSON.stringify([step.door, step.target.access, step.precaution]) : step,
-  );
-  return Array.from(groups.values(), (group) => {
+/** One step per cluster, so that undo can restore a namespace before its contents. */
+export const merge: Merge = {
+  kind: 'kubernetes',
+  key: ({ target, precaution }) => [target.access, precaution],
+  join(group) {
     const [first] = group;
     if (group.length === 1) return first;
-    const selections = group.flatMap(({ target }) => (target as KubernetesTarget).selections);
-    const reason = [...new Set(group.map((step) => step.reason))].join('; ');
-    return { ...first, reason, target: { ...first.target, selections: withNamesJoined(selections) } };
-  });
-}
+    const selections = withNamesJoined(group.flatMap(({ target }) => (target as KubernetesTarget).selections));
+    return { ...first, reason: reasonsOf(group), target: { ...first.target, selections } };
+  },
+};
 
 /** Joins selections that differ only in their names, so that a loop over names becomes one request. */
 export function withNamesJoined(selections: readonly Selection[]): Selection[] {
