@@ -4,12 +4,15 @@ import type { Fact } from '../protocol/planning/fact.ts';
 import type { Gap } from '../protocol/planning/gap.ts';
 import type { Step } from '../protocol/planning/step.ts';
 import type { Inquiry } from '../shell/inquiry.ts';
+import type { Readers } from '../shell/rules/reader.ts';
 import type { Invocation, Rule } from '../shell/rules/rule.ts';
 
 /** The pure half of a kind of state. The other half is its driver, in `sdk/kinds/`. */
 export interface Kind {
   /** Tell which commands change this state. Several rules may name one program, and all that claim a command apply. */
   readonly rules?: readonly Rule[];
+  /** A command that one of these accepts changes nothing, and no rule is asked about it. */
+  readonly readers?: Readers;
   readonly commands?: readonly KindCommands[];
   readonly merges?: readonly Merge[];
   /** What to save before any call that the rules do not fully understand. */

@@ -1,4 +1,4 @@
-import { type Scan, scanner, valuesOf } from '../../tools/read-only/reader.ts';
+import { type Scan, scanner, valuesOf } from '../../shell/rules/reader.ts';
 
 /** The paths and URLs that a command reads. */
 export interface Reach {
@@ -29,7 +29,7 @@ const find: Reader = (args) => {
   return plain ? { paths: args.slice(0, args.length - tests.length), urls: [] } : undefined;
 };
 
-const curl = reading('-sSf -HuX= --silent --show-error --fail --header= --user= --request=', (scan, urls) => {
+const curl = reading('-s -S -f -H= -u= -X= --silent --show-error --fail --header= --user= --request=', (scan, urls) => {
   const rerouted = valuesOf(scan, '-H --header').some((header) =>
     /^\s*(?:host|x-forwarded)|[\r\n]/i.test(header ?? ''),
   );
@@ -43,16 +43,16 @@ const curl = reading('-sSf -HuX= --silent --show-error --fail --header= --user= 
 const READERS = new Map<string, Reader>(
   Object.entries({
     cat: files(''),
-    head: files('-cn='),
-    tail: files('-cn='),
-    wc: files('-clw'),
-    ls: files('-1aAdFhlRrSt'),
+    head: files('-c= -n='),
+    tail: files('-c= -n='),
+    wc: files('-c -l -w'),
+    ls: files('-1 -a -A -d -F -h -l -R -r -S -t'),
     stat: files('-L'),
-    du: files('-hks -d='),
-    file: files('-bL'),
+    du: files('-h -k -s -d='),
+    file: files('-b -L'),
     readlink: files('-f'),
     getfacl: files('-p'),
-    grep: reading('-cEFHhilnvw -mABC=', (_, [, ...paths]) => ({ paths, urls: [] })),
+    grep: reading('-c -E -F -H -h -i -l -n -v -w -m= -A= -B= -C=', (_, [, ...paths]) => ({ paths, urls: [] })),
     find,
     which: reading('-a', () => ({ paths: [], urls: [] })),
     curl,

@@ -1,3 +1,4 @@
+import { given, only } from '../../shell/rules/reader.ts';
 import type { Kind } from '../kind.ts';
 import { sql as commands } from './commands.ts';
 import { sqlRules } from './rules/index.ts';
@@ -7,6 +8,7 @@ import { merge, standingDatabases } from './steps.ts';
 export const sql: Kind = {
   rules: sqlRules,
   commands: [commands],
+  readers: { local: { pg_restore: only('-l -v --list --verbose', given('-l --list')) } },
   merges: [merge],
   precautions: standingDatabases,
   beforeUnknownProgram: saveDatabasesInSettings,

@@ -1,5 +1,15 @@
+import { always, each, subcommands } from '../../shell/rules/reader.ts';
 import type { Kind } from '../kind.ts';
 import { terraform as commands } from './commands.ts';
 import { terraform as rule } from './rules/index.ts';
 
-export const terraform: Kind = { rules: [rule], commands: [commands] };
+const reports = subcommands({
+  ...each('version show output', always),
+  ...each('state workspace', subcommands(each('list show', always))),
+});
+
+export const terraform: Kind = {
+  rules: [rule],
+  commands: [commands],
+  readers: { other: each('terraform tofu', reports) },
+};

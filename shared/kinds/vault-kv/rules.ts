@@ -1,6 +1,6 @@
 import { type Arg, after, isLiteral, prefixOf, textOf } from '../../shell/arg.ts';
+import { list } from '../../shell/rules/reader.ts';
 import type { Invocation, Rule } from '../../shell/rules/rule.ts';
-import { list } from '../../tools/read-only/reader.ts';
 import { assignedVariables } from '../common/variables.ts';
 import type { VaultKvTarget } from './target.ts';
 

@@ -1,4 +1,4 @@
-import { type Args, list } from './reader.ts';
+import { type Args, list } from '../../shell/rules/reader.ts';
 
 /** Programs known to answer or reject `--version` and `--help` and do nothing else. A script may ignore both. */
 const WELL_KNOWN = new Set(

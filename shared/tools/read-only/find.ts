@@ -1,4 +1,4 @@
-import { type Args, each } from './reader.ts';
+import { type Args, each } from '../../shell/rules/reader.ts';
 
 /** Every option, test and printing action of GNU and BSD find, with the number of words that it takes. */
 const PRIMARIES = new Map(

@@ -1,24 +1,15 @@
+import { KINDS } from '../../kinds/registry.ts';
+import { type Args, list, type Readers } from '../../shell/rules/reader.ts';
 import { asksAbout } from './about.ts';
-import { ARCHIVE_READERS } from './archives.ts';
-import { git } from './git.ts';
-import { DPKG_READERS, PACKAGE_READERS } from './packages.ts';
-import { type Args, list, type Reader, unless } from './reader.ts';
-import { SERVICE_READERS } from './services.ts';
 import { SYSTEM_READERS } from './system.ts';
 import { TEXT_READERS } from './text.ts';
 
-const LOCAL = new Map(Object.entries({ ...TEXT_READERS, ...ARCHIVE_READERS, ...DPKG_READERS, git }));
-const OTHER = new Map(Object.entries({ ...SYSTEM_READERS, ...PACKAGE_READERS, ...SERVICE_READERS }));
+const ALL: Readers[] = [TEXT_READERS, { other: SYSTEM_READERS }, ...KINDS.map(({ readers = {} }) => readers)];
+const LOCAL = new Map(ALL.flatMap(({ local = {} }) => Object.entries(local)));
+const OTHER = new Map(ALL.flatMap(({ other = {} }) => Object.entries(other)));
 
 /** Homebrew installs the GNU tools under these names. */
 const GNU_PREFIXED = new Set(list('gsed gfind ggrep gtar gsort gdate gstat gls gdu ghead gtail greadlink grealpath'));
-
-/** The forms in which a local reader waits, uses the network or answers at random. */
-const REPEATABLE = new Map<string, Reader>([
-  ['tail', unless('-f -F --follow', 'nc')],
-  ['sort', unless('-R --random-sort --sort', 'ktST')],
-  ['git', (args) => !args.includes('ls-remote') && !(args.includes('remote') && args.includes('show'))],
-]);
 
 /**
  * Whether a command provably changes nothing, its own caches aside. Unknown is never read-only.
@@ -26,13 +17,13 @@ const REPEATABLE = new Map<string, Reader>([
  */
 export function isReadOnly(argv: Args): boolean {
   const [name, args] = split(argv);
-  return (LOCAL.get(name) ?? OTHER.get(name))?.(args) || asksAbout(name, args);
+  return (OTHER.get(name) ?? LOCAL.get(name))?.(args) || asksAbout(name, args);
 }
 
 /** Whether a command may be run before the call to get its output: it is read-only, local, and terminates. */
 export function isLocalProducer(argv: Args): boolean {
   const [name, args] = split(argv);
-  return (LOCAL.get(name)?.(args) ?? false) && (REPEATABLE.get(name)?.(args) ?? true);
+  return LOCAL.get(name)?.(args) ?? false;
 }
 
 function split([program = '', ...args]: Args): [name: string, args: Args] {

@@ -1,9 +1,21 @@
-import { curl, wget } from './http.ts';
-import { type Args, allMatch, always, atMost, each, given, only, type Reader, subcommands, unless } from './reader.ts';
+import {
+  type Args,
+  allMatch,
+  always,
+  atMost,
+  each,
+  given,
+  only,
+  type Reader,
+  subcommands,
+  unless,
+} from '../../shell/rules/reader.ts';
+import { aws } from './aws.ts';
 
 /** An operand that is not a format sets the clock, except under BSD's `-j`. */
 const date = only(
-  '-uRjn -dfrv= -I? --utc --universal --rfc-email --rfc-2822 --rfc-3339= --iso-8601 --date= --file= --reference= --debug',
+  `-u -R -j -n -d= -f= -r= -v= -I[=] --utc --universal --rfc-email --rfc-2822 --rfc-3339= --iso-8601 --date= --file=
+   --reference= --debug`,
   (scan) => given('-j')(scan) || allMatch(scan.operands, /^\+/),
 );
 
@@ -33,29 +45,32 @@ export const SYSTEM_READERS: Record<string, Reader> = {
     always,
   ),
   ...each('less more zless zmore', pager),
-  curl,
-  wget,
+  aws,
   date,
   ip,
-  shuf: unless('-o --output', 'in'),
-  man: only('-afkKw -sSM= --all --where --path --apropos --whatis'),
+  shuf: unless('-o --output', '-i= -n='),
+  man: only('-a -f -k -K -w -s= -S= -M= --all --where --path --apropos --whatis'),
   nm: unless('--plugin'),
   lsof: unless('-D'),
   fuser: unless('-k --kill'),
   ss: unless('-K -D --kill --diag'),
-  hostname: only('-aAdfiIsy --fqdn --long --short --domain --ip-address --all-ip-addresses --all-fqdns', atMost(0)),
-  ifconfig: only('-alsuv', atMost(1)),
-  route: only('-ne46', atMost(0)),
-  arp: only('-anev'),
-  mount: only('-lv -t=', atMost(0)),
-  crontab: only('-l -u=', (scan) => given('-l')(scan) && scan.operands.length === 0),
-  sysctl: only('-aAbenN --all --values --names', ({ operands }) => allMatch(operands, /^[^=]*$/)),
-  dmesg: only('-HkLrtTuwx -fl= --human --ctime --kernel --follow --color --level= --facility= --since= --until='),
-  xattr: only('-lprsvx'),
+  hostname: only(
+    '-a -A -d -f -i -I -s -y --fqdn --long --short --domain --ip-address --all-ip-addresses --all-fqdns',
+    atMost(0),
+  ),
+  ifconfig: only('-a -l -s -u -v', atMost(1)),
+  route: only('-n -e -4 -6', atMost(0)),
+  arp: only('-a -n -e -v'),
+  mount: only('-l -v -t=', atMost(0)),
+  sysctl: only('-a -A -b -e -n -N --all --values --names', ({ operands }) => allMatch(operands, /^[^=]*$/)),
+  dmesg: only(
+    `-H -k -L -r -t -T -u -w -x -f= -l= --human --ctime --kernel --follow --color --level= --facility= --since=
+     --until=`,
+  ),
   journalctl: only(
-    `-abefklmqrx -gnopStuU= --no-pager --follow --reverse --boot --dmesg --user --system --utc --quiet --catalog --all
-     --pager-end --disk-usage --list-boots --no-hostname --unit= --user-unit= --lines= --output= --priority= --since=
-     --until= --grep= --identifier=`,
+    `-a -b -e -f -k -l -m -q -r -x -g= -n= -o= -p= -S= -t= -u= -U= --no-pager --follow --reverse --boot --dmesg --user
+     --system --utc --quiet --catalog --all --pager-end --disk-usage --list-boots --no-hostname --unit= --user-unit=
+     --lines= --output= --priority= --since= --until= --grep= --identifier=`,
   ),
   systemctl: subcommands(
     {
@@ -66,13 +81,13 @@ export const SYSTEM_READERS: Record<string, Reader> = {
         always,
       ),
     },
-    '-alq -t= --user --system --no-pager --no-legend --all --full --quiet --failed --type= --state=',
+    '-a -l -q -t= --user --system --no-pager --no-legend --all --full --quiet --failed --type= --state=',
   ),
   service: (args) => args.length <= 2 && (args.length === 2 ? args[1] === 'status' : args[0] === '--status-all'),
   ...each('hostnamectl timedatectl', subcommands({ '': always, ...each('status show', always) })),
   launchctl: subcommands(each('list print', always)),
   defaults: subcommands(each('read read-type domains find', always)),
   diskutil: subcommands(each('list info', always)),
-  tmux: subcommands(each('ls list-sessions list-windows list-panes has-session', only('-as -t=', atMost(0)))),
+  tmux: subcommands(each('ls list-sessions list-windows list-panes has-session', only('-a -s -t=', atMost(0)))),
   screen: (args) => args.length === 1 && allMatch(args, /^-(ls|list)$/),
 };

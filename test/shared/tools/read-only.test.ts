@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { filesWrittenBySed } from '../../../shared/kinds/files/readers/sed.ts';
 import { isLocalProducer, isReadOnly } from '../../../shared/tools/read-only/index.ts';
-import { filesWrittenBySed } from '../../../shared/tools/read-only/sed.ts';
 
 /** Splits at spaces outside single quotes. A lone `?` is a word whose value is unknown. */
 const words = (line: string) =>
@@ -201,6 +201,7 @@ const CASES: Record<string, [reads: string[], writes: string[]]> = {
     ['s3 ls', 'ec2 describe-instances'],
     ['s3 rm s3://a/b', 's3api get-object --bucket a --key b out'],
   ],
+  journalctl: [['-u a -n', '--no-pager --boot=1'], ['--vacuum-time=1s']],
   systemctl: [['--user status a'], ['stop a']],
 };
 

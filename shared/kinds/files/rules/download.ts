@@ -1,7 +1,7 @@
 import { type Arg, isLiteral, join, textOf } from '../../../shell/arg.ts';
 import { doubtOptions } from '../../../shell/rules/arguments.ts';
 import type { Rule } from '../../../shell/rules/rule.ts';
-import { curlOnlyPrintsReport } from '../../../tools/read-only/http.ts';
+import { curlOnlyPrintsReport } from '../../http/readers.ts';
 import { parseCurl } from '../../http/rules/curl-line.ts';
 import { parseWget } from '../../http/rules/wget-line.ts';
 import { inside } from './location.ts';

@@ -2,8 +2,8 @@ import { escapePattern } from '../../../pattern.ts';
 import { type Arg, glob, isLiteral, textOf } from '../../../shell/arg.ts';
 import { optionsOf, wordsOf } from '../../../shell/rules/arguments.ts';
 import type { Rule } from '../../../shell/rules/rule.ts';
-import { awkOnlyPrints } from '../../../tools/read-only/awk.ts';
-import { Cursor } from '../../../tools/read-only/cursor.ts';
+import { awkOnlyPrints } from '../readers/awk.ts';
+import { Cursor } from '../readers/cursor.ts';
 import { folderPart } from './location.ts';
 import { editInPlace } from './sed.ts';
 

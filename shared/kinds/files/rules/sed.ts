@@ -1,7 +1,7 @@
 import { type Arg, isLiteral, join, textOf } from '../../../shell/arg.ts';
 import { optionsOf, surelyLinux, wordsOf } from '../../../shell/rules/arguments.ts';
 import type { Invocation, Rule } from '../../../shell/rules/rule.ts';
-import { filesWrittenBySed } from '../../../tools/read-only/sed.ts';
+import { filesWrittenBySed } from '../readers/sed.ts';
 
 const SED = {
   inPlace: '-i[=] -I[=] --in-place[=]',

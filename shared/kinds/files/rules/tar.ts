@@ -2,7 +2,7 @@ import { type Arg, isLiteral, prefixOf, textOf } from '../../../shell/arg.ts';
 import { optionsOf } from '../../../shell/rules/arguments.ts';
 import type { Options } from '../../../shell/rules/options.ts';
 import type { Invocation, Rule } from '../../../shell/rules/rule.ts';
-import { withDashes } from '../../../tools/read-only/archives.ts';
+import { withDashes } from '../readers/archives.ts';
 import { changeExtracted, listArchive } from './extraction.ts';
 import { inside } from './location.ts';
 import { changeOutput } from './output.ts';

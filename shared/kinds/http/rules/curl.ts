@@ -1,8 +1,8 @@
 import { type Arg, baseName, isLiteral, join, prefixOf, show, textOf, unknown } from '../../../shell/arg.ts';
 import { wordsOf } from '../../../shell/rules/arguments.ts';
 import type { Invocation, Rule } from '../../../shell/rules/rule.ts';
-import { curlOnlyFetches } from '../../../tools/read-only/http.ts';
 import { MAIL_SCHEMES } from '../../mail/rules/curl.ts';
+import { curlOnlyFetches } from '../readers.ts';
 import { TransportOption } from '../target.ts';
 import { type CurlTransfer, parseCurl, type ReadFile, schemeOf } from './curl-line.ts';
 import { defaultsOf } from './curlrc.ts';

@@ -1,7 +1,7 @@
 import { REPOSITORY_ROUTE, wordpressRoute } from '../../../protocol/address.ts';
 import { type Arg, isLiteral, join, prefixOf, show, textOf } from '../../../shell/arg.ts';
 import type { Invocation } from '../../../shell/rules/rule.ts';
-import { onlyFetches } from '../../../tools/read-only/http.ts';
+import { onlyFetches } from '../readers.ts';
 import { HttpTarget } from '../target.ts';
 import { accessOf, type Way } from './access.ts';
 import { batchedRequests } from './batch.ts';

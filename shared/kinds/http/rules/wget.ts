@@ -1,7 +1,7 @@
 import { join, textOf } from '../../../shell/arg.ts';
 import { doubtStartupFile, wordsOf } from '../../../shell/rules/arguments.ts';
 import type { Rule } from '../../../shell/rules/rule.ts';
-import { wgetOnlyFetches } from '../../../tools/read-only/http.ts';
+import { wgetOnlyFetches } from '../readers.ts';
 import type { Way } from './access.ts';
 import { jsonField, judgeRequest, withScheme } from './request.ts';
 import { parseWget, wgetMethod } from './wget-line.ts';

@@ -1,7 +1,7 @@
 import { type Arg, baseName, textOf } from '../../../shell/arg.ts';
 import { wordsOf } from '../../../shell/rules/arguments.ts';
+import { list } from '../../../shell/rules/reader.ts';
 import type { Invocation, Rule } from '../../../shell/rules/rule.ts';
-import { list } from '../../../tools/read-only/reader.ts';
 import { inside } from '../../files/rules/location.ts';
 import { ALL_SETTINGS } from '../bucket-settings.ts';
 import { below, inFolder, oneObject, type Stake, saveBucket, settledFolder } from './buckets.ts';

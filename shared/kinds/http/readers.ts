@@ -1,7 +1,18 @@
-import { type CurlTransfer, parseCurl } from '../../kinds/http/rules/curl-line.ts';
-import { parseWget, type WgetLine, wgetMethod } from '../../kinds/http/rules/wget-line.ts';
-import { type Arg, textOf, unknown } from '../../shell/arg.ts';
-import { type Args, allMatch, type Reader } from './reader.ts';
+import { type Arg, textOf } from '../../shell/arg.ts';
+import {
+  allMatch,
+  always,
+  asArgs,
+  each,
+  given,
+  only,
+  type Reader,
+  type Readers,
+  subcommands,
+  valuesOf,
+} from '../../shell/rules/reader.ts';
+import { type CurlTransfer, parseCurl } from './rules/curl-line.ts';
+import { parseWget, type WgetLine, wgetMethod } from './rules/wget-line.ts';
 
 /** In other protocols, such as dict, gopher and telnet, the address can hold a command. */
 const FETCHED_URL = /^((https?|ftps?|file):\/\/|(?!(dict|imap|smtp|pop3|ldap)\.)[\w.[\]:@-]+(\/(?!\/)|\?|$))/i;
@@ -32,20 +43,43 @@ export function wgetOnlyFetches(line: WgetLine): boolean {
   return !line.has('body') && onlyFetches(wgetMethod(line), line.operands, line.values('header'));
 }
 
-function asArgs(words: Args): Arg[] {
-  return words.map((word) => word ?? unknown('a word', { single: true }));
-}
-
-export const curl: Reader = (args) =>
+const curl: Reader = (args) =>
   parseCurl(asArgs(args)).every((transfer) => {
     const { unknown, has, values } = transfer.options;
     const prints = !has('remoteName') && !has('serverName') && all([...values('output'), ...values('record')], STREAM);
     return unknown.length === 0 && prints && curlOnlyPrintsReport(transfer) && curlOnlyFetches(transfer);
   });
 
-export const wget: Reader = (args) => {
+const wget: Reader = (args) => {
   const line = parseWget(asArgs(args));
   const { unknown, has, values } = line;
   const prints = (has('output') || has('spider')) && all([...values('output'), ...values('record')], STREAM);
   return unknown.length === 0 && prints && !has('serverName') && wgetOnlyFetches(line);
 };
+
+/** With a field and no method, `gh api` sends a POST. */
+const ghApi = only(
+  `-i -X= -H= -q= -t= -f= -F= --method= --header= --jq= --template= --field= --raw-field= --hostname= --include
+   --paginate --slurp`,
+  (scan) =>
+    allMatch(valuesOf(scan, '-X --method'), /^(GET|HEAD)$/i) &&
+    allMatch(valuesOf(scan, '-H --header'), /^(accept|x-github-api-version):/i) &&
+    (given('-X --method')(scan) || !given('-f -F --field --raw-field')(scan)),
+);
+
+const gh = subcommands(
+  {
+    ...each(
+      'issue repo release workflow gist label secret variable cache ruleset project',
+      subcommands(each('list ls view status', always), '-R= --repo='),
+    ),
+    pr: subcommands(each('list ls view status diff checks', always), '-R= --repo='),
+    run: subcommands(each('list ls view watch', always), '-R= --repo='),
+    auth: subcommands({ status: always }),
+    ...each('search status version', always),
+    api: ghApi,
+  },
+  '-R= --repo=',
+);
+
+export const readers: Readers = { other: { curl, wget, gh } };

@@ -1,11 +1,12 @@
+import { only, type Reader, valuesOf } from '../../../shell/rules/reader.ts';
 import { Cursor } from './cursor.ts';
-import { only, type Reader, valuesOf } from './reader.ts';
 
 /** Keywords after which a slash starts a regular expression. After any other word it divides. */
 const KEYWORDS = /^(print|printf|return|case|in|else|do)$/;
 
 export const awk: Reader = only(
-  '-Fve= -bcPrS --field-separator= --assign= --source= --posix --re-interval --traditional --sandbox --csv',
+  `-F= -v= -e= -b -c -P -r -S --field-separator= --assign= --source= --posix --re-interval --traditional --sandbox
+   --csv`,
   (scan) => {
     const sources = valuesOf(scan, '-e --source');
     const programs = sources.length > 0 ? sources : scan.operands.slice(0, 1);

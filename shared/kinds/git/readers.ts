@@ -7,20 +7,21 @@ import {
   given,
   only,
   type Reader,
+  type Readers,
   type Scan,
   subcommands,
   unless,
   valuesOf,
-} from './reader.ts';
+} from '../../shell/rules/reader.ts';
 
 /** Any other setting might name a program for git to run. */
 const HARMLESS_SETTING =
   /^((color|advice|column|i18n)\.[\w.-]+|core\.(quotepath|abbrev)|log\.date|diff\.(renames|noprefix))(=|$)|^core\.(pager=(cat)?|fsmonitor=(false)?)$/i;
 
-const history = unless('--output --ext-diff', 'nSG');
+const history = unless('--output --ext-diff', '-n= -S= -G=');
 
 const REF_FILTERS = '--contains --no-contains --merged --no-merged --points-at';
-const REF_LISTING = `-il --list --ignore-case --sort= --format= --color --no-color --column --no-column --omit-empty
+const REF_LISTING = `-i -l --list --ignore-case --sort= --format= --color --no-color --column --no-column --omit-empty
   ${REF_FILTERS}`;
 
 /** Without one of the options that list, an operand of `branch` or `tag` is a ref to create. */
@@ -40,7 +41,7 @@ const config = only(`${CONFIG_OPTIONS} ${CONFIG_QUERIES}`, (scan) => {
 
 const dryRun = (grammar: string): Reader => only(`-n --dry-run ${grammar}`, given('-n --dry-run'));
 
-export const git: Reader = subcommands(
+const git = subcommands(
   {
     ...each(
       `status ls-files ls-tree rev-parse merge-base name-rev show-ref show-branch for-each-ref count-objects cherry
@@ -52,13 +53,13 @@ export const git: Reader = subcommands(
       history,
     ),
     'cat-file': unless('--filters --textconv'),
-    grep: unless('-O --open-files-in-pager', 'efABCm'),
+    grep: unless('-O --open-files-in-pager', '-e= -f= -A= -B= -C= -m='),
     'ls-remote': unless('-u --upload-pack --exec'),
     fsck: unless('--lost-found'),
     'hash-object': unless('-w'),
     'symbolic-ref': only('-q --quiet --short', atMost(1)),
-    branch: only(`${REF_LISTING} -arvq --all --remotes --verbose --show-current --abbrev --no-abbrev`, listsRefs),
-    tag: only(`${REF_LISTING} -n?`, listsRefs),
+    branch: only(`${REF_LISTING} -a -r -v -q --all --remotes --verbose --show-current --abbrev --no-abbrev`, listsRefs),
+    tag: only(`${REF_LISTING} -n[=]`, listsRefs),
     config,
     remote: subcommands({ '': always, ...each('show get-url', always) }, '-v --verbose'),
     reflog: either(
@@ -71,10 +72,17 @@ export const git: Reader = subcommands(
     notes: subcommands({ '': always, ...each('list show', always) }),
     bisect: subcommands({ log: always }),
     'sparse-checkout': subcommands({ list: always }),
-    clean: dryRun('-dfqxX -e= --force --quiet --exclude='),
-    rm: dryRun('-rfq --cached --force --quiet'),
-    apply: only('-vR3 -p= --check --stat --numstat --summary --verbose --reverse', given('--check --stat --numstat')),
+    clean: dryRun('-d -f -q -x -X -e= --force --quiet --exclude='),
+    rm: dryRun('-r -f -q --cached --force --quiet'),
+    apply: only(
+      '-v -R -3 -p= --check --stat --numstat --summary --verbose --reverse',
+      given('--check --stat --numstat'),
+    ),
   },
-  `-P -Cc= --no-pager --git-dir= --work-tree= --no-optional-locks --literal-pathspecs --no-replace-objects --bare`,
+  `-P -C= -c= --no-pager --git-dir= --work-tree= --no-optional-locks --literal-pathspecs --no-replace-objects --bare`,
   (scan) => allMatch(valuesOf(scan, '-c'), HARMLESS_SETTING),
 );
+
+const staysHere: Reader = (args) => !args.includes('ls-remote') && !(args.includes('remote') && args.includes('show'));
+
+export const readers: Readers = { local: { git: (args) => staysHere(args) && git(args) }, other: { git } };

@@ -1,4 +1,15 @@
-import { allMatch, always, each, given, only, type Reader, subcommands, unless, valuesOf } from './reader.ts';
+import {
+  allMatch,
+  always,
+  each,
+  given,
+  only,
+  type Reader,
+  type Readers,
+  subcommands,
+  unless,
+  valuesOf,
+} from '../../shell/rules/reader.ts';
 
 const pipQuery = unless('--log --log-file --local-log --python');
 const pip = subcommands({
@@ -12,10 +23,10 @@ const settings = subcommands(each('get list ls', always));
 const audit = only('--json --production --prod --omit= --audit-level=', ({ operands }) => operands.length === 0);
 
 /** Queries answered from the machine's own records, so they may be run to learn what a purge would remove. */
-export const DPKG_READERS: Record<string, Reader> = {
+const local: Record<string, Reader> = {
   'dpkg-query': always,
   'apt-get': only(
-    '-sqy -o= --simulate --dry-run --yes --purge --auto-remove',
+    '-s -q -y -o= --simulate --dry-run --yes --purge --auto-remove',
     (scan) =>
       given('-s --simulate --dry-run')(scan) &&
       allMatch(valuesOf(scan, '-o'), /^Dir::Log::Planner=$/) &&
@@ -24,7 +35,7 @@ export const DPKG_READERS: Record<string, Reader> = {
 };
 
 /** The subcommands of package managers and toolchains that only report. */
-export const PACKAGE_READERS: Record<string, Reader> = {
+const other: Record<string, Reader> = {
   npm: subcommands(
     {
       ...each('ls list ll la view info show outdated explain why search root prefix whoami ping query get', always),
@@ -32,11 +43,11 @@ export const PACKAGE_READERS: Record<string, Reader> = {
       pkg: subcommands({ get: always }),
       audit,
     },
-    '-gs --global --silent --json --prefix=',
+    '-g -s --global --silent --json --prefix=',
   ),
   pnpm: subcommands(
     { ...each('ls list ll why outdated view info root bin', always), config: settings, audit },
-    '-gr -CF= --global --recursive --dir= --filter=',
+    '-g -r -C= -F= --global --recursive --dir= --filter=',
   ),
   // Yarn 1 runs a script for a name that only later versions know, and the other way round.
   yarn: subcommands({ ...each('why info', always), config: subcommands({ get: always }) }),
@@ -61,16 +72,18 @@ export const PACKAGE_READERS: Record<string, Reader> = {
   ),
   'apt-mark': subcommands(each('showauto showmanual showhold', always)),
   dpkg: only(
-    '-lLsSpcI --list --listfiles --status --search --contents --info --get-selections --print-architecture',
+    '-l -L -s -S -p -c -I --list --listfiles --status --search --contents --info --get-selections --print-architecture',
     ({ options }) => options.length > 0,
   ),
-  rpm: only('-qailfpRcd --query --all --info --list --last --qf= --queryformat=', given('-q --query')),
+  rpm: only('-q -a -i -l -f -p -R -c -d --query --all --info --list --last --qf= --queryformat=', given('-q --query')),
   ...each(
     'yum dnf',
     subcommands(
-      each('list info search provides whatprovides repolist deplist', only('-qv --showduplicates --installed')),
+      each('list info search provides whatprovides repolist deplist', only('-q -v --showduplicates --installed')),
     ),
   ),
-  apk: subcommands(each('info list search policy', only('-aeLvW --installed'))),
+  apk: subcommands(each('info list search policy', only('-a -e -L -v -W --installed'))),
   ...each('nvm pyenv rbenv', subcommands(each('ls list current version versions which', always))),
 };
+
+export const readers: Readers = { local, other };

@@ -1,22 +1,23 @@
-import { type Args, allMatch, each, given, only, type Reader, type Scan, valuesOf } from './reader.ts';
+import { type Args, allMatch, each, given, only, type Reader, valuesOf } from '../../../shell/rules/reader.ts';
 
 /** Without operands a compressor is a filter. */
 function compressor(grammar: string, mode?: 'always prints'): Reader {
   const printing = '-c -t -l --stdout --to-stdout --test --list';
   return only(
-    `-dfkqvz0123456789 --decompress --uncompress --compress --force --keep --quiet --verbose --fast --best ${printing}
-     ${grammar}`,
+    `-d -f -k -q -v -z -0 -1 -2 -3 -4 -5 -6 -7 -8 -9 --decompress --uncompress --compress --force --keep --quiet
+     --verbose --fast --best ${printing} ${grammar}`,
     (scan) => mode !== undefined || given(printing)(scan) || allMatch(scan.operands, /^-$/),
   );
 }
 
 const XZ = '-e -T= --extreme --threads=';
-const ZSTD = '-T? --threads= --ultra --long';
+const ZSTD = '-T[=] --threads= --ultra --long';
 
 const tarWithDashes = only(
-  `-ctxOzjJZavhpP -fCTX= --create --list --extract --get --to-stdout --gzip --gunzip --bzip2 --xz --zstd --lzma --verbose
-   --dereference --wildcards --no-anchored --null --no-recursion --numeric-owner --full-time --exclude-vcs --file=
-   --directory= --files-from= --exclude= --exclude-from= --strip-components= --quoting-style=`,
+  `-c -t -x -O -z -j -J -Z -a -v -h -p -P -f= -C= -T= -X= --create --list --extract --get --to-stdout --gzip --gunzip
+   --bzip2 --xz --zstd --lzma --verbose --dereference --wildcards --no-anchored --null --no-recursion --numeric-owner
+   --full-time --exclude-vcs --file= --directory= --files-from= --exclude= --exclude-from= --strip-components=
+   --quoting-style=`,
   (scan) => {
     const archives = valuesOf(scan, '-f --file');
     if (given('-c --create')(scan)) return archives.length > 0 && allMatch(archives, /^(-|\/dev\/(null|stdout))$/);
@@ -50,18 +51,16 @@ function unzip(args: Args): boolean {
   return options[0]?.startsWith('-Z') || (allMatch(options, /^-[lptvzcqaC]+$/) && /[lptvzc]/.test(options.join('')));
 }
 
-function cpioPrints(scan: Scan): boolean {
-  return given('-t --list -o --create')(scan);
-}
-
 export const ARCHIVE_READERS: Record<string, Reader> = {
-  ...each('gzip gunzip pigz unpigz', compressor('-nNr --no-name --name --recursive')),
+  ...each('gzip gunzip pigz unpigz', compressor('-n -N -r --no-name --name --recursive')),
   ...each('bzip2 bunzip2 pbzip2', compressor('-s --small')),
   ...each('xz unxz lzma unlzma', compressor(XZ)),
   ...each('zstd unzstd', compressor(ZSTD)),
   ...each('bzcat xzcat lzcat zstdcat', compressor('', 'always prints')),
   ...each('tar bsdtar', tar),
   unzip,
-  pg_restore: only('-l -v --list --verbose', given('-l --list')),
-  cpio: only('-itov0c -H= --list --create --verbose --null --quiet --format=', cpioPrints),
+  cpio: only(
+    '-i -t -o -v -0 -c -H= --list --create --verbose --null --quiet --format=',
+    given('-t --list -o --create'),
+  ),
 };

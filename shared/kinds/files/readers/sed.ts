@@ -1,13 +1,13 @@
+import { only, type Reader, valuesOf } from '../../../shell/rules/reader.ts';
 import { Cursor } from './cursor.ts';
-import { only, type Reader, valuesOf } from './reader.ts';
 
 const STREAMS = ['/dev/stdout', '/dev/stderr', '/dev/null'];
 const REST_OF_LINE = /[^\n]*/y;
 const BLANKS = /[ \t]*/y;
 
 export const sed: Reader = only(
-  `-nrEsuz -e= --quiet --silent --regexp-extended --separate --unbuffered --null-data --posix --debug --sandbox
-   --expression=`,
+  `-n -r -E -s -u -z -e= --quiet --silent --regexp-extended --separate --unbuffered --null-data --posix --debug
+   --sandbox --expression=`,
   (scan) => {
     const expressions = valuesOf(scan, '-e --expression');
     const scripts = expressions.length > 0 ? expressions : scan.operands.slice(0, 1);
