@@ -205,6 +205,8 @@ export interface Dialect extends SessionSyntax {
   server?(connection: Connection): Connection[];
   /** A query that returns a row if the database exists. */
   exists?(database: string): string;
+  /** A query for the users' databases that this login may use. */
+  databases?: [name: string, rest: string];
 }
 
 export type Session = BaseSession<Dialect>;

@@ -32,16 +32,21 @@ export const sql: Driver<unknown, SqlScope, SqlMeta> = {
     yield* await applySql(changes, scope, door);
   },
 
-  handOver: ({ connection, elsewhere, standing }) =>
-    elsewhere && {
-      gaps: [],
-      steps: elsewhere.map(({ database, effects }) => ({
-        kind: 'sql',
-        target: { connection: { ...connection, database }, effects, indirect: true } satisfies SqlTarget,
-        reason: `a foreign key, a trigger or a stored program of ${connection.database} may write to ${database}`,
-        precaution: standing,
-      })),
-    },
+  handOver({ connection, elsewhere = [], databases = [], standing }) {
+    const reached = elsewhere.map(({ database, effects }) => ({
+      kind: 'sql',
+      target: { connection: { ...connection, database }, effects, indirect: true } satisfies SqlTarget,
+      reason: `a foreign key, a trigger or a stored program of ${connection.database} may write to ${database}`,
+      precaution: standing,
+    }));
+    const listed = databases.map((database) => ({
+      kind: 'sql',
+      target: { connection: { ...connection, database }, effects: [{ does: 'anything' }] } satisfies SqlTarget,
+      reason: `the call connects to the server of the database ${database}`,
+      precaution: true,
+    }));
+    return reached.length + listed.length > 0 ? { gaps: [], steps: [...reached, ...listed] } : undefined;
+  },
 
   livesIn: ({ connection: { engine, database = '' } }) =>
     engine === 'sqlite' ? ['', '-wal', '-shm', '-journal'].map((suffix) => database + suffix) : [],

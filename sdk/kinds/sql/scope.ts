@@ -36,6 +36,8 @@ export interface SqlScope {
   renamed?: { table: string; old: string; now: string }[];
   /** What triggers and stored programs do to other databases, each of which gets a step of its own. */
   elsewhere?: Elsewhere[];
+  /** The server's databases, where the call may reach any. Each gets a step of its own. */
+  databases?: string[];
   /** What is left out, and why. */
   omitted: { table: string; code: 'too-large' | 'unsupported' | 'unresolved'; message: string; stamped?: boolean }[];
   /** The call drops the database, including everything that no backup holds. */

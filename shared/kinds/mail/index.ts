@@ -1,6 +1,7 @@
 import type { Kind } from '../kind.ts';
 import { mail as commands } from './commands.ts';
+import { reportedMail } from './reported.ts';
 import { mailRules } from './rules/index.ts';
 import { merge } from './rules/steps.ts';
 
-export const mail: Kind = { rules: mailRules, commands: [commands], merges: [merge] };
+export const mail: Kind = { rules: mailRules, commands: [commands], merges: [merge], reported: reportedMail };

@@ -1,5 +1,6 @@
 import type { Kind } from '../kind.ts';
 import { mongodb as commands } from './commands.ts';
+import { reportedMongo } from './reported.ts';
 import { mongodbRules } from './rules/index.ts';
 
-export const mongodb: Kind = { rules: mongodbRules, commands: [commands] };
+export const mongodb: Kind = { rules: mongodbRules, commands: [commands], reported: reportedMongo };

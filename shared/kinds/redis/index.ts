@@ -1,5 +1,6 @@
 import type { Kind, Merge } from '../kind.ts';
 import { redis as commands } from './commands.ts';
+import { reportedRedis } from './reported.ts';
 import { redis as rule } from './rules.ts';
 
 /** In an opaque call, a key that is new after a flush may come from the call's own script. */
@@ -11,4 +12,4 @@ const merge: Merge = {
   },
 };
 
-export const redis: Kind = { rules: [rule], commands: [commands], merges: [merge] };
+export const redis: Kind = { rules: [rule], commands: [commands], merges: [merge], reported: reportedRedis };

@@ -1,6 +1,7 @@
 import { given, only } from '../../shell/rules/reader.ts';
 import type { Kind } from '../kind.ts';
 import { sql as commands } from './commands.ts';
+import { reportedSql } from './reported.ts';
 import { sqlRules } from './rules/index.ts';
 import { saveDatabasesInSettings } from './rules/named-in-settings.ts';
 import { merge, standingDatabases } from './steps.ts';
@@ -12,4 +13,5 @@ export const sql: Kind = {
   merges: [merge],
   precautions: standingDatabases,
   beforeUnknownProgram: saveDatabasesInSettings,
+  reported: reportedSql,
 };

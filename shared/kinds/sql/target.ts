@@ -43,5 +43,7 @@ export const SqlTarget = z.object({
   effects: z.array(Effect),
   /** The call reaches it only through another database's programs, and is followed no further. */
   indirect: z.boolean().optional(),
+  /** In place of one database: each of the server's, except these. */
+  allBut: z.array(z.string()).optional(),
 });
 export type SqlTarget = z.infer<typeof SqlTarget>;

@@ -59,7 +59,7 @@ export const DatabaseEffect = z.object({
   engine: DatabaseEngine,
   /** A socket is the socket's own file, as `/run/postgresql/.s.PGSQL.5432`. */
   address: SocketAddress,
-  /** A name, or for Redis a number. Absent for all of them, as before `FLUSHALL`. */
+  /** A name, or for Redis a number. Absent for all of them, as before `FLUSHALL`. Empty for none so far. */
   database: z.string().optional(),
   user: z.string().optional(),
   password: z.string().optional(),
@@ -76,6 +76,7 @@ export const ImapEffect = z.object({
   does: z.literal('imap'),
   address: z.object({ host: z.string().min(1), port: z.int() }),
   tls: z.enum(['implicit', 'starttls', 'none']),
+  cacert: z.string().optional(),
   /** The program does not check the server's certificate. */
   insecure: z.boolean().optional(),
   user: z.string().optional(),
@@ -86,6 +87,8 @@ export const ImapEffect = z.object({
   folder: z.string().optional(),
   /** The line without its tag. */
   command: z.string(),
+  /** The messages that it acts on, as the program's own connection resolves them, and any that it is likely to go on to. */
+  uids: z.string().optional(),
 });
 export type ImapEffect = z.infer<typeof ImapEffect>;
 

@@ -86,4 +86,8 @@ export const mysql: Dialect = {
   server: (connection) => [{ ...connection, database: 'information_schema' }],
   exists: (database) =>
     `FROM information_schema.schemata WHERE schema_name = ${string(database)} COLLATE utf8mb4_general_ci`,
+  databases: [
+    'schema_name',
+    "FROM information_schema.schemata WHERE schema_name NOT IN ('information_schema', 'performance_schema', 'mysql', 'sys')",
+  ],
 };

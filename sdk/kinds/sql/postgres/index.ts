@@ -85,4 +85,8 @@ export const postgres: Dialect = {
       .filter((other) => other !== connection.database)
       .map((database) => ({ ...connection, database })),
   exists: (database) => `FROM pg_database WHERE datname = ${string(database)}`,
+  databases: [
+    'datname',
+    "FROM pg_database WHERE datallowconn AND NOT datistemplate AND has_database_privilege(oid, 'CONNECT')",
+  ],
 };

@@ -15,6 +15,7 @@ import type { Catalog, Session, Table } from '../dialect.ts';
 import { reachedElsewhere } from '../elsewhere.ts';
 import { type SqlScope, selectionOf } from '../scope.ts';
 import { Reach } from './reach.ts';
+import { resolveServer } from './server.ts';
 import { worthStamping } from './stamps.ts';
 
 /** Lock timeout. A table that is locked for longer is read whole, if it is readable by then. */
@@ -22,6 +23,7 @@ const LOCK_SECONDS = 2;
 
 export async function resolveSql(target: SqlTarget, door: Door, limits: Limits): Promise<SqlScope> {
   const connection = allowed(await pinned(target.connection, door), door, limits);
+  if (target.allBut) return resolveServer(connection, target.allBut, door);
   const everything: SqlScope = {
     connection,
     tables: {},

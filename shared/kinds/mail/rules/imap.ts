@@ -39,6 +39,8 @@ export function imapEffects({ text, open, folder, late }: ImapLine): MailEffect[
     case 'EXPUNGE':
     case 'CLOSE':
       return [{ does: 'remove', folder, messages: 'marked' }];
+    case 'APPEND':
+      return [{ does: 'add', folder: folderName(first) }];
     case 'CREATE':
     case 'SUBSCRIBE':
     case 'UNSUBSCRIBE':
