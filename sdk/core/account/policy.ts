@@ -1,5 +1,6 @@
 import path from 'node:path';
-import { DEFAULT_POLICY, Policy, Privacy } from '../../../shared/protocol/backups/policy.ts';
+import { Policy, Privacy } from '../../../shared/protocol/backups/policy.ts';
+import { parse } from '../../../shared/protocol/parse.ts';
 import { readDisposable, writeWhole } from '../../system/own-files.ts';
 import { nextMoment } from '../capture/moment.ts';
 
@@ -23,7 +24,12 @@ export class KnownPolicy {
   }
 
   get current(): Policy {
-    return lenient(readDisposable(this.#file));
+    const stored = readDisposable<Partial<Policy>>(this.#file) ?? {};
+    const { data } = Policy.safeParse(stored);
+    if (data) return data;
+    // The file is damaged. Until the policy is fetched again, no call leaves the machine.
+    const { data: neverCapture } = Privacy.shape.neverCapture.safeParse(stored.privacy?.neverCapture);
+    return Policy.parse({ privacy: { planning: 'local', neverCapture } });
   }
 
   get fresh(): boolean {
@@ -34,6 +40,7 @@ export class KnownPolicy {
     this.#seenAt = 0;
   }
 
+  /** Throws for a policy that this client cannot read in full. The last known one then stays, and is not fresh. */
   update(policy: unknown): void {
     // Drop `pending`: only some replies include it, and no client acts on it.
     const text = JSON.stringify({ ...(policy as object), pending: undefined });
@@ -55,7 +62,7 @@ export class KnownPolicy {
     const namesIn = ({ privacy }: Policy): string[] =>
       LISTS.flatMap((list) => privacy.neverCapture[list].map((pattern) => `${list} ${pattern}`));
     const known = new Set(namesIn(this.current));
-    const added = namesIn(lenient(JSON.parse(text))).filter((name) => !known.has(name));
+    const added = namesIn(parse(Policy, JSON.parse(text), "The service's policy")).filter((name) => !known.has(name));
     const note = (id: () => string): void => {
       if (added.length === 0) return;
       const at = id();
@@ -70,20 +77,4 @@ export class KnownPolicy {
     writeWhole(this.#file, text);
     note(() => nextMoment(this.folder).id);
   }
-}
-
-/** A newer service has fields that this client does not know. Those are dropped, and the rest still holds. */
-function lenient(stored: unknown): Policy {
-  const result = Policy.safeParse(stored ?? {});
-  if (result.success) return result.data;
-  const unknown = result.error.issues.filter((issue) => issue.code === 'unrecognized_keys');
-  for (const issue of unknown) {
-    const holder = issue.path.reduce((value, key) => Reflect.get(value, key), stored as object);
-    for (const key of issue.keys) Reflect.deleteProperty(holder, key);
-  }
-  if (unknown.length > 0) return lenient(stored);
-  const { data: neverCapture = DEFAULT_POLICY.privacy.neverCapture } = Privacy.shape.neverCapture.safeParse(
-    (stored as Partial<Policy>).privacy?.neverCapture,
-  );
-  return { ...DEFAULT_POLICY, privacy: { ...DEFAULT_POLICY.privacy, planning: 'local', neverCapture } };
 }

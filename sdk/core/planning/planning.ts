@@ -123,7 +123,7 @@ async function bestPlan(context: Context, call: ToolCall, signal: AbortSignal, p
     dialogue?.consulted ? undefined : refetchPolicyIfRefused(account)(error);
 
   const plan = trusted(dialogue && (await unlessDown(account, () => dialogue.plan(signal).catch(onPlanError))));
-  if (!plan || !dialogue || leavesOut(plan, local))
+  if (!plan || !dialogue || (redactor && lostToRedaction(plan, local)))
     return { plan: clientsOwnPlan(context, vetting.plan(local), dialogue?.consulted, withheld), by: 'client' };
   if (plan.skipped !== undefined && request?.model?.judge)
     return { plan: skipping(plan, modeOf(context), plan.skipped), by: 'service' };
@@ -201,8 +201,8 @@ function keepsToCall(plan: ReadyPlan, local: ReadyPlan): boolean {
   return plan.steps.every((step) => own.has(reachOf(step)));
 }
 
-/** A placeholder can swallow the part of a word that names some state, and an older service may lack a rule. */
-function leavesOut({ steps, gaps, skipped }: ReadyPlan, local: ReadyPlan): boolean {
+/** A placeholder can swallow the part of a word that names some state, as the path in rclone's connection string. */
+function lostToRedaction({ steps, gaps, skipped }: ReadyPlan, local: ReadyPlan): boolean {
   if (skipped !== undefined || gaps.some(({ code }) => code === 'excluded')) return false;
   const named = (some: Step[]): Step[] =>
     some.filter(({ kind, precaution, rule }) => kind !== 'files' && kind !== 'command' && !precaution && !rule);
