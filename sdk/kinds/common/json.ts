@@ -1,4 +1,5 @@
 import type * as z from 'zod';
+import { withoutMark } from '../../../shared/format/text.ts';
 import { InvalidInput, parse } from '../../../shared/protocol/parse.ts';
 import type { Json } from '../driver.ts';
 
@@ -13,13 +14,13 @@ const DIGITS = '\0#';
 const TOKENS = /\\.|"|(-?\d[\d.]{15,}(?:[eE][+-]?\d+)?)/g;
 
 export function parseJson(text: string): Json {
-  return JSON.parse(withoutLongNumbers(text));
+  return JSON.parse(withoutLongNumbers(withoutMark(text)));
 }
 
 /** Puts a string in place of each long number, for a parser that would round it. */
 export function withoutLongNumbers(text: string): string {
   let safe = '';
-  let copied = text.startsWith('\uFEFF') ? 1 : 0;
+  let copied = 0;
   let inString = false;
   for (const { 0: token, 1: digits, index } of text.matchAll(TOKENS)) {
     if (token === '"') inString = !inString;

@@ -21,7 +21,7 @@ while IFS= read -r d; do grep -hsE '${WANTED}' "$d"/*.tf "$d"/*.tofu "$d"/*.tf.j
 export async function survey(cli: Cli): Promise<Survey> {
   const printed = await cli.script(SURVEY);
   const at = printed.indexOf(SEPARATOR);
-  const lines = printed.slice(at).replace(/^[ \t\ufeff]*(?:#|\/\/).*$/gm, '');
+  const lines = printed.slice(at).replace(/^[^\S\n]*(?:#|\/\/).*$/gm, '');
   const passed = new Set(
     Array.from(lines.matchAll(/\b(\w+)[ \t]*=[ \t]*(var\.[\w-]+)[ \t\r]*(?=$|[}#,]|\/\/)/gm), (pair) =>
       pair.slice(1).join(),

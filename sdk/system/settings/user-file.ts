@@ -6,7 +6,7 @@ import { ifPresent } from '../own-files.ts';
 
 const MAX_BYTES = 1 << 20;
 
-/** The text of a file that a person edits, in whichever Unicode encoding their editor chose. */
+/** The text of a file that a person edits. It is UTF-8, with or without a byte-order mark. */
 export function readUserText(file: string, fatal = true): string | undefined {
   const stats = ifPresent(() => fs.statSync(file));
   if (stats === undefined) return undefined;
@@ -16,12 +16,10 @@ export function readUserText(file: string, fatal = true): string | undefined {
 }
 
 export function decodeUserText(bytes: Uint8Array, what: string, fatal = true): string {
-  const mark = bytes.subarray(0, 2).join();
-  const encoding = mark === '255,254' ? 'utf-16le' : mark === '254,255' ? 'utf-16be' : 'utf-8';
   try {
-    return new TextDecoder(encoding, { fatal }).decode(bytes);
+    return new TextDecoder('utf-8', { fatal }).decode(bytes);
   } catch {
-    throw new InvalidInput(`${what} is not valid ${encoding.toUpperCase()}. Save it as UTF-8.`);
+    throw new InvalidInput(`${what} is not valid UTF-8. Save it as UTF-8.`);
   }
 }
 

@@ -1,3 +1,4 @@
+import { withoutMark } from '../../format/text.ts';
 import { decoded } from '../../protocol/address.ts';
 import type { Fact } from '../../protocol/planning/fact.ts';
 import type { Password, Reference } from '../../protocol/servers/reference.ts';
@@ -14,7 +15,7 @@ const URL_WITH_LOGIN = /^(?:mongodb(?:\+srv)?|rediss?|valkeys?|imaps?):\/\/(?:[^
 export function valueIn(text: string, reference: Reference, env: Env = {}): string | undefined {
   if ('variable' in reference) return readDotenv(text, env).get(reference.variable) ?? env[reference.variable];
   const { after } = reference;
-  if (after === undefined) return text.replace(/^\ufeff|\r?\n$/g, '') || undefined;
+  if (after === undefined) return withoutMark(text).replace(/\r?\n$/, '') || undefined;
   const line = text
     .split('\n')
     .map((each) => each.trim())

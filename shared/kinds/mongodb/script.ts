@@ -1,3 +1,4 @@
+import { withoutMark } from '../../format/text.ts';
 import { OF_COLLECTION, OF_DATABASE } from './methods.ts';
 import type { MongoEffect } from './target.ts';
 import { isMark, pairsOf, type Token, tokensOf } from './tokens.ts';
@@ -42,8 +43,8 @@ const MOST_DATABASES = 16;
 
 /** `start` is the database that the shell connects to. */
 export function readScript(source: string, start: string): Reading {
-  const text = source
-    .replace(/^\ufeff?(?:#!.*)?/, '')
+  const text = withoutMark(source)
+    .replace(/^#!.*/, '')
     .replace(/^[ \t]*use[ \t]+([\w-]+)[ \t]*(?:;|\r?$)/gm, 'use("$1");')
     .replace(/^[ \t]*(?:show[ \t]+\w+|it|exit|quit)[ \t;]*\r?$/gm, ';');
   const tokens = tokensOf(text);

@@ -1,3 +1,5 @@
+import { withoutMark } from '../../format/text.ts';
+
 const ASSIGNMENT =
   /^[ \t]*(?:export[ \t]+)?([A-Za-z_]\w*)[ \t]*=[ \t]*(?:'([^'\n]*)'|"((?:[^"\\\n]|\\.)*)"|([^\r\n]*))/gm;
 const LONGEST_VALUE = 8192;
@@ -8,7 +10,7 @@ export function readDotenv(
   outer: Readonly<Record<string, string | undefined>> = {},
 ): Map<string, string> {
   const variables = new Map<string, string>();
-  for (const [, name = '', single, double, bare = ''] of text.replace(/^\ufeff/, '').matchAll(ASSIGNMENT)) {
+  for (const [, name = '', single, double, bare = ''] of withoutMark(text).matchAll(ASSIGNMENT)) {
     const value = double?.replace(/\\(["\\])/g, '$1') ?? bare.replace(/(?:^|\s)#.*/, '').trim();
     if ((single ?? value).length > LONGEST_VALUE) continue;
     const expanded = value.replace(

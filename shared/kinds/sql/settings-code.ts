@@ -49,8 +49,7 @@ const ENVIRONMENT = /^(?:(?:os\.)?environ|process\.env|Bun\.env)$/;
 const PASSES_ON =
   /^(?:str|int|Number|String|parseInt|defineConfig|DataSource|(?:pathlib\.)?Path|os\.path\.(?:abs|real|norm)path|dj_database_url\.parse)$/;
 
-export function codeOf(path: string, source: string): Code {
-  const text = source.replace(/^\ufeff/, '');
+export function codeOf(path: string, text: string): Code {
   if (!path.endsWith('.py'))
     return { path, text: text.replace(TYPESCRIPT, (found) => (/^["']/.test(found) ? found : ' ')) };
   const respell = (found: string, block?: string, prefix?: string, string = ''): string => {

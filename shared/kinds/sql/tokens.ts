@@ -1,3 +1,4 @@
+import { withoutMark } from '../../format/text.ts';
 import type { Engine } from '../../protocol/servers/database.ts';
 
 export interface Token {
@@ -30,7 +31,7 @@ const QUOTES: Record<Engine, Record<string, 'name' | 'string'>> = {
 
 /** The statements of a script, as its client splits them. A client's command is a statement of one token. */
 export function statementsOf(script: string, engine: Engine): Token[][] {
-  const text = script.replace(/^\ufeff/, '');
+  const text = withoutMark(script);
   const statements: Token[][] = [];
   let tokens: Token[] = [];
   let spaced = false;

@@ -1,3 +1,4 @@
+import { withoutMark } from '../../format/text.ts';
 import { type Arg, baseName, show } from '../../shell/arg.ts';
 import { readSettings } from '../../shell/builtins/settings.ts';
 import { dialectOf } from '../../shell/dialect.ts';
@@ -37,7 +38,7 @@ export const shells: Rule = {
 export function runExecutable(run: Invocation): void {
   const { spelled, args } = run;
   const text = run.read(spelled);
-  const [interpreter, ...settings] = /^\ufeff?#![ \t]*(.*)/.exec(text ?? '')?.[1]?.match(/\S+/g) ?? [];
+  const [interpreter, ...settings] = /^#![ \t]*(.*)/.exec(withoutMark(text ?? ''))?.[1]?.match(/\S+/g) ?? [];
   if (interpreter === undefined) followFile(run, spelled, text, { args: [spelled, ...args], transparent: true });
   else {
     // Wherever a shell is installed, it reads a script in the same way.
@@ -59,5 +60,5 @@ function followFile(run: Invocation, path: Arg, text: string | null | undefined,
 
 /** Strips a byte-order mark and converts Windows line endings. */
 export function cleanText(text: string): string {
-  return text.replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
+  return withoutMark(text).replaceAll('\r\n', '\n');
 }

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import * as z from 'zod';
+import { markOf, withoutMark } from '../../../../shared/format/text.ts';
 import { ownFolder } from '../../../system/home.ts';
 import { followLinks, readText, writeText } from '../../../system/settings/formats/file.ts';
 import type { Site } from '../harness.ts';
@@ -35,9 +36,9 @@ export async function amend(site: Site, amendments: readonly Amendment[]): Promi
     await explained(site, amendment.file, async () => {
       const folder = await fs.mkdir(path.dirname(await followLinks(amendment.file)), { recursive: true });
       await writeText(amendment.file, after, 0o644);
-      const isUpdate = before !== undefined && amendment.remove(before) !== before;
+      const isUpdate = before !== undefined && edited(amendment, 'remove', before) !== before;
       if (isUpdate) return;
-      const remainder = amendment.remove(after);
+      const remainder = edited(amendment, 'remove', after);
       const isExact = remainder === before && before !== '';
       await keepReceipt(site, amendment.file, isExact ? undefined : { original: before ?? null, remainder, folder });
     });
@@ -67,11 +68,15 @@ interface Edit {
   after: string;
 }
 
+function edited(amendment: Amendment, direction: 'add' | 'remove', text: string): string {
+  return markOf(text) + amendment[direction](withoutMark(text));
+}
+
 async function editsOf(amendments: readonly Amendment[], direction: 'add' | 'remove'): Promise<Edit[]> {
   const edits: Edit[] = [];
   for (const amendment of amendments) {
     const before = await readText(amendment.file);
-    const after = amendment[direction](before ?? '');
+    const after = edited(amendment, direction, before ?? '');
     if (after !== (before ?? '')) edits.push({ amendment, before, after });
   }
   return edits;

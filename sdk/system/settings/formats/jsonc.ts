@@ -1,4 +1,5 @@
 import { getNodeValue, type Node, type ParseError, parseTree, visit } from 'jsonc-parser';
+import { markOf, withoutMark } from '../../../../shared/format/text.ts';
 import { jsonFault, lineAt } from '../user-file.ts';
 import { readText, unusable } from './file.ts';
 
@@ -21,7 +22,7 @@ export class Jsonc {
     readonly text: string,
     private readonly syntax: Syntax = withComments,
   ) {
-    const unmarked = text.replace(/^\ufeff/, ' ');
+    const unmarked = withoutMark(text).padStart(text.length);
     const { root, comments } = syntax(file, unmarked);
     this.#root = root && this.#expect(root, 'object', []);
     this.#bare = comments.reduce((bare, [from, to]) => splice(bare, from, to, ' '.repeat(to - from)), unmarked);
@@ -33,7 +34,7 @@ export class Jsonc {
       text.replace(/"(?:\\.|[^"\\])*"/g, (found) => '"'.repeat(found.length));
     const lineOf = (offset: number): number | undefined => (offset === -1 ? undefined : lineAt(this.text, offset));
     return {
-      'byte-order mark': lineOf(this.text.search(/^\ufeff/)),
+      'byte-order mark': markOf(this.text) ? 1 : undefined,
       comment: lineOf(outsideStrings(this.text).indexOf('/')),
       'trailing comma': lineOf(outsideStrings(this.#bare).search(/,\s*[\]}]/)),
     };
@@ -129,7 +130,7 @@ export class Jsonc {
   }
 
   #withRoot(): Jsonc {
-    const gap = /(^\ufeff?|[\r\n])$/.test(this.text) ? '' : this.#eol;
+    const gap = /(^|[\r\n])$/.test(this.text) ? '' : this.#eol;
     return this.#with(`${this.text}${gap}{}${this.#eol}`);
   }
 

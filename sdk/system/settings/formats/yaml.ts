@@ -130,7 +130,7 @@ export class YamlList {
       .split('\n')
       .map((line) => ' '.repeat(column) + line)
       .join(eol);
-    if (/^\ufeff?$/.test(this.text)) return this.text + lines + eol;
+    if (this.text === '') return this.text + lines + eol;
     const at = this.#lineEnd(offset);
     return this.#splice(at, at, eol + lines);
   }
@@ -152,7 +152,7 @@ export class YamlList {
     return (
       this.text
         .slice(0, offset)
-        .split(/[\r\n\ufeff]/)
+        .split(/[\r\n]/)
         .at(-1)?.length ?? 0
     );
   }

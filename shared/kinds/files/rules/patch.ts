@@ -1,3 +1,4 @@
+import { withoutMark } from '../../../format/text.ts';
 import { type Arg, join, prefixOf, textOf } from '../../../shell/arg.ts';
 import { optionsOf } from '../../../shell/rules/arguments.ts';
 import type { Invocation, Rule } from '../../../shell/rules/rule.ts';
@@ -48,7 +49,7 @@ function filesOf(diff: string | null | undefined, strip: number | undefined): st
   if (diff === null) return [];
   if (diff === undefined || Number.isNaN(strip)) return undefined;
   const names = diff.split(/\r?\n/).flatMap((line) => {
-    const [, header] = /^\ufeff?[ \tX]*(?:---|\+\+\+|\*\*\*|Index:) +([^\t]+)/.exec(line) ?? [];
+    const [, header] = /^[ \tX]*(?:---|\+\+\+|\*\*\*|Index:) +([^\t]+)/.exec(withoutMark(line)) ?? [];
     // A name with no tab after it may end at its first space, before a date.
     if (header !== undefined) return /^\d+(,\d+)? [-*]{4}$/.test(header) ? [] : [header, header.split(' ')[0] ?? ''];
     if (!line.startsWith('diff --git ')) return [];

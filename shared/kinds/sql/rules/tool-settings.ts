@@ -1,4 +1,5 @@
 import { parseDocument } from 'yaml';
+import { withoutMark } from '../../../format/text.ts';
 import { escapePattern } from '../../../pattern.ts';
 import type { Connection } from '../../../protocol/servers/database.ts';
 import { glob, textOf } from '../../../shell/arg.ts';
@@ -41,7 +42,7 @@ export class Project {
     const { path, text } = found.find((each) => each.text !== null) ?? {};
     if (path === undefined || typeof text !== 'string' || this.texts.size >= MOST_FILES) return undefined;
     this.texts.set(collapse(path), text);
-    return { path: collapse(path), text: text.replace(/^\ufeff/, '') };
+    return { path: collapse(path), text: withoutMark(text) };
   }
 
   /** `dotenv` are the files that the tool falls back on. The project's usual database is saved anyway, and needs none. */

@@ -25,7 +25,6 @@ test('the code and the key that a seed gives are fixed, because kits are kept fo
 
 test.each([
   ['CRLF and a byte-order mark', `\ufeffkit\r\n${CODE.replace('\n', '\r\n')}\r\n`],
-  ['UTF-16', Buffer.from(`\ufeff${CODE}`, 'utf16le')],
   ['lower case', CODE.toLowerCase()],
   ['one line with no dashes', CODE.replace(/[\s-]/g, '')],
   ['a quoted mail', `On Friday they wrote:\n> > ${CODE.replace('\n', '\n> > ')}\n> Best, a friend`],
@@ -40,6 +39,7 @@ test.each([
 test.each([
   ['a wrong digit', `kit\r\n\r\n${CODE.replace('0A0B', '0A0C')}`, /code on line 3 .* is mistyped or cut short/],
   ['a lost line', CODE.split('\n')[0], /code on line 1 .* is mistyped or cut short/],
+  ['UTF-16', Buffer.from(`\ufeff${CODE}`, 'utf16le'), /not valid UTF-8. Save it as UTF-8/],
   ['no code', 'my shopping list', /is not a recovery kit/],
   ['nothing', '', /is not a recovery kit/],
   ['too much', `${CODE}${' '.repeat(1 << 20)}`, /larger than the limit/],
