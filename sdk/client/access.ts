@@ -24,63 +24,45 @@ export interface AuditFilter {
 type Forcible = RequestOptions & { force?: boolean };
 
 /** The methods for access control and the audit log. */
-export interface Access {
+export const access = (api: Api) => ({
   tokens: {
-    create(token: NewToken, options?: RequestOptions): Promise<IssuedToken>;
+    create: (token: NewToken, options?: RequestOptions): Promise<IssuedToken> =>
+      api.call({ method: 'POST', path: '/tokens', body: token, once: true }, options),
     /** Without `all`, only those that can still be used. */
-    list(query?: { member?: string; all?: boolean }, options?: RequestOptions): AsyncGenerator<Token, void>;
-    revoke(id: string, options?: Forcible): Promise<Token>;
-  };
+    list: (query?: { member?: string; all?: boolean }, options?: RequestOptions): AsyncGenerator<Token, void> =>
+      api.items('/tokens', { ...query, limit: 500 }, options),
+    revoke: (id: string, options?: Forcible): Promise<Token> =>
+      api.call({ method: 'DELETE', path: `/tokens/${segment(id)}`, query: { force: options?.force } }, options),
+  },
   /** The login methods need no token: make the client with `token: null`. */
   login: {
-    provider(org?: string, options?: RequestOptions): Promise<Provider>;
-    exchange(login: NewLogin, options?: RequestOptions): Promise<Login>;
-  };
+    provider: (org?: string, options?: RequestOptions): Promise<Provider> =>
+      api.call({ method: 'GET', path: '/login', query: { org } }, options),
+    exchange: (login: NewLogin, options?: RequestOptions): Promise<Login> =>
+      api.call({ method: 'POST', path: '/login', body: login }, options),
+  },
   /** For signing a browser in. `redeem` needs no token. */
   tickets: {
-    create(options?: RequestOptions): Promise<Ticket>;
-    redeem(ticket: string, options?: RequestOptions): Promise<Visit>;
-  };
+    create: (options?: RequestOptions): Promise<Ticket> => api.call({ method: 'POST', path: '/tickets' }, options),
+    redeem: (ticket: string, options?: RequestOptions): Promise<Visit> =>
+      api.call({ method: 'POST', path: '/visits', body: { ticket }, once: true }, options),
+  },
   trust: {
-    get(options?: RequestOptions): Promise<Trust>;
+    get: (options?: RequestOptions): Promise<Trust> => api.call({ method: 'GET', path: '/trust' }, options),
     /** Takes what `get` gave, changed, with its `revision` as it was. */
-    set(trust: Trust, options?: Forcible): Promise<Trust>;
-  };
+    set: (trust: Trust, options?: Forcible): Promise<Trust> =>
+      api.call({ method: 'PUT', path: '/trust', body: trust, query: { force: options?.force } }, options),
+  },
   members: {
-    report(report: ClientReport, options?: RequestOptions): Promise<MemberClient>;
-    list(options?: RequestOptions): AsyncGenerator<MemberClient, void>;
-  };
+    report: (report: ClientReport, options?: RequestOptions): Promise<MemberClient> =>
+      api.call({ method: 'POST', path: '/members/reports', body: report }, options),
+    list: (options?: RequestOptions): AsyncGenerator<MemberClient, void> =>
+      api.items('/members', { limit: 500 }, options),
+  },
   audit: {
     /** Newest first. */
-    list(filter?: AuditFilter, options?: RequestOptions): AsyncGenerator<AuditEvent, void>;
-  };
-}
-
-export function access(api: Api): Access {
-  return {
-    tokens: {
-      create: (body, options) => api.call({ method: 'POST', path: '/tokens', body, once: true }, options),
-      list: (query, options) => api.items('/tokens', { ...query, limit: 500 }, options),
-      revoke: (id, options) =>
-        api.call({ method: 'DELETE', path: `/tokens/${segment(id)}`, query: { force: options?.force } }, options),
-    },
-    login: {
-      provider: (org, options) => api.call({ method: 'GET', path: '/login', query: { org } }, options),
-      exchange: (body, options) => api.call({ method: 'POST', path: '/login', body }, options),
-    },
-    tickets: {
-      create: (options) => api.call({ method: 'POST', path: '/tickets' }, options),
-      redeem: (ticket, options) => api.call({ method: 'POST', path: '/visits', body: { ticket }, once: true }, options),
-    },
-    trust: {
-      get: (options) => api.call({ method: 'GET', path: '/trust' }, options),
-      set: (body, options) =>
-        api.call({ method: 'PUT', path: '/trust', body, query: { force: options?.force } }, options),
-    },
-    members: {
-      report: (body, options) => api.call({ method: 'POST', path: '/members/reports', body }, options),
-      list: (options) => api.items('/members', { limit: 500 }, options),
-    },
-    audit: { list: (filter = {}, options) => api.items('/audit', filter, options) },
-  };
-}
+    list: (filter: AuditFilter = {}, options?: RequestOptions): AsyncGenerator<AuditEvent, void> =>
+      api.items('/audit', filter, options),
+  },
+});
+export type Access = ReturnType<typeof access>;

@@ -4,48 +4,33 @@ import { type Api, segment } from './api.ts';
 import type { RequestOptions } from './transport.ts';
 
 /** The methods for an organisation's rules and its model. */
-export interface Planning {
+export const planning = (api: Api) => ({
   rules: {
     /** The approved rules, which any member may read. */
-    guidance(options?: RequestOptions): Promise<Guidance>;
-    list(options?: RequestOptions): AsyncGenerator<OrgRule, void>;
-    add(rule: RuleData, options?: RequestOptions): Promise<OrgRule>;
-    decide(id: string, status: 'approved' | 'rejected', options?: RequestOptions): Promise<OrgRule>;
-    remove(id: string, options?: RequestOptions): Promise<{ id: string }>;
+    guidance: (options?: RequestOptions): Promise<Guidance> => api.call({ method: 'GET', path: '/guidance' }, options),
+    list: (options?: RequestOptions): AsyncGenerator<OrgRule, void> => api.items('/rules', {}, options),
+    add: (rule: RuleData, options?: RequestOptions): Promise<OrgRule> =>
+      api.call({ method: 'POST', path: '/rules', body: rule }, options),
+    decide: (id: string, status: 'approved' | 'rejected', options?: RequestOptions): Promise<OrgRule> =>
+      api.call({ method: 'PUT', path: `/rules/${segment(id)}/status`, body: { status } }, options),
+    remove: (id: string, options?: RequestOptions): Promise<{ id: string }> =>
+      api.call({ method: 'DELETE', path: `/rules/${segment(id)}` }, options),
     /** Takes the continuation of a plan whose Tier 4 steps saved what the call changed. */
-    learn(continuation: string, options?: RequestOptions): Promise<Lesson>;
-  };
+    learn: (continuation: string, options?: RequestOptions): Promise<Lesson> =>
+      api.call({ method: 'POST', path: '/lessons', body: { continuation }, once: true }, options),
+  },
   model: {
-    get(options?: RequestOptions): Promise<ModelSettings>;
-    set(endpoint: Endpoint, options?: RequestOptions): Promise<ModelSettings>;
-    remove(options?: RequestOptions): Promise<ModelSettings>;
-    setPlaybook(playbook: Playbook, options?: RequestOptions): Promise<ModelSettings>;
-    removePlaybook(name: string, options?: RequestOptions): Promise<ModelSettings>;
+    get: (options?: RequestOptions): Promise<ModelSettings> => api.call({ method: 'GET', path: '/model' }, options),
+    set: (endpoint: Endpoint, options?: RequestOptions): Promise<ModelSettings> =>
+      api.call({ method: 'PUT', path: '/model', body: endpoint }, options),
+    remove: (options?: RequestOptions): Promise<ModelSettings> =>
+      api.call({ method: 'DELETE', path: '/model' }, options),
+    setPlaybook: (playbook: Playbook, options?: RequestOptions): Promise<ModelSettings> =>
+      api.call({ method: 'PUT', path: '/model/playbooks', body: playbook }, options),
+    removePlaybook: (name: string, options?: RequestOptions): Promise<ModelSettings> =>
+      api.call({ method: 'DELETE', path: `/model/playbooks/${segment(name)}` }, options),
     /** Newest day first. */
-    spend(options?: RequestOptions): AsyncGenerator<DailySpend, void>;
-  };
-}
-
-export function planning(api: Api): Planning {
-  return {
-    rules: {
-      guidance: (options) => api.call({ method: 'GET', path: '/guidance' }, options),
-      list: (options) => api.items('/rules', {}, options),
-      add: (body, options) => api.call({ method: 'POST', path: '/rules', body }, options),
-      decide: (id, status, options) =>
-        api.call({ method: 'PUT', path: `/rules/${segment(id)}/status`, body: { status } }, options),
-      remove: (id, options) => api.call({ method: 'DELETE', path: `/rules/${segment(id)}` }, options),
-      learn: (continuation, options) =>
-        api.call({ method: 'POST', path: '/lessons', body: { continuation }, once: true }, options),
-    },
-    model: {
-      get: (options) => api.call({ method: 'GET', path: '/model' }, options),
-      set: (body, options) => api.call({ method: 'PUT', path: '/model', body }, options),
-      remove: (options) => api.call({ method: 'DELETE', path: '/model' }, options),
-      setPlaybook: (body, options) => api.call({ method: 'PUT', path: '/model/playbooks', body }, options),
-      removePlaybook: (name, options) =>
-        api.call({ method: 'DELETE', path: `/model/playbooks/${segment(name)}` }, options),
-      spend: (options) => api.items('/model/spend', {}, options),
-    },
-  };
-}
+    spend: (options?: RequestOptions): AsyncGenerator<DailySpend, void> => api.items('/model/spend', {}, options),
+  },
+});
+export type Planning = ReturnType<typeof planning>;
