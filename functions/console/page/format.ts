@@ -1,5 +1,3 @@
-export const TIERS: Record<string, string> = { 1: 'Rewrite', 2: 'Pair', 3: 'Snapshot', 4: 'Subagent' };
-
 export function number(value: number): string {
   return value.toLocaleString('en');
 }

@@ -71,11 +71,11 @@ describe.skipIf(!chromium)('getting something back in Chromium', () => {
     await page.goto(`${url}/#/?tier=9&only=new&member=a%20b&from=2026-02-03&to=2026-02-01`);
     await soon(() => page.locator('.notice span').allTextContents()).toEqual([
       'Member “a b” must be a name or an address.',
-      'Tier “9” must be at most 4.',
+      'Method “9” must be at most 4.',
       'Show “new” is not one of the choices.',
       'To “2026-02-01” is before the From date.',
     ]);
-    for (const name of ['Member', 'Tier', 'Show', 'To']) await press(page, `Clear ${name}`);
+    for (const name of ['Member', 'Method', 'Show', 'To']) await press(page, `Clear ${name}`);
     await sees(page, 'The newest 50');
     await page.goto(`${url}/#/audit?about=a%20b&from=soon`);
     await sees(page, 'About “a b” has a character');

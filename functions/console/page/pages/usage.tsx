@@ -7,8 +7,9 @@ import {
   type Usage as UsagePage,
 } from '../../../../shared/protocol/backups/usage.ts';
 import type { DailySpend } from '../../../../shared/protocol/planning/model.ts';
+import { TIER_NAMES } from '../../../../shared/protocol/planning/step.ts';
 import { everything, pages } from '../api.ts';
-import { dollars, number, size, TIERS } from '../format.ts';
+import { dollars, number, size } from '../format.ts';
 import { useLoad } from '../load.ts';
 import { place } from '../place.ts';
 import { useStore } from '../store.ts';
@@ -65,7 +66,7 @@ function Charts({ days, stored, spend, tallies, whole }: Figures & { whole: bool
     'Fully covered': total.backups > 0 ? `${Math.floor(((total.coverage.full ?? 0) / total.backups) * 100)}%` : '–',
     'Model cost': dollars(cost),
   };
-  const tiers = Object.entries(TIERS).map(([tier, name]) => ({
+  const tiers = Object.entries(TIER_NAMES).map(([tier, name]) => ({
     name,
     colour: `mark-${tier}`,
     values: tallies.map((day) => day.tiers[tier] ?? 0),
@@ -123,8 +124,8 @@ function Charts({ days, stored, spend, tallies, whole }: Figures & { whole: bool
         <Card title="Coverage" about="Backups, by how much of the call's effect they hold.">
           {plot('Backups by day and coverage', coverage, number, 'Let an agent change a file.')}
         </Card>
-        <Card title="Tier share" about="How state was saved. One backup may use several tiers.">
-          {plot('Uses of each tier by day', tiers, number, 'Let an agent change a file.')}
+        <Card title="Methods" about="How state was saved. One backup may use several methods.">
+          {plot('Uses of each method by day', tiers, number, 'Let an agent change a file.')}
         </Card>
       </div>
     </>

@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
 import { printable } from '../../../../shared/privacy/printable.ts';
 import type { OpenedBackup, ShownStep } from '../../../../shared/protocol/backups/timeline.ts';
-import { GAP_CODES } from '../../../../shared/protocol/planning/gap.ts';
-import { count, number, size, TIERS } from '../format.ts';
+import { GAP_CODES, gapName } from '../../../../shared/protocol/planning/gap.ts';
+import { TIER_NAMES } from '../../../../shared/protocol/planning/step.ts';
+import { count, number, size } from '../format.ts';
 import { Badge, Card, Prose } from '../ui/layout.tsx';
 import { Table } from '../ui/table.tsx';
 
@@ -24,7 +25,7 @@ export function Gaps({ backup }: { backup: OpenedBackup }): JSX.Element | null {
       <ul class="lines">
         {gaps.slice(0, MOST_GAPS).map(({ code, message, blocking }, at) => (
           <li key={at} class="row top">
-            <Badge tone={blocking ? 'bad' : 'warn'}>{code}</Badge>
+            <Badge tone={blocking ? 'bad' : 'warn'}>{gapName(code)}</Badge>
             <span class="grow">{printable(message)}</span>
           </li>
         ))}
@@ -56,9 +57,7 @@ function Step({ step, name, show }: { step: ShownStep; name: string; show: strin
   const badges = (
     <span class="badges">
       <Badge>{kind}</Badge>
-      <Badge>
-        Tier {tier}: {TIERS[tier]}
-      </Badge>
+      <Badge>{TIER_NAMES[tier]}</Badge>
     </span>
   );
   return (

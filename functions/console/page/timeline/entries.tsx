@@ -1,8 +1,10 @@
 import type { JSX } from 'preact';
 import { printable } from '../../../../shared/privacy/printable.ts';
 import type { TimelineEntry, TimelinePage } from '../../../../shared/protocol/backups/timeline.ts';
+import { gapName } from '../../../../shared/protocol/planning/gap.ts';
+import { TIER_NAMES } from '../../../../shared/protocol/planning/step.ts';
 import { request } from '../api.ts';
-import { clock, longDate, number, size, TIERS } from '../format.ts';
+import { clock, longDate, number, size } from '../format.ts';
 import { type Paged, usePaged } from '../load.ts';
 import { href } from '../place.ts';
 import { Badge } from '../ui/layout.tsx';
@@ -30,7 +32,7 @@ export function Entries({ entries }: { entries: TimelineEntry[] }): JSX.Element 
     days.at(-1)?.entries.push(entry);
   }
   return (
-    <Table label="Backups" columns={['Time', 'Call', 'Kind', 'Tier', 'Changed>', 'Size>', 'Coverage']}>
+    <Table label="Backups" columns={['Time', 'Call', 'Kind', 'Method', 'Changed>', 'Size>', 'Coverage']}>
       {days.map(({ day, entries: ofDay }) => (
         <tbody key={ofDay[0]?.id}>
           <tr>
@@ -72,12 +74,12 @@ function Row({ entry }: { entry: TimelineEntry }): JSX.Element {
         </div>
       </td>
       <td class="tight">{entry.kinds.join(', ') || '–'}</td>
-      <td class="tight">{entry.tiers.map((tier) => TIERS[tier]).join(', ') || '–'}</td>
+      <td class="tight">{entry.tiers.map((tier) => TIER_NAMES[tier]).join(', ') || '–'}</td>
       <td class="right">{changedOf(entry)}</td>
       <td class="right">{size(entry.bytes)}</td>
       <td>
         <Badges entry={entry} />
-        {coverage !== 'full' && <div class="quiet small">{entry.gaps.join(', ')}</div>}
+        {coverage !== 'full' && <div class="quiet small">{entry.gaps.map(gapName).join(', ')}</div>}
       </td>
     </tr>
   );

@@ -2,7 +2,8 @@ import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { TimelineQuery } from '../../../../shared/protocol/backups/timeline.ts';
 import { backupTime } from '../../../../shared/protocol/ids.ts';
-import { count, date, period, TIERS } from '../format.ts';
+import { TIER_NAMES } from '../../../../shared/protocol/planning/step.ts';
+import { count, date, period } from '../format.ts';
 import { href, place, refine } from '../place.ts';
 import { viewer } from '../session/state.ts';
 import { useStore } from '../store.ts';
@@ -14,7 +15,6 @@ import { PagedList } from '../ui/loaded.tsx';
 import { Entries, useEntries } from './entries.tsx';
 
 const MOST_LINKS = 5;
-const TIER_NAMES = Object.entries(TIERS).map(([tier, name]): [string, string] => [tier, `${tier} ${name}`]);
 
 export function Timeline(): JSX.Element {
   const { query } = useStore(place);
@@ -57,7 +57,7 @@ export function Timeline(): JSX.Element {
           <TextFilter name="project" label="Project" known={entries.flatMap((entry) => entry.project ?? [])} />
           <TextFilter name="session" label="Session" known={entries.flatMap((entry) => entry.session ?? [])} />
           <TextFilter name="kind" label="Kind" known={entries.flatMap((entry) => entry.kinds)} />
-          <ChoiceFilter name="tier" label="Tier" options={TIER_NAMES} />
+          <ChoiceFilter name="tier" label="Method" options={Object.entries(TIER_NAMES)} />
           <DayFilter name="from" label="From" />
           <DayFilter name="to" label="To" />
         </div>

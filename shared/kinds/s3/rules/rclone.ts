@@ -58,7 +58,7 @@ export const rclone: Rule = {
     if (roles && options.get('dry-run') === 'true') return;
     const destroys = roles?.some((role) => DESTROYING.includes(role)) ?? false;
     if (command === 'cleanup' || command === 'dedupe' || (command === 'backend' && /^cleanup/.test(String(paths[0])))) {
-      run.gap('unsupported', `${name} removes old versions or duplicates, which no driver saves`, true);
+      run.gap('unsupported', `${name} removes old versions or duplicates, which unregret cannot save`, true);
     } else if (!roles) run.opaque(`no rule knows ${name}`);
     else if (paths.length !== roles.length) run.gap('unresolved', `what ${name} works on is not known`, destroys);
     else {
