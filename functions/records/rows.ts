@@ -9,8 +9,8 @@ import type { Policy, Retention } from '../../shared/protocol/backups/policy.ts'
 import type { Hold } from '../../shared/protocol/backups/retention.ts';
 import type { Spend } from '../../shared/protocol/planning/model.ts';
 import type { StoredKey } from '../crypto/custody.ts';
-import type { Position } from '../retention/walk.ts';
 import type { Caller } from './caller.ts';
+import type { Position } from './walk.ts';
 
 /** The types of the table's rows. `keys.ts` defines their keys. */
 

@@ -5,10 +5,10 @@ import { readable } from '../records/backups/backups.ts';
 import type { Caller } from '../records/caller.ts';
 import { keys } from '../records/keys.ts';
 import { changePolicyRecord, checkRoom, readTerms } from '../records/planning/policy.ts';
+import { afterDelay } from '../records/retention/terms.ts';
 import type { Terms } from '../records/rows.ts';
 import { Refusal } from '../refusal.ts';
 import { isoTime, type Service } from '../service.ts';
-import { afterDelay } from './terms.ts';
 
 export async function listHolds(service: Service, org: string): Promise<Hold[]> {
   const { holds } = await readTerms(service, org);

@@ -4,10 +4,10 @@ import { readable, shown } from '../records/backups/backups.ts';
 import type { Caller } from '../records/caller.ts';
 import { keys, POINTER, partitions } from '../records/keys.ts';
 import { readTerms } from '../records/planning/policy.ts';
+import { afterDelay } from '../records/retention/terms.ts';
 import type { BackupRecord } from '../records/rows.ts';
 import { isoTime, type Service } from '../service.ts';
 import { update } from '../storage/update.ts';
-import { afterDelay } from './terms.ts';
 
 /** A pin is stored in the backup's own row, so if it races with a write that ends the backup, only one succeeds. */
 export async function setPinned(service: Service, caller: Caller, id: string, pinned: boolean): Promise<Backup> {

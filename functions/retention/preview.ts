@@ -3,9 +3,9 @@ import type { PolicyPreview, Shortened } from '../../shared/protocol/backups/ret
 import type { PageQuery } from '../../shared/protocol/paging.ts';
 import { partitions } from '../records/keys.ts';
 import { readTerms } from '../records/planning/policy.ts';
+import { afterDelay, expiry, isLive, shortens, withRetention } from '../records/retention/terms.ts';
 import { isoTime, type Service } from '../service.ts';
 import { readPage } from '../storage/page.ts';
-import { afterDelay, expiry, isLive, shortens, withRetention } from './terms.ts';
 
 /** Previews what setting this retention now would do to existing backups, without writing anything. */
 export async function previewRetention(

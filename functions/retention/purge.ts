@@ -4,12 +4,12 @@ import { readable } from '../records/backups/backups.ts';
 import type { Caller } from '../records/caller.ts';
 import { keys, partitions } from '../records/keys.ts';
 import { changePolicyRecord, readTerms } from '../records/planning/policy.ts';
+import { isLive, standing } from '../records/retention/terms.ts';
 import type { PurgeOrder } from '../records/rows.ts';
 import { Refusal } from '../refusal.ts';
 import { isoTime, type Service } from '../service.ts';
 import { readBatch } from '../storage/page.ts';
 import { update } from '../storage/update.ts';
-import { isLive, standing } from './terms.ts';
 
 /** Few enough that a request stays within a Worker's subrequest limit. */
 const PURGES_A_REQUEST = 15;

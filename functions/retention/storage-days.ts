@@ -1,9 +1,9 @@
 import type { StorageDay } from '../../shared/protocol/backups/usage.ts';
 import { keys, partitions } from '../records/keys.ts';
+import { Meter } from '../records/retention/meter.ts';
 import type { StorageDayRecord } from '../records/rows.ts';
 import { isoTime, type Service } from '../service.ts';
 import { update } from '../storage/update.ts';
-import { Meter } from './meter.ts';
 
 const DAYS_LISTED = 366;
 

@@ -1,12 +1,12 @@
 import { pointersTo } from '../records/backups/backups.ts';
 import { blobKeys, keys, POINTER, partitions } from '../records/keys.ts';
 import { readTerms } from '../records/planning/policy.ts';
+import { ended } from '../records/retention/ending.ts';
+import { isLive } from '../records/retention/terms.ts';
 import type { BackupRecord, Terms } from '../records/rows.ts';
+import { type Position, type Work, walk } from '../records/walk.ts';
 import type { Service } from '../service.ts';
 import { update } from '../storage/update.ts';
-import { ended } from './ending.ts';
-import { isLive } from './terms.ts';
-import { type Position, type Work, walk } from './walk.ts';
 
 /** Removes the records of the backups that are purged, or had expired by the cutoff. */
 export async function* sweepBackups(service: Service, org: string, cutoff: number, position: Position): Work {

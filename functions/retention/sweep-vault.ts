@@ -1,11 +1,11 @@
 import { readPackList } from '../records/backups/pack-lists.ts';
 import { blobKeys, keys, POINTER, partitions } from '../records/keys.ts';
+import { Meter } from '../records/retention/meter.ts';
 import type { BackupRecord, PackRecord, VaultProgress, VaultRecord } from '../records/rows.ts';
+import { type Position, type Work, walk } from '../records/walk.ts';
 import { Refusal } from '../refusal.ts';
 import type { Service } from '../service.ts';
 import type { Source } from '../storage/page.ts';
-import { Meter } from './meter.ts';
-import { type Position, type Work, walk } from './walk.ts';
 
 /** Batch size that fits easily in the sweep's row. A vault's backups are read once per batch. */
 const CANDIDATES_A_BATCH = 5000;

@@ -1,15 +1,15 @@
 import { randomId } from '../../shared/protocol/ids.ts';
 import { keys, partitions } from '../records/keys.ts';
 import { changePolicyRecord } from '../records/planning/policy.ts';
+import { Meter } from '../records/retention/meter.ts';
+import { settled } from '../records/retention/terms.ts';
 import type { MemberProgress, OrgProgress, SweepRecord } from '../records/rows.ts';
+import { type Work, walk } from '../records/walk.ts';
 import { HOUR, isoTime, type Service } from '../service.ts';
 import { errorCode } from '../storage/store-error.ts';
-import { Meter } from './meter.ts';
 import { recordStorage } from './storage-days.ts';
 import { sweepBackups } from './sweep-backups.ts';
 import { startVault, VaultSweep } from './sweep-vault.ts';
-import { settled } from './terms.ts';
-import { type Work, walk } from './walk.ts';
 
 /** Longer than any request plus the clock skew between two instances. */
 const CUTOFF_MARGIN_MILLISECONDS = HOUR;

@@ -8,11 +8,11 @@ import {
 import type { Page, PageQuery } from '../../shared/protocol/paging.ts';
 import { partitions } from '../records/keys.ts';
 import { readTerms } from '../records/planning/policy.ts';
+import { Meter } from '../records/retention/meter.ts';
+import { isLive } from '../records/retention/terms.ts';
 import type { BackupRecord } from '../records/rows.ts';
 import type { Service } from '../service.ts';
 import { readPage } from '../storage/page.ts';
-import { Meter } from './meter.ts';
-import { isLive } from './terms.ts';
 
 const BACKUPS_A_PAGE = 1000;
 /** Each member's meter takes a read of its own. */

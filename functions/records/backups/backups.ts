@@ -13,7 +13,6 @@ import type { BackupFilter } from '../../../shared/protocol/backups/timeline.ts'
 import { backupIdPrefix, isShortFor } from '../../../shared/protocol/ids.ts';
 import type { Page, PageQuery } from '../../../shared/protocol/paging.ts';
 import { Refusal } from '../../refusal.ts';
-import { isLive, standing } from '../../retention/terms.ts';
 import { isoTime, type Service } from '../../service.ts';
 import { readPage } from '../../storage/page.ts';
 import type { Partition } from '../../storage/table.ts';
@@ -22,6 +21,7 @@ import { mayRead } from '../access/tokens.ts';
 import type { Caller } from '../caller.ts';
 import { keys, POINTER, type Pointer, partitions } from '../keys.ts';
 import { readTerms } from '../planning/policy.ts';
+import { isLive, standing } from '../retention/terms.ts';
 import type { BackupRecord, Terms } from '../rows.ts';
 import { writableVault } from '../vaults/vaults.ts';
 import { underLeases } from './leases.ts';

@@ -7,7 +7,6 @@ import {
 } from '../../../shared/protocol/backups/pack.ts';
 import type { Page, PageQuery } from '../../../shared/protocol/paging.ts';
 import { Refusal } from '../../refusal.ts';
-import { admit } from '../../retention/quota.ts';
 import { HOUR, isoTime, type Service } from '../../service.ts';
 import { readPage } from '../../storage/page.ts';
 import { StoreError } from '../../storage/store-error.ts';
@@ -17,6 +16,7 @@ import type { Caller } from '../caller.ts';
 import { blobKeys, keys, partitions } from '../keys.ts';
 import type { PackRecord } from '../rows.ts';
 import { readableVault, writableVault } from '../vaults/vaults.ts';
+import { admit } from './quota.ts';
 
 export async function announcePack(service: Service, caller: Caller, pack: NewPack): Promise<Upload> {
   const { table, blobs } = service;

@@ -1,13 +1,13 @@
 import { DEFAULT_POLICY, Policy, type PolicyDocument } from '../../../shared/protocol/backups/policy.ts';
 import { sha256 } from '../../crypto/digest.ts';
 import { Refusal } from '../../refusal.ts';
-import { finishPurge } from '../../retention/ending.ts';
-import { firstTerms, pendingChanges, withRetention } from '../../retention/terms.ts';
 import type { Service } from '../../service.ts';
 import { update } from '../../storage/update.ts';
 import { audit } from '../audit.ts';
 import type { Caller } from '../caller.ts';
 import { keys } from '../keys.ts';
+import { finishPurge } from '../retention/ending.ts';
+import { firstTerms, pendingChanges, withRetention } from '../retention/terms.ts';
 import type { PolicyRecord, Terms } from '../rows.ts';
 
 /** DynamoDB's rows end at 400 KB. A policy stops short of that, so that there is still room for a hold. */

@@ -5,7 +5,6 @@ import type { Page, PageQuery } from '../../../shared/protocol/paging.ts';
 import { openEnvelope } from '../../crypto/custody.ts';
 import { sameSecret } from '../../crypto/digest.ts';
 import { Refusal } from '../../refusal.ts';
-import { enrolMember } from '../../retention/meter.ts';
 import { isoTime, type Service } from '../../service.ts';
 import { readPage } from '../../storage/page.ts';
 import { update } from '../../storage/update.ts';
@@ -14,6 +13,7 @@ import { mayRead } from '../access/tokens.ts';
 import { audit } from '../audit.ts';
 import type { Caller } from '../caller.ts';
 import { keys, POINTER, partitions } from '../keys.ts';
+import { enrolMember } from '../retention/meter.ts';
 import type { OrgRecord, VaultRecord } from '../rows.ts';
 
 /**

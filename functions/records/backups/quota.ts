@@ -1,9 +1,9 @@
-import { GIGABYTE } from '../../shared/protocol/backups/policy.ts';
-import type { Caller } from '../records/caller.ts';
-import { readPolicy } from '../records/planning/policy.ts';
-import { Refusal } from '../refusal.ts';
-import type { Service } from '../service.ts';
-import { Meter } from './meter.ts';
+import { GIGABYTE } from '../../../shared/protocol/backups/policy.ts';
+import { Refusal } from '../../refusal.ts';
+import type { Service } from '../../service.ts';
+import type { Caller } from '../caller.ts';
+import { readPolicy } from '../planning/policy.ts';
+import { Meter } from '../retention/meter.ts';
 
 /** Counts a new pack, or refuses it. Uploads that are admitted at the same moment may each overshoot by a pack. */
 export async function admit(service: Service, { org, member }: Caller, bytes: number, now: number): Promise<void> {

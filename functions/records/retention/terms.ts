@@ -1,8 +1,8 @@
-import type { Backup } from '../../shared/protocol/backups/backup.ts';
-import type { PendingChange, Retention } from '../../shared/protocol/backups/policy.ts';
-import type { Hold } from '../../shared/protocol/backups/retention.ts';
-import type { BackupRecord, Period, Terms } from '../records/rows.ts';
-import { DAY, HOUR, isoTime } from '../service.ts';
+import type { Backup } from '../../../shared/protocol/backups/backup.ts';
+import type { PendingChange, Retention } from '../../../shared/protocol/backups/policy.ts';
+import type { Hold } from '../../../shared/protocol/backups/retention.ts';
+import { DAY, HOUR, isoTime } from '../../service.ts';
+import type { BackupRecord, Period, Terms } from '../rows.ts';
 
 type Span = [from: number, until: number];
 type Subject = Pick<BackupRecord, 'kinds' | 'project'>;

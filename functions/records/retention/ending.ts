@@ -1,6 +1,6 @@
-import { keys, partitions } from '../records/keys.ts';
-import type { BackupRecord, PurgeOrder } from '../records/rows.ts';
-import type { Service } from '../service.ts';
+import type { Service } from '../../service.ts';
+import { keys, partitions } from '../keys.ts';
+import type { BackupRecord, PurgeOrder } from '../rows.ts';
 
 /** Marks a backup's row as ended, and erases `sealed`, which held every key to its content. */
 export function ended(record: BackupRecord, how: 'expired' | 'purged'): BackupRecord {

@@ -1,10 +1,10 @@
-import type { Stored } from '../../shared/protocol/backups/usage.ts';
-import { sha256 } from '../crypto/digest.ts';
-import { partitions } from '../records/keys.ts';
-import type { MeterRow } from '../records/rows.ts';
-import { HOUR, isoTime } from '../service.ts';
-import type { Partition, Row, Table } from '../storage/table.ts';
-import { update } from '../storage/update.ts';
+import type { Stored } from '../../../shared/protocol/backups/usage.ts';
+import { sha256 } from '../../crypto/digest.ts';
+import { HOUR, isoTime } from '../../service.ts';
+import type { Partition, Row, Table } from '../../storage/table.ts';
+import { update } from '../../storage/update.ts';
+import { partitions } from '../keys.ts';
+import type { MeterRow } from '../rows.ts';
 
 /** The meter is sharded over several rows, so that concurrent uploads seldom conflict. */
 const SHARDS = 16;
