@@ -17,7 +17,7 @@ interface Props {
 }
 
 /** The filters whose names in the address are not their labels. */
-const LABELS: Record<string, string> = { text: 'Search', only: 'Show' };
+const LABELS: Record<string, string> = { text: 'Search', only: 'Show', tier: 'Method' };
 
 /** A filter that the service would refuse, and why in plain words. */
 interface Fault {
