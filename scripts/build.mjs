@@ -1,6 +1,6 @@
 // Bundles the package into dist/. With --no-types it skips the declarations, which tests do not need.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import './build-console.mjs';
@@ -58,6 +58,7 @@ await Promise.all([
   }),
 ]);
 chmodSync('dist/cli.js', 0o755);
+cpSync('sdk/system/watch/kernel', 'dist/watch/kernel', { recursive: true });
 copyFileSync('sdk/resident/node.sh', 'dist/node.sh');
 writeFileSync('dist/shim.pl', readFileSync('sdk/resident/shim.pl', 'utf8').replace('@BUILD@', id));
 

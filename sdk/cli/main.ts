@@ -24,6 +24,7 @@ process.exit(status);
 async function command(): Promise<number> {
   // On a machine with much memory, V8 lets a heap grow to four times what is live before it collects.
   (await import('node:v8')).setFlagsFromString('--heap-growing-percent=40');
+  (await import('../system/watch/sender.ts')).announce(process.env);
   return (await import('./dispatch.ts')).dispatch(args, invocation);
 }
 

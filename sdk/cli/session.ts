@@ -33,8 +33,9 @@ export class Session {
 
   async end(warn?: (message: string) => void): Promise<void> {
     const { self, env, cwd } = this.invocation;
+    await this.engine.watches.close();
     for (const account of await this.engine.accounts()) {
-      if (account.vault.spool.pending().length === 0 && !account.vault.spool.holding) continue;
+      if (account.vault.spool.ready().length === 0 && !account.vault.spool.holding) continue;
       // Someone who only uses `run` has no resident process, which is what carries out expiry on this machine.
       if (!account.vault.spool.holding && (await uploadsQuickly(account)) && !isUpkeepOverdue(account)) continue;
       const warning = warn && uploadWarning(account);

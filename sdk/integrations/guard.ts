@@ -20,6 +20,7 @@ import type { UndoReport } from '../core/undo/report.ts';
 import { type UndoOptions, undo } from '../core/undo/undo.ts';
 import type { AnyDriver } from '../kinds/registry.ts';
 import type { Env } from '../system/doors/door.ts';
+import { announce } from '../system/watch/sender.ts';
 import type { Keep } from './browser/hold.ts';
 import type { WatchedContext } from './browser/playwright.ts';
 import type { RequestGuard } from './browser/request-guard.ts';
@@ -62,6 +63,7 @@ export class Guard {
   constructor(options: GuardOptions & Caller) {
     const { url, token, cwd, drivers } = options;
     const env = { ...options.env, ...(url && { UNREGRET_URL: url }), ...(token && { UNREGRET_TOKEN: token }) };
+    announce(env);
     this.#options = options;
     this.#caller = { env, cwd: path.resolve(cwd), root: path.resolve(cwd), drivers };
   }

@@ -1,9 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import type { Self } from '../system/processes.ts';
+import { PERL, type Self } from '../system/processes.ts';
 
-/** The system Perl, which Debian, Ubuntu, Fedora and macOS all ship. A Perl on the PATH may vanish with its project. */
-const PERL = '/usr/bin/perl';
 /** Perl would otherwise complain of a locale that is not installed, and load the modules that the user's options name. */
 const PLAINLY = ['/usr/bin/env', 'PERL_BADLANG=0', 'PERL5OPT='];
 /** Runs its arguments while the file `$0` exists. Otherwise the `unregret` on the PATH gets the last, a harness's name. */

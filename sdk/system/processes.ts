@@ -1,5 +1,8 @@
 import { errorCode } from './errors.ts';
 
+/** The system Perl, which Debian, Ubuntu, Fedora and macOS all ship. A Perl on the PATH may vanish with its project. */
+export const PERL = '/usr/bin/perl';
+
 /** Whether the process that left a file is known to be gone. */
 export function hasEnded(pid: number): boolean {
   try {

@@ -9,7 +9,11 @@ const LONGEST_SOCKET_PATH = 103;
  * files, so each such view of the machine gets a process of its own.
  */
 export function socketPath(ownFolder: string): string {
-  const name = `resident-${shortHash(viewOfMachine()).slice(0, 6)}.sock`;
+  return shortSocketPath(ownFolder, `resident-${shortHash(viewOfMachine()).slice(0, 6)}.sock`);
+}
+
+/** A socket's place in a private folder, or in /tmp if that path would be too long for a socket. */
+export function shortSocketPath(ownFolder: string, name: string): string {
   const inside = path.join(ownFolder, name);
   if (Buffer.byteLength(inside) <= LONGEST_SOCKET_PATH) return inside;
 

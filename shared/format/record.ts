@@ -48,8 +48,10 @@ export interface ChangeEntry {
  * | `outside` | The call cannot have made it                                                      |
  * | `early`   | It was made while the call waited for permission                                  |
  * | `moved`   | The item is older than the call, which brought it here from a place not yet known |
+ * | `unseen`  | The call was watched, and was not seen to leave the item as it is                 |
+ * | `served`  | A server that the call left running made it, perhaps for someone else             |
  */
-export type Overlap = 'shared' | 'theirs' | 'outside' | 'early' | 'moved';
+export type Overlap = 'shared' | 'theirs' | 'outside' | 'early' | 'moved' | 'unseen' | 'served';
 
 /** The sealed part of a backup's record: enough to list it, and the root of all the rest. */
 export interface Header {
@@ -64,6 +66,8 @@ export interface Header {
   undoes?: string[];
   /** On a plain backup: the pack with its manifest and trees, for the service, which has no index of chunks. */
   plain?: string;
+  /** On a later backup of a job that its call left running: the call's first backup. */
+  continues?: string;
   /** A `Manifest`. */
   manifest: Extent;
 }
@@ -80,6 +84,8 @@ export interface SavedStep {
   step: Step;
   /** Absent when the state could not be reached at all. */
   capture?: Capture;
+  /** Saved while the call ran. Such steps come first, from the newest back. */
+  watched?: true;
 }
 
 export interface Capture {
@@ -110,6 +116,8 @@ export interface AfterHeader {
   unreported?: true;
   /** The call went on in the background, so it may have changed more. */
   ongoing?: true;
+  /** The backup was uploaded while its call ran. This later one holds the same, and more. */
+  replacedBy?: string;
 }
 
 export interface Loss {
@@ -124,6 +132,8 @@ export interface StepAfter {
   changed: number;
   /** A tree of `ChangeEntry`. Absent when nothing changed. */
   changes?: Hash;
+  /** Although the call is `ongoing`, no later change in this step's scope is for this backup to undo. */
+  final?: true;
 }
 
 export function isUnread(entry: Entry | undefined): entry is UnreadEntry {

@@ -19,6 +19,8 @@ export interface Kind {
   precautions?(inquiry: Inquiry): Step[];
   /** What to save before one unknown program, as far as its command line tells. */
   beforeUnknownProgram?(run: Invocation): void;
+  /** The paths that hold a step's state, if it is this kind's and lies wholly in files. */
+  pathsOf?(step: Step): string[] | undefined;
   /** What to save before an effect that a watched program reports. `undefined` if the effect is not this kind's. */
   reported?(effect: Effect, call: WatchedCall): Planned | undefined;
 }

@@ -1,3 +1,4 @@
+import { files } from '../kinds/files/index.ts';
 import { KINDS } from '../kinds/registry.ts';
 import type { Arg } from '../shell/arg.ts';
 import { Shell } from '../shell/interpret.ts';
@@ -7,6 +8,7 @@ import { isLocalProducer, isReadOnly } from './read-only/index.ts';
 import { scriptRules } from './scripts/index.ts';
 import { runExecutable } from './scripts/shells.ts';
 import { unregret } from './unregret.ts';
+import { doorWrappers } from './wrappers/doors.ts';
 import { wrapperRules } from './wrappers/index.ts';
 
 /** The rules of every kind, and those for tools that belong to none. */
@@ -17,6 +19,16 @@ const RULES: readonly Rule[] = [
   scriptRules,
   wrapperRules,
 ].flat();
+
+/** The programs whose rules tell more than their system calls do: of other state than files, or of a whole removal. */
+export const PROGRAMS_BEYOND_FILES: readonly string[] = [
+  ...new Set(
+    [cloudRules, doorWrappers, ...KINDS.map((kind) => (kind === files ? [] : (kind.rules ?? [])))]
+      .flat()
+      .flatMap(({ programs }) => programs)
+      .concat('rm', 'scp', 'rsync'),
+  ),
+];
 
 /** Only these programs are installed under versioned names. `command1` is not `command`. */
 const VERSIONED = /^(python|pypy|pip|node|perl|ruby|php|bash|sqlite)\d[\d.]{0,8}$/;

@@ -9,15 +9,16 @@ import {
   isUnread,
   type Loss,
   type Overlap,
+  type SavedStep,
   type StepAfter,
   type UnreadEntry,
 } from '../../../shared/format/record.ts';
 import { readTree, TreeWriter } from '../../../shared/format/tree.ts';
 import type { AfterFields } from '../../../shared/protocol/backups/backup.ts';
-import type { Step } from '../../../shared/protocol/planning/step.ts';
 import type { Authorship, Item, Unread } from '../../kinds/driver.ts';
 import { withDeadline } from '../../system/deadline.ts';
 import { MEGABYTE } from '../../system/settings/settings.ts';
+import type { LocalVault } from '../../vault/local-vault.ts';
 import type { Segment } from '../../vault/spool/segment.ts';
 import { type Context, doorFor, driverFor } from '../context.ts';
 import { Calls, type OpenCall } from './calls.ts';
@@ -25,8 +26,9 @@ import { differences } from './compare.ts';
 import { Draft } from './draft.ts';
 import { lossOf, type Saved } from './losses.ts';
 import { Rivals } from './overlap.ts';
+import { type Author, type Sighting, type Successors, upToSuccessors } from './sighting.ts';
 import { isStill } from './snapshot.ts';
-import { Source, savedItem } from './source.ts';
+import { namespaceOf, Source, savedItem } from './source.ts';
 
 /** The sealed part of a record has a bounded size. */
 const SAMPLE_CHARACTERS = 2000;
@@ -46,6 +48,7 @@ export interface AfterOptions {
   ongoing?: boolean;
   /** The call was instantaneous, so no concurrent call can have contributed to its changes. */
   alone?: boolean;
+  sighting?: Sighting;
 }
 
 export interface After {
@@ -84,7 +87,7 @@ export async function readAfter(context: Context, call: OpenCall, options: After
     };
     // Count unrecoverable losses as changes. Otherwise the call would be hidden, and undo would pick an older one.
     const beyondUndo = lost + rebuildable || Number(Boolean(call.irreversible) && !unreported);
-    const fields = await sealAfter(context, call, header, {
+    const fields = await sealAfter(context.account.vault, call, header, {
       changed: steps.reduce((sum, step) => sum + (step?.changed ?? 0), beyondUndo),
       lost: lost || undefined,
       partial: ongoing || steps.includes(null) || undefined,
@@ -98,12 +101,12 @@ export async function readAfter(context: Context, call: OpenCall, options: After
 }
 
 export async function sealAfter(
-  { account }: Context,
+  vault: LocalVault,
   { backup }: OpenCall,
   header: AfterHeader,
   clear: Omit<AfterFields, 'version' | 'capturedAt' | 'sealed'>,
 ): Promise<AfterFields> {
-  const box = await account.vault.keys.cipher.sealRecord('after', backup, encodeDocument(header));
+  const box = await vault.keys.cipher.sealRecord('after', backup, encodeDocument(header));
   const sealed = Buffer.from(box).toString('base64');
   return { version: FORMAT_VERSION, capturedAt: new Date().toISOString(), ...clear, sealed };
 }
@@ -119,6 +122,10 @@ class Reading {
   readonly #calls: Calls;
   readonly #characters = { sample: 0, losses: 0 };
   readonly #lostLabels = new Set<string>();
+  /** By namespace. The steps that a watch saved come first, from the newest back. */
+  readonly #successors = new Map<string, Successors>();
+  /** By namespace: the step that is read last, which was saved first. */
+  readonly #lastRead: Map<string, SavedStep>;
   #nodes: Segment | undefined;
 
   constructor(
@@ -127,6 +134,7 @@ class Reading {
     private readonly options: AfterOptions,
   ) {
     this.#calls = new Calls(context.account.vault);
+    this.#lastRead = new Map(call.steps.map((saved) => [namespaceOf(saved.step.kind, saved.step.door), saved]));
     this.draft = new Draft(context.account.vault, {
       spoolBytes: context.settings.spoolMegabytes * MEGABYTE,
       optional: true,
@@ -135,8 +143,10 @@ class Reading {
 
   async steps(signal: AbortSignal): Promise<(StepAfter | null)[]> {
     const steps: (StepAfter | null)[] = [];
-    for (const { step, capture } of this.call.steps) {
-      steps.push(capture ? await this.#step(step, capture, signal).catch(() => null) : { changed: 0 });
+    const { ongoing, sighting } = this.options;
+    for (const saved of this.call.steps) {
+      const after = saved.capture ? await this.#step(saved, saved.capture, signal).catch(() => null) : { changed: 0 };
+      steps.push(after && ongoing && sighting?.seesLater(saved) ? { ...after, final: true } : after);
     }
     return steps;
   }
@@ -151,33 +161,50 @@ class Reading {
     if (this.#characters.losses <= LOSS_CHARACTERS) this.losses.push({ ...loss, label });
   }
 
-  async #step(step: Step, capture: Capture, signal: AbortSignal): Promise<StepAfter> {
+  async #step(own: SavedStep, capture: Capture, signal: AbortSignal): Promise<StepAfter> {
     const { context, call } = this;
+    const { step } = own;
+    const { alone, began, undo, sighting } = this.options;
     const driver = await driverFor(context, step.kind);
     const source = new Source(driver, capture.scope, doorFor(context, step, signal), context.account.vault.stamps);
-    if (await isStill(capture.items, source)) return { changed: 0 };
-    const { alone, began, undo } = this.options;
+    const namespace = namespaceOf(step.kind, step.door);
+    const successors: Successors = this.#successors.get(namespace) ?? new Map();
+    if (sighting?.isUntouched(own, driver.livesIn?.(capture.scope) ?? [])) return { changed: 0 };
+    if (successors.size === 0 && (await isStill(capture.items, source))) return { changed: 0 };
     const others = alone ? [] : this.#calls.concurrentWith(call);
     const rivals = new Rivals(step, capture, driver, others, this.rivals);
     const authorship = undo
       ? undefined
-      : driver.authorship?.(source.door, { saved: call.saved, began }, !step.precaution);
+      : driver.authorship?.(source.door, { saved: call.saved, began }, !step.precaution && !own.watched);
     const saved: Saved = { steps: call.steps, entries: (tree, from) => this.#entries(tree, from) };
     const unsaved = async (before: UnreadEntry, now: Item | Unread | undefined): Promise<void> => {
-      const loss = undo ? undefined : await lossOf(saved, { step, source }, before, now);
+      const isOthers = ['nobody', 'outside'].includes(sighting?.authorOf(own, before.key) ?? '');
+      const loss = undo || isOthers ? undefined : await lossOf(saved, { step, source }, before, now);
       if (loss && before.gap !== 'rebuildable') this.lose(loss);
       else if (loss?.event === 'removed') this.rebuildable++;
     };
 
     const tree = new TreeWriter<ChangeEntry>((node) => this.draft.addNode(node));
     let changed = 0;
-    for await (const change of differences(this.#entries(capture.items), source, unsaved, this.draft)) {
-      tree.add({ ...change, overlap: overlapOf(change, source, rivals, authorship) });
+    const all = differences(this.#entries(capture.items), source, unsaved, this.draft);
+    const entryAt = (key: string): Promise<Entry | undefined> => this.#entryAt(capture.items, key);
+    const hasEarlier = own.watched && this.#lastRead.get(namespace) !== own;
+    if (hasEarlier) this.#successors.set(namespace, successors);
+    for await (const change of successors.size > 0 ? upToSuccessors(all, successors, source, entryAt) : all) {
+      const author = sighting?.authorOf(own, change.key);
+      if (author === 'nobody') continue;
+      if (hasEarlier) successors.set(change.key, change.before);
+      tree.add({ ...change, overlap: overlapOf(change, source, rivals, authorship, author) });
       this.#characters.sample += JSON.stringify(change.key).length;
       if (this.#characters.sample <= SAMPLE_CHARACTERS) this.sample.push(change.key);
       changed++;
     }
     return changed > 0 ? { changed, changes: tree.finish() } : { changed };
+  }
+
+  async #entryAt(tree: Hash, key: string): Promise<Entry | undefined> {
+    for await (const entry of this.#entries(tree, key)) return entry.key === key ? entry : undefined;
+    return undefined;
   }
 
   #entries(tree: Hash, from?: string): AsyncIterable<Entry> {
@@ -192,13 +219,15 @@ function overlapOf(
   { driver, scope }: Source,
   rivals: Rivals,
   authorship: Authorship<unknown> | undefined,
+  author: Exclude<Author, 'nobody'> | undefined,
 ): Overlap | undefined {
   if (isUnread(after)) return rivals.overlapAt(key);
   const event = before && after ? 'modified' : before ? 'removed' : 'created';
   if (driver.mayCause?.(scope, key, event) === false) return 'outside';
-  const [overlap, shown] = [
-    rivals.overlapAt(key),
-    after && authorship?.(savedItem(after), before && savedItem(before)),
-  ];
+  const shown = after && authorship?.(savedItem(after), before && savedItem(before));
+  // The watch knows who made a change, but not whether a file that was moved here is the only copy.
+  if (author === 'call') return shown === 'moved' ? shown : undefined;
+  if (author) return shown === 'outside' ? shown : author;
+  const overlap = rivals.overlapAt(key);
   return overlap === 'theirs' ? overlap : (shown ?? overlap);
 }

@@ -93,6 +93,17 @@ export class Calls {
     });
   }
 
+  /** Ends this call, whose steps may have grown since it was opened. */
+  end(call: OpenCall): void {
+    writeWhole(this.#file(call, String(Date.now())), JSON.stringify(call), { durable: false });
+    fs.rmSync(this.#file(call, 'open'), { force: true });
+  }
+
+  /** Drops a call whose backup has been replaced by another. */
+  forget(call: OpenCall): void {
+    for (const file of [this.#file(call, 'open'), this.#nodesFile(call.backup)]) fs.rmSync(file, { force: true });
+  }
+
   /** Marks an ended call as running in the background, since the state that it named may change for a while yet. */
   linger(call: OpenCall): void {
     const until = String(Date.now() + PRESUMED_RUNNING_MILLISECONDS);

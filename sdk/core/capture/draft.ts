@@ -28,6 +28,9 @@ export interface DraftOptions {
   wary?: boolean;
   /** The record does without any content for which there is no room. */
   optional?: boolean;
+  /** Takes the chunks, in place of a new segment. */
+  segment?: SegmentWriter;
+  onNode?(node: Uint8Array): void;
 }
 
 /** The chunks of one capture, on their way into the spool. */
@@ -35,6 +38,7 @@ export class Draft implements ChunkStore {
   readonly #segment: SegmentWriter;
   readonly #holdings: Holdings;
   readonly #nodes: SegmentWriter | undefined;
+  readonly #onNode: DraftOptions['onNode'];
   readonly #room: number;
   readonly #optional: boolean;
   #checkDiskAt: number;
@@ -42,14 +46,15 @@ export class Draft implements ChunkStore {
 
   constructor(
     private readonly vault: LocalVault,
-    { spoolBytes = Number.POSITIVE_INFINITY, nodes, wary, optional = false }: DraftOptions = {},
+    { spoolBytes = Number.POSITIVE_INFINITY, nodes, wary, optional = false, segment, onNode }: DraftOptions = {},
   ) {
     const held = vault.holdings();
     this.#holdings = wary ? NOTHING : held;
     this.#nodes = nodes;
     this.#optional = optional;
     this.#checkDiskAt = optional ? -1 : CHECK_DISK_EVERY_BYTES;
-    this.#segment = vault.spool.newSegment();
+    this.#segment = segment ?? vault.spool.newSegment();
+    this.#onNode = onNode;
     this.#room = spoolBytes - vault.spool.size;
   }
 
@@ -85,6 +90,7 @@ export class Draft implements ChunkStore {
     if (node.length >= MAX_PLAIN_BYTES) throw new GapError('too-large', 'one item is too large to describe');
     const hash = this.#addStructure(node);
     this.#nodes?.add(hash, node);
+    this.#onNode?.(node);
     return hash;
   }
 

@@ -55,7 +55,7 @@ export async function closeRefused(context: Context, call: ToolCall): Promise<vo
   const open = calls.find(keyOf(call));
   if (open === undefined) return;
   const header = { steps: open.steps.map(() => ({ changed: 0 })), sample: [], unreported: true as const };
-  calls.presumeOver(open, await sealAfter(context, open, header, { changed: 0 }));
+  calls.presumeOver(open, await sealAfter(context.account.vault, open, header, { changed: 0 }));
 }
 
 function unreported({ settings }: Context, { background }: OpenCall): Parameters<typeof readAfter>[2] {

@@ -17,6 +17,7 @@ import { secondTry } from '../planning/tier4.ts';
 import { Session } from '../session.ts';
 import { titleOf } from '../title.ts';
 import { flushAccount, uploadWarning } from '../upkeep/background.ts';
+import type { Opening, Watches, WayIn } from '../watch/watches.ts';
 import { blindSpots } from './blind-spots.ts';
 import { isSpoolAtRisk, storeAtRisk } from './own-state.ts';
 
@@ -49,6 +50,8 @@ export interface BeforeOptions {
   prompt?: string;
   /** Gets the steps of a snapshot that ran out of time, to go on with in the background. */
   unfinished?(steps: SavedStep[]): void;
+  /** The watches of this process, and the way into one, if the call's programs have any. */
+  watching?: { watches: Watches; way: WayIn };
 }
 
 /** Plans and captures. When it resolves, the state is as durable as policy asks, or a gap says why not. */
@@ -63,6 +66,9 @@ export async function protect(context: Context, call: ToolCall, options: BeforeO
 
   const policy = policyOf(context);
   let backup: Capturing | undefined;
+  let opening: Opening | undefined;
+  /** The gaps that the watch closes when the call starts. */
+  let waiting: Gap[] = [];
   try {
     await closeEarlierTry(context, call);
     backup = new Capturing(context, call, { gaps: plan.gaps });
@@ -73,9 +79,19 @@ export async function protect(context: Context, call: ToolCall, options: BeforeO
     const { model, lesson } = await secondTry(backup, planned, deadline);
     const skipped = plan.gaps.some(({ code }) => code === 'skipped') ? { claims } : undefined;
     backup.gaps.push(...storeAtRisk(context, backup.steps));
-    const stopped = backup.gaps.some((gap) => gap.blocking) && policy.onGap !== 'warn';
-    await backup.record({ title: titleOf(call, context.env), stopped, model, lesson, skipped });
+    const { watching } = options;
+    const unapproved = [...backup.shortfalls].filter(([, gaps]) => gaps.some(({ code }) => code === 'unapproved'));
+    const opaque = verdict === 'opaque';
+    if (watching && !skipped && context.settings.watch !== 'off' && (opaque || unapproved.length > 0)) {
+      const { watches, way } = watching;
+      opening = await watches.open(context, backup.id, way, uploadsFirst(policy, context.env)).catch(() => undefined);
+    }
+    if (opening) waiting = unapproved.flatMap(([, gaps]) => gaps.filter(({ code }) => code === 'unapproved'));
+    const stopped = backup.gaps.some((gap) => gap.blocking && !waiting.includes(gap)) && policy.onGap !== 'warn';
+    const recorded = await backup.record({ title: titleOf(call, context.env), stopped, model, lesson, skipped });
+    opening?.begin(recorded, { opaque, deferred: unapproved.map(([step]) => step) });
   } catch (error) {
+    opening?.cancel();
     return unprotected(plan, gapOf(error, 'the backup could not be written', 'unreachable'), policy);
   } finally {
     backup?.discard();
@@ -87,9 +103,10 @@ export async function protect(context: Context, call: ToolCall, options: BeforeO
   const late = await uploadIfNeeded(context, steps, policy, deadline);
   const gaps = [...backup.gaps, ...late];
   const coverage = late.length > 0 && backup.coverage === 'full' ? 'partial' : backup.coverage;
-  const decision = decide(gaps, policy);
+  const open = gaps.filter((gap) => !waiting.includes(gap));
+  const decision = decide(open, policy);
   const session = new Session(context, call.session).noteBackup(id);
-  const notices = decision.action === 'pass' ? [uploadWarning(context.account), blindSpots(gaps, session)] : [];
+  const notices = decision.action === 'pass' ? [uploadWarning(context.account), blindSpots(open, session)] : [];
   const message = notices.filter(Boolean).join('\n');
   return { ...(message ? { action: 'warn', message } : decision), verdict, id, coverage, gaps };
 }
@@ -127,7 +144,7 @@ async function uploadIfNeeded(context: Context, steps: SavedStep[], policy: Poli
   const atRisk = isSpoolAtRisk(context, steps);
   if (!atRisk && !uploadsFirst(policy, env)) return [];
   try {
-    await withDeadline(deadline, (signal) => within(signal, flushAccount(account)));
+    await withDeadline(deadline, (signal) => within(signal, flushAccount(account, 'upload')));
     return [];
   } catch (error) {
     const blocking = atRisk || steps.some(({ step, capture }) => !step.precaution && capture?.count);

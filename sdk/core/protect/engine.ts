@@ -1,3 +1,4 @@
+import type { AfterHeader } from '../../../shared/format/record.ts';
 import { leavesJobs } from '../../../shared/planner/classify.ts';
 import { outcomeOf } from '../../../shared/protocol/backups/backup.ts';
 import { DEFAULT_POLICY, type Policy } from '../../../shared/protocol/backups/policy.ts';
@@ -9,7 +10,7 @@ import { NotSetUp } from '../../system/service/service.ts';
 import { tighten } from '../../system/settings/additions.ts';
 import { readSettings } from '../../system/settings/settings.ts';
 import { type Account, Accounts } from '../account/account.ts';
-import { recordAfter } from '../capture/after.ts';
+import { type After, recordAfter } from '../capture/after.ts';
 import { Calls, keyOf, type OpenCall } from '../capture/calls.ts';
 import { lossNotice } from '../capture/losses.ts';
 import { closeRefused, closeUnanswered } from '../capture/unanswered.ts';
@@ -20,6 +21,8 @@ import { Authored } from '../planning/authored.ts';
 import { briefingFor } from '../planning/briefing.ts';
 import { maskFor, maskGaps } from '../title.ts';
 import { Background, flushAccount } from '../upkeep/background.ts';
+import { settleWatched } from '../watch/recover.ts';
+import { Watches, type WayIn } from '../watch/watches.ts';
 import { type BeforeOptions, isProvablyReadOnly, type Protection, protect, READ_ONLY, unprotected } from './before.ts';
 
 const MOST_PROMPTS = 256;
@@ -28,6 +31,8 @@ const LAST_RESORT_MILLISECONDS = 10_000;
 export interface CallOptions extends Pick<BeforeOptions, 'plan'> {
   /** The harness runs this agent's calls one at a time, so its earlier ones are over. */
   serial?: boolean;
+  /** How the programs of a shell call can be watched. */
+  wayIn?: WayIn;
 }
 
 /** What a harness tells about a call that is over. */
@@ -50,6 +55,10 @@ export interface Aftermath {
 export class Engine {
   readonly #accounts = new Accounts();
   readonly #background = new Background();
+  readonly watches = new Watches({
+    upload: async (context, now) => (now ? flushAccount(context.account) : this.uploadSoon(context)),
+    learned: (context, open, { header }) => this.#learn(context, open, header),
+  });
   readonly #turns = new Map<string, Promise<unknown>>();
   /** The latest user prompt of each session. Kept in memory only. */
   readonly #prompts = new Map<string | undefined, string>();
@@ -58,7 +67,7 @@ export class Engine {
   constructor(private readonly options: { resident?: boolean } = {}) {}
 
   get idle(): boolean {
-    return this.#turns.size === 0 && this.#background.idle;
+    return this.#turns.size === 0 && this.#background.idle && this.watches.idle;
   }
 
   context(caller: Caller): Promise<Context> {
@@ -69,7 +78,11 @@ export class Engine {
     return this.#accounts.all();
   }
 
-  async before(caller: Caller, given: ToolCall, { serial = false, plan }: CallOptions = {}): Promise<Protection> {
+  async before(
+    caller: Caller,
+    given: ToolCall,
+    { serial = false, plan, wayIn }: CallOptions = {},
+  ): Promise<Protection> {
     const call = parse(ToolCall, given, 'The call');
     if (isProvablyReadOnly(call, caller.env)) return { ...READ_ONLY, gaps: [] };
     const protection = await this.#inTurn(call, async () => {
@@ -83,8 +96,13 @@ export class Engine {
       const unfinished = this.options.resident ? this.#background.warm.bind(this.#background, context) : undefined;
       const isOver = ({ session, agent, key }: OpenCall): boolean =>
         serial && session === call.session && agent === call.agent && key !== keyOf(call);
-      const lost = await closeUnanswered(context, isOver);
-      const options = { plan, unfinished, prompt: this.#prompts.get(call.session) };
+      // A call with the same key is this one's earlier try.
+      await this.watches.closeOver(({ key }) => key === keyOf(call));
+      const lost = await this.#closeOver(context, isOver);
+      // A hook's own process ends before the call starts, so it cannot watch.
+      const way = call.tool === 'shell' && (wayIn === 'direct' || this.options.resident) ? wayIn : undefined;
+      const watching = way && { watches: this.watches, way };
+      const options = { plan, unfinished, watching, prompt: this.#prompts.get(call.session) };
       return alsoSaying(lost, await protect(context, call, options).finally(() => this.uploadSoon(context)));
     });
     const { message, gaps } = protection;
@@ -98,7 +116,23 @@ export class Engine {
     if (isProvablyReadOnly(call, caller.env)) return {};
     return this.#inTurn(call, async () => {
       const context = await this.context({ ...caller, recovering: true });
+      const isOngoing = (open: OpenCall): boolean =>
+        call.background || open.background || (call.tool === 'shell' && leavesJobs(String(call.input.command)));
+      const aftermath = (after: After | undefined, notices: string[] = []): Aftermath => {
+        const message = [...notices, after && lossNotice(after.header, after.fields)].filter(Boolean).join('\n');
+        const changed = after && outcomeOf({ after: after.fields }).changed;
+        return { changed, message: message ? maskFor(call, caller.env)(message) : undefined };
+      };
+      const watch = this.watches.find(keyOf(call));
+      if (watch) {
+        const { open } = watch.head;
+        const unreported = open.stopped && mayBeRefused && !watch.entered;
+        return aftermath(await watch.report({ began, ongoing: isOngoing(open), unreported }), watch.notices);
+      }
+
       const calls = new Calls(context.account.vault);
+      // The process that watched the call may have died, and left what it had saved in a journal.
+      await settleWatched(context.account, 'check').catch(() => {});
       const open = calls.take(keyOf(call));
       if (open === undefined) return {};
       if (open.skipped) {
@@ -107,22 +141,22 @@ export class Engine {
         calls.tidy(open.backup);
         return {};
       }
-      const ongoing =
-        call.background || open.background || (call.tool === 'shell' && leavesJobs(String(call.input.command)));
+      const ongoing = isOngoing(open);
       if (ongoing) calls.linger(open);
       const deadline = Date.now() + context.settings.deadlineSeconds * 1000;
       const read = recordAfter(context, open, { deadline, began, ongoing, unreported: open.stopped && mayBeRefused });
-      const { header, fields } = await read.finally(() => this.uploadSoon(context));
-      if (open.lesson?.steps.some((at) => header.steps[at]?.changed))
-        this.#background.learn(context, open.lesson.continuation);
-      const message = lossNotice(header, fields);
-      return { changed: outcomeOf({ after: fields }).changed, message: message && maskFor(call, caller.env)(message) };
+      const after = await read.finally(() => this.uploadSoon(context));
+      this.#learn(context, open, after.header);
+      return aftermath(after);
     });
   }
 
   /** The call was stopped, and will not be made. */
   refused(caller: Caller, call: ToolCall): Promise<void> {
-    return this.#inTurn(call, async () => closeRefused(await this.context({ ...caller, recovering: true }), call));
+    return this.#inTurn(call, async () => {
+      await this.watches.find(keyOf(call))?.abandon();
+      await closeRefused(await this.context({ ...caller, recovering: true }), call);
+    });
   }
 
   /** A user prompt starts a turn, and ends the session's unanswered calls. `briefing` is for the agent, and `message` for the user. */
@@ -133,7 +167,7 @@ export class Engine {
     const context = await this.context(caller);
     // Ignore a full disk, which costs only the prompt's text.
     await beginTurn(context, session, text).catch(() => {});
-    const message = await closeUnanswered(context, (open) => open.session === session);
+    const message = await this.#closeOver(context, (open) => open.session === session);
     this.uploadSoon(context);
     return message ? { message } : { briefing: await briefingFor(context, session) };
   }
@@ -143,13 +177,24 @@ export class Engine {
   }
 
   async flush(caller: Caller): Promise<void> {
-    await flushAccount((await this.context({ ...caller, recovering: true })).account);
+    await flushAccount((await this.context({ ...caller, recovering: true })).account, 'upload');
   }
 
   /** Waits for an upload that is under way, and starts no other. What is left stays in the spool. */
   async close(): Promise<void> {
+    await this.watches.close();
     await this.#background.stop();
     await this.#accounts.close();
+  }
+
+  /** Closes the calls that are over and were never reported. Resolves to a notice of what they destroyed unsaved. */
+  async #closeOver(context: Context, isOver: (call: OpenCall) => boolean): Promise<string | undefined> {
+    const watched = (await this.watches.closeOver(isOver)).map(({ header, fields }) => lossNotice(header, fields));
+    return [...watched, await closeUnanswered(context, isOver)].filter(Boolean).join('\n') || undefined;
+  }
+
+  #learn(context: Context, { lesson }: OpenCall, { steps }: AfterHeader): void {
+    if (lesson?.steps.some((at) => steps[at]?.changed)) this.#background.learn(context, lesson.continuation);
   }
 
   /** A project's file must not loosen `deny` by being broken. */

@@ -7,6 +7,8 @@ import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
 import { commandLine } from '../../../shared/shell/quote.ts';
 import { argumentsOfLoneRemoval } from '../../../shared/tools/lone-removal.ts';
 import { errorCode, messageOf } from '../../system/errors.ts';
+import { watchedCommand } from '../../system/watch/environment.ts';
+import { keyOf } from '../capture/calls.ts';
 import type { Caller } from '../context.ts';
 import type { Protection } from './before.ts';
 import type { CallOptions, Engine } from './engine.ts';
@@ -91,10 +93,12 @@ export async function runCommand(
     supervision.onProtected?.(protection);
     return { ...(rest ? await execute(rest, caller, stdio) : { status: 0, stdout: '', stderr: '' }), protection };
   }
-  return guarded(engine, caller, call, supervision, async (protection) => ({
-    ...(await execute(command, caller, stdio)),
-    protection,
-  }));
+  return guarded(engine, caller, call, { ...supervision, wayIn: 'direct' }, async (protection) => {
+    const argv = typeof command === 'string' ? ['bash', '-c', command] : command;
+    const launch = engine.watches.launchOf(keyOf(call));
+    const { argv: watched, env } = launch ? watchedCommand(argv, caller.env, launch) : { argv, env: caller.env };
+    return { ...(await execute(watched, { ...caller, env }, stdio)), protection };
+  });
 }
 
 /** Tier 1: where it can, a lone `rm` is done by moving its operands into the spool. */
@@ -120,11 +124,10 @@ async function renameInstead(
 }
 
 async function execute(
-  command: Command,
+  [program = '', ...args]: readonly string[],
   { env, cwd }: Caller,
   stdio: RunOptions['stdio'],
 ): Promise<Omit<RunResult, 'protection'>> {
-  const [program = '', ...args] = typeof command === 'string' ? ['bash', '-c', command] : command;
   const child = spawn(program, args, {
     env,
     cwd,

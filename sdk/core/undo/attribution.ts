@@ -44,7 +44,7 @@ export class Attribution {
     const sure = backup.isReported ? claims : await this.#lessOthersWork(part, claims, backup.record.after?.capturedAt);
 
     const background = backup.after?.ongoing ?? (await backup.manifest()).call.background;
-    if (recorded && !backup.after?.ongoing) return sure;
+    if (recorded && (!backup.after?.ongoing || backup.after.steps[part.index]?.final)) return sure;
     const doubt: Doubt = background && step.precaution ? 'ongoing' : 'unreported';
     const differing = await part.differing(alsoChanging);
     for (const { key } of claims) differing.delete(key);

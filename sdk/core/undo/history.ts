@@ -93,7 +93,8 @@ export class History {
   async find(given: string): Promise<StoredBackup> {
     const id = given.trim().toLowerCase();
     const record = BackupId.safeParse(id).success ? await this.#whole(id) : await this.#partial(id);
-    if (record) return this.open(record);
+    const backup = record && (await this.open(record));
+    if (backup) return backup.after?.replacedBy ? this.find(backup.after.replacedBy) : backup;
     throw new NotFound(`There is no backup ${given}. \`unregret list\` shows those that there are.`);
   }
 
@@ -140,7 +141,7 @@ export class History {
 
   /** Read before the service is asked, so that a record which is committed meanwhile is seen in one place or both. */
   async #spooled(): Promise<{ waiting: BackupRecord[]; withAfter(record: BackupRecord): BackupRecord }> {
-    await settle(this.account);
+    await settle(this.account, 'read');
     const { vault } = this.account;
     const presumed = new Calls(vault).unanswered().map(({ backup, presumed }) => [backup, presumed] as const);
     const pending = vault.spool.pending();

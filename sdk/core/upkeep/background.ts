@@ -6,9 +6,10 @@ import { readDisposable, writeDisposable } from '../../system/own-files.ts';
 import { MEGABYTE } from '../../system/settings/settings.ts';
 import { UntrustedKey } from '../../vault/custody/trust.ts';
 import type { Account } from '../account/account.ts';
-import { captureStep } from '../capture/backup.ts';
+import { captureStep } from '../capture/collecting.ts';
 import { Draft } from '../capture/draft.ts';
 import { type Context, policyOf } from '../context.ts';
+import { type Need, settleWatched } from '../watch/recover.ts';
 import { tendCache } from './cache.ts';
 import { reportPresence } from './presence.ts';
 
@@ -34,15 +35,18 @@ export function lastUploadFailure(account: Account): UploadFailure | undefined {
   return readDisposable<UploadFailure | null>(failureFile(account)) ?? undefined;
 }
 
-/** Makes backups of what an `rm` moved into the spool. */
-export async function settle(account: Account): Promise<void> {
-  if (account.vault.spool.holding) await (await import('../rewrite/held.ts')).settleHeld(account);
+/** Makes backups of what an `rm` moved into the spool, and of what watches have saved. */
+export async function settle(account: Account, need?: Need): Promise<void> {
+  const { spool } = account.vault;
+  if (spool.watched().length > 0) await settleWatched(account, need);
+  if (spool.holding) await (await import('../rewrite/held.ts')).settleHeld(account);
 }
 
-export async function flushAccount(account: Account): Promise<void> {
+/** Without `need`, the backups of calls that are being watched stay in the spool. */
+export async function flushAccount(account: Account, need?: 'upload'): Promise<void> {
   try {
     // Upload the other backups even if a held tree cannot be turned into a backup yet.
-    await settle(account).finally(() => account.vault.flush());
+    await settle(account, need).finally(() => account.vault.flush());
     if (lastUploadFailure(account)) writeDisposable(failureFile(account), null);
   } catch (error) {
     const lastingFor = isLasting(error) ? account.service.tokenId : undefined;

@@ -8,7 +8,7 @@ import { reportPresence } from './presence.ts';
 /** Does now all that is otherwise done in the background. Throws if any backup on this machine is left waiting. */
 export async function catchUp(account: Account): Promise<void> {
   try {
-    await flushAccount(account);
+    await flushAccount(account, 'upload');
   } catch (cause) {
     const safe = `The backups are safe in ${account.vault.spool.folder}, and are uploaded as soon as that works.`;
     throw new Error(`${messageOf(cause)}\n${safe}`, { cause });

@@ -83,6 +83,8 @@ export interface Harness {
   canRewrite?: boolean;
   /** Whether one agent runs its writing calls one at a time, so that its next call ends an unanswered one. */
   serial?: boolean;
+  /** Whether `install` has the harness's shell source the watch's entry script. */
+  watches?: boolean;
 
   /** Some harnesses also run this one's hooks. Names the adapter to which such an event belongs. */
   sender?(payload: unknown): string | undefined;

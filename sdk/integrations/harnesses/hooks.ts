@@ -13,6 +13,7 @@ import { beat } from '../../system/heartbeat.ts';
 import { ownFolder } from '../../system/home.ts';
 import { Memo } from '../../system/memo.ts';
 import type { Self } from '../../system/processes.ts';
+import { entryFile } from '../../system/watch/entry.ts';
 import { Sightings } from '../mcp/sightings.ts';
 import type { Decision, Harness, HookEvent, HookReply, HookRequest } from './harness.ts';
 import { inItsFolder } from './persistent-shell.ts';
@@ -66,7 +67,9 @@ export class Hooks {
       };
       const command = harness.canRewrite ? await this.#rewritten(caller, call) : undefined;
       if (command) return { action: 'rewrite', command };
-      const { action, message = '' } = await this.engine.before(caller, call, { serial: harness.serial });
+      const hasWayIn = (harness.watches || env.UNREGRET_WATCHED === '1') && fs.existsSync(entryFile(env));
+      const options = { serial: harness.serial, wayIn: hasWayIn ? ('shell' as const) : undefined };
+      const { action, message = '' } = await this.engine.before(caller, call, options);
       if (call.tool === 'mcp' && action !== 'deny') new Sightings(env).note(call);
       const denied = action === 'deny' || (action === 'ask' && !harness.canAsk);
       if (denied) await this.engine.refused(caller, call).catch(() => {});

@@ -20,6 +20,7 @@ export const Settings = Additions.extend({
   local: z.boolean().optional(),
   url: ServiceUrl.optional(),
   token: z.string().trim().min(1).optional(),
+  watch: z.enum(['auto', 'kernel', 'probes', 'off']).default('auto'),
   rewrite: z.boolean().default(false),
   // Installed hooks time out at 600 s, and most harnesses then run the call.
   deadlineSeconds: z.number().positive().max(540).default(240),

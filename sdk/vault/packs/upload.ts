@@ -38,7 +38,7 @@ export async function upload(vault: LocalVault): Promise<void> {
 
   const { cleared, tookOut } = isRestricted ? await screenAll(vault, packs) : {};
   // List records before segments, so that every listed record has its segments listed too.
-  const records = spool.pending().filter((record) => cleared?.has(nameOf(record)) ?? true);
+  const records = spool.ready().filter((record) => cleared?.has(nameOf(record)) ?? true);
   vault.refresh();
   const segments = spool.segments();
   const pass = new Pass(vault, packs, segments, isRestricted ? new Set() : undefined);
@@ -81,7 +81,7 @@ const nameOf = ({ id, part }: Pending): string => `${id}.${part}`;
 
 /** Returns the records that were screened, and whether anything was taken out of one. */
 async function screenAll(vault: LocalVault, packs: PackReader): Promise<{ cleared?: Set<string>; tookOut?: boolean }> {
-  const waiting = vault.spool.pending();
+  const waiting = vault.spool.ready();
   vault.refresh();
   let tookOut = false;
   // Screen an after record first, while its backup still has the scopes that explain its keys.

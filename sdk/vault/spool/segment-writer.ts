@@ -14,6 +14,8 @@ const SYNC_EVERY_BYTES = 8 << 20;
 export class SegmentWriter {
   readonly #temporary: string;
   readonly #lengths = new Map<Hash, number>();
+  /** The chunks since the last checkpoint. */
+  #added: Hash[] = [];
   #descriptor: number | undefined;
   #size = 0;
   /** The buffered bytes from `#written` to `#size`, kept until they are written successfully. */
@@ -24,8 +26,19 @@ export class SegmentWriter {
   #syncing: Promise<void> = Promise.resolve();
   #syncs = 0;
 
-  constructor(readonly file: string) {
-    this.#temporary = `${file}.${process.pid}${TEMPORARY}`;
+  /** With `chunks`, it takes over a temporary file that holds them already. */
+  constructor(
+    readonly file: string,
+    temporary = `${file}.${process.pid}${TEMPORARY}`,
+    chunks: [Hash, number][] = [],
+  ) {
+    this.#temporary = temporary;
+    for (const [hash, length] of chunks) {
+      this.#lengths.set(hash, length);
+      this.#size += length;
+    }
+    this.#written = this.#size;
+    if (chunks.length > 0) this.#descriptor = fs.openSync(temporary, 'r+');
   }
 
   get size(): number {
@@ -55,6 +68,7 @@ export class SegmentWriter {
       this.#gathered.set(chunk, this.#size - this.#written);
     }
     this.#lengths.set(hash, chunk.length);
+    this.#added.push(hash);
     this.#size += chunk.length;
     if (this.#syncs === 0 && this.#written - this.#syncedAt >= SYNC_EVERY_BYTES) this.#sync().catch(() => {});
   }
@@ -68,9 +82,20 @@ export class SegmentWriter {
         if (end > size) this.#lengths.delete(hash);
       }
     }
+    this.#added = this.#added.filter((hash) => this.has(hash));
     this.#size = size;
     this.#written = Math.min(this.#written, size);
     if (this.#descriptor !== undefined) fs.ftruncateSync(this.#descriptor, this.#written);
+  }
+
+  /** Syncs the temporary file. Resolves to the chunks that it has gained, by which another writer can take it over. */
+  async checkpoint(): Promise<[Hash, number][]> {
+    const added = this.#added.splice(0);
+    if (added.length === 0) return [];
+    this.#writeGathered();
+    await this.#syncing;
+    fs.fdatasyncSync(this.#open());
+    return added.map((hash) => [hash, this.#lengths.get(hash) as number]);
   }
 
   async publish({ durable }: { durable: boolean }): Promise<void> {
@@ -90,10 +115,15 @@ export class SegmentWriter {
 
   /** Does nothing to a segment that was published. */
   discard(): void {
+    if (this.#descriptor !== undefined) fs.rmSync(this.#temporary, { force: true });
+    this.abandon();
+  }
+
+  /** Closes the temporary file, and leaves it. */
+  abandon(): void {
     const descriptor = this.#descriptor;
     if (descriptor === undefined) return;
     this.#descriptor = undefined;
-    fs.rmSync(this.#temporary, { force: true });
     const close = (): void => fs.close(descriptor, () => {});
     if (this.#syncs === 0) fs.closeSync(descriptor);
     else this.#syncing.then(close, close);

@@ -44,9 +44,23 @@ export class Spool {
     return listFolder(this.heldFolder).length > 0;
   }
 
+  /** The backups that are held back from upload, because the watch of their call may still add to them. */
+  watched(): string[] {
+    return listFolder(path.join(this.folder, 'watched'));
+  }
+
+  watchedFolder(id: string): string {
+    return path.join(this.folder, 'watched', id);
+  }
+
+  /** A name for a new segment. */
+  segmentFile(): string {
+    return path.join(this.folder, `${Date.now()}-${randomId(8)}${SEGMENT}`);
+  }
+
   newSegment(): SegmentWriter {
     makePrivateFolder(this.folder);
-    return new SegmentWriter(path.join(this.folder, `${Date.now()}-${randomId(8)}${SEGMENT}`)).announce();
+    return new SegmentWriter(this.segmentFile()).announce();
   }
 
   /** A private folder for content in the clear. The caller removes it, or after a crash a later upload does. */
@@ -58,8 +72,9 @@ export class Spool {
 
   /** Whether a capture is under way, which may be relying on any chunk here. */
   get capturing(): boolean {
-    return listFolder(this.folder).some(
-      (name) => name.endsWith(TEMPORARY) && !isAbandoned(path.join(this.folder, name)),
+    return (
+      this.watched().length > 0 ||
+      listFolder(this.folder).some((name) => name.endsWith(TEMPORARY) && !isAbandoned(path.join(this.folder, name)))
     );
   }
 
@@ -116,6 +131,15 @@ export class Spool {
       return [];
     });
     return records.sort((a, b) => (a.id === b.id ? (a.part === 'backup' ? -1 : 1) : a.id < b.id ? -1 : 1));
+  }
+
+  /** The pending records that no watch holds back. */
+  ready(): Pending[] {
+    // Holds are listed on both sides: one begins before its record is put, and ends after that is put again.
+    const before = this.watched();
+    const pending = this.pending();
+    const held = new Set([...before, ...this.watched()]);
+    return pending.filter(({ id }) => !held.has(id));
   }
 
   /** Damaged files, kept for a person to inspect. `doctor` lists them. */

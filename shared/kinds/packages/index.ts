@@ -3,4 +3,13 @@ import { packages as commands } from './commands.ts';
 import { readers } from './readers.ts';
 import { packageRules } from './rules/index.ts';
 
-export const packages: Kind = { rules: packageRules, readers, commands: [commands] };
+export const packages: Kind = {
+  rules: packageRules,
+  readers,
+  commands: [commands],
+  pathsOf({ kind, target }) {
+    const { programs = [], folder, prefix } = target as { programs?: string[]; folder?: string; prefix?: string };
+    const place = kind === 'packages' ? (programs[0] ?? folder ?? prefix) : undefined;
+    return place?.startsWith('/') ? [place] : undefined;
+  },
+};

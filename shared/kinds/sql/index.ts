@@ -5,6 +5,7 @@ import { reportedSql } from './reported.ts';
 import { sqlRules } from './rules/index.ts';
 import { saveDatabasesInSettings } from './rules/named-in-settings.ts';
 import { merge, standingDatabases } from './steps.ts';
+import type { SqlTarget } from './target.ts';
 
 export const sql: Kind = {
   rules: sqlRules,
@@ -14,4 +15,8 @@ export const sql: Kind = {
   precautions: standingDatabases,
   beforeUnknownProgram: saveDatabasesInSettings,
   reported: reportedSql,
+  pathsOf({ kind, target }) {
+    const { connection } = target as SqlTarget;
+    return kind === 'sql' && connection.engine === 'sqlite' && connection.database ? [connection.database] : undefined;
+  },
 };

@@ -20,6 +20,7 @@ export const GAP_CODES = {
   unapproved: 'Saving it would send a credential to a new host, or run a program, before the call is approved.',
   skipped: 'The backup mode does not ask for a backup of this call.',
   lost: 'Captured content was lost before it reached the service.',
+  unwatched: 'The watch did not see all that the call did.',
   irreversible: 'The call does something that no backup can take back, such as sending mail.',
 } as const;
 export type GapCode = keyof typeof GAP_CODES;

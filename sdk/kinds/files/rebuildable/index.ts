@@ -16,6 +16,10 @@ import { virtualEnvironment } from './virtual-environment.ts';
 export const VIRTUAL_ENVIRONMENT_FILE = 'pyvenv.cfg';
 export const REBUILDABLE_NAMES = new Set(['node_modules', ...CACHE_NAMES]);
 
+export function hasRebuildableName(name: string): boolean {
+  return REBUILDABLE_NAMES.has(name);
+}
+
 /** Whether a folder with these names in it is worth judging. `movesBack`: undo can rename folders on this disk. */
 export function mayBeRebuildable(
   { home, roots }: FilesScope,

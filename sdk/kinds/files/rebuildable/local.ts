@@ -1,5 +1,6 @@
 import fs, { type BigIntStats } from 'node:fs';
 import { namesIn, native } from '../../../system/disk/paths.ts';
+import { quietly } from '../../../system/errors.ts';
 import { Memo } from '../../../system/memo.ts';
 import { StatRecord } from '../disk/stat-record.ts';
 import { TrackedFolders } from '../repositories/tracked.ts';
@@ -41,6 +42,16 @@ export class RebuildableFolders {
     this.statRecord?.reliesOn(last.statRecord);
     return last.found;
   }
+}
+
+export function isRebuildable(scope: FilesScope, folder: string): boolean {
+  const judged = (): Rebuildable | undefined =>
+    new RebuildableFolders(scope, undefined, true).at(
+      folder,
+      fs.lstatSync(native(folder), { bigint: true }),
+      namesIn(folder),
+    );
+  return quietly(judged) !== undefined;
 }
 
 function whereItWas({ heldIn = '' }: FilesScope, path: string): string {

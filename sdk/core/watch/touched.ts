@@ -1,0 +1,106 @@
+import fs from 'node:fs';
+import type { FileEffect } from '../../../shared/protocol/planning/effect.ts';
+import { Holders } from '../../kinds/files/index.ts';
+import { native, parent } from '../../system/disk/paths.ts';
+import { quietly } from '../../system/errors.ts';
+
+const LOOK_MILLISECONDS = process.platform === 'linux' ? 300 : 2000;
+/** A file that was opened and has not changed after so many looks is taken to be left as it was. */
+const MOST_LOOKS = 10;
+
+interface Touch {
+  /** The call may have changed all that is below the path. */
+  recursive?: boolean;
+  /** The file as the call left it, once nothing writes to it any more. */
+  left?: string;
+  /** Someone else changed it in between. */
+  contested?: boolean;
+  /** The call had become a server by then. */
+  serving?: boolean;
+}
+
+/**
+ * The paths that a call was seen to change. A write through an open file is not reported, so each file is looked at
+ * until it is closed. A change after that is someone else's.
+ */
+export class Touched {
+  readonly #touches = new Map<string, Touch>();
+  /** The files that may still be changing, each as it was when it was reported. */
+  readonly #busy = new Map<string, { stamp?: string; looks: number }>();
+  #timer: NodeJS.Timeout | undefined;
+  serving = false;
+
+  get size(): number {
+    return this.#touches.size;
+  }
+
+  /** Notes an effect. Returns whether someone else has changed the file since the call's last effect on it. */
+  note({ does, path, recursive }: FileEffect): boolean {
+    const touch = this.#touches.get(path) ?? {};
+    // A creation is not held, so by now it may have happened.
+    const stamp = does === 'create' || recursive ? undefined : stampAt(path);
+    const edited = stamp !== undefined && touch.left !== undefined && stamp !== touch.left;
+    touch.left = undefined;
+    if (recursive) touch.recursive = true;
+    if (edited) touch.contested = true;
+    if (this.serving) touch.serving = true;
+    this.#touches.set(path, touch);
+    if (recursive) return false;
+    this.#busy.set(path, { stamp, looks: 0 });
+    this.#timer ??= setInterval(() => this.#look(), LOOK_MILLISECONDS).unref();
+    return edited;
+  }
+
+  /** Another call is about to change this path. */
+  contest(path: string): void {
+    const touch = this.#touches.get(path);
+    if (touch) touch.contested = true;
+  }
+
+  /** How the path came to be as it is now, if the call touched it. */
+  authorOf(path: string): 'call' | 'server' | 'contested' | undefined {
+    const touch = this.#touches.get(path);
+    if (touch?.contested || (touch?.left !== undefined && touch.left !== stampAt(path))) return 'contested';
+    // Git writes a ref by way of its lock, and removes a packed one without touching its name.
+    let found = touch ?? this.#touches.get(`${path}.lock`);
+    for (let above = path; !found && above !== '/'; ) {
+      above = parent(above);
+      if (this.#touches.get(above)?.recursive) found = this.#touches.get(above);
+    }
+    return found && (found.serving ? 'server' : 'call');
+  }
+
+  /** Whether the call touched this path as a whole folder. */
+  hasWhole(path: string): boolean {
+    return this.#touches.get(path)?.recursive === true;
+  }
+
+  stop(): void {
+    clearInterval(this.#timer);
+    this.#timer = undefined;
+  }
+
+  #look(): void {
+    const holders = new Holders();
+    for (const [path, busy] of this.#busy) {
+      if (busy.looks++ === 0) continue;
+      const touch = this.#touches.get(path) as Touch;
+      const stamp = stampAt(path);
+      if (stamp === busy.stamp && busy.looks < MOST_LOOKS) continue;
+      // The stamp is taken twice, since the file may be written and closed just before its holders are listed.
+      if (stamp !== 'folder' && stamp !== '' && (holders.writerOf(path) || stampAt(path) !== stamp)) {
+        if (this.serving) touch.serving = true;
+        continue;
+      }
+      touch.left = stamp;
+      this.#busy.delete(path);
+    }
+    if (this.#busy.size === 0) this.stop();
+  }
+}
+
+/** Leaves out the change time, which a new hard link moves. */
+function stampAt(path: string): string {
+  const stats = quietly(() => fs.lstatSync(native(path), { throwIfNoEntry: false }));
+  return stats?.isDirectory() ? 'folder' : stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs}` : '';
+}

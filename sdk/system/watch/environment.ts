@@ -1,0 +1,45 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Env } from '../doors/door.ts';
+import { PERL } from '../processes.ts';
+import { type KernelWatch, LAUNCHER, WATCH_FOLDER } from './abilities.ts';
+
+/** A value that goes before the user's own in a variable. */
+export interface Prefix {
+  name: string;
+  value: string;
+  separator: string;
+}
+
+/** What loads the probes into Python and Node. */
+export function probePrefixes(): Prefix[] {
+  const [python, node] = [path.join(WATCH_FOLDER, 'python'), path.join(WATCH_FOLDER, 'node.cjs')];
+  return [
+    ...(fs.existsSync(python) ? [{ name: 'PYTHONPATH', value: python, separator: path.delimiter }] : []),
+    ...(fs.existsSync(node)
+      ? [{ name: 'NODE_OPTIONS', value: `--require ${JSON.stringify(node)}`, separator: ' ' }]
+      : []),
+  ];
+}
+
+/** The words that run a program under the kernel's watch. The program follows, and then its whole argv. */
+export function launcher(place: NonNullable<KernelWatch['place']>): string[] {
+  // Perl would complain of a locale that is not installed. launch.pl removes the variable again.
+  return ['/usr/bin/env', 'PERL_BADLANG=', PERL, '-t', '-C0', LAUNCHER, place];
+}
+
+/** How to start a command so that the watch with this folder sees it. */
+export function watchedCommand(
+  argv: readonly string[],
+  env: Env,
+  { folder, kernel }: { folder: string; kernel: KernelWatch },
+): { argv: string[]; env: Env } {
+  const prefixed = probePrefixes().map(({ name, value, separator }) => [
+    name,
+    env[name] ? value + separator + env[name] : value,
+  ]);
+  return {
+    argv: kernel.place ? [...launcher(kernel.place), ...argv.slice(0, 1), ...argv] : [...argv],
+    env: { ...env, ...Object.fromEntries(prefixed), UNREGRET_WATCH: folder, UNREGRET_WATCH_KERNEL: undefined },
+  };
+}
