@@ -3,10 +3,12 @@ import { Guard, type GuardOptions } from './integrations/guard.ts';
 
 export type { ToolCall } from '../shared/protocol/planning/call.ts';
 export type { Coverage, Gap } from '../shared/protocol/planning/gap.ts';
+export type { Checkpoint } from './core/history/checkpoints.ts';
 export type { Protection } from './core/protect/before.ts';
 export { type Command, type RunOptions, type RunResult, Stopped } from './core/protect/run.ts';
 export type { BackupSummary, UndoItem, UndoReport } from './core/undo/report.ts';
-export type { UndoOptions } from './core/undo/undo.ts';
+export type { RewindOptions } from './core/undo/rewind.ts';
+export type { TakeBackOptions, UndoOptions } from './core/undo/undo.ts';
 export type { WatchedContext } from './integrations/browser/playwright.ts';
 export type { Call, Guard, GuardOptions, Target, ToolEffect, Tools } from './integrations/guard.ts';
 export type { Change, Content, Driver, Item, Outcome, SavedItem, StoredItem, Unread } from './kinds/driver.ts';

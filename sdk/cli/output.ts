@@ -39,13 +39,24 @@ export class Output {
     process.stderr.write(`${printable(message)}\n`);
   }
 
-  async confirm(question: string): Promise<boolean> {
+  /** A document for other programs. Only a terminal gets its control characters spelled out. */
+  verbatim(text: string): void {
+    this.#progress?.clear();
+    process.stdout.write(process.stdout.isTTY ? printable(text) : text);
+  }
+
+  /** `undefined` if the person closes the input. */
+  async ask(question: string): Promise<string | undefined> {
     this.#progress?.clear();
     const terminal = createInterface({ input: process.stdin, output: process.stderr });
-    const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
-    const answer = await Promise.race([terminal.question(`${question} [y/N] `).catch(() => ''), closed]);
+    const closed = new Promise<undefined>((resolve) => terminal.once('close', () => resolve(undefined)));
+    const answer = await Promise.race([terminal.question(`${question} `).catch(() => undefined), closed]);
     terminal.close();
-    return /^y(es)?$/i.test(answer.trim());
+    return answer?.trim();
+  }
+
+  async confirm(question: string): Promise<boolean> {
+    return /^y(es)?$/i.test((await this.ask(`${question} [y/N]`)) ?? '');
   }
 }
 

@@ -7,7 +7,7 @@ const REDRAW_MILLISECONDS = 100;
 const IDLE_MILLISECONDS = 2000;
 const ERASE_REST_OF_LINE = '\x1b[K';
 
-/** A terminal line that counts the bytes of long work. The cursor stays at its start, so other output overwrites it. */
+/** A terminal line that counts the bytes, calls or items of long work. The cursor stays at its start, so other output overwrites it. */
 export class Progress {
   readonly #totals = new Map<Activity['verb'], number>();
   readonly #listener = (message: unknown): void => this.#count(message as Activity);
@@ -35,15 +35,17 @@ export class Progress {
     this.clear();
   }
 
-  #count({ verb, bytes }: Activity): void {
+  #count({ verb, amount }: Activity): void {
     const now = Date.now();
     if (this.#totals.size === 0) this.#drawAt = now + QUIET_MILLISECONDS;
-    const total = (this.#totals.get(verb) ?? 0) + bytes;
+    const total = (this.#totals.get(verb) ?? 0) + amount;
     this.#totals.set(verb, total);
     if (now < this.#drawAt) return;
     this.#drawAt = now + REDRAW_MILLISECONDS;
     this.#drawn = true;
-    this.write(`${verb}: ${this.format(total)}${ERASE_REST_OF_LINE}\r`);
+    this.write(
+      `${verb}: ${verb.includes(' ') ? total.toLocaleString('en') : this.format(total)}${ERASE_REST_OF_LINE}\r`,
+    );
     clearTimeout(this.#idle);
     this.#idle = setTimeout(() => this.clear(), IDLE_MILLISECONDS).unref();
   }

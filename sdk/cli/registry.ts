@@ -8,13 +8,22 @@ interface Listed {
 /** The commands, under the headings of `unregret help`. A new one is one file, and one line here. */
 export const COMMANDS: Record<string, Record<string, Listed>> = {
   'Get something back': {
+    rewind: {
+      summary: 'go back to before a prompt, a checkpoint or a time',
+      load: () => import('./commands/recover/rewind.ts'),
+    },
+    redo: { summary: 'take back the last undo or rewind', load: () => import('./commands/recover/redo.ts') },
+    checkpoint: { summary: 'name this moment', load: () => import('./commands/recover/checkpoint.ts') },
     undo: {
       summary: 'take back the last change, a call or a session',
       load: () => import('./commands/recover/undo.ts'),
     },
     list: { summary: 'the calls that changed something', load: () => import('./commands/recover/list.ts') },
     show: { summary: 'what one backup holds', load: () => import('./commands/recover/show.ts') },
-    diff: { summary: 'what undo would do, line by line', load: () => import('./commands/recover/diff.ts') },
+    diff: {
+      summary: 'what a call or a session changed, line by line',
+      load: () => import('./commands/recover/diff.ts'),
+    },
     log: { summary: 'the calls that changed a path', load: () => import('./commands/recover/log.ts') },
     restore: { summary: "one file's or folder's saved version", load: () => import('./commands/recover/restore.ts') },
     export: { summary: 'a whole backup as plain files', load: () => import('./commands/recover/export.ts') },

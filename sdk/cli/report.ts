@@ -1,15 +1,24 @@
+import path from 'node:path';
 import { destinationOf } from '../../shared/doors/hops.ts';
 import { FilesTarget } from '../../shared/kinds/files/target.ts';
+import { grouped } from '../../shared/lists.ts';
 import { type Gap, gapName } from '../../shared/protocol/planning/gap.ts';
 import { type ModelUse, type Spend, TIER_4 } from '../../shared/protocol/planning/model.ts';
 import type { Step } from '../../shared/protocol/planning/step.ts';
+import type { Context } from '../core/context.ts';
+import { summaryLine } from '../core/history/summary.ts';
 import { type BackupSummary, passedOverLines, type UndoItem, type UndoReport } from '../core/undo/report.ts';
+import { isWithin, physical } from '../system/disk/paths.ts';
+import { userHome } from '../system/home.ts';
 import { EXIT } from './command.ts';
+import { countedOf, itemLines, type Listing } from './item-lines.ts';
 import { count, table, when } from './output.ts';
 
 /** How undos, restores and exports read on a terminal. `--json` has every item. */
 
 const MOST_OF_A_KIND = 25;
+const MOST_HEADLINES = 8;
+const LONGEST_TITLE = 60;
 
 export function headline({ id, capturedAt, title }: BackupSummary): string {
   return `${id}  ${when(capturedAt)}  ${title}`;
@@ -42,49 +51,79 @@ export function gapLines(gaps: Gap[], nameOf = gapName): string[] {
   return ['Not in the backup:', ...capped(gaps, ({ code, message }) => [nameOf(code), message])];
 }
 
-export function previewLines({ backups, items, gaps, passedOver }: UndoReport): string[] {
-  const pending = items.filter(({ status }) => status !== 'done');
-  const lines = pending.length > 0 ? itemLines(pending) : ['  Nothing that was saved differs now.'];
-  const heads = backups.map((backup) => `Undo ${headline(backup)}`);
-  return [...passedOverLines(passedOver), ...heads, ...lines, ...gapLines(gaps)];
+export interface Wording extends Listing {
+  verb?: 'Undo' | 'Rewind' | 'Take back';
 }
 
-export function resultLines({ items, undo, earlier = [] }: UndoReport): string[] {
+export function previewLines({ backups, turns, items, gaps, passedOver }: UndoReport, wording: Wording = {}): string[] {
+  const { verb = 'Undo', details } = wording;
+  const pending = items.filter(({ status }) => status !== 'done');
+  const lines = pending.length > 0 ? itemLines(pending, wording) : ['  Nothing that was saved differs now.'];
+  const heads =
+    turns?.map(({ id, startedAt, title }) => `${id}  ${when(startedAt)}  ${clipped(title)}`) ?? backups.map(headline);
+  const more = details ? 0 : heads.length - MOST_HEADLINES;
+  // The oldest stays in view, since the undo goes back to before it.
+  const shown =
+    more > 1 ? heads.toSpliced(MOST_HEADLINES - 1, more, `${count(more, turns ? 'more turn' : 'more call')}`) : heads;
+  const hint = lines.length < pending.length ? ['--details lists every item.'] : [];
+  return [
+    ...passedOverLines(passedOver),
+    ...shown.map((head) => `${verb} ${head}`),
+    ...lines,
+    ...hint,
+    ...gapLines(gaps),
+  ];
+}
+
+export function resultLines(
+  { items, backups, turns, undo, earlier = [] }: UndoReport,
+  wording: Wording = {},
+): string[] {
   const notable = items.filter(({ status, note }) => status !== 'exact' || note !== undefined);
   const conflict = items.find(({ status }) => status === 'conflict');
-  const wrote = items.some(({ status }) => !['conflict', 'kept', 'lost'].includes(status));
-  const lines = [tally(items), ...itemLines(notable)];
+  const written = items.filter(({ status, partly }) => partly || !['conflict', 'kept', 'lost'].includes(status));
+  const back =
+    turns && summaryLine(written.filter(({ status }) => status !== 'failed' && status !== 'manual').map(countedOf));
+  const lines = [
+    ...(back ? [`Took back ${back}.`] : []),
+    ...(back && notable.length === 0 ? [] : [tally(items)]),
+    ...itemLines(notable, wording),
+  ];
   if (conflict) {
-    lines.push(
-      `Conflicts were left as they are. \`unregret diff ${conflict.backup}\` shows them, and --force overwrites them.`,
-    );
+    const which = turns ? `--since ${backups.at(-1)?.id}` : conflict.backup;
+    lines.push(`Conflicts were left as they are. \`unregret diff ${which}\` shows them, and --force overwrites them.`);
   }
   if (items.some(({ status }) => status === 'lost')) {
     lines.push('What is marked "lost" did not come back. For a file, `unregret log PATH` finds any older version.');
   }
-  if (undo && wrote)
-    lines.push(`To take this back: ${[undo, ...earlier].map((id) => `unregret undo ${id}`).join('; ')}`);
+  const byId = [undo, ...earlier].map((id) => `unregret undo ${id}`).join('; ');
+  if (undo && written.length > 0) lines.push(`To take this back: ${turns ? 'unregret redo' : byId}`);
   return lines;
 }
 
-export function tally(all: UndoItem[]): string {
-  // Two steps of a call may hold the same item.
-  const items = [...new Map(all.map((one) => [[one.backup, one.via, one.label, one.status].join('\0'), one])).values()];
-  const statuses = [...new Set(items.map(({ status }) => status))];
-  const parts = statuses.map((status) => `${items.filter((item) => item.status === status).length} ${status}`);
+export function tally(items: UndoItem[]): string {
+  const parts = Array.from(
+    grouped(items, ({ status }) => status),
+    ([status, { length }]) => `${length} ${status}`,
+  );
   return items.length === 0 ? 'Nothing was put back.' : `${count(items.length, 'item')}: ${parts.join(', ')}.`;
 }
 
-export function itemLines(items: UndoItem[]): string[] {
-  const wordOf = ({ status, action }: UndoItem): string =>
-    status === 'ready' ? action : status === 'unsure' ? `${action}?` : status;
-  const words = [...new Set(items.map(wordOf))];
-  return words.flatMap((word) =>
-    capped(
-      items.filter((item) => wordOf(item) === word),
-      ({ label, via, note }) => [word.padEnd(9), `${via ? `${via}: ` : ''}${label}${note ? `  (${note})` : ''}`],
-    ),
-  );
+export function clipped(title: string): string {
+  return title.length > LONGEST_TITLE ? `${title.slice(0, LONGEST_TITLE - 1)}…` : title;
+}
+
+/** Shows a path from the current folder or from the home folder, if it is in one. */
+export function nearbyNames({ cwd, env }: Pick<Context, 'cwd' | 'env'>): (label: string) => string {
+  const [here, home] = [physical(cwd), physical(userHome(env))];
+  return (label) => {
+    if (isWithin(label, here)) return path.relative(here, label) || '.';
+    return isWithin(label, home)
+      ? `~${label.slice(home.length)}`
+      : label.endsWith(` in ${here}`)
+        ? label.slice(0, -` in ${here}`.length)
+        : label;
+  };
 }
 
 export function exitCodeOf({ ok }: Pick<UndoReport, 'ok'>): number {

@@ -5,7 +5,8 @@ import { parse } from '../../shared/protocol/parse.ts';
 import type { ToolCall } from '../../shared/protocol/planning/call.ts';
 import type { ReadyPlan } from '../../shared/protocol/planning/plan.ts';
 import { Step } from '../../shared/protocol/planning/step.ts';
-import type { Caller } from '../core/context.ts';
+import type { Caller, Context } from '../core/context.ts';
+import { addCheckpoint, type Checkpoint } from '../core/history/checkpoints.ts';
 import type { Protection } from '../core/protect/before.ts';
 import { type Aftermath, Engine } from '../core/protect/engine.ts';
 import {
@@ -17,7 +18,8 @@ import {
   runCommand,
 } from '../core/protect/run.ts';
 import type { UndoReport } from '../core/undo/report.ts';
-import { type UndoOptions, undo } from '../core/undo/undo.ts';
+import { type RewindOptions, redo, rewind } from '../core/undo/rewind.ts';
+import { type TakeBackOptions, type UndoOptions, undo } from '../core/undo/undo.ts';
 import type { AnyDriver } from '../kinds/registry.ts';
 import type { Env } from '../system/doors/door.ts';
 import { announce } from '../system/watch/sender.ts';
@@ -80,7 +82,7 @@ export class Guard {
     return this.#engine.after({ ...this.#caller, cwd: call.cwd }, call);
   }
 
-  /** Call it with each request of the user's, for the mode `beyond-request`. Resolves to text for the agent, if any. */
+  /** Call it with each request of the user's, which starts a turn. Resolves to text for the agent, if any. */
   prompted(text: string, session = this.#options.session): Promise<string | undefined> {
     if (session === undefined) throw new TypeError('A prompt belongs to a session: createGuard({ session }).');
     return this.#engine.prompted(this.#caller, session, text).then(({ briefing, message }) => {
@@ -161,11 +163,31 @@ export class Guard {
   }
 
   /** Takes back a backup's call, a session, or the newest change. Later work stays. */
-  async undo(which: string | UndoOptions = {}): Promise<UndoReport> {
-    await this.#requestGuard?.settled();
-    const context = await this.#engine.context({ ...this.#caller, recovering: true });
-    const options = typeof which === 'string' ? { id: which } : which;
-    return undo(context, options).finally(() => this.#engine.uploadSoon(context));
+  undo(which: string | UndoOptions = {}): Promise<UndoReport> {
+    return this.#recovering((context) => undo(context, typeof which === 'string' ? { id: which } : which));
+  }
+
+  /**
+   * Goes back to before the newest turn that changed something, or to a turn, a checkpoint or a time. `prompted` starts
+   * a turn. Without it, calls are grouped by pauses.
+   *
+   * @example
+   * await guard.checkpoint('before the clean-up');
+   * await guard.run('rm -r drafts');
+   * await guard.rewind('before the clean-up');
+   */
+  rewind(to: string | Date | RewindOptions = {}): Promise<UndoReport> {
+    return this.#recovering((context) => rewind(context, typeof to === 'string' || to instanceof Date ? { to } : to));
+  }
+
+  /** Takes back the newest undo or rewind that still stands. */
+  redo(options: TakeBackOptions = {}): Promise<UndoReport> {
+    return this.#recovering((context) => redo(context, options));
+  }
+
+  /** Names this moment in the guard's workspace. */
+  async checkpoint(name: string): Promise<Checkpoint> {
+    return addCheckpoint(await this.#engine.context(this.#caller), name);
   }
 
   /** Resolves once every backup so far is on the service. */
@@ -180,6 +202,12 @@ export class Guard {
     this.#watches.clear();
     await this.#requestGuard?.settled();
     return this.#engine.close();
+  }
+
+  async #recovering(work: (context: Context) => Promise<UndoReport>): Promise<UndoReport> {
+    await this.#requestGuard?.settled();
+    const context = await this.#engine.context({ ...this.#caller, recovering: true });
+    return work(context).finally(() => this.#engine.uploadSoon(context));
   }
 
   #understand(given: Call, input: unknown = given.input): { call: ToolCall; plan?: ReadyPlan } {

@@ -1,4 +1,5 @@
 import type { Overlap } from '../../shared/format/record.ts';
+import type { Group } from '../../shared/lists.ts';
 import type { Gap, GapCode } from '../../shared/protocol/planning/gap.ts';
 import type { Step } from '../../shared/protocol/planning/step.ts';
 import type { Door } from '../system/doors/door.ts';
@@ -134,7 +135,9 @@ export interface Restoring<Meta, Scope> {
   scope: Scope;
   /** When the call ended. Non-items written since are later work too. Absent if later work may be overwritten. */
   ended?: number;
-  /** What `Driver.payload` gave when the backup was made. */
+  /** The keys that the call changed too, and that stay because they hold later work. Absent under `force`. */
+  conflicts?: string[];
+  /** What `Driver.payload` gave when the backup was made. For a joined scope, each call's in turn, newest first. */
   payload(): AsyncIterable<StoredItem>;
   /** The backup's item under any key, changed or not. */
   saved(key: string): Promise<StoredItem<Meta> | undefined>;
@@ -182,6 +185,21 @@ interface Recovery<Scope, Meta> {
   payload(scope: Scope, door: Door): AsyncIterable<Item | Unread>;
   /** A command that `apply` would run and that unregret did not write. It runs only with a person's approval. */
   script(scope: Scope): string | undefined;
+  fold: Folding<Scope>;
+}
+
+/** Taking back the changes of many calls in one batch. Without it, only calls with equal scopes share one. */
+export interface Folding<Scope> {
+  /** Names the disk, repository or database that holds these keys. `undefined` if this scope cannot be joined. */
+  store(scope: Scope, keys: string[]): string | undefined;
+  /** One scope for the changes of several calls to one store, newest first. */
+  join(calls: Group<{ scope: Scope; keys: string[] }>): Scope;
+  /** Whether these changes must be written by themselves, after those of later calls and before those of earlier ones. */
+  inTurn?(keys: string[]): boolean;
+  /** Whether an item changes along with others of its store, so that a preview cannot foresee its state. */
+  isDerived?(key: string): boolean;
+  /** The files and folders in which a snapshot may see this state too. */
+  storedIn?(scope: Scope): string[];
 }
 
 /** State that this kind shares with other kinds. */

@@ -53,6 +53,9 @@ export interface ChangeEntry {
  */
 export type Overlap = 'shared' | 'theirs' | 'outside' | 'early' | 'moved' | 'unseen' | 'served';
 
+/** The most ids of backups that a sealed part lists, since its size is bounded. */
+export const MOST_LISTED_IDS = 1000;
+
 /** The sealed part of a backup's record: enough to list it, and the root of all the rest. */
 export interface Header {
   /** The call in a line, without its secrets. */
@@ -62,7 +65,7 @@ export interface Header {
   folder?: string;
   /** The prompt of the call's turn, without its secrets. Only under policy `privacy.prompts`. */
   prompt?: string;
-  /** On an undo's own backup: the backups that it undid. */
+  /** On an undo's own backup: the backups that it undid. Of very many the oldest, and the manifest has them all. */
   undoes?: string[];
   /** On a plain backup: the pack with its manifest and trees, for the service, which has no index of chunks. */
   plain?: string;
@@ -78,6 +81,8 @@ export interface Manifest {
   text?: string;
   steps: SavedStep[];
   gaps: Gap[];
+  /** All that an undo undid, if its header has `MOST_LISTED_IDS` of them. */
+  undoes?: string[];
 }
 
 export interface SavedStep {
@@ -108,6 +113,8 @@ export interface AfterHeader {
   complete?: true;
   /** On an undo's own backup that is not `complete`: the backups that were fully undone. */
   undone?: string[];
+  /** In place of a very long `undone`: the backups that were not. */
+  unfinished?: string[];
   /** The first few things that the call destroyed and the backup does not hold. */
   lost?: Loss[];
   /** The backups of the calls that gave a change the `overlap` `shared` or `theirs`, unless there were very many. */

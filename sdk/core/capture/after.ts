@@ -41,7 +41,7 @@ export interface AfterOptions {
   /** When the call itself began, if it may have waited for permission. */
   began?: number;
   /** For an undo: the backups that it undid fully, and whether it undid all of them. */
-  undo?: Pick<AfterHeader, 'complete' | 'undone'>;
+  undo?: Pick<AfterHeader, 'complete' | 'undone' | 'unfinished'>;
   /** The call's own report never came. */
   unreported?: boolean;
   /** The call goes on in the background. */

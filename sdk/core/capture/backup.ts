@@ -1,6 +1,6 @@
 import { encodeDocument } from '../../../shared/format/json.ts';
 import { FORMAT_VERSION } from '../../../shared/format/primitives.ts';
-import type { Header, Manifest } from '../../../shared/format/record.ts';
+import { type Header, type Manifest, MOST_LISTED_IDS } from '../../../shared/format/record.ts';
 import type { BackupFields } from '../../../shared/protocol/backups/backup.ts';
 import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
 import type { Coverage, Gap } from '../../../shared/protocol/planning/gap.ts';
@@ -74,7 +74,8 @@ export class Capturing extends Collecting {
     const { call, id, steps, started } = this;
     const gaps = maskGaps(this.gaps, call, this.context.env);
     const { account, workspace } = this.context;
-    const undoes = this.#undoes;
+    const undoes = this.#undoes?.slice(-MOST_LISTED_IDS);
+    const all = undoes?.length === MOST_LISTED_IDS ? this.#undoes : undefined;
     const text = undoes ? undefined : textBeyondTitle(call, this.context.env);
     const turn = this.#turn;
     const { prompts, planning } = policyOf(this.context).privacy;
@@ -95,7 +96,7 @@ export class Capturing extends Collecting {
     await putRecord(
       account.vault,
       this.draft,
-      { fields, header, manifest: { call, text, steps, gaps } },
+      { fields, header, manifest: { call, text, steps, gaps, undoes: all } },
       this.coverage,
     );
     const { session, agent, background } = call;

@@ -75,7 +75,7 @@ export async function screen(
 async function isOfUndo({ keys }: LocalVault, record: Pending): Promise<boolean> {
   if (record.part === 'backup') return Boolean(record.fields.undo);
   const header = await openSealed(keys.cipher, 'after', record.id, record.fields.sealed).catch(ignoreDamage);
-  return Boolean(header?.complete ?? header?.undone);
+  return Boolean(header?.complete ?? header?.undone ?? header?.unfinished);
 }
 
 async function committed({ client, writeOnly }: LocalVault, id: string): Promise<BackupFields | undefined> {

@@ -1,10 +1,10 @@
 import { type Entry, isUnread } from '../../../shared/format/record.ts';
 import { grouped } from '../../../shared/lists.ts';
+import { ServiceError } from '../../client/index.ts';
 import type { Counted } from '../../kinds/driver.ts';
-import { ignoreDamage } from '../../vault/chunks.ts';
 import type { Context } from '../context.ts';
 import { sameEntry } from '../undo/judge.ts';
-import { Part } from '../undo/part.ts';
+import { withParts } from '../undo/part.ts';
 import type { StoredBackup } from '../undo/stored.ts';
 
 const MOST_TERMS = 5;
@@ -12,20 +12,22 @@ const MOST_TERMS = 5;
 /** The net change of these calls, newest first, in a line. It reads their records, and not the present state. */
 export async function summaryOf(context: Context, backups: StoredBackup[]): Promise<string> {
   const lastAfter = new Map<string, Entry | undefined>();
-  const net = new Map<string, Counted>();
-  for (const backup of backups) {
-    for (const part of (await Part.of(context, backup).catch(ignoreDamage)) ?? []) {
+  const net = new Map<string, Counted & { key: string }>();
+  for await (const { parts = [], error } of withParts(context, backups)) {
+    if (error instanceof ServiceError) throw error;
+    for (const part of parts) {
       for (const { key, before, after, overlap } of (await part.recorded()) ?? []) {
         if (overlap === 'theirs' || overlap === 'outside') continue;
         const name = part.namespace + key;
         if (!lastAfter.has(name)) lastAfter.set(name, after);
         const last = lastAfter.get(name);
         if (!isUnread(last) && sameEntry(part.driver, before, last)) net.delete(name);
-        else net.set(name, part.count(key, before ?? last));
+        else net.set(name, { key, ...part.count(key, before ?? last) });
       }
     }
   }
-  return summaryLine([...net.values()]);
+  // Git and a snapshot may both have saved one branch.
+  return summaryLine([...new Map(Array.from(net.values(), (item) => [item.key, item])).values()]);
 }
 
 /** Such as "12 files, 340 rows in orders, 1 branch". Minor items count only where there are no others. */

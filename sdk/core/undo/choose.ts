@@ -1,3 +1,4 @@
+import { grouped } from '../../../shared/lists.ts';
 import { onlyRemoves } from '../../../shared/planner/classify.ts';
 import { showsNoChange, wasCutShort } from '../../../shared/protocol/backups/backup.ts';
 import { ShellInput } from '../../../shared/protocol/planning/call.ts';
@@ -6,7 +7,7 @@ import { Session } from '../session.ts';
 import { type History, NotFound, UndoneBy } from './history.ts';
 import { Nearness } from './nearness.ts';
 import { type Preview, type PreviewOptions, preview } from './preview.ts';
-import { type PassedOver, passedOverLines, type UndoItem } from './report.ts';
+import { type PassedOver, passedOverLines, type UndoItem, type UndoReport } from './report.ts';
 import type { StoredBackup } from './stored.ts';
 
 /** Chooses the calls to undo, when the person named none or a whole session. */
@@ -19,8 +20,12 @@ const WHY = {
   foreign: 'it was made by another installation',
 };
 
+/** The calls that were asked for changed nothing, or are undone already. */
+export class NothingToUndo extends NotFound {}
+
 export interface Choice extends Preview {
   passedOver?: PassedOver[];
+  turns?: UndoReport['turns'];
 }
 
 interface Candidate {
@@ -39,7 +44,7 @@ export async function newestChange(context: Context, history: History, options: 
     // For a plain backup, undo only prints restore instructions, once. It cannot tell which paths the backup holds.
     if (backup.header.plain && (begun || options.only?.length)) continue;
     const seen = showsNoChange(backup.record) ? undefined : await preview(context, history, [backup], options);
-    if (seen && ((await isWorthUndoing(seen, backup, begun)) || (isBeyondUndo(backup) && !options.only?.length))) {
+    if (seen && ((await isWorthUndoing(seen, begun)) || (isBeyondUndo(backup) && !options.only?.length))) {
       return { ...seen, passedOver };
     }
     if (seen?.items.some(isInQuestion)) passOver(backup, backup.isReported ? 'doubtful' : 'unreported');
@@ -118,20 +123,20 @@ async function* candidates(
  * A call that never reported back was most likely refused, and a background call may have changed nothing. Such a call
  * is taken only if something is missing, or if the very state that it named differs in a way that it can have caused.
  */
-async function isWorthUndoing(
-  { parts, items, failed }: Preview,
-  backup: StoredBackup,
-  begun: boolean,
-): Promise<boolean> {
+export async function isWorthUndoing({ stages, items, failed }: Preview, begun: boolean): Promise<boolean> {
   if (failed.length > 0 || (begun && items.some(isInQuestion))) return true;
   if (items.some((item) => isInQuestion(item) && item.action === 'restore')) return true;
-  if (!backup.isReported && (await isRemoval(backup))) return false;
-  const named = new Set(parts.flatMap(({ step, changes }) => (step.precaution ? [] : changes.map(({ key }) => key))));
-  if (items.some((item) => isInQuestion(item) && named.has(item.key))) return true;
+  const inQuestion = new Set(items.filter(isInQuestion).map(({ key }) => key));
   const unsure = ['theirs', 'outside', 'early', 'ongoing', 'unreported'];
-  const isItsOwn = ({ hasAfter, changes }: Preview['parts'][number]): boolean =>
-    hasAfter ? changes.some(({ doubt }) => !unsure.includes(doubt ?? '')) : items.some(isInQuestion);
-  return backup.isReported && parts.some(isItsOwn);
+  const pieces = stages.flat().flatMap(({ changes }) => changes.flatMap((change) => change.pieces ?? change));
+  for (const [{ backup, step, hasAfter }, changes] of grouped(pieces, ({ part }) => part)) {
+    if (!backup.isReported && (await isRemoval(backup))) continue;
+    const differs = changes.some(({ key }) => inQuestion.has(key));
+    if (differs && !step.precaution) return true;
+    if (backup.isReported && (hasAfter ? changes.some(({ doubt }) => !unsure.includes(doubt ?? '')) : differs))
+      return true;
+  }
+  return false;
 }
 
 async function isRemoval(backup: StoredBackup): Promise<boolean> {
@@ -145,7 +150,7 @@ function isInQuestion({ status }: UndoItem): boolean {
 }
 
 /** The call destroyed, or may have destroyed, what was not saved. Passing over it would undo an older call in its place. */
-function isBeyondUndo({ record, destroyedUnsaved, isReported }: StoredBackup): boolean {
+export function isBeyondUndo({ record, destroyedUnsaved, isReported }: StoredBackup): boolean {
   return destroyedUnsaved || (isReported && (wasCutShort(record) || record.stopped === true));
 }
 
@@ -157,12 +162,12 @@ function because(why: keyof typeof WHY): (backup: StoredBackup) => PassedOver {
   return ({ id, header }) => ({ id, title: header.title, why: WHY[why] });
 }
 
-function nothingToUndo(headline: string, passedOver: PassedOver[]): NotFound {
+export function nothingToUndo(headline: string, passedOver: PassedOver[] = []): NothingToUndo {
   const next = '`unregret list --all` shows what has been backed up, and `unregret undo ID` takes any of it back.';
-  return new NotFound([headline, ...passedOverLines(passedOver), next].join('\n'));
+  return new NothingToUndo([headline, ...passedOverLines(passedOver), next].join('\n'));
 }
 
-function unreachableCalls({ message }: Error): UndoItem {
-  const [label, note] = ["the session's earlier calls", `they are on the service. ${message}`];
+export function unreachableCalls({ message }: Error): UndoItem {
+  const [label, note] = ['the earlier calls', `they are on the service. ${message}`];
   return { backup: '', kind: 'service', key: '', label, action: 'restore', status: 'failed', note };
 }

@@ -68,7 +68,8 @@ export async function rowsOf(context: Context, part: Part, change: Modification)
   }
   const rows = part.inner(step, scope, sql);
   for await (const [key, before, after] of pairs(entriesOf(change.before), entriesOf(change.after))) {
-    if (!sameEntry(sql, before, after)) rows.changes.push({ key, before, after, doubt: change.doubt, merges: true });
+    if (!sameEntry(sql, before, after))
+      rows.changes.push({ part: rows, key, before, after, doubt: change.doubt, merges: true });
   }
   return rows;
 }

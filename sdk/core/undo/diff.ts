@@ -1,46 +1,100 @@
 import { createTwoFilesPatch } from 'diff';
 import { type ItemEntry, isUnread } from '../../../shared/format/record.ts';
 import type { Content } from '../../kinds/driver.ts';
-import type { Part } from './part.ts';
-import type { UndoItem } from './report.ts';
+import { isWithin } from '../../system/disk/paths.ts';
+import { INCIDENTAL_FIELDS } from './net.ts';
+import type { Change, Part } from './part.ts';
+import type { Preview } from './preview.ts';
+import { eachOnce, type UndoItem } from './report.ts';
 
 const MOST_TEXT_BYTES = 1 << 20;
 const PATIENCE_MILLISECONDS = 2000;
 
-/** Returns a lookup of each preview item's diff. A diff is empty if there is none, or the state cannot be read. */
-export async function diffLookup(parts: Part[]): Promise<(item: UndoItem) => string> {
-  const diffs = new Map<string, string>();
-  for (const part of parts) {
-    const found = await diffsOf(part).catch(() => []);
-    for (const [key, diff] of found) diffs.set(`${part.step.kind} ${part.label(key)}`, diff);
-  }
-  return ({ kind, label }) => diffs.get(`${kind} ${label}`) ?? '';
+/** One state of an item. `text` is `undefined` for content that is binary, large or unreadable. */
+interface Side {
+  meta: unknown;
+  text: string | undefined;
 }
 
-/** For each item that undo would write, by key, a unified diff from what is there to what would be. */
-export async function diffsOf(part: Part): Promise<Map<string, string>> {
-  const present = new Map<string, { meta: unknown; text: string | undefined }>();
-  const wanted = new Set(part.changes.map(({ key }) => key));
-  for await (const item of wanted.size > 0 ? part.source(part.scope()).items() : []) {
+/** An item as it is now, and as the undo would leave it or, where it cannot, as the first call found it. */
+interface Sides {
+  part: Part;
+  now?: Side;
+  then?: Side;
+}
+
+/** Returns a lookup of each item's diff, from now to after the undo. It is empty if the state cannot be read. */
+export async function diffLookup(
+  { stages }: Pick<Preview, 'stages'>,
+  shown?: UndoItem[],
+): Promise<(item: UndoItem) => string> {
+  const sides = await sidesOf(stages.flat(), shown);
+  return ({ kind, key, label }) => {
+    const { part, now, then } = sides.get(`${kind} ${key}`) ?? {};
+    return part ? patchOf(part, [now, then], [label, label], ['now', 'after undo']) : '';
+  };
+}
+
+/** The net change of the previewed calls as one unified diff, from before them to now. Paths are relative to `root`. */
+export async function netDiff({ stages, items }: Pick<Preview, 'stages' | 'items'>, root: string): Promise<string> {
+  const shown = eachOnce(items).filter(({ status, minor }) => status !== 'done' && status !== 'kept' && !minor);
+  const sides = await sidesOf(stages.flat(), shown);
+  const patches = shown.map(({ kind, key, label, via, status, note }) => {
+    const { part, now, then } = sides.get(`${kind} ${key}`) ?? {};
+    const name = kind === 'files' && !via && isWithin(key, root) ? key.slice(root.length) : label;
+    const [from, to] = [then && 'a', now && 'b'].map((side) =>
+      side ? `${side}/${name.replace(/^\//, '')}` : '/dev/null',
+    );
+    const patch = part ? patchOf(part, [then, now], [from ?? '', to ?? '']) : '';
+    const remark = status === 'ready' ? '' : `# ${label}: ${note}\n`;
+    return (
+      remark +
+      (patch.includes('\n@@') || (patch === '' && then && now)
+        ? patch
+        : `# ${label}${then ? (now ? '' : ' is removed') : ' is new'}\n${patch}`)
+    );
+  });
+  return patches.join('');
+}
+
+async function sidesOf(parts: Part[], shown?: UndoItem[]): Promise<Map<string, Sides>> {
+  const wanted = shown && new Set(shown.map(({ key }) => key));
+  const found = new Map<string, Sides>();
+  for (const part of parts) {
+    const changes = part.changes.filter(({ key }) => wanted?.has(key) ?? true);
+    const present = await presentSides(part, changes).catch(() => undefined);
+    for (const { key, planned, result, before } of present ? changes : []) {
+      const name = `${part.step.kind} ${key}`;
+      const entry = planned ? result : before;
+      const then = entry && { meta: entry.meta, text: spelled(part, entry) ?? (await savedText(part, entry)) };
+      found.set(name, { ...(found.get(name) ?? { part, now: present?.get(key) }), then });
+    }
+  }
+  return found;
+}
+
+async function presentSides(part: Part, changes: Change[]): Promise<Map<string, Side>> {
+  const present = new Map<string, Side>();
+  const wanted = new Set(changes.map(({ key }) => key));
+  for await (const item of wanted.size > 0 ? part.source(part.scope(changes)).items() : []) {
     if (wanted.has(item.key) && !('gap' in item))
       present.set(item.key, { meta: item.meta, text: spelled(part, item) ?? (await textOf(item.content)) });
   }
-  const diffs = new Map<string, string>();
-  for (const change of part.changes) {
-    const { key, before } = change.rebased?.claim ?? change;
-    const { meta, text } = present.get(key) ?? { text: '' };
-    const saved = (before && spelled(part, before)) ?? (await savedText(part, before));
-    const label = part.label(key);
-    const fields = meta !== undefined && before && !part.driver.text ? fieldChanges(meta, before.meta) : '';
-    const patch =
-      text === undefined || saved === undefined
-        ? 'The content is binary, large or unreadable.\n'
-        : text === saved
-          ? ''
-          : createTwoFilesPatch(label, label, text, saved, 'now', 'after undo', { timeout: PATIENCE_MILLISECONDS });
-    diffs.set(key, fields + (patch?.replace(/^(Index: .*\n)?=+\n/, '') ?? 'The content differs throughout.\n'));
-  }
-  return diffs;
+  return present;
+}
+
+function patchOf(
+  { driver }: Part,
+  [from, to]: (Side | undefined)[],
+  [old, next]: [string, string],
+  headers: string[] = [],
+): string {
+  const [a, b] = [from, to].map((side) => (side ? side.text : ''));
+  const fields = from && to && !driver.text ? fieldChanges(from.meta, to.meta) : '';
+  if (a === undefined || b === undefined) return `${fields}The content is binary, large or unreadable.\n`;
+  const patch =
+    a === b ? '' : createTwoFilesPatch(old, next, a, b, headers[0], headers[1], { timeout: PATIENCE_MILLISECONDS });
+  return fields + (patch?.replace(/^(Index: .*\n)?=+\n/, '') ?? 'The content differs throughout.\n');
 }
 
 function spelled({ driver }: Part, item: { key: string; meta: unknown; content?: unknown }): string | undefined {
@@ -73,7 +127,7 @@ function fieldChanges(now: unknown, saved: unknown): string {
   const show = (name: string, value: unknown): string =>
     name === 'mode' && typeof value === 'number' ? value.toString(8) : (JSON.stringify(value) ?? 'none');
   return Object.keys({ ...from, ...to })
-    .filter((name) => !['mtime', 'inode'].includes(name) && show(name, from[name]) !== show(name, to[name]))
+    .filter((name) => !INCIDENTAL_FIELDS.includes(name) && show(name, from[name]) !== show(name, to[name]))
     .map((name) => `${name}: ${show(name, from[name])} -> ${show(name, to[name])}\n`)
     .join('');
 }

@@ -1,6 +1,8 @@
 import type { VaultCipher } from '../../../shared/format/cipher.ts';
+import { MOST_LISTED_IDS } from '../../../shared/format/record.ts';
 import { showsNoChange } from '../../../shared/protocol/backups/backup.ts';
 import { BackupId } from '../../../shared/protocol/ids.ts';
+import { MAX_PAGE_ITEMS } from '../../../shared/protocol/paging.ts';
 import { type BackupQuery, ServiceError } from '../../client/index.ts';
 import { ignoreDamage, openSealed } from '../../vault/chunks.ts';
 import { Locked } from '../../vault/keys.ts';
@@ -12,8 +14,7 @@ import type { Reading } from '../context.ts';
 import { settle } from '../upkeep/background.ts';
 import { type BackupRecord, StoredBackup } from './stored.ts';
 
-const PAGE = 100;
-const SHORTEST_ID = 4;
+export const SHORTEST_ID = 4;
 
 export class NotFound extends Error {
   override readonly name = 'NotFound';
@@ -40,7 +41,7 @@ export class History {
     const { member = service.member } = this.reading;
     const spooled = member === service.member ? waiting.filter(wanted) : [];
     try {
-      for await (const listed of service.client.backups.list({ ...query, member, limit: PAGE })) {
+      for await (const listed of service.client.backups.list({ ...query, member, limit: MAX_PAGE_ITEMS })) {
         while (spooled[0] && spooled[0].id > listed.id) yield spooled.shift() as BackupRecord;
         if (spooled[0]?.id === listed.id) spooled.shift();
         const record = withAfter(listed);
@@ -106,7 +107,10 @@ export class History {
     const header = await openSealed(cipher, 'backup', record.id, record.sealed);
     const after =
       record.after && (await openSealed(cipher, 'after', record.id, record.after.sealed).catch(ignoreDamage));
-    return new StoredBackup(record, header, after, vault, packs);
+    const backup = new StoredBackup(record, header, after, vault, packs);
+    if (header.undoes?.length === MOST_LISTED_IDS)
+      backup.undoes = (await backup.manifest().catch(ignoreDamage))?.undoes ?? header.undoes;
+    return backup;
   }
 
   #cipherOf(vault: string): Promise<VaultCipher> {
@@ -171,13 +175,15 @@ export class UndoneBy {
 
   /** The id of the undo that reverted this backup's call and was not itself undone, if any. Plain backups have none. */
   see(backup: StoredBackup): string | undefined {
-    const { id, header, after } = backup;
+    const { id, header, after, undoes = [] } = backup;
     // An undo on another machine wrote to that machine's disk.
     const counts = (undo: StoredBackup): boolean => undo.isOwn || !backup.isOwn;
     const undo = header.plain ? undefined : this.#finished.get(id)?.findLast(counts);
     if (undo) return undo.id;
-    for (const begun of header.undoes ?? []) this.#begun.add(begun);
-    for (const undone of (after?.complete ? header.undoes : after?.undone) ?? []) {
+    for (const begun of undoes) this.#begun.add(begun);
+    const unfinished = new Set(after?.unfinished);
+    const all = after?.complete || after?.unfinished ? undoes.filter((one) => !unfinished.has(one)) : after?.undone;
+    for (const undone of all ?? []) {
       this.#finished.set(undone, [...(this.#finished.get(undone) ?? []), backup]);
     }
     return undefined;

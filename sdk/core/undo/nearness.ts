@@ -11,6 +11,7 @@ import { first, localFileParts, under } from './versions.ts';
 /** Ranks calls by how near they are to a person who runs `undo` without an id. */
 export class Nearness {
   static readonly NEAREST = 0;
+  static readonly ELSEWHERE = 2;
   readonly #inRepository: boolean;
 
   constructor(private readonly context: Context) {
@@ -26,7 +27,7 @@ export class Nearness {
     // A plain backup belongs to no installation, and its undo writes nothing.
     const installation = backup.isOwn || backup.header.plain ? 0 : 1;
     if (await this.#isHere(backup)) return Nearness.NEAREST + installation;
-    return this.#inRepository ? undefined : Nearness.NEAREST + 2 + installation;
+    return this.#inRepository ? undefined : Nearness.ELSEWHERE + installation;
   }
 
   async #isHere(backup: StoredBackup): Promise<boolean> {

@@ -8,10 +8,14 @@ import {
   type Loss,
   type UnreadEntry,
 } from '../../../shared/format/record.ts';
+import type { Group } from '../../../shared/lists.ts';
 import type { Step } from '../../../shared/protocol/planning/step.ts';
-import type { Counted, Item, Unread } from '../../kinds/driver.ts';
+import { inKeyOrder } from '../../kinds/common/items.ts';
+import { overlapped } from '../../kinds/common/overlapped.ts';
+import type { Counted, Item, Restoring, StoredItem, Unread } from '../../kinds/driver.ts';
 import type { AnyDriver } from '../../kinds/registry.ts';
 import { ignoreDamage } from '../../vault/chunks.ts';
+import { report } from '../../vault/packs/activity.ts';
 import { differences, hides, pairs } from '../capture/compare.ts';
 import { lossOf, type Saved } from '../capture/losses.ts';
 import { namespaceOf, Source } from '../capture/source.ts';
@@ -21,6 +25,14 @@ import type { StoredBackup } from './stored.ts';
 
 /** A claim, with what the preview showed of it and what the person answered. */
 export interface Change extends Claim {
+  /** The step that recorded it. For the net change of several calls, the newest one's. */
+  part: Part;
+  /** For the net change of calls that followed one another: each call's own, newest first. */
+  links?: Change[];
+  /** For a net change with the work of others in between: what the calls did around that work, newest first. */
+  pieces?: Change[];
+  /** What the preview would leave in its place, if it is `planned`. */
+  result?: ItemEntry;
   /** The preview would write it. */
   planned?: boolean;
   /** What the preview found in its place, where that was not `after`. */
@@ -37,7 +49,7 @@ export interface Change extends Claim {
   rebased?: { found: string; claim: Claim | undefined };
 }
 
-/** A part of an undo: a step of a backup, with those of its items that the undo covers. */
+/** A part of an undo: a step of a backup, or several joined, with those of its items that the undo covers. */
 export class Part {
   changes: Change[] = [];
   /** Unsaved state that has changed since a call whose end was not seen. */
@@ -46,6 +58,12 @@ export class Part {
   readonly opened = Date.now();
   /** Files of a snapshot that hold the state of another step, by that step's kind. */
   readonly shared = new Map<string, string>();
+  /** The paths of the repositories and database files that the part writes to. `fold` fills it in. */
+  storage = new Set<string>();
+  /** The steps that are joined in this part, newest first. */
+  #members: Part[] = [this];
+  #store: string | undefined;
+  #recorded: Promise<ChangeEntry[] | undefined> | undefined;
   #narrowed: { keys: string[]; scope: unknown } | undefined;
 
   private constructor(
@@ -81,6 +99,68 @@ export class Part {
     return new Part(this.context, this.backup, this.index, step, { ...this.capture, scope }, driver);
   }
 
+  /** Parts with equal names can be joined. Ask only once the changes are known. */
+  get store(): string {
+    const { driver, capture, backup, namespace } = this;
+    this.#store ??= JSON.stringify([
+      backup.record.vault,
+      namespace,
+      driver.fold?.store(capture.scope, this.keys) ?? [capture.scope],
+    ]);
+    return this.#store;
+  }
+
+  get keys(): string[] {
+    return this.changes.map(({ key }) => key);
+  }
+
+  /** One part for these changes of several steps of one store, newest first. */
+  static joined(members: Group<Part>, changes: Change[]): Part {
+    const [newest] = members;
+    const { context, backup, index, step, capture, driver } = newest;
+    const isWider = members.length > 1 && driver.fold?.store(capture.scope, newest.keys) !== undefined;
+    const calls = isWider ? members.map(({ capture, keys }) => ({ scope: capture.scope, keys })) : [];
+    const scope = isWider ? driver.fold?.join(calls as Group<(typeof calls)[number]>) : capture.scope;
+    const part = new Part(context, backup, index, step, { ...capture, scope }, driver);
+    part.#members = members.flatMap((member) => member.#members);
+    part.#store = newest.store;
+    part.storage = newest.storage;
+    part.changes = changes;
+    return part;
+  }
+
+  /** What the driver may ask of the backups while it writes. An item is as the oldest call that saved it found it. */
+  restoring(): Restoring<never, unknown> {
+    const members = this.#members;
+    const oldest = async <Found>(
+      key: string,
+      ask: (part: Part) => Promise<Found | undefined>,
+    ): Promise<Found | undefined> => {
+      for (const part of members.toReversed()) {
+        const mayHave =
+          members.length === 1 || (part.driver.covers?.(part.capture.scope, key.replace(/\/$/, '')) ?? true);
+        const found = mayHave ? await ask(part) : undefined;
+        if (found) return found;
+      }
+      return undefined;
+    };
+    return {
+      scope: this.capture.scope,
+      async *payload() {
+        for (const { backup, capture } of members) yield* backup.items(capture.payload);
+      },
+      gapAt: (key) => oldest(key, ({ backup, capture }) => backup.gapAt(capture.items, key)),
+      saved: (key) =>
+        oldest(key, ({ backup, capture }) => backup.entry(capture.items, key).then((one) => one && backup.item(one))),
+      async *savedBelow(prefix) {
+        const found = new Map<string, StoredItem<never>>();
+        for (const { backup, capture } of members)
+          for await (const item of backup.items(capture.items, prefix)) found.set(item.key, item);
+        yield* inKeyOrder([...found.values()]);
+      },
+    };
+  }
+
   /** Whether the state was read again after the call. */
   get hasAfter(): boolean {
     return this.backup.changes(this.index) !== undefined;
@@ -109,7 +189,12 @@ export class Part {
   }
 
   /** The changes in the after record. `undefined` if there is none, or it is damaged. */
-  async recorded(): Promise<ChangeEntry[] | undefined> {
+  recorded(): Promise<ChangeEntry[] | undefined> {
+    this.#recorded ??= this.#readChanges();
+    return this.#recorded;
+  }
+
+  async #readChanges(): Promise<ChangeEntry[] | undefined> {
     const changes: ChangeEntry[] = [];
     try {
       for await (const change of this.backup.changes(this.index) ?? []) {
@@ -155,4 +240,21 @@ export class Part {
       else yield [change, item && (await source.entry(item)).entry];
     }
   }
+}
+
+/** Each backup with its parts, or with the reason why it has none. Several are read at once. */
+export function withParts(
+  context: Context,
+  backups: StoredBackup[],
+): AsyncIterable<{ backup: StoredBackup; parts?: Part[]; error?: unknown }> {
+  return overlapped(backups, async (backup) => {
+    try {
+      const parts = backup.header.plain ? [] : await Part.of(context, backup);
+      for (const part of parts) await part.recorded();
+      report('Reading calls', 1);
+      return { backup, parts };
+    } catch (error) {
+      return { backup, error };
+    }
+  });
 }

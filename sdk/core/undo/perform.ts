@@ -1,13 +1,18 @@
-import { type Entry, isUnread } from '../../../shared/format/record.ts';
+import { type Entry, isUnread, MOST_LISTED_IDS } from '../../../shared/format/record.ts';
+import { type Group, grouped } from '../../../shared/lists.ts';
 import { randomId } from '../../../shared/protocol/ids.ts';
+import { inKeyOrder } from '../../kinds/common/items.ts';
 import { isDiskFull } from '../../system/errors.ts';
-import { recordAfter } from '../capture/after.ts';
+import { type AfterOptions, recordAfter } from '../capture/after.ts';
 import { Capturing } from '../capture/backup.ts';
 import { Calls, keyOf } from '../capture/calls.ts';
 import { hides } from '../capture/compare.ts';
+import { nextMoment } from '../capture/moment.ts';
 import type { Context } from '../context.ts';
-import type { Part } from './part.ts';
-import { type UndoItem, type UndoReport, withoutSuperseded } from './report.ts';
+import type { Stage } from './fold.ts';
+import { type Change, Part } from './part.ts';
+import type { Preview } from './preview.ts';
+import { eachOnce, type UndoItem, type UndoReport } from './report.ts';
 import type { Consent } from './revert.ts';
 import { revertInOrder } from './sequence.ts';
 
@@ -15,59 +20,65 @@ import { revertInOrder } from './sequence.ts';
 const HARMLESS_GAPS = ['unreachable', 'unreadable', 'unsupported', 'excluded', 'rebuildable', 'unstable'];
 const MOST_STEPS_AN_UNDO = 200;
 
-export interface Job {
+export interface Job extends Pick<Preview, 'calls' | 'stages'> {
   title: string;
-  parts: Part[];
   consent: Consent;
-  /** The backups that the parts are of, in their order. */
-  backups: { id: string }[];
-  /** Whether the backups count as undone if all goes well. */
-  whole: boolean;
+  /** The backups that count as undone if all goes well, newest first. */
+  undoes: string[];
   /** Items that had already failed in the preview. */
   failed?: UndoItem[];
 }
 
 /** Backs up what is about to be replaced, as for any other call, and then writes. */
 export async function perform(context: Context, job: Job): Promise<Pick<UndoReport, 'items' | 'undo' | 'earlier'>> {
-  let items: UndoItem[] = [];
+  const batches = inBatches(job.stages);
+  // The backups of one undo share a turn, by which `redo` finds them all.
+  const turn = batches.length > 1 ? nextMoment(context.account.folder).id : undefined;
+  let items = job.failed ?? [];
   const undos: string[] = [];
-  for (const ids of inBatches(job.backups, job.parts)) {
-    const done = await performBatch(context, job, ids);
-    items = items.concat(done.items);
-    if (done.undo) undos.unshift(done.undo);
+  for (const stages of batches) {
+    const isLast = stages === batches.at(-1);
+    const call = { tool: 'undo', input: { title: job.title }, cwd: context.cwd, id: randomId() };
+    const undoes = isLast ? job.undoes : [];
+    const backup = new Capturing(context, call, { undoes, moment: nextMoment(context.account.folder, turn) });
+    if (await backUp(backup, stages, job)) undos.unshift(backup.id);
+
+    items = eachOnce(items.concat(await revertInOrder(stages, job.consent)));
+    const open = new Calls(context.account.vault).take(keyOf(call));
+    const outcome = outcomeOf(undoes, unfinished(job.calls, items));
+    // Ignore errors: the items are written, and that must be reported. At worst the call is offered for undo again.
+    if (open) await recordAfter(context, open, { undo: outcome }).catch(() => {});
   }
   const [undo, ...earlier] = undos;
-  return { items: withoutSuperseded(items), undo, ...(earlier.length > 0 && { earlier }) };
+  return { items, undo, ...(earlier.length > 0 && { earlier }) };
 }
 
-/** A record has a bounded size, so a long session is taken back by several undos, each with a backup of its own. */
-export function inBatches(backups: { id: string }[], parts: { backup: { id: string } }[]): string[][] {
-  const steps = new Map<string, number>();
-  for (const { backup } of parts) steps.set(backup.id, (steps.get(backup.id) ?? 0) + 1);
-  const batches: string[][] = [];
-  let room = 0;
-  for (const { id } of backups) {
-    const size = steps.get(id) ?? 1;
-    if (size > room) {
+/** A record has a bounded size, with a step for each store. Only an undo that reaches very many takes several. */
+export function inBatches<Stage extends { store: string }[]>(stages: Stage[]): Stage[][] {
+  const batches: Stage[][] = [[]];
+  let stores = new Set<string>();
+  for (const stage of stages) {
+    if (stores.size >= MOST_STEPS_AN_UNDO && stage.some(({ store }) => !stores.has(store))) {
       batches.push([]);
-      room = MOST_STEPS_AN_UNDO;
+      stores = new Set();
     }
-    batches.at(-1)?.push(id);
-    room -= size;
+    batches.at(-1)?.push(stage);
+    for (const { store } of stage) stores.add(store);
   }
   return batches;
 }
 
-async function performBatch(context: Context, job: Job, ids: string[]): Promise<Pick<UndoReport, 'items' | 'undo'>> {
-  const { title, consent } = job;
-  const undoes = job.whole ? ids : [];
-  const failed = job.failed?.filter(({ backup }) => ids.includes(backup)) ?? [];
-  const parts = job.parts.filter(({ backup, changes }) => ids.includes(backup.id) && changes.length > 0);
-  const call = { tool: 'undo', input: { title }, cwd: context.cwd, id: randomId() };
-  const backup = new Capturing(context, call, { undoes });
-  let undo: string | undefined;
+/** Resolves to whether the backup was recorded. Its steps are in the order in which a redo has to write them. */
+async function backUp(backup: Capturing, stages: Stage[], { title, consent }: Job): Promise<boolean> {
   try {
-    const wanted = parts.map((part) => {
+    const wanted = Array.from(grouped(stages.toReversed().flat(), ({ store }) => store).values(), (members) => {
+      const changes = new Map<string, Change>();
+      for (const change of members.length > 1 ? members.flatMap((member) => member.changes) : [])
+        if (change.planned || !changes.has(change.key)) changes.set(change.key, change);
+      const part =
+        members.length > 1
+          ? Part.joined(members.reverse() as Group<Part>, inKeyOrder([...changes.values()]))
+          : members[0];
       const { kind, target, door } = part.step;
       const step = { kind, target, door, tier: 2 as const, reason: 'what the undo replaces' };
       return { step, scope: part.scope(), concerns: writesAt(part) };
@@ -76,32 +87,46 @@ async function performBatch(context: Context, job: Job, ids: string[]): Promise<
     const risk = backup.gaps.find(({ code }) => !HARMLESS_GAPS.includes(code));
     if (risk && !consent.force) throw notBackedUp(risk.message);
     await backup.record({ title });
-    undo = backup.id;
+    return true;
   } catch (error) {
     // `force` may go on without a backup, since the call being undone may be what filled the disk.
     if (!isDiskFull(error)) throw error;
     if (!consent.force) throw notBackedUp('the disk is full');
+    return false;
   } finally {
     backup.discard();
   }
+}
 
-  const items = failed.concat(await revertInOrder(parts, consent));
+/**
+ * The calls that a later undo can still take further back. An older call that changed one of their items is among them:
+ * without it, that undo would stop at a state that this one has already gone past.
+ */
+function unfinished(calls: Part[], items: UndoItem[]): Set<string> {
   // A restore command that was not approved can still be run by a later undo.
   const waits = (kind: string): boolean =>
-    parts.some(({ driver, capture }) => driver.kind === kind && driver.script?.(capture.scope));
-  const unfinished = new Set(
-    withoutSuperseded(items)
-      .filter(
-        ({ kind, status }) => status === 'conflict' || status === 'failed' || (status === 'manual' && waits(kind)),
-      )
-      .map(({ backup }) => backup),
-  );
-  const outcome =
-    unfinished.size === 0 ? { complete: true as const } : { undone: undoes.filter((id) => !unfinished.has(id)) };
-  const open = new Calls(context.account.vault).take(keyOf(call));
-  // Ignore errors: the items are written, and that must be reported. At worst the call is offered for undo again.
-  if (open) await recordAfter(context, open, { undo: outcome }).catch(() => {});
-  return { items, undo };
+    calls.some(({ driver, capture }) => driver.kind === kind && driver.script?.(capture.scope));
+  const isOpen = ({ kind, status }: UndoItem): boolean =>
+    status === 'conflict' || status === 'failed' || (status === 'manual' && waits(kind));
+  const open = new Set(items.filter(isOpen).map(({ backup }) => backup));
+  const reached = new Set<string>();
+  for (const [{ id }, parts] of open.size > 0 ? grouped(calls, ({ backup }) => backup) : []) {
+    const names = parts.flatMap(({ namespace, changes }) =>
+      changes.flatMap(({ key, doubt }) => (doubt ? [] : namespace + key)),
+    );
+    if (names.some((name) => reached.has(name))) open.add(id);
+    if (open.has(id)) for (const name of names) reached.add(name);
+  }
+  return open;
+}
+
+/** Names the fewer of the finished and the unfinished calls. Leaving out finished ones only offers them again. */
+function outcomeOf(undoes: string[], open: Set<string>): AfterOptions['undo'] {
+  const [undone, left] = [undoes.filter((id) => !open.has(id)), undoes.filter((id) => open.has(id))];
+  if (left.length === 0) return { complete: true };
+  return undone.length > MOST_LISTED_IDS && left.length <= MOST_LISTED_IDS
+    ? { unfinished: left }
+    : { undone: undone.slice(0, MOST_LISTED_IDS) };
 }
 
 /** Tells whether the undo is going to write an item that an entry stands for. */

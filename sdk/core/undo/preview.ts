@@ -6,18 +6,22 @@ import { hashOf } from '../../system/primitives.ts';
 import type { Context } from '../context.ts';
 import { Attribution } from './attribution.ts';
 import { withRows } from './database-files.ts';
+import { fold, type Stage, sharesStorage } from './fold.ts';
 import type { History } from './history.ts';
 import { lostItems } from './lost.ts';
-import { type Change, Part } from './part.ts';
+import { type Change, type Part, withParts } from './part.ts';
 import { manualItems } from './plain.ts';
 import type { UndoItem } from './report.ts';
-import { describe, failure, judgeIn } from './revert.ts';
+import { describe, failure, judgeChange } from './revert.ts';
 import { Selection } from './select.ts';
 import type { StoredBackup } from './stored.ts';
 
 export interface Preview {
   backups: StoredBackup[];
-  parts: Part[];
+  /** Each call's own steps and changes, newest first. */
+  calls: Part[];
+  /** The same, folded. */
+  stages: Stage[];
   items: UndoItem[];
   /** The items that a person can decide about. */
   unsure: Map<UndoItem, Change>;
@@ -31,7 +35,7 @@ export interface PreviewOptions {
   force?: boolean;
 }
 
-/** What the newer undos will have made of the items of one namespace, by key. */
+/** What the newer stages will have made of the items of one namespace, by key. */
 type Future = Map<string, Entry | undefined>;
 
 /** Computes what undoing these backups, newest first, would do. Read-only. */
@@ -41,63 +45,97 @@ export async function preview(
   backups: StoredBackup[],
   { only = [], force = false }: PreviewOptions,
 ): Promise<Preview> {
-  const result: Preview = { backups, parts: [], items: [], unsure: new Map(), failed: [], gaps: [] };
-  const attribution = new Attribution(context, history, backups);
-  const futures = new Map<string, Future>();
-  const claimedKeys = new Map<string, Set<string>>();
   const selection = new Selection(only, context.cwd);
-  for (const backup of backups) {
+  const claimed = await claimsOf(context, history, backups, selection);
+  const calls = await withRows(context, claimed.calls, selection, force);
+  for (const part of calls) part.changes = selection.of(part);
+  const result: Preview = { ...claimed, backups, calls, stages: fold(calls), items: [], unsure: new Map() };
+  const futures = new Map<string, Future>();
+  const writing: Part[] = [];
+  for (const stage of result.stages) {
+    for (const part of stage) {
+      const future: Future = futures.get(part.namespace) ?? new Map();
+      futures.set(part.namespace, future);
+      const isShared = writing.some((newer) => sharesStorage(newer, part));
+      const isWritten = writing.some(({ store }) => store === part.store);
+      const follows = (key: string): boolean => isShared || (isWritten && part.driver.fold?.isDerived?.(key) === true);
+      for (const item of await foresee(part, { future, force, follows }, result.unsure)) result.items.push(item);
+    }
+    writing.push(...stage.filter(({ storage, changes }) => storage.size > 0 && changes.some(({ planned }) => planned)));
+  }
+  return result;
+}
+
+/** What each call is taken to have changed, and what it destroyed beyond that. */
+async function claimsOf(
+  context: Context,
+  history: History,
+  backups: StoredBackup[],
+  selection: Selection,
+): Promise<Pick<Preview, 'calls' | 'failed' | 'gaps'>> {
+  const result: Pick<Preview, 'calls' | 'failed' | 'gaps'> = { calls: [], failed: [], gaps: [] };
+  const attribution = new Attribution(context, history, backups);
+  const claimed = new Map<string, Set<string>>();
+  for await (const { backup, parts, error } of withParts(context, backups)) {
     if (backup.header.plain) {
       result.failed.push(...(await manualItems(backup)));
       result.gaps.push(...(await backup.manifest()).gaps);
       continue;
     }
-    const parts = await Part.of(context, backup).catch((error) => {
-      result.failed.push(stepFailure(backup, backup.record.kinds.join(), backup.header.title, error));
-    });
+    if (!parts) result.failed.push(stepFailure(backup, backup.record.kinds.join(), backup.header.title, error));
     // Hide a rebuild hint while the folder is still there.
     const matters = ({ code }: Gap): boolean => code !== 'rebuildable' || backup.destroyedUnsaved || !backup.isReported;
     const gaps = parts ? (await backup.manifest()).gaps : [];
     result.gaps.push(...gaps.filter(matters));
     for (const part of parts ?? []) {
-      const newer = claimedKeys.get(part.namespace) ?? new Set();
-      claimedKeys.set(part.namespace, newer);
+      const newer = claimed.get(part.namespace) ?? new Set();
+      claimed.set(part.namespace, newer);
       try {
-        part.changes = await attribution.claimsOf(part, (key) => newer.has(key));
+        const claims = await attribution.claimsOf(part, (key) => newer.has(key));
+        part.changes = claims.map((claim) => Object.assign(claim, { part }));
       } catch (error) {
         result.failed.push(stepFailure(backup, part.step.kind, part.step.reason, error));
         continue;
       }
+      result.calls.push(part);
       for (const { key } of part.changes) newer.add(key);
-      result.parts.push(part);
     }
     result.failed.push(...lostItems(backup, parts ?? [], gaps).filter(({ label }) => selection.has(label)));
-  }
-  result.parts = await withRows(context, result.parts, selection, force);
-  for (const part of result.parts) {
-    const future: Future = futures.get(part.namespace) ?? new Map();
-    futures.set(part.namespace, future);
-    part.changes = selection.of(part);
-    for (const item of await foresee(part, future, force, result.unsure)) result.items.push(item);
   }
   return result;
 }
 
-async function foresee(part: Part, future: Future, force: boolean, unsure: Preview['unsure']): Promise<UndoItem[]> {
+interface Foreseeing {
+  future: Future;
+  force: boolean;
+  /** Whether a newer stage writes this item's state under other keys, so that what it will leave is not known. */
+  follows(key: string): boolean;
+}
+
+async function foresee(
+  part: Part,
+  { future, force, follows }: Foreseeing,
+  unsure: Preview['unsure'],
+): Promise<UndoItem[]> {
   const items: UndoItem[] = [];
   const writes: Future = new Map();
   try {
     for await (const [change, present] of part.present()) {
-      const now = future.has(change.key) ? future.get(change.key) : present;
-      const judged = await judgeIn(part, change, now, force);
+      let now = future.has(change.key) ? future.get(change.key) : present;
+      let judged = await judgeChange(part, change, now, { force });
+      if (judged.state === 'conflict' && follows(change.key)) {
+        now = change.after;
+        judged = await judgeChange(part, change, now, { force });
+      }
       const item = describe(part, judged);
       items.push(item);
       if (judged.state !== 'ready' && judged.state !== 'unsure') continue;
       change.planned = true;
+      change.result = judged.to;
       if (judged.state === 'ready') writes.set(change.key, judged.to);
-      else unsure.set(item, change);
+      if (item.status === 'unsure') unsure.set(item, change);
       // Only an item that is forced or unsure has a note here.
-      if (judged.note === undefined) continue;
+      if (judged.note === undefined && !judged.left) continue;
       change.shown = { now };
       item.found = hashOf(JSON.stringify(now ?? null)).slice(0, 16);
     }

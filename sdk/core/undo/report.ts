@@ -1,6 +1,8 @@
 import { describeLoss } from '../../../shared/format/shown.ts';
+import { grouped } from '../../../shared/lists.ts';
 import { outcomeOf } from '../../../shared/protocol/backups/backup.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
+import type { Counted } from '../../kinds/driver.ts';
 import type { Judgement } from './judge.ts';
 import type { BackupRecord, StoredBackup } from './stored.ts';
 
@@ -24,7 +26,7 @@ export interface BackupSummary extends Omit<BackupRecord, 'version' | 'sealed' |
 /** The fields of a backup that are readable without its key. */
 export type ClearSummary = Omit<BackupSummary, 'title' | 'workspace' | 'undoes' | 'losses'>;
 
-export function summarise({ record, header: { title, workspace, undoes }, after }: StoredBackup): BackupSummary {
+export function summarise({ record, header: { title, workspace }, undoes, after }: StoredBackup): BackupSummary {
   const { lost, unreported } = after ?? {};
   return { ...summariseClear(record), title, workspace, undoes, losses: lost?.map(describeLoss), unreported };
 }
@@ -34,7 +36,8 @@ export function summariseClear(record: BackupRecord): ClearSummary {
   return { ...clear, ...outcomeOf(record), uploaded: record.committedAt !== undefined };
 }
 
-export interface UndoItem {
+export interface UndoItem extends Partial<Counted> {
+  /** The newest call that changed the item, or the newest whose change stays. */
   backup: string;
   kind: string;
   key: string;
@@ -49,6 +52,8 @@ export interface UndoItem {
   note?: string;
   /** Only the call's part of the item is taken back, so it ends as `merged`. */
   merges?: true;
+  /** Some calls' changes of the item are taken back, and `status` is about the others. */
+  partly?: true;
   /** In a preview, a fingerprint of the item's present state, if that is not what the call left. */
   found?: string;
 }
@@ -63,6 +68,9 @@ export interface PassedOver extends Pick<BackupSummary, 'id' | 'title'> {
 export interface UndoReport {
   /** The calls that are taken back, newest first. */
   backups: BackupSummary[];
+  /** For a rewind: the turns of those calls, newest first. */
+  turns?: { id: string; startedAt: string; title: string }[];
+  /** Each item once, with its net change. */
   items: UndoItem[];
   /** What those backups did not save. */
   gaps: Gap[];
@@ -73,7 +81,7 @@ export interface UndoReport {
   ok: boolean;
   /** The backup of what the undo replaced. Undoing it takes the undo back. */
   undo?: string;
-  /** A very long session takes several undos. These are the backups of the others, newest first. */
+  /** Changes in very many places take several backups. These are the others, newest first. */
   earlier?: string[];
 }
 
@@ -81,18 +89,35 @@ export function allWell(items: UndoItem[]): boolean {
   return !items.some(({ status }) => ['conflict', 'manual', 'failed', 'lost', 'unreadable'].includes(status));
 }
 
-/** Drops an item that was skipped for one call, if the undo of an older call then handles it. */
-export function withoutSuperseded(items: UndoItem[]): UndoItem[] {
-  const isLeft = ({ status }: UndoItem): boolean => status === 'conflict' || status === 'kept' || status === 'unsure';
-  const leftKeys = new Set(items.filter(isLeft).map(({ key }) => key));
-  const settled = new Set<string>();
-  const stays = (item: UndoItem): boolean => {
-    if (!leftKeys.has(item.key)) return true;
-    const name = JSON.stringify([item.kind, item.via, item.key]);
-    if ((item.status === 'ready' && !item.merges) || item.status === 'exact') settled.add(name);
-    return !(isLeft(item) && settled.has(name));
+/** A path is one item whichever kind read it, as a branch is that both git and a snapshot saved. */
+export function nameOf({ kind, via, key }: Pick<UndoItem, 'kind' | 'via' | 'key'>): string {
+  return `${key.startsWith('/') ? '' : kind}\0${via}\0${key}`;
+}
+
+/** An item that several stages of an undo write, newest first, is reported once, or not at all if they cancel out. */
+export function eachOnce(items: UndoItem[]): UndoItem[] {
+  const isWritten = ({ status }: UndoItem): boolean => ['ready', 'exact', 'merged'].includes(status);
+  const isLeft = ({ status }: UndoItem): boolean => ['conflict', 'kept', 'unsure'].includes(status);
+  const net = (all: UndoItem[]): UndoItem[] => {
+    // Once an item is as an older call found it, what newer calls left of it no longer matters.
+    const back = all.findLastIndex((item) => isWritten(item) && !item.merges);
+    const open = all.filter((item, at) => !isWritten(item) && item.status !== 'done' && !(isLeft(item) && at < back));
+    const written = all.filter(isWritten);
+    const [newest, oldest, problem] = [
+      written.at(0),
+      written.at(-1),
+      open.find(({ status }) => status !== 'kept') ?? open[0],
+    ];
+    if (problem) return [newest && isLeft(problem) ? { ...problem, partly: true } : problem];
+    if (!newest || !oldest) return all.slice(0, 1);
+    if (newest.action !== 'restore') return [{ ...oldest, action: oldest.action === 'remove' ? 'remove' : 'revert' }];
+    return oldest.action === 'remove' ? [] : [{ ...oldest, action: 'restore' }];
   };
-  return leftKeys.size === 0 ? items : items.toReversed().filter(stays).reverse();
+  // A loss or a failed step is not an item that a stage wrote.
+  const byName = grouped(items, (item) => (item.noun ? nameOf(item) : item));
+  return byName.size === items.length
+    ? items
+    : [...byName.values()].flatMap((all) => (all.length > 1 ? net(all) : all));
 }
 
 export function distinct(gaps: Gap[]): Gap[] {

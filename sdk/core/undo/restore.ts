@@ -7,6 +7,7 @@ import { ifPresent } from '../../system/own-files.ts';
 import type { Context } from '../context.ts';
 import { folderAsOf, type Piece, savedUnder } from './as-of.ts';
 import { copyFiles } from './copy.ts';
+import { fold } from './fold.ts';
 import { NotFound } from './history.ts';
 import type { Change } from './part.ts';
 import { perform } from './perform.ts';
@@ -42,10 +43,10 @@ export async function restore(context: Context, given: string, options: RestoreO
 
   let already: UndoItem[] = [];
   for (const piece of pieces) already = already.concat(await findDiffering(piece, oneFile));
-  const parts = pieces.map(({ part }) => part).filter(({ changes }) => changes.length > 0);
-  if (parts.length === 0) return { ...report, items: already, ok: true };
+  const calls = pieces.map(({ part }) => part).filter(({ changes }) => changes.length > 0);
+  if (calls.length === 0) return { ...report, items: already, ok: true };
   const consent = { force: options.force ?? false };
-  const done = await perform(context, { title: `restore ${target}`, parts, backups, whole: false, consent });
+  const done = await perform(context, { title: `restore ${target}`, calls, stages: fold(calls), undoes: [], consent });
   return { ...report, ...done, ok: allWell(done.items) };
 }
 
@@ -55,6 +56,7 @@ async function findDiffering({ part, entries, onlyIfMissing }: Piece, oneFile: b
   const changes = entries.map((before): Change => {
     const { key } = before;
     return {
+      part,
       key,
       before,
       after: { key, unread: 'key' },

@@ -33,6 +33,8 @@ export class StoredBackup {
   #manifest: Promise<Manifest> | undefined;
   #learning: Promise<void> | undefined;
   #ahead: ReadAhead | undefined;
+  /** For an undo's own backup: all the backups that it undid. */
+  undoes: string[] | undefined;
 
   constructor(
     readonly record: BackupRecord,
@@ -40,7 +42,9 @@ export class StoredBackup {
     readonly after: AfterHeader | undefined,
     private readonly vault: Vault,
     readonly packs: PackReader,
-  ) {}
+  ) {
+    this.undoes = header.undoes;
+  }
 
   get id(): string {
     return this.record.id;
@@ -105,7 +109,7 @@ export class StoredBackup {
         .then(({ packs }) => this.packs.learn(packs, { again: true }));
       await this.#learning;
     }
-    return (await read()) ?? this.packs.learnAll().then(read);
+    return (await read()) ?? this.packs.learnAll({ again: !this.isOwn }).then(read);
   }
 
   manifest(): Promise<Manifest> {

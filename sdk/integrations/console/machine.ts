@@ -27,14 +27,12 @@ export function machineOf(open: () => Promise<Context>): Machine {
         const history = new History(context.account);
         const seen = await preview(context, history, [await history.find(id)], { force });
         const { items } = reportOf(seen);
-        const shown = firstOf(eachOnce(items));
-        const keys = new Set(shown.map(({ key }) => key));
-        for (const part of seen.parts) part.changes = part.changes.filter(({ key }) => keys.has(key));
-        const diffOf = await diffLookup(seen.parts);
+        const shown = firstOf(items);
+        const diffOf = await diffLookup(seen, shown);
         const withDiffs = shown.map((item) => ({ ...item, diff: shortened(diffOf(item)) }));
         return {
           items: withDiffs,
-          counts: countsOf(eachOnce(items)),
+          counts: countsOf(items),
           digest: digestOf(items, 'ready') + digestOf(items, 'unsure'),
         };
       }),
@@ -48,18 +46,10 @@ export function machineOf(open: () => Promise<Context>): Machine {
         if (!report.applied) return undefined;
         // Upload so that the timeline shows the undo's own backup. On failure it stays in the spool.
         await flushAccount(context.account).catch(() => {});
-        const items = eachOnce(report.items);
+        const { items } = report;
         return { items: firstOf(items), counts: countsOf(items), ok: report.ok, undo: report.undo };
       }),
   };
-}
-
-/** Two steps of a call may hold the same item. It is shown once, by the step that says the most. */
-function eachOnce(items: UndoItem[]): UndoItem[] {
-  const rank = ({ status }: UndoItem): number => (status === 'done' ? 0 : ROUTINE.includes(status) ? 1 : 2);
-  const byRank = items.toSorted((a, b) => rank(a) - rank(b));
-  const chosen = new Set(new Map(byRank.map((item) => [`${item.via} ${item.label}`, item])).values());
-  return items.filter((item) => chosen.has(item));
 }
 
 function firstOf(items: UndoItem[]): UndoItem[] {

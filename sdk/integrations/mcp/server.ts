@@ -3,9 +3,12 @@ import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import * as z from 'zod';
 import type { Caller, Context } from '../../core/context.ts';
+import { summaryOf } from '../../core/history/summary.ts';
+import { turnsOf, turnTitle } from '../../core/history/turns.ts';
 import type { Engine } from '../../core/protect/engine.ts';
 import { History, NotFound, UndoneBy } from '../../core/undo/history.ts';
 import { summarise, type UndoReport } from '../../core/undo/report.ts';
+import { rewind } from '../../core/undo/rewind.ts';
 import type { StoredBackup } from '../../core/undo/stored.ts';
 import { undo } from '../../core/undo/undo.ts';
 import { build } from '../../system/version.ts';
@@ -20,6 +23,15 @@ const Which = z.strictObject({
   all: z.boolean().optional().describe('Every change of this session, newest first.'),
 });
 type Which = z.infer<typeof Which>;
+
+const When = z.strictObject({
+  to: z
+    .string()
+    .optional()
+    .describe(
+      'A turn from list_turns, a checkpoint, or a time such as "20m". By default, the newest turn that stands.',
+    ),
+});
 
 interface Change {
   backup: StoredBackup;
@@ -89,6 +101,31 @@ export function createServer({ engine, caller, session: fallback }: ServerOption
     },
     (context, session, which) => takeBack(context, session, which, false),
   );
+  offer(
+    'list_turns',
+    {
+      description: "Lists this session's turns that changed something, newest first: each prompt, and its net change.",
+      input: z.strictObject({}),
+      reads: true,
+    },
+    async (context, session) => ({ turns: await describeTurns(context, session) }),
+  );
+  offer(
+    'preview_rewind',
+    { description: 'Shows what rewind would do, and changes nothing.', input: When, reads: true },
+    async (context, session, { to }) => describeUndo(await rewind(context, { to, session, dryRun: true })),
+  );
+  offer(
+    'rewind',
+    {
+      description:
+        "Goes back to before a prompt of this session, by taking back all the session's calls since. " +
+        'The work of the user and of other sessions stays. The user takes a rewind back with `unregret redo`.',
+      input: When,
+      reads: false,
+    },
+    async (context, session, { to }) => describeUndo(await rewind(context, { to, session })),
+  );
   return {
     server,
     idle: () =>
@@ -127,6 +164,19 @@ async function takeBack(context: Context, session: string, { id, all }: Which, d
   );
 }
 
+async function describeTurns(context: Context, session: string): Promise<object[]> {
+  const turns: object[] = [];
+  for await (const turn of turnsOf(context, new History(context.account), { session })) {
+    const { id, startedAt, takenBack, calls } = turn;
+    const changed = await summaryOf(
+      context,
+      calls.map(({ backup }) => backup),
+    );
+    if (turns.push({ id, startedAt, prompt: turnTitle(turn), changed, takenBack }) === MOST_LISTED) break;
+  }
+  return turns;
+}
+
 function describeChange({ backup, undone }: Change): object {
   const { id, title, capturedAt, coverage, changed, losses, stopped } = summarise(backup);
   return { id, call: title, capturedAt, coverage, changed, lost: losses, stopped, undone };
@@ -139,7 +189,13 @@ function describeUndo({ backups, items, gaps, applied, ok }: UndoReport): object
     .toSorted((a, b) => isWell(a.status) - isWell(b.status))
     .map(({ label, action, status, note }) => ({ item: label, action, status, note }));
   const notSaved = gaps.slice(0, MOST_LISTED).map(({ message }) => message);
-  return { applied, ok, changes: backups.map(({ id }) => id), ...capped('items', listed), notSaved };
+  return {
+    applied,
+    ok,
+    changes: backups.slice(0, MOST_LISTED).map(({ id }) => id),
+    ...capped('items', listed),
+    notSaved,
+  };
 }
 
 function capped(name: string, all: object[]): object {

@@ -10,6 +10,7 @@ import { fileAuthorship } from './restore/authorship.ts';
 import { mayNeedMerging, rebaseFile } from './restore/rebase.ts';
 import { applyWithRepositories, narrowWithRepositories } from './restore/repositories.ts';
 import { applyRespelled, localSpeller } from './restore/respell.ts';
+import { foldFiles } from './scope/fold.ts';
 import { type GrowingScope, grownOnDisk, grownTo, newMatches, withNewNames } from './scope/new-names.ts';
 import { isHarnessState, movedHarnessFolders } from './scope/private.ts';
 import { Depth, depthAt, resolveFiles } from './scope/scope.ts';
@@ -39,6 +40,7 @@ export const files: Driver<unknown, GrowingScope, FileMeta> = {
   unfinished: isUnfinished,
   authorship: fileAuthorship,
   count: countFile,
+  fold: foldFiles,
   narrow: (scope, keys) => narrowWithRepositories(grownTo(scope, keys), keys),
   covers: (scope, key) => depthAt(scope, key) !== Depth.none || newMatches(scope, [key]).length > 0,
   mayCause: (scope, key, event) => event === 'removed' || !isHarnessState(scope, key),

@@ -8,6 +8,7 @@ import type { Aspect, Writing } from './aspect.ts';
 import { config } from './config.ts';
 import { dangling } from './dangling.ts';
 import { entries } from './entries.ts';
+import { foldGit } from './fold.ts';
 import { importPack, isConnected } from './pack.ts';
 import { payloadOf } from './payload.ts';
 import { type Git, open } from './program.ts';
@@ -69,6 +70,7 @@ export const git: Driver<unknown, GitScope, object> = {
   },
 
   count: countGitItem,
+  fold: foldGit,
 
   describe(key, scope) {
     const aspect = scope && ASPECTS.find((each) => key.startsWith(each.prefix(scope)));

@@ -59,6 +59,11 @@ export const redis: Driver<unknown, RedisScope, KeyMeta> = {
     return { connection, databases, streamsInPieces };
   },
 
+  fold: {
+    store: ({ connection, streamsInPieces }) => JSON.stringify([connection, streamsInPieces]),
+    join: ([{ scope }]) => ({ ...scope, databases: undefined }),
+  },
+
   mayCause: ({ onlyRemoves }, _key, event) => !onlyRemoves || event === 'removed',
 
   covers({ connection, databases }, key) {

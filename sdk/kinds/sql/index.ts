@@ -1,5 +1,6 @@
 import { SqlTarget } from '../../../shared/kinds/sql/target.ts';
 import type { Driver } from '../driver.ts';
+import { foldSql } from './fold.ts';
 import { countItem, mergeSql, parseKey, type SqlMeta, sameSql, textOfItem } from './items.ts';
 import { readSql } from './read/read.ts';
 import { resolveSql } from './read/resolve.ts';
@@ -26,10 +27,11 @@ export const sql: Driver<unknown, SqlScope, SqlMeta> = {
   text: textOfItem,
   count: countItem,
   keysNamed: keysOfTable,
+  fold: foldSql,
   dump: { name: 'backup.sql', write: exportSql },
 
-  async *apply(changes, door, { scope }) {
-    yield* await applySql(changes, scope, door);
+  async *apply(changes, door, from) {
+    yield* await applySql(changes, from, door);
   },
 
   handOver({ connection, elsewhere = [], databases = [], standing }) {

@@ -33,5 +33,5 @@ test('a capture, an upload and an undo each count', async () => {
   await here.call('rm a');
   await here.forgetLocalCopies();
   await here.guard.undo();
-  expect([...verbs]).toEqual(['Reading', 'Uploading', 'Fetching']);
+  expect([...verbs]).toEqual(['Reading', 'Uploading', 'Fetching', 'Reading calls', 'Putting back']);
 });

@@ -3,8 +3,9 @@ import { exportBackup } from '../../../core/undo/export.ts';
 import { History } from '../../../core/undo/history.ts';
 import { allWell } from '../../../core/undo/report.ts';
 import { command } from '../../command.ts';
+import { itemLines } from '../../item-lines.ts';
 import { READING, READING_USAGE, readingContext } from '../../reading.ts';
-import { exitCodeOf, gapLines, itemLines, tally } from '../../report.ts';
+import { exitCodeOf, gapLines, tally } from '../../report.ts';
 
 export default command({
   usage: `export ID DIR

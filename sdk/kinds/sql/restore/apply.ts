@@ -1,6 +1,6 @@
 import type { Door } from '../../../system/doors/door.ts';
 import { messageOf } from '../../../system/errors.ts';
-import type { Change, Outcome } from '../../driver.ts';
+import type { Change, Outcome, Restoring } from '../../driver.ts';
 import { begin, onServer } from '../connect.ts';
 import type { Catalog, Definition, Position, Session } from '../dialect.ts';
 import { cellsOf, parseKey, ROWID, type Row, rowOf, type SqlMeta } from '../items.ts';
@@ -8,6 +8,7 @@ import type { SqlScope } from '../scope.ts';
 import { failureOf } from '../session.ts';
 import { storedColumns } from '../tables.ts';
 import { type CounterWrite, writeCounters } from './counters.ts';
+import { unlessWholeMigration } from './migrations.ts';
 import { renameBack } from './renames.ts';
 import { type RowWrite, RowWriter } from './row-writer.ts';
 import { type SchemaWrite, SchemaWriter } from './schema-writer.ts';
@@ -23,11 +24,14 @@ interface Writes {
 
 export async function applySql(
   changes: AsyncIterable<Change<SqlMeta>>,
-  { connection, renamed = [] }: SqlScope,
+  { scope: { connection, renamed = [] }, conflicts }: Pick<Restoring<SqlMeta, SqlScope>, 'scope' | 'conflicts'>,
   door: Door,
 ): Promise<Outcome[]> {
   const writes = await sorted(changes);
   const { item = '', from, to } = writes.database ?? {};
+  const keys = [...writes.schema, ...writes.rows, ...writes.counters, writes.database].flatMap(
+    (one) => one?.item ?? [],
+  );
   const outside = (sql: string): Promise<unknown> => onServer(connection, door, (server) => server.run(sql));
   if (to && !from) await outside(to.create);
 
@@ -38,6 +42,10 @@ export async function applySql(
   let isEmpty = false;
   try {
     const rest = { ...writes, ...(await renameBack(session, renamed, writes)) };
+    if (rest.schema.length > 0) await schema.plan(rest.schema, await session.dialect.catalog(session), rest.rows);
+    const changed = conflicts?.map((key): Outcome => ({ key, status: 'conflict' }));
+    const refused = changed && unlessWholeMigration(keys, [...schema.outcomes, ...changed]);
+    if (refused) return refused;
     for (const outcome of await transaction(session, schema, rest)) outcomes.push(outcome);
     if (from && !to) {
       await session.run(session.dialect.begin('read'));
@@ -52,8 +60,7 @@ export async function applySql(
       await tidying.then(() => unmute?.(session)).catch(() => {});
     }
     // Some writes may be committed. Each item is read again, and only those not restored count as failed.
-    const all = [...writes.schema, ...writes.rows, ...writes.counters, ...(writes.database ? [{ item }] : [])];
-    return all.map(({ item: key = '' }) => ({ key, status: 'failed', detail: messageOf(error) }));
+    return keys.map((key) => ({ key, status: 'failed', detail: messageOf(error) }));
   } finally {
     await session.close();
   }
@@ -92,7 +99,6 @@ async function transaction(session: Session, schema: SchemaWriter, writes: Write
   const counts = reshapes || writes.counters.length > 0;
   let catalog = await dialect.catalog(session);
   const counters = counts ? await dialect.counters(session) : [];
-  await schema.plan(writes.schema, catalog, writes.rows);
   const rows = new RowWriter(
     session,
     writes.rows.flatMap((row) => withinSchema(row, schema)),

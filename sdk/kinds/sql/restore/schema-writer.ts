@@ -37,7 +37,6 @@ export class SchemaWriter {
   }
 
   async plan(asked: SchemaWrite[], catalog: Catalog, rows: readonly RowWrite[]): Promise<void> {
-    if (asked.length === 0) return;
     const { definitions: present } = await this.#dialect.definitions(this.session);
     const wanted = await this.#sparingOthersPrograms(await this.#sparingLaterData(asked, catalog, rows), present);
     const writes = [...wanted, ...inTheWay(wanted, present)];

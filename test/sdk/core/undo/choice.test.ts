@@ -78,14 +78,11 @@ describe('the call that a bare undo takes', () => {
   });
 });
 
-it('takes a long session back in batches, with no call split between two', () => {
-  const backups = Array.from({ length: 150 }, (_, at) => ({ id: `${at}` }));
-  const batches = inBatches(
-    backups,
-    backups.flatMap((backup) => [{ backup }, { backup }, { backup }]),
-  );
-  expect(batches.map((ids) => ids.length)).toEqual([66, 66, 18]);
-  expect(batches.flat()).toEqual(backups.map(({ id }) => id));
+it('takes several backups only for very many stores, with no stage split between two', () => {
+  const stages = (store: (at: number) => string) =>
+    Array.from({ length: 150 }, (_, at) => ['a', 'b', 'c'].map((name) => ({ store: name + store(at) })));
+  expect(inBatches(stages(String)).map(({ length }) => length)).toEqual([67, 67, 16]);
+  expect(inBatches(stages(() => '')).map(({ length }) => length)).toEqual([150]);
 });
 
 it('goes ahead on a full disk only by force', async () => {

@@ -49,3 +49,21 @@ test('where a hook does not name the server, an undo is not taken for a change o
   const { changes } = await inCursor('MCP:list_changes', {}, () => json('list_changes'));
   expect(changes).toMatchObject([{ call: 'rm a', undone: true }]);
 });
+
+test("an agent rewinds its own session's turns, and not another's", async () => {
+  const world = newWorld();
+  for (const [session, name] of [
+    ['mine', 'a'],
+    ['theirs', 'b'],
+    ['mine', 'c'],
+  ]) {
+    await world.guard.prompted(`Make ${name}.`, session);
+    await world.call(`echo 1 >${name}`, { session });
+  }
+  const { json } = await connect(world, ['--session', 'mine']);
+  const { turns } = await json('list_turns');
+  expect(turns).toMatchObject([{ prompt: 'Make c.', changed: '1 file' }, { prompt: 'Make a.' }]);
+  expect(await json('preview_rewind')).toMatchObject({ applied: false, items: [{ action: 'remove' }] });
+  expect(await json('rewind', { to: turns[1].id })).toMatchObject({ applied: true, ok: true });
+  expect(world.sh('ls')).toBe('b\n');
+});

@@ -11,7 +11,7 @@ const A_MACHINE = 10;
 
 const machines = Array.from({ length: HISTORIES / A_MACHINE }, (_, at) => FIRST_SEED + at * A_MACHINE);
 
-it.each(machines)('undo does no harm and hides no loss in the histories from seed %i', async (first) => {
+it.each(machines)('undo, rewind and redo do no harm and hide no loss in the histories from seed %i', async (first) => {
   const here = world({ local: true, 'snapshot.fileMegabytes': (LARGE - 1) / 2 ** 20 });
   const engine = new Engine();
   onTestFinished(() => engine.close());

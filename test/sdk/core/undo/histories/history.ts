@@ -1,9 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
+import { addCheckpoint } from '../../../../../sdk/core/history/checkpoints.ts';
 import type { Engine } from '../../../../../sdk/core/protect/engine.ts';
 import { NotFound } from '../../../../../sdk/core/undo/history.ts';
 import type { UndoReport } from '../../../../../sdk/core/undo/report.ts';
+import { type RewindOptions, redo, rewind } from '../../../../../sdk/core/undo/rewind.ts';
 import { type UndoOptions, undo } from '../../../../../sdk/core/undo/undo.ts';
 import type { ToolCall } from '../../../../../shared/protocol/planning/call.ts';
 import { seeded } from '../../../../support/random.ts';
@@ -34,7 +36,7 @@ interface Agent {
   running?: Call;
 }
 
-/** One random history of two agents and a person in one repository, with every undo checked against the truth. */
+/** One random history of two agents and a person in one repository, with every undo, rewind and redo checked against the truth. */
 export class History {
   readonly log: string[] = [];
   readonly counts = { undos: 0, written: 0, losses: 0 };
@@ -44,6 +46,7 @@ export class History {
   readonly #agents: Agent[];
   readonly #calls: Call[] = [];
   readonly #undos: string[] = [];
+  readonly #checkpoints: string[] = [];
 
   constructor(
     private readonly engine: Engine,
@@ -63,6 +66,7 @@ export class History {
   async play(): Promise<void> {
     const { pick, below } = this.#random;
     for (let event = 0; event < EVENTS; event++) {
+      if (event % 5 === 0) await this.#checkpoint(`event ${event}`);
       const [agent, roll] = [pick(this.#agents), below(20)];
       if (agent.running && roll < 14) await this.#finish(agent);
       else if (roll < 9) await this.#start(agent);
@@ -120,6 +124,12 @@ export class History {
     this.#close(agent);
   }
 
+  async #checkpoint(name: string): Promise<void> {
+    this.log.push(`checkpoint ${name}`);
+    await addCheckpoint(await this.engine.context(this.#caller), name);
+    this.#checkpoints.push(name);
+  }
+
   #close({ session }: Agent): void {
     for (const one of this.#calls) if (one.call.session === session) one.open = false;
   }
@@ -150,19 +160,27 @@ export class History {
 
   async #undo(): Promise<void> {
     const { pick, below } = this.#random;
-    const roll = below(10);
+    const roll = below(20);
     const ids = roll < 2 ? this.#undos : this.#calls.map(({ id }) => id);
-    const which: UndoOptions =
-      roll < 4 && ids.length > 0 ? { id: pick(ids) } : roll < 7 ? { session: pick(this.#agents).session } : {};
+    const { session } = pick(this.#agents);
+    const moments = [...ids, ...this.#checkpoints];
+    const [command, which]: [typeof undo | typeof rewind, UndoOptions & RewindOptions] =
+      roll < 10
+        ? [undo, roll < 4 && ids.length > 0 ? { id: pick(ids) } : roll < 7 ? { session } : {}]
+        : roll < 17
+          ? [rewind, { to: roll < 15 ? pick(moments) : undefined, session: roll % 3 === 0 ? session : undefined }]
+          : [redo, {}];
     const context = await this.engine.context(this.#caller);
-    const report = await undo(context, { ...which, yes: true }).catch((error) => {
+    const report = await command(context, { ...which, yes: true }).catch((error) => {
       if (!(error instanceof NotFound)) throw error;
-      this.log.push(`undo ${JSON.stringify(which)}: ${error.message}`);
+      this.log.push(`undo by ${command.name} ${JSON.stringify(which)}: ${error.message}`);
     });
     if (!report) return;
     const taken = report.backups.map(({ id }) => id);
     const endings = report.items.map(({ label, status, note }) => `${path.basename(label)} ${status} ${note ?? ''}`);
-    this.log.push(`undo ${JSON.stringify(which)} is ${report.undo}, and takes ${taken}: ${endings.join('; ')}`);
+    this.log.push(
+      `undo by ${command.name} ${JSON.stringify(which)} is ${report.undo}, and takes ${taken}: ${endings.join('; ')}`,
+    );
     this.#undos.push(report.undo as string);
     this.counts.undos++;
 
@@ -176,7 +194,9 @@ export class History {
       this.counts.written++;
     }
     this.#checkNothingIsLeftUnsaid(report, taken);
-    if (which.id === undefined && which.session === undefined) this.#checkChoice(report);
+    const names = report.items.flatMap(({ noun, key }) => (noun ? key : []));
+    expect(names, 'each item is reported once').toEqual([...new Set(names)]);
+    if (command === undo && which.id === undefined && which.session === undefined) this.#checkChoice(report);
   }
 
   /** Whether an undo of these calls may take a version back. */
