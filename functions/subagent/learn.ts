@@ -1,9 +1,8 @@
 import * as z from 'zod';
-import { PLACEHOLDER } from '../../shared/kinds/command/words.ts';
 import { applyRules, describeStep } from '../../shared/planner/organisation-rules/apply.ts';
 import { faultOf, holdsUserPath } from '../../shared/planner/organisation-rules/faults.ts';
 import { capturesIn, type Subject } from '../../shared/planner/organisation-rules/match.ts';
-import { Redactor } from '../../shared/privacy/redact.ts';
+import { PLACEHOLDER, Redactor } from '../../shared/privacy/redact.ts';
 import { describeIssues } from '../../shared/protocol/parse.ts';
 import type { ModelPolicy } from '../../shared/protocol/planning/model.ts';
 import { NO_SPEND } from '../../shared/protocol/planning/model.ts';

@@ -7,3 +7,9 @@ export function withoutMark(text: string): string {
 export function markOf(text: string): string {
   return text.slice(0, text.length - withoutMark(text).length);
 }
+
+/** What a sticky pattern matches at a place in a text. */
+export function matchAt(pattern: RegExp, text: string, at: number): string | undefined {
+  pattern.lastIndex = at;
+  return pattern.exec(text)?.[0];
+}

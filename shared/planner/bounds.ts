@@ -1,19 +1,12 @@
 import { READER_NAMES, type Reach, reachOf } from '../kinds/command/readers.ts';
 import { CommandTarget } from '../kinds/command/target.ts';
-import {
-  expand,
-  leavesOf,
-  originOf,
-  PLACEHOLDER,
-  pathFrom,
-  type Variables,
-  variablesIn,
-} from '../kinds/command/words.ts';
+import { expand, leavesOf, originOf, type Variables, variablesIn } from '../kinds/command/words.ts';
 import { holdsCredentials, isCredential } from '../kinds/files/credentials.ts';
 import { FilesTarget } from '../kinds/files/target.ts';
-import { Redactor } from '../privacy/redact.ts';
+import { PLACEHOLDER, Redactor } from '../privacy/redact.ts';
 import type { ToolCall } from '../protocol/planning/call.ts';
 import type { Step } from '../protocol/planning/step.ts';
+import { collapse, pathFrom } from '../shell/paths.ts';
 import { commandLine } from '../shell/quote.ts';
 import { classify } from './classify.ts';
 
@@ -62,7 +55,7 @@ export class Bounds {
     this.#text = expand([written.replace(/\$([A-Za-z_]\w*)/g, '$${$1}')], env).join();
     this.#redactor = machine?.redactor ?? new Redactor(env);
     const words = expand([...new Set(this.#text.split(/[\s'"`=;&|<>()]+/))].filter(Boolean), env);
-    this.#paths = new Set(words.map((word) => pathFrom(call.cwd, word)));
+    this.#paths = new Set(words.map((word) => collapse(pathFrom(call.cwd, word))));
     const bare = words.flatMap((word) => HOST_AND_PORT.exec(word) ?? []);
     const urls = [...(this.#text.match(URLS) ?? []), ...bare.flatMap((host) => [`http://${host}`, `https://${host}`])];
     this.#origins = new Set(urls.flatMap((url) => originOf(url) ?? []));
@@ -120,9 +113,9 @@ export class Bounds {
   /** `whole` is for a path that is saved with all below it, and otherwise a command reads it. */
   refusePath(written: string, whole: boolean): string | undefined {
     const { call, env, machine } = this;
-    const spelled = pathFrom(call.cwd, written);
+    const spelled = collapse(pathFrom(call.cwd, written));
     // `..` after a link leads elsewhere than its text says.
-    const real = machine?.physical(written.startsWith('/') ? written : `${call.cwd}/${written}`) ?? spelled;
+    const real = machine?.physical(pathFrom(call.cwd, written)) ?? spelled;
     if (KERNEL.test(spelled) || KERNEL.test(real)) return 'it reads a device, or the state of a process';
     const named = this.#paths.has(spelled) && (machine?.physical(spelled) ?? spelled) === real;
     const sensitive = [spelled, real].some((path) => isCredential(path) || (whole && holdsCredentials(path, env.HOME)));

@@ -1,12 +1,12 @@
 import type { FilePath } from '../protocol/file-path.ts';
 import { Findings } from '../shell/findings.ts';
 import type { Inquiry } from '../shell/inquiry.ts';
-import { tidy } from '../shell/paths.ts';
+import { pathFrom, tidy } from '../shell/paths.ts';
 
 /** The findings for a harness's own edit tool. */
 export function editFindings(spelled: readonly string[], cwd: string, inquiry: Inquiry): Findings {
   const findings = new Findings();
-  const whole = (path: string): string => tidy(path.startsWith('/') ? path : `${cwd}/${path}`);
+  const whole = (path: string): string => tidy(pathFrom(cwd, path));
   const paths = new Set(spelled.map(whole));
   // Some tools expand a tilde and some make a folder of that name, so both are saved.
   for (const path of spelled.filter((each) => each.startsWith('~/'))) {

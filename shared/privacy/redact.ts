@@ -1,7 +1,7 @@
 import { findSecrets, type Span } from './detect.ts';
 import { isSecretName, isSetting } from './names.ts';
 
-const PLACEHOLDER = /UNREGRET_SECRET_(\d+)_/g;
+export const PLACEHOLDER = /UNREGRET_SECRET_(\d+)_/g;
 
 /**
  * The parts of a secret that mean nothing to a shell. Only these are replaced, and the quotes, spaces and operators

@@ -103,12 +103,16 @@ export function join(...args: readonly Arg[]): Arg {
       .map(prefixOf)
       .join('')
       .slice(0, LIMITS.path),
-    single: parts.every((arg) => isLiteral(arg) || (arg.kind === 'unknown' && arg.single)),
+    single: parts.every(isOneWord),
     askable: parts.every((arg) => isLiteral(arg) || (arg.kind === 'unknown' && arg.askable)),
     variable: first === parts.length - 1 ? wholeVariable(parts[first]) : undefined,
     pattern: pattern && pattern.length <= LIMITS.path ? pattern : undefined,
     within: staysBelow ? roots?.map((root) => (sibling && !root.endsWith('/') ? folderOf(root) : root)) : undefined,
   });
+}
+
+export function isOneWord(arg: Arg): boolean {
+  return isLiteral(arg) || (arg.kind === 'unknown' && arg.single === true);
 }
 
 /** The last name in a path. It never has a slash, however little is known of the path. */

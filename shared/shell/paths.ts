@@ -25,6 +25,11 @@ export function collapse(path: string): string {
   return `/${namesOf(path).join('/')}`;
 }
 
+/** A path as seen from a folder: one from the root stays as it is. */
+export function pathFrom(folder: string, path: string): string {
+  return path.startsWith('/') ? path : `${folder}/${path}`;
+}
+
 export function namesOf(path: string): string[] {
   const names: string[] = [];
   for (const name of path.split('/')) {

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { withoutMark } from '../../../shared/format/text.ts';
 import { InvalidInput } from '../../../shared/protocol/parse.ts';
 import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
 import { commandLine } from '../../../shared/shell/quote.ts';
@@ -120,7 +121,7 @@ export class Hooks {
 
 function parseJson(text: string): unknown {
   try {
-    return JSON.parse(text.replace(/^\uFEFF/, ''));
+    return JSON.parse(withoutMark(text));
   } catch {
     // Don't use the parser's message: it would quote the event, which may hold a secret.
     throw new InvalidInput(

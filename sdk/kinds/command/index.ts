@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { shellForm } from '../../../shared/kinds/command/commands.ts';
 import { CommandTarget } from '../../../shared/kinds/command/target.ts';
-import { expand, originOf, PLACEHOLDER } from '../../../shared/kinds/command/words.ts';
+import { expand, originOf } from '../../../shared/kinds/command/words.ts';
 import { provenReach } from '../../../shared/planner/bounds.ts';
-import { Redactor } from '../../../shared/privacy/redact.ts';
+import { PLACEHOLDER, Redactor } from '../../../shared/privacy/redact.ts';
 import { parse } from '../../../shared/protocol/parse.ts';
 import type { Door } from '../../system/doors/door.ts';
 import { messageOf } from '../../system/errors.ts';

@@ -1,11 +1,6 @@
-import { collapse } from '../../shell/paths.ts';
-
 export type Variables = Readonly<Record<string, string | undefined>>;
 
 export const VARIABLE = /\$\{([A-Za-z_]\w*)\}/g;
-
-/** A secret, as `Redactor` hides it. */
-export const PLACEHOLDER = /UNREGRET_SECRET_\d+_/g;
 
 export function variablesIn(words: readonly string[]): string[] {
   return words.flatMap((word) => Array.from(word.matchAll(VARIABLE), ([, name = '']) => name));
@@ -16,10 +11,6 @@ export function expand(words: readonly string[], env: Variables): string[] {
   return words.map((word) =>
     word.replace(/^~(?=\/|$)/, () => '${HOME}').replace(VARIABLE, (_, name) => lookUp(name, env)),
   );
-}
-
-export function pathFrom(cwd: string, path: string): string {
-  return collapse(path.startsWith('/') ? path : `${cwd}/${path}`);
 }
 
 /** Every string and number in a JSON value. */

@@ -1,12 +1,10 @@
+import { each, list } from '../../shell/rules/reader.ts';
 import type { MongoEffect } from './target.ts';
 import { fieldsOf, filterOf, itemsOf, likenessOf, type Value } from './values.ts';
 
 /** What a method does. An effect is in the place that it is called on, unless it names another. */
 type Method = (args: Value[]) => MongoEffect[] | undefined;
 
-const words = (text: string): string[] => text.trim().split(/\s+/);
-const each = (names: string, method: Method): Record<string, Method> =>
-  Object.fromEntries(words(names).map((name) => [name, method]));
 const reads: Method = () => [];
 const anything: Method = () => [{ does: 'anything' }];
 
@@ -14,7 +12,7 @@ const anything: Method = () => [{ does: 'anything' }];
  * Options that don't affect matching. With any other, such as a collation, a filter may match more than in a capture.
  */
 const HARMLESS_OPTIONS = new Set(
-  words(`upsert multi justOne writeConcern w ordered arrayFilters sort projection fields returnDocument returnNewDocument
+  list(`upsert multi justOne writeConcern w ordered arrayFilters sort projection fields returnDocument returnNewDocument
     new maxTimeMS comment hint bypassDocumentValidation`),
 );
 
@@ -76,7 +74,7 @@ const aggregate: Method = (args) => {
 };
 
 const READING_COMMANDS = new Set(
-  words(`ping hello isMaster ismaster buildInfo serverStatus dbStats collStats listCollections listIndexes listDatabases
+  list(`ping hello isMaster ismaster buildInfo serverStatus dbStats collStats listCollections listIndexes listDatabases
     connectionStatus hostInfo find count distinct usersInfo rolesInfo replSetGetStatus getParameter`),
 );
 

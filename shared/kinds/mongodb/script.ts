@@ -1,4 +1,5 @@
 import { withoutMark } from '../../format/text.ts';
+import { setOf } from '../../shell/rules/reader.ts';
 import { OF_COLLECTION, OF_DATABASE } from './methods.ts';
 import type { MongoEffect } from './target.ts';
 import { isMark, pairsOf, type Token, tokensOf } from './tokens.ts';
@@ -22,11 +23,9 @@ interface Place {
   collection?: string | null;
 }
 
-const words = (text: string): Set<string> => new Set(text.trim().split(/\s+/));
-
 /** Syntax, and functions and methods that reach no server and no file. */
 const HARMLESS =
-  words(`if for while switch catch function return typeof await async of in print printjson printjsononeline
+  setOf(`if for while switch catch function return typeof await async of in print printjson printjsononeline
   tojson log error warn info table quit exit sleep ObjectId ISODate Date NumberInt NumberLong NumberDecimal Int32 Long Double
   Decimal128 UUID BinData Timestamp MinKey MaxKey RegExp Error Set Map String Number Boolean parseInt parseFloat stringify
   parse keys values entries from isArray floor ceil round random min max abs now getTime toISOString toString toFixed forEach
@@ -35,10 +34,10 @@ const HARMLESS =
   projection hint batchSize maxTimeMS collation explain`);
 /** Names through which a script can reach a database or the machine without using `db`. */
 const ESCAPES =
-  words(`eval Function globalThis global this process require import fs os child_process load connect Mongo
+  setOf(`eval Function globalThis global this process require import fs os child_process load connect Mongo
   rs sh sp config snippet constructor Reflect with`);
 /** Control-flow tokens. With any of them, statements may not run exactly once and in order. */
-const BRANCHES = words('if for while do switch try function => ? && || ?? {');
+const BRANCHES = setOf('if for while do switch try function => ? && || ?? {');
 const MOST_DATABASES = 16;
 
 /** `start` is the database that the shell connects to. */

@@ -1,17 +1,16 @@
 import type { Engine } from '../../protocol/servers/database.ts';
+import { setOf } from '../../shell/rules/reader.ts';
 import { identifierOf, type Token } from './tokens.ts';
 
-const words = (text: string): Set<string> => new Set(text.match(/\S+/g));
-
 /** Words that may stand before a parenthesis without calling anything. */
-const SYNTAX = words(`select from where and or not in exists any all some as on using join values over filter within by
+const SYNTAX = setOf(`select from where and or not in exists any all some as on using join values over filter within by
   when then else case between like ilike is distinct union intersect except lateral array row cast having set into limit
   offset group returning conflict key unique check references table default with materialized explain varchar char
   character varying numeric decimal timestamp time bit if elsif return`);
 
 /** Read-only functions that return the same result for the capture as for the call. */
 const STEADY =
-  words(`abs avg bool_and bool_or btrim cardinality ceil ceiling char_length coalesce concat concat_ws count
+  setOf(`abs avg bool_and bool_or btrim cardinality ceil ceiling char_length coalesce concat concat_ws count
   date date_part date_trunc datetime day extract floor greatest hex ifnull iif initcap instr json_extract json_typeof
   json_array_length jsonb_array_length jsonb_typeof julianday least left length lower lpad ltrim max md5 min mod month
   nullif octet_length position power regexp_match regexp_replace replace reverse right round rpad rtrim split_part sqrt
@@ -19,7 +18,7 @@ const STEADY =
   array_length generate_series`);
 
 /** Other read-only functions. */
-const READING = words(`now random rand version current_database current_schema current_setting database user age
+const READING = setOf(`now random rand version current_database current_schema current_setting database user age
   clock_timestamp curdate date_format date_add date_sub datediff format format_type gen_random_uuid uuid array_agg
   string_agg group_concat json_agg jsonb_agg json_object json_build_object jsonb_build_object jsonb_pretty to_json
   to_jsonb row_to_json row_number rank dense_rank lag lead quote printf encode decode to_regclass pg_typeof

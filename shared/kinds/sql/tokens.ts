@@ -1,4 +1,4 @@
-import { withoutMark } from '../../format/text.ts';
+import { matchAt, withoutMark } from '../../format/text.ts';
 import type { Engine } from '../../protocol/servers/database.ts';
 
 export interface Token {
@@ -37,7 +37,7 @@ export function statementsOf(script: string, engine: Engine): Token[][] {
   let spaced = false;
   let inRunComment = false;
   for (let at = 0; at < text.length; ) {
-    const space: string = match(SPACE[engine], text, at) ?? (inRunComment && text.startsWith('*/', at) ? '*/' : '');
+    const space: string = matchAt(SPACE[engine], text, at) ?? (inRunComment && text.startsWith('*/', at) ? '*/' : '');
     if (/^(?:\/\*|\*\/)/.test(space)) inRunComment = space !== '*/';
     const [kind, end] = space ? ['space' as const, at + space.length] : scan(text, at, engine, tokens.length === 0);
     const piece = text.slice(at, end);
@@ -81,21 +81,16 @@ function scan(text: string, at: number, engine: Engine, first: boolean): [Token[
   if (engine === 'postgres' && /^e'/i.test(text.slice(at, at + 2))) return ['string', endOfQuote(text, at + 1, true)];
   const quoted = QUOTES[engine][character];
   if (quoted) return [quoted, endOfQuote(text, at, engine === 'mysql' && quoted === 'string')];
-  const tag = engine === 'postgres' ? match(DOLLARS, text, at) : undefined;
+  const tag = engine === 'postgres' ? matchAt(DOLLARS, text, at) : undefined;
   if (tag) {
     const close = text.indexOf(tag, at + tag.length);
     return ['string', close < 0 ? undefined : close + tag.length];
   }
-  const word = match(WORD, text, at);
+  const word = matchAt(WORD, text, at);
   if (word) return ['word', at + word.length];
-  const number = match(NUMBER, text, at);
+  const number = matchAt(NUMBER, text, at);
   if (number) return ['number', at + number.length];
   return ['symbol', at + (text.startsWith('::', at) ? 2 : 1)];
-}
-
-function match(pattern: RegExp, text: string, at: number): string | undefined {
-  pattern.lastIndex = at;
-  return pattern.exec(text)?.[0];
 }
 
 function endOfQuote(text: string, start: number, backslashes: boolean): number | undefined {

@@ -79,7 +79,6 @@ const Gigabytes = z.number().positive().nullable().default(null);
 export const Quota = z
   .strictObject({ gigabytes: Gigabytes, memberGigabytes: Gigabytes })
   .meta({ description: 'The most that the organisation, and each member, may store. `null` is no limit.' });
-export type Quota = z.infer<typeof Quota>;
 
 /** An organisation's settings. Every field has a default, so `{}` is a policy. */
 export const Policy = z

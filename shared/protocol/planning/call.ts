@@ -39,7 +39,5 @@ export const ToolCall = z
 export type ToolCall = z.infer<typeof ToolCall>;
 
 export const ShellInput = z.object({ command: z.string() });
-export type ShellInput = z.infer<typeof ShellInput>;
 
 export const EditInput = z.object({ paths: z.array(z.string().min(1).max(4096)).min(1) });
-export type EditInput = z.infer<typeof EditInput>;

@@ -27,7 +27,6 @@ const TIERS = [1, 2, 3, 4] as const;
 export const TIER_NAMES: Record<string, string> = { 1: 'Moved aside', 2: 'By rule', 3: 'Snapshot', 4: 'By model' };
 
 export const Tier = z.literal(TIERS).meta({ enum: [...TIERS] });
-export type Tier = z.infer<typeof Tier>;
 
 export const Step = z
   .object({

@@ -58,10 +58,6 @@ export function wordsOf(run: Invocation, args: readonly Arg[]): Arg[] {
   });
 }
 
-export function isOneWord(arg: Arg): boolean {
-  return isLiteral(arg) || (arg.kind === 'unknown' && arg.single === true);
-}
-
 /** Where GNU and BSD read one command line differently, a rule allows for both unless this holds. */
 export function surelyLinux(run: Invocation): boolean {
   return run.output(['uname'])?.trim() === 'Linux';

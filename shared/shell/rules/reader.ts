@@ -26,6 +26,10 @@ export function list(text: string): string[] {
   return text.split(/\s+/).filter(Boolean);
 }
 
+export function setOf(names: string): Set<string> {
+  return new Set(list(names));
+}
+
 /** Gives every name in a space-separated list the same entry of a table. */
 export function each<T>(names: string, entry: T): Record<string, T> {
   return Object.fromEntries(list(names).map((name) => [name, entry]));

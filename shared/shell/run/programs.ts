@@ -1,5 +1,5 @@
 import { matcher } from '../../pattern.ts';
-import { type Arg, baseName, type Glob, glob, isLiteral, prefixOf, show, type Unknown } from '../arg.ts';
+import { type Arg, baseName, type Glob, glob, isLiteral, isOneWord, prefixOf, show, type Unknown } from '../arg.ts';
 import { type Context, doubt } from '../context.ts';
 import { wordsOf } from '../expand/globs.ts';
 import { mentionAll } from '../mentions.ts';
@@ -79,12 +79,11 @@ function applyRules(rules: readonly Pick<Rule, 'apply'>[], run: Run, output?: St
 
 /** Asks the read-only table, which takes an unknown word to be exactly one, about each number that it may be. */
 function clears(table: Rulebook['isReadOnly'], program: string, args: readonly Arg[]): boolean {
-  const isOne = (arg: Arg): boolean => isLiteral(arg) || (arg.kind === 'unknown' && arg.single === true);
-  if (args.every(isOne)) return table([program, ...args.map(standIn)]);
+  if (args.every(isOneWord)) return table([program, ...args.map(standIn)]);
   const repeated = (count: number): (string | undefined)[] =>
     args.flatMap((arg) => {
       const fewest = isLiteral(arg) || arg.kind === 'glob' ? 1 : 0;
-      return Array.from({ length: isOne(arg) ? 1 : Math.max(count, fewest) }, () => standIn(arg));
+      return Array.from({ length: isOneWord(arg) ? 1 : Math.max(count, fewest) }, () => standIn(arg));
     });
   return [0, 1, 2].every((count) => table([program, ...repeated(count)]));
 }

@@ -1,5 +1,5 @@
 import type { TestExpression } from 'unbash';
-import { type Arg, isLiteral, prefixOf } from '../arg.ts';
+import { type Arg, isLiteral, isOneWord, prefixOf } from '../arg.ts';
 import { type Context, doubt } from '../context.ts';
 import { integerOf } from '../expand/arithmetic.ts';
 import { expandPattern, expandValue } from '../expand/values.ts';
@@ -55,8 +55,7 @@ export function evaluateTest(test: TestExpression, state: State, context: Contex
 
 /** `test` and `[`, without the closing bracket. */
 export function evaluateArguments(args: readonly Arg[], context: Context): Truth {
-  if (args.length > 4 || !args.every((arg) => isLiteral(arg) || (arg.kind === 'unknown' && arg.single)))
-    return undefined;
+  if (args.length > 4 || !args.every(isOneWord)) return undefined;
   const [first, second, third] = args;
   if (first === undefined) return false;
   if (second === undefined) return unary('-n', first, context);

@@ -1,4 +1,5 @@
 import { forEachChild, type ParsedScript, type ParseError, type SyntaxNode } from 'unbash';
+import { matchAt } from '../../format/text.ts';
 import { type Parsed, parseScript } from '../syntax.ts';
 
 // The parser knows bash. What zsh spells in its own way is respelled until the parser's tree has the shape that zsh
@@ -127,9 +128,4 @@ function repair({ message, pos }: ParseError, nodes: readonly SyntaxNode[], text
   return unclosed
     ? [[command.end, command.end, `${GROUP_MARK}@`]]
     : [[start, command.end, `do ${text.slice(start, command.end)}; done`]];
-}
-
-function matchAt(pattern: RegExp, text: string, at: number): string | undefined {
-  pattern.lastIndex = at;
-  return pattern.exec(text)?.[0];
 }

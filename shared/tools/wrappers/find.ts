@@ -1,9 +1,8 @@
 import { matcher } from '../../pattern.ts';
-import { type Arg, baseName, isLiteral, join, prefixOf, show, textOf, unknown } from '../../shell/arg.ts';
+import { type Arg, baseName, isLiteral, isOneWord, join, prefixOf, show, textOf, unknown } from '../../shell/arg.ts';
 import { splitFind } from '../../shell/find-line.ts';
 import { LIMITS } from '../../shell/limits.ts';
 import { folderOf } from '../../shell/paths.ts';
-import { isOneWord } from '../../shell/rules/arguments.ts';
 import type { Invocation, Rule } from '../../shell/rules/rule.ts';
 import { wordsTakenBy } from '../read-only/find.ts';
 import { substituted } from './xargs.ts';

@@ -1,10 +1,10 @@
 import { escapePattern } from '../../../pattern.ts';
 import { type Arg, glob, isLiteral, textOf } from '../../../shell/arg.ts';
+import { folderOf } from '../../../shell/paths.ts';
 import { optionsOf, wordsOf } from '../../../shell/rules/arguments.ts';
 import type { Rule } from '../../../shell/rules/rule.ts';
 import { awkOnlyPrints } from '../readers/awk.ts';
 import { Cursor } from '../readers/cursor.ts';
-import { folderPart } from './location.ts';
 import { editInPlace } from './sed.ts';
 
 const PERL = {
@@ -75,7 +75,7 @@ const rename: Rule = {
     if (options.has('dryRun')) return;
     const files = options.operands.slice(1);
     for (const file of files) run.change(file, { recursive: true, destroys: true });
-    const folders = wordsOf(run, files).filter(isLiteral).map(folderPart);
+    const folders = wordsOf(run, files).filter(isLiteral).map(folderOf);
     for (const folder of new Set(folders)) run.change(glob(`${escapePattern(folder)}*`));
   },
 };

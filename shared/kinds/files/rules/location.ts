@@ -1,5 +1,5 @@
 import type { Hop } from '../../../protocol/planning/step.ts';
-import { type Arg, isLiteral, join, patternOf } from '../../../shell/arg.ts';
+import { type Arg, isLiteral, join, patternOf, prefixOf } from '../../../shell/arg.ts';
 import type { Change, Invocation } from '../../../shell/rules/rule.ts';
 
 /** A path where the command runs or, with `hops`, on another machine. */
@@ -16,6 +16,11 @@ export function inside(folder: Arg, name: Arg): Arg {
   return endsInSlash(folder) ? join(folder, name) : join(folder, '/', name);
 }
 
+/** A path given to a program that may have been told to work in another folder. */
+export function from(folder: Arg | undefined, path: Arg): Arg {
+  return folder === undefined || prefixOf(path).startsWith('/') ? path : inside(folder, path);
+}
+
 export function endsInSlash(path: Arg): boolean {
   return patternOf(path)?.endsWith('/') ?? false;
 }
@@ -28,9 +33,4 @@ export function isDotName(path: Arg): boolean {
 export function kindAt(run: Invocation, { path, hops }: Location): ReturnType<Invocation['kindOf']> {
   if (isLiteral(path) && /^(\/+|(\.\.?\/*)+|\/tmp\/*)$/.test(path)) return 'folder';
   return hops ? undefined : run.kindOf(path);
-}
-
-/** All of a path but its last name, with the slash. Empty for a bare name. */
-export function folderPart(path: string): string {
-  return path.slice(0, path.lastIndexOf('/') + 1);
 }

@@ -1,8 +1,8 @@
 import { withoutMark } from '../../../format/text.ts';
-import { type Arg, join, prefixOf, textOf } from '../../../shell/arg.ts';
+import { type Arg, join, textOf } from '../../../shell/arg.ts';
 import { optionsOf } from '../../../shell/rules/arguments.ts';
 import type { Invocation, Rule } from '../../../shell/rules/rule.ts';
-import { inside } from './location.ts';
+import { from } from './location.ts';
 import { backupNames } from './placement.ts';
 
 const PATCH = {
@@ -24,7 +24,7 @@ export const patch: Rule = {
     const options = optionsOf(run, PATCH);
     if (options.has('dryRun')) return;
     const folder = options.value('folder');
-    const at = (path: Arg): Arg => (folder && !prefixOf(path).startsWith('/') ? inside(folder, path) : path);
+    const at = (path: Arg): Arg => from(folder || undefined, path);
     const [original, input = options.value('input') ?? '-'] = options.operands;
     const strip = options.has('strip') ? Number(textOf(options.value('strip'))) : undefined;
     const files = original ? [original] : filesOf(input === '-' ? run.stdin() : run.read(at(input)), strip);

@@ -1,5 +1,5 @@
-import { type Arg, baseName, isLiteral, join, unknown } from '../../../shell/arg.ts';
-import { isOneWord, wordsOf } from '../../../shell/rules/arguments.ts';
+import { type Arg, baseName, isLiteral, isOneWord, join, unknown } from '../../../shell/arg.ts';
+import { wordsOf } from '../../../shell/rules/arguments.ts';
 import type { Options } from '../../../shell/rules/options.ts';
 import type { Change, Invocation } from '../../../shell/rules/rule.ts';
 import { endsInSlash, inside, kindAt, type Location } from './location.ts';

@@ -1,10 +1,10 @@
-import { type Arg, after, isLiteral, join, patternOf, prefixOf, textOf } from '../../../shell/arg.ts';
-import { isOneWord, optionsOf, wordsOf } from '../../../shell/rules/arguments.ts';
+import { type Arg, after, isLiteral, isOneWord, join, patternOf, prefixOf, textOf } from '../../../shell/arg.ts';
+import { optionsOf, wordsOf } from '../../../shell/rules/arguments.ts';
 import type { Options } from '../../../shell/rules/options.ts';
 import type { Invocation, Rule } from '../../../shell/rules/rule.ts';
 import { sshOptions } from '../../../tools/wrappers/doors.ts';
 import { MOST_LISTINGS } from './copy.ts';
-import { change, endsInSlash, inside, kindAt, type Location } from './location.ts';
+import { change, endsInSlash, from, inside, kindAt, type Location } from './location.ts';
 import { changeCopy } from './members.ts';
 import { changeOutput } from './output.ts';
 import { anyText } from './placement.ts';
@@ -61,7 +61,7 @@ function changeDestination(run: Invocation, options: RsyncOptions, sources: Arg[
   if (sources.length === 0) change(run, destination, { recursive: true, follow: true, destroys: true });
   for (const source of sources) changeTargets(run, options, source, destination, sources.length);
   for (const folder of options.values('extraFolder')) {
-    const path = prefixOf(folder).startsWith('/') ? folder : inside(destination.path, folder);
+    const path = from(destination.path, folder);
     change(run, { ...destination, path }, { recursive: true, follow: true });
   }
 }

@@ -4,7 +4,7 @@ import type { Options } from '../../../shell/rules/options.ts';
 import type { Invocation, Rule } from '../../../shell/rules/rule.ts';
 import { withDashes } from '../readers/archives.ts';
 import { changeExtracted, listArchive } from './extraction.ts';
-import { inside } from './location.ts';
+import { from } from './location.ts';
 import { changeOutput } from './output.ts';
 
 const TAR = {
@@ -49,10 +49,6 @@ function foldersOf(options: TarOptions): Arg[] {
   const folders: Arg[] = [];
   for (const folder of options.values('folder')) folders.push(from(folders.at(-1), folder));
   return folders;
-}
-
-function from(folder: Arg | undefined, path: Arg): Arg {
-  return folder === undefined || prefixOf(path).startsWith('/') ? path : inside(folder, path);
 }
 
 function write(run: Invocation, options: TarOptions, archive: Arg): void {

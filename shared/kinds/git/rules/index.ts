@@ -1,4 +1,5 @@
 import { type Arg, isLiteral, prefixOf, textOf } from '../../../shell/arg.ts';
+import { pathFrom } from '../../../shell/paths.ts';
 import { commandLine } from '../../../shell/quote.ts';
 import { type Options, parseOptions } from '../../../shell/rules/options.ts';
 import type { Invocation, Rule } from '../../../shell/rules/rule.ts';
@@ -9,7 +10,7 @@ import { am, commit, filter, merge, pick, pull, rebase } from './history.ts';
 import { push } from './push.ts';
 import { branch, symbolicRef, tag, updateRef } from './refs.ts';
 import { fetch, remote } from './remotes.ts';
-import { pathFrom, Repository, type Subcommand } from './repository.ts';
+import { Repository, type Subcommand } from './repository.ts';
 import { stash } from './stash.ts';
 import { clone, config, expiring, indexPlumbing, init } from './upkeep.ts';
 import { submodule, worktree } from './worktrees.ts';

@@ -1,5 +1,6 @@
 import { escapePattern } from '../../../pattern.ts';
 import { type Arg, glob, isLiteral, join, prefixOf, textOf } from '../../../shell/arg.ts';
+import { pathFrom } from '../../../shell/paths.ts';
 import { type Options, type OptionTable, parseOptions } from '../../../shell/rules/options.ts';
 import type { Invocation } from '../../../shell/rules/rule.ts';
 import type { GitPlace, GitTarget } from '../target.ts';
@@ -222,10 +223,6 @@ export class Repository {
     if (!gitDir?.startsWith('/') || !commonDir?.startsWith('/')) return undefined;
     return madeHere && top !== this.place.cwd ? undefined : { gitDir, commonDir, ...(top && { top }) };
   }
-}
-
-export function pathFrom(folder: string, path: string): string {
-  return path.startsWith('/') ? path : `${folder}/${path}`;
 }
 
 /** A full name, or the folder of the names that a pattern may match. */

@@ -1,4 +1,5 @@
 import { type Arg, after, isLiteral, prefixOf } from '../../../shell/arg.ts';
+import { namesOf } from '../../../shell/paths.ts';
 import type { Invocation } from '../../../shell/rules/rule.ts';
 import { AWS_VARIABLES } from '../../aws/line.ts';
 import { assignedVariables, keptValue } from '../../common/variables.ts';
@@ -52,17 +53,8 @@ export function locate(run: Invocation, line: RcloneLine, path: Arg): Place | { 
   const rest = after(path, head.length);
   if (remote === ':local') return { local: rest };
   const connection = connectionOf(run, line, remote, settings);
-  const clean = isLiteral(rest) ? cleaned(rest) : after(rest, /^\/*/.exec(prefixOf(rest))?.[0].length ?? 0);
+  const clean = isLiteral(rest) ? namesOf(rest).join('/') : after(rest, /^\/*/.exec(prefixOf(rest))?.[0].length ?? 0);
   return placeIn(connection, clean);
-}
-
-function cleaned(path: string): string {
-  const names: string[] = [];
-  for (const name of path.split('/')) {
-    if (name === '..') names.pop();
-    else if (name !== '' && name !== '.') names.push(name);
-  }
-  return names.join('/');
 }
 
 function connectionOf(

@@ -1,11 +1,12 @@
 import { textOf } from '../../../shell/arg.ts';
 import { isLocal } from '../../../shell/context.ts';
+import { pathFrom } from '../../../shell/paths.ts';
 import type { Invocation, Rule } from '../../../shell/rules/rule.ts';
 import { mayRunProgram } from '../../../shell/steering.ts';
 import { assignedVariables } from '../../common/variables.ts';
 import { stateAlone } from '../commands.ts';
 import type { TerraformTarget } from '../target.ts';
-import { inherited, isOn, type Line, lineOf, within } from './line.ts';
+import { inherited, isOn, type Line, lineOf } from './line.ts';
 import { notePlan, rolloutOf } from './rollout.ts';
 
 const LEGACY_PLACES = new Set(['state', 'state-out']);
@@ -59,7 +60,7 @@ export const terraform: Rule = {
 };
 
 function settingsFile(run: Invocation, folder: string, name: string): string {
-  return within(folder, `${run.env('TF_DATA_DIR') || '.terraform'}/${name}`);
+  return pathFrom(folder, `${run.env('TF_DATA_DIR') || '.terraform'}/${name}`);
 }
 
 /** Whether an earlier command of the call puts another state file, or another backend, in place. */

@@ -54,7 +54,3 @@ export function isOn({ flags }: Line, wanted: string): boolean {
   const flag = flags.findLast(({ name }) => name === wanted);
   return flag !== undefined && !/^(?:false|f|0)$/i.test(textOf(flag.value) ?? '');
 }
-
-export function within(folder: string, path: string): string {
-  return path.startsWith('/') ? path : `${folder}/${path}`;
-}

@@ -1,8 +1,9 @@
 import { escapePattern } from '../../../pattern.ts';
 import { glob, isLiteral, textOf } from '../../../shell/arg.ts';
+import { pathFrom } from '../../../shell/paths.ts';
 import type { Invocation } from '../../../shell/rules/rule.ts';
 import type { Rollout } from '../target.ts';
-import { isOn, type Line, lineOf, within } from './line.ts';
+import { isOn, type Line, lineOf } from './line.ts';
 
 /** Options that affect what is planned. */
 const PLANNING = new Set(
@@ -16,7 +17,7 @@ export function notePlan(run: Invocation, line: Line, folder: string): void {
   const file = textOf(line.flags.findLast(({ name }) => name === 'out')?.value);
   const options = planningOptions(line);
   const text = SAVED_PLAN + JSON.stringify({ destroy: isOn(line, 'destroy'), options });
-  if (file) run.change(within(folder, file), { follow: true, ...(options && { leaves: { text } }) });
+  if (file) run.change(pathFrom(folder, file), { follow: true, ...(options && { leaves: { text } }) });
 }
 
 function planningOptions({ flags }: Line): string[] | undefined {
@@ -33,8 +34,8 @@ export function rolloutOf(run: Invocation, line: Line, folder: string): Rollout 
   if (!options || others.length > 0 || (file !== undefined && !isLiteral(file)))
     return { ...rollout, blind: 'an argument is known only when the call runs' };
   if (file !== undefined) {
-    if (!run.changed(within(folder, file))) return { ...rollout, file };
-    const text = run.read(within(folder, file));
+    if (!run.changed(pathFrom(folder, file))) return { ...rollout, file };
+    const text = run.read(pathFrom(folder, file));
     if (!text?.startsWith(SAVED_PLAN)) return { ...rollout, blind: `the call itself writes ${file}` };
     Object.assign(rollout, savedOptions(text));
   }
@@ -57,7 +58,7 @@ function changedInput(run: Invocation, folder: string, options: readonly string[
     ['*.tf', '*.tofu', '*.tfvars', '*.tf*.json'].map((name) => `${escapePattern(folder)}/${depth}${name}`),
   );
   const found = run.changed(folder) ? patterns.flatMap((pattern) => run.expand(glob(pattern)) ?? [folder]) : [];
-  return [...named.map((file) => within(folder, file)), ...found].find(
+  return [...named.map((file) => pathFrom(folder, file)), ...found].find(
     (file) => !file.includes('*') && run.changed(file),
   );
 }

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { both, mailTools, sends } from '../../../kinds/mail/rules/tools.ts';
 import { type MailEffect, SEQUENCE_SET, type Selection } from '../../../kinds/mail/target.ts';
 import { textOf } from '../../../shell/arg.ts';
+import { pathFrom } from '../../../shell/paths.ts';
 import { parseOptions } from '../../../shell/rules/options.ts';
 import type { ServerRule, ToolRule } from '../rule.ts';
 
@@ -15,7 +16,7 @@ const tool = mailTools(({ argv, cwd }) => {
         OPTIONS,
       ).value('config'),
     ) ?? 'test_emils.json';
-  return { client: 'emails-mcp', file: file.startsWith('/') ? file : `${cwd}/${file}` };
+  return { client: 'emails-mcp', file: pathFrom(cwd, file) };
 });
 
 /**

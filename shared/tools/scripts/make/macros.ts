@@ -1,4 +1,5 @@
 import { LIMITS } from '../../../shell/limits.ts';
+import { list as words } from '../../../shell/rules/reader.ts';
 
 /** What expanding a makefile's variables needs from outside it. */
 export interface Surroundings {
@@ -13,7 +14,6 @@ const BUILT_IN = new Map(
 );
 const DEEPEST = 32;
 
-const words = (text: string): string[] => text.match(/\S+/g) ?? [];
 const eachWord = (text: string, edit: (word: string) => string): string => words(text).map(edit).join(' ');
 
 /** Make's functions on text. Each takes as many arguments as it declares. */
