@@ -8,12 +8,14 @@ import { openDoor } from '../system/doors/open.ts';
 
 export interface DatabaseNote extends DatabaseSurvey {
   place: string;
+  /** The variable that names it. */
+  variable: string;
   standing: boolean;
   /** For a person. */
   detail: string;
 }
 
-/** For `doctor` and `status`: how much of each of the project's databases is saved before an opaque call. */
+/** How much of each of the project's databases is saved before an opaque call. */
 export function noteDatabases(context: Context): Promise<DatabaseNote[]> {
   const { cwd, env, workspace, settings } = context;
   const notes = projectDatabases(cwd, env, workspace, readableText).map(async (database) => {
@@ -21,12 +23,12 @@ export function noteDatabases(context: Context): Promise<DatabaseNote[]> {
     const place = placeOf(connection);
     if (!standing) {
       const detail = `${place} is on another machine, so only calls that name it save it. To save it before every call that is not fully understood, add "databases": ["${variable}"] to .unregret.json`;
-      return { place, standing, leftOut: [], detail };
+      return { place, variable, standing, leftOut: [], detail };
     }
     const survey = await withDeadline(Date.now() + settings.snapshot.seconds * 1000, (signal) =>
       surveyDatabase(database, openDoor({ env, cwd, signal }), limitsFor(context, { precaution: true })),
     );
-    return { place, standing, ...survey, detail: `${place} ${verdictOf(survey)}` };
+    return { place, variable, standing, ...survey, detail: `${place} ${verdictOf(survey)}` };
   });
   return Promise.all(notes);
 }

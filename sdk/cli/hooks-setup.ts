@@ -6,6 +6,8 @@ import type { Invocation } from './invocation.ts';
 
 export const SCOPE_OPTIONS = { project: { type: 'boolean' }, machine: { type: 'boolean' } } as const;
 
+export const SCOPES = [{}, { project: true }, { machine: true }];
+
 export const SCOPE_USAGE = `--project  in this project's settings, not the user's
     --machine  in the settings for every user of this machine`;
 

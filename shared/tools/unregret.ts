@@ -1,8 +1,18 @@
 import type { Rule } from '../shell/rules/rule.ts';
 
-/** The rule for `unregret purge`. In local mode the agent's user is the admin, so the service would not refuse it. */
+/** The commands that are the person's to give. In local mode the agent's user is the admin, so nothing else refuses them. */
+const RISKS = new Map([
+  ['purge', 'unregret purge deletes backups for good'],
+  ['pause', 'unregret pause stops backups for a while'],
+  ['uninstall', 'unregret uninstall stops backups, and may delete them'],
+]);
+
+function riskOf(args: readonly unknown[]): string | undefined {
+  return RISKS.get(String(args.find((arg) => arg !== '--json')));
+}
+
 export const unregret: Rule = {
   programs: ['unregret'],
-  claims: (args) => args.find((arg) => arg !== '--json') === 'purge' && !args.includes('--help'),
-  apply: (run) => run.gap('store-at-risk', 'unregret purge deletes backups for good', true),
+  claims: (args) => riskOf(args) !== undefined && !args.includes('--help'),
+  apply: (run) => run.gap('store-at-risk', riskOf(run.args) ?? '', true),
 };

@@ -14,6 +14,8 @@ export interface Survey {
   covered: { path: string; items: number; bytes: number }[];
   /** `bytes` is absent where it could not be told. */
   leftOut: { path: string; code: Gap['code']; message: string; bytes?: number }[];
+  /** Symbolic links, which are saved without what they lead to. */
+  links: string[];
 }
 
 /** What a snapshot of the standing set would hold now, and what it would leave out. It reads no content. */
@@ -38,7 +40,7 @@ export async function surveyStandingSet(context: Context): Promise<Survey> {
     account.vault.stamps,
   );
 
-  const survey: Survey = { covered: roots.map((path) => ({ path, items: 0, bytes: 0 })), leftOut: [] };
+  const survey: Survey = { covered: roots.map((path) => ({ path, items: 0, bytes: 0 })), leftOut: [], links: [] };
   const allowance = { entries: MOST_ENTRIES_SIZED };
   const listed = new Set<Gap>();
   let used = 0;
@@ -52,6 +54,7 @@ export async function surveyStandingSet(context: Context): Promise<Survey> {
       survey.leftOut.push({ path, code, message, bytes: sizeOf(path, allowance) });
       continue;
     }
+    if ((item.meta as { type: string }).type === 'link') survey.links.push(item.key);
     used += item.content?.size ?? 0;
     for (const root of survey.covered.filter(({ path }) => isWithin(item.key, path))) {
       root.items++;

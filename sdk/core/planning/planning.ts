@@ -19,6 +19,7 @@ import { planLocally } from '../facts/facts.ts';
 import { misleadingVariables } from '../facts/place-variables.ts';
 import { Dialogue, IMPATIENT } from './dialogue.ts';
 import { type ModeDecision, modeOf, settle, skipping } from './modes.ts';
+import { planIfPaused } from './pause.ts';
 import { Vetting } from './vetting.ts';
 import { holdsCredentials, isWithheld } from './withheld.ts';
 
@@ -113,6 +114,8 @@ async function inAnyFolder(context: Context, call: ToolCall, plan: ReadyPlan, si
 async function bestPlan(context: Context, call: ToolCall, signal: AbortSignal, prompt?: string): Promise<Planned> {
   const { account, env } = context;
   const { local, decision, outbound: request, redactor, withheld } = await draftPlan(context, call, signal, prompt);
+  const paused = await planIfPaused(context, local);
+  if (paused) return { plan: paused, by: 'client' };
   if (typeof decision === 'object')
     return { plan: skipping(local, modeOf(context), decision.skip), by: 'client', claims: decision.claims };
   const vetting = new Vetting(context, call, redactor ?? new Redactor(env));

@@ -9,7 +9,7 @@ import { Additions } from './additions.ts';
 import { type Faults, readSettingsFile } from './settings-file.ts';
 import { readUserText, spelledAs, understandUserJson } from './user-file.ts';
 
-const PROJECT_FILE = '.unregret.json';
+export const PROJECT_FILE = '.unregret.json';
 
 export const ProjectSettings = Additions.extend({ project: z.string().min(1).max(200).optional() });
 export type ProjectSettings = z.infer<typeof ProjectSettings> & Faults;

@@ -4,6 +4,9 @@ import { planOn } from '../../support/planner.ts';
 it.each([
   ['unregret purge --yes --member local', true],
   ['npx unregret --json purge 1map0xxazr26tc1q', true],
+  ['unregret pause 2h', true],
+  ['unregret uninstall --all --purge --yes', true],
+  ['unregret resume', false],
   ['unregret log purge', false],
 ])('an agent that runs `%s` is stopped: %s', (command, stopped) => {
   expect(planOn(command).gaps.some(({ code, blocking }) => code === 'store-at-risk' && blocking)).toBe(stopped);

@@ -1,31 +1,42 @@
+import fs from 'node:fs';
 import { type Context, settingsFaults } from '../../../core/context.ts';
+import { pausedUntil } from '../../../core/planning/pause.ts';
 import { flushAccount } from '../../../core/upkeep/background.ts';
 import type { Harness } from '../../../integrations/harnesses/harness.ts';
 import { HARNESSES } from '../../../integrations/harnesses/registry.ts';
-import { messageOf } from '../../../system/errors.ts';
+import { messageOf, quietly } from '../../../system/errors.ts';
 import { heartbeats } from '../../../system/heartbeat.ts';
 import { ownFolder } from '../../../system/home.ts';
+import { settingsFile } from '../../../system/settings/settings.ts';
 import { command, EXIT } from '../../command.ts';
+import { pauseNotice } from '../../coverage.ts';
 import { noteDatabases } from '../../databases.ts';
-import { siteOf } from '../../hooks-setup.ts';
+import { SCOPES, siteOf } from '../../hooks-setup.ts';
 import type { Invocation } from '../../invocation.ts';
 import { table, when } from '../../output.ts';
+
+/** How long after `init` or `install` an agent may take to be started again. */
+const SET_UP_MILLISECONDS = 86_400_000;
 
 interface Check {
   name: string;
   ok: boolean;
   detail: string;
+  /** A step that is still to be taken, and is no failure yet. */
+  todo?: true;
   /** For a harness. */
   lastFired?: string;
 }
 
 export default command({
   usage: `doctor
-    Checks the settings, the service and the uploads, and shows when each harness's hook last really fired.`,
+    Checks the settings, the service and the uploads, and shows when each harness's hook last really fired.
+    For a day after set-up, a hook that has yet to fire is marked todo, and is no failure.`,
   async run(run) {
     const checks = await run.context().then(
       async (context) => [
         ...settingsFaults(context).map((fault) => failed('settings', fault)),
+        ...checkPause(context),
         ...(await checkService(context)),
         ...(await checkDatabases(context)),
       ],
@@ -36,12 +47,12 @@ export default command({
     for (const [name, load] of Object.entries(HARNESSES)) {
       hooks.push(...(await checkHarness(await load(), run, fired[name]).catch((error) => [failed(name, error)])));
     }
-    const none = { name: 'hooks', ok: false, detail: 'No harness has hooks. Run `unregret install HARNESS`.' };
+    const none = pending('hooks', 'No harness has hooks. Run `unregret install HARNESS`.', [settingsFile(run.env)]);
     checks.push(...(hooks.length > 0 ? hooks : [none]));
     const ok = checks.every((check) => check.ok);
     run.output.result(
       { ok, checks },
-      table(checks.map((check) => [check.ok ? 'ok' : 'FIX', check.name, check.detail])),
+      table(checks.map((check) => [check.todo ? 'todo' : check.ok ? 'ok' : 'FIX', check.name, check.detail])),
     );
     return ok ? EXIT.done : EXIT.failed;
   },
@@ -49,6 +60,18 @@ export default command({
 
 function failed(name: string, error: unknown): Check {
   return { name, ok: false, detail: messageOf(error) };
+}
+
+/** A step of the set-up. It fails once none of these files, which the set-up writes, is new. */
+function pending(name: string, detail: string, files: string[]): Check {
+  const isNew = (file: string): boolean =>
+    Date.now() - (quietly(() => fs.statSync(file).mtimeMs) ?? 0) < SET_UP_MILLISECONDS;
+  return files.some(isNew) ? { name, ok: true, todo: true, detail } : failed(name, detail);
+}
+
+function checkPause({ account }: Context): Check[] {
+  const until = pausedUntil(account);
+  return until ? [{ name: 'pause', ok: true, todo: true, detail: pauseNotice(until) }] : [];
 }
 
 async function checkService({ account }: Context): Promise<Check[]> {
@@ -76,21 +99,21 @@ async function checkDatabases(context: Context): Promise<Check[]> {
 /** Also checks that the hook has fired, since some harnesses silently skip one whose settings look right. */
 async function checkHarness(harness: Harness, invocation: Invocation, lastFired: string | undefined): Promise<Check[]> {
   const { name } = harness;
-  const scopes = [{}, { project: true }, { machine: true }];
-  const [user, ...others] = scopes.map((flags) => harness.inspect(siteOf(invocation, flags)));
+  const [user, ...others] = SCOPES.map((flags) => harness.inspect(siteOf(invocation, flags)));
   // Not every harness has settings for a project or a machine.
   const inspections = await Promise.all([user, ...others.map((inspection) => inspection.catch(() => undefined))]);
   const installed = inspections.flatMap((inspection) => (inspection?.installed ? [inspection] : []));
-  if (installed.length === 0 && lastFired === undefined) {
-    return harness.detect(invocation.env) ? [failed(name, `It has no hooks. Run \`unregret install ${name}\`.`)] : [];
-  }
-  const problems = installed.flatMap((inspection) => inspection.problems).map((problem) => failed(name, problem));
+  const problems = installed.flatMap((inspection) => inspection.problems);
   if (lastFired === undefined) {
-    return [
-      failed(name, 'Its hook has never fired. Start it again, let it run a command, and look here again.'),
-      ...problems,
-    ];
+    const steps =
+      installed.length > 0
+        ? ['Its hook has not fired yet. Start it again, let it run a command, and look here again.', ...problems]
+        : harness.detect(invocation.env)
+          ? [`It has no hooks. Run \`unregret install ${name}\`.`]
+          : [];
+    const files = [settingsFile(invocation.env), ...installed.map(({ file }) => file)];
+    return steps.map((step) => pending(name, step, files));
   }
   const detail = `last fired ${when(lastFired)}${installed.length > 0 ? '' : `, but has no hooks here now. Run \`unregret install ${name}\`.`}`;
-  return [{ name, ok: installed.length > 0, detail, lastFired }, ...problems];
+  return [{ name, ok: installed.length > 0, detail, lastFired }, ...problems.map((problem) => failed(name, problem))];
 }

@@ -1,29 +1,37 @@
+import { printable } from '../../../../shared/privacy/printable.ts';
+import type { Context } from '../../../core/context.ts';
 import { reportPresence } from '../../../core/upkeep/presence.ts';
 import type { Installation } from '../../../integrations/harnesses/harness.ts';
 import { HARNESSES } from '../../../integrations/harnesses/registry.ts';
+import { isWithin, physical } from '../../../system/disk/paths.ts';
 import type { Env } from '../../../system/doors/door.ts';
 import { messageOf } from '../../../system/errors.ts';
-import { ownFolder } from '../../../system/home.ts';
+import { ownFolder, userHome } from '../../../system/home.ts';
 import { type Address, addressOf, Incomplete, NotSetUp, openService } from '../../../system/service/service.ts';
 import { changeSettings, readSettings, ServiceUrl } from '../../../system/settings/settings.ts';
-import { command, EXIT, UsageError } from '../../command.ts';
+import { command, EXIT, type Run, UsageError } from '../../command.ts';
+import { coverageLines, coverageOf } from '../../coverage.ts';
+import { type Exposed, exposedIn, protectExposed } from '../../exposed.ts';
 import { installationLines, lastingSiteOf } from '../../hooks-setup.ts';
 import type { Invocation } from '../../invocation.ts';
 
 type Hooked = { harness: string } & (Installation | { error: string });
 
 export default command({
-  usage: `init [--local | --url URL --token TOKEN] [--no-hooks]
-    Chooses where backups go, and installs hooks for the harnesses that it finds. It is safe to run again.
+  usage: `init [--local | --url URL --token TOKEN] [--no-hooks] [--protect]
+    Chooses where backups go, installs hooks for the harnesses that it finds, and says what is covered in this project.
+    It is safe to run again, as after an upgrade.
     --local        keep backups on this machine; the default if no service is set
     --url URL      a service, or UNREGRET_URL
     --token TOKEN  your token for it, or UNREGRET_TOKEN
-    --no-hooks     install no hooks`,
+    --no-hooks     install no hooks
+    --protect      cover what the project uses elsewhere, such as a database on another machine, without asking`,
   options: {
     local: { type: 'boolean' },
     url: { type: 'string' },
     token: { type: 'string' },
     'no-hooks': { type: 'boolean' },
+    protect: { type: 'boolean' },
   },
   async run(run) {
     const { env, flags, output } = run;
@@ -43,7 +51,7 @@ export default command({
     await reportPresence(account);
 
     const hooks = flags['no-hooks'] ? [] : await installFound(run);
-    output.result({ ...where, home: ownFolder(env), org: org.id, member: service.member, hooks }, [
+    output.text([
       'url' in address
         ? `Backups go to ${address.url}, for ${service.member} of ${org.name}.`
         : `Backups stay on this machine, encrypted, in ${address.folder}.`,
@@ -54,11 +62,55 @@ export default command({
         ? 'Start your agent again. `unregret doctor` then shows that its hooks fire.'
         : `No hooks were installed. \`unregret install HARNESS\` adds them for ${Object.keys(HARNESSES).join(', ')}.`,
     ]);
+    // The set-up is done, so a project that cannot be read does not fail it.
+    const project = await coverProject(run, chosen).catch((error) => output.warn(messageOf(error)));
+    output.result({ ...where, home: ownFolder(env), org: org.id, member: service.member, hooks, ...project }, []);
     if ('folder' in address && env.UNREGRET_URL)
       output.warn('UNREGRET_URL is set, and wins over local mode wherever it is.');
     return hooks.some((one) => 'error' in one) ? EXIT.failed : EXIT.done;
   },
 });
+
+/** Offers to protect what is exposed, and then says what is covered. */
+async function coverProject(
+  { cwd, output, engine, flags }: Pick<Run, 'cwd' | 'output' | 'engine'> & { flags: { protect?: boolean } },
+  env: Env,
+): Promise<object> {
+  const open = async (): Promise<Context> => (await engine()).context({ env, cwd });
+  const context = await open();
+  if (isWithin(physical(userHome(env)), context.workspace.root)) {
+    output.text([
+      '',
+      "Whatever a call is known to change is saved. Before any other call, the agent's project and its local databases are covered.",
+      'Run `unregret init` in a project to see what that takes in, and what it leaves exposed.',
+    ]);
+    return {};
+  }
+  let coverage = await coverageOf(context);
+  const chosen: Exposed[] = [];
+  for (const one of exposedIn(context, coverage)) {
+    const question = printable(`A script could change ${one.what}. Save it before every such call?`);
+    if (flags.protect || (output.interactive && (await output.confirm(question)))) chosen.push(one);
+  }
+  if (chosen.length > 0) {
+    output.text(`Added ${chosen.map(({ entry }) => entry).join(', ')} to ${await protectExposed(context, chosen)}.`);
+    coverage = await coverageOf(await open());
+  }
+  const [exposed, { links: _, ...covered }] = [exposedIn(context, coverage), coverage];
+  output.text([
+    '',
+    ...coverageLines({ ...coverage, databases: coverage.databases.filter(({ standing }) => standing) }),
+  ]);
+  if (exposed.length > 0) {
+    const lines = exposed.map(({ what }) => `  ${what}`);
+    output.text([
+      'Exposed, since only a call that names it saves it:',
+      ...lines,
+      '`unregret init --protect` covers that too.',
+    ]);
+  }
+  return { ...covered, exposed };
+}
 
 function chooseAddress(env: Env, { local, url, token }: { local?: boolean; url?: string; token?: string }): Address {
   if (local && (url ?? token) !== undefined) throw new UsageError('Give --local or --url and --token, not both.');

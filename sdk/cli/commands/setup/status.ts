@@ -1,15 +1,12 @@
 import { ServiceError } from '../../../client/index.ts';
-import { surveyStandingSet } from '../../../core/capture/survey.ts';
 import { policyOf } from '../../../core/context.ts';
-import { modeOf } from '../../../core/planning/modes.ts';
 import { lastUploadFailure } from '../../../core/upkeep/background.ts';
 import { ask } from '../../../resident/connect.ts';
 import { heartbeats } from '../../../system/heartbeat.ts';
 import { strayBackups } from '../../../vault/strays.ts';
 import { command } from '../../command.ts';
-import { noteDatabases } from '../../databases.ts';
+import { coverageLines, coverageOf } from '../../coverage.ts';
 import { count, size, table, when } from '../../output.ts';
-import { capped } from '../../report.ts';
 
 export default command({
   usage: `status
@@ -28,12 +25,10 @@ export default command({
     const strays = strayBackups(account.vault);
     const pending = { backups, bytes: account.vault.spool.size, failure: lastUploadFailure(account), strays };
     const { onGap, privacy, retention } = policyOf(here);
-    const { mode } = modeOf(here);
     const hooks = heartbeats(account.ownFolder);
     const resident = await ask(env, { type: 'ping' });
-    const { covered, leftOut } = await surveyStandingSet(here);
-    const databases = await noteDatabases(here);
-    leftOut.sort((a, b) => (b.bytes ?? 0) - (a.bytes ?? 0));
+    const coverage = await coverageOf(here);
+    const { links: _, ...covered } = coverage;
 
     const service = {
       ...('url' in address ? { url: address.url } : { local: true }),
@@ -51,11 +46,8 @@ export default command({
         pending,
         hooks,
         onGap,
-        mode,
         workspace,
-        covered,
-        leftOut,
-        databases,
+        ...covered,
       },
       [
         ...table([
@@ -73,23 +65,7 @@ export default command({
           ],
         ]),
         '',
-        ...(mode === 'full' ? [] : [`The mode ${mode} skips some calls altogether. This holds for the others.`]),
-        'Whatever a call is known to change is saved. Before any other call, so are these:',
-        ...table(
-          covered.map((root) => [root.path, count(root.items, 'item'), size(root.bytes)]),
-          '  ',
-        ),
-        ...(leftOut.length > 0 ? ['Left out:'] : []),
-        ...capped(leftOut, ({ path, code, bytes }) => [path, code, bytes === undefined ? '' : size(bytes)]),
-        ...(databases.length > 0
-          ? [
-              'Databases:',
-              ...table(
-                databases.map(({ detail }) => [detail]),
-                '  ',
-              ),
-            ]
-          : []),
+        ...coverageLines(coverage),
       ],
     );
   },
