@@ -23,7 +23,7 @@ export async function readingContext(run: Run<typeof READING>): Promise<Context>
     warned.add(message);
   };
   const context = await (await run.engine()).context({ env: run.env, cwd: run.cwd, recovering: true });
-  return { ...context, reading: { member, kit, passedOver } };
+  return { ...context, reading: { ...context.reading, member, kit, passedOver } };
 }
 
 export async function kitAt(run: Pick<Run, 'cwd' | 'env'>, file: string | undefined): Promise<Kit | undefined> {

@@ -56,7 +56,7 @@ export async function openContext(accounts: Accounts, caller: Caller): Promise<C
   const root = workspaceRoot(caller.root ?? caller.cwd);
   const projectSettings = projectSettingsOf(root, caller);
   const workspace = describeWorkspace(root, settings, projectSettings, caller.env);
-  return { ...caller, settings, projectSettings, account, workspace };
+  return { ...caller, settings, projectSettings, account, workspace, reading: { cwd: caller.cwd } };
 }
 
 function projectSettingsOf(root: string, { env, recovering }: Caller): ProjectSettings {
@@ -125,6 +125,8 @@ export function limitsFor(context: Context, step: Partial<Step>): Limits {
 export interface Reading {
   member?: string;
   kit?: Kit;
+  /** Where the reader is, which may be a project's folder that has moved. */
+  cwd?: string;
   /** Called for each backup that is skipped because it is locked, or its record is damaged. */
   passedOver?(reason: Error): void;
 }

@@ -53,8 +53,9 @@ export async function findHolders(
 
   const content = new Set<Hash>();
   const searches = new Map<string, Search>();
-  const byPath = ({ header }: StoredBackup): Search => {
-    const paths = pathsIn(header.workspace);
+  const byPath = ({ header, move }: StoredBackup): Search => {
+    // The search reads the keys as they were stored.
+    const paths = pathsIn(header.workspace).flatMap((path) => [path, move?.back.of(path) ?? path]);
     const matches = (item: ItemEntry): boolean => {
       if (!paths.some((path) => isWithin(item.key, path))) return false;
       for (const hash of item.content?.chunks ?? []) content.add(hash);

@@ -16,6 +16,7 @@ import type { Account } from '../account/account.ts';
 import { recordAfter } from '../capture/after.ts';
 import { Capturing } from '../capture/backup.ts';
 import { Calls, keyOf } from '../capture/calls.ts';
+import { folderId } from '../capture/folder-id.ts';
 import { type Moment, nextMoment } from '../capture/moment.ts';
 import type { Context } from '../context.ts';
 import { Session } from '../session.ts';
@@ -33,6 +34,8 @@ interface Journal {
   call: ToolCall;
   title: string;
   workspace: Workspace;
+  /** The workspace's `folderId`, since it may have moved by the time the backup is made. */
+  folderId?: string;
   scope: FilesScope;
 }
 
@@ -47,7 +50,8 @@ export async function hold(context: Context, call: ToolCall, scope: FilesScope):
   const moment = nextMoment(context.account.folder, session.turn);
   const folder = path.join(context.account.vault.spool.heldFolder, moment.id);
   const title = titleOf(call, context.env);
-  const journal: Journal = { version: FORMAT_VERSION, moment, call, title, workspace: context.workspace, scope };
+  const { workspace } = context;
+  const journal: Journal = { version: FORMAT_VERSION, moment, call, title, workspace, folderId: folderId(workspace.root), scope };
   makePrivateFolder(folder);
   return withLock(path.join(folder, 'lock'), async () => {
     const inTree = (root: string): string => `${folder}/tree${root}`;
@@ -117,7 +121,7 @@ async function settle(account: Account, folder: string): Promise<void> {
     await backup.capture([{ step, scope: { ...scope, roots } }], Number.POSITIVE_INFINITY);
     const gap = backup.gaps.find(({ blocking, code }) => blocking && code !== 'unstable');
     if (gap) throw new Error(`What \`${title}\` removed is safe in ${tree}, but is not a backup yet: ${gap.message}`);
-    await backup.record({ title });
+    await backup.record({ title, folder: journal.folderId });
   } finally {
     backup.discard();
   }

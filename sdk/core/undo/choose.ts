@@ -18,6 +18,7 @@ const WHY = {
   unreported: 'it never reported back, so it was probably refused; what differs since may be later work',
   doubtful: 'what differs since it began may be the work of others',
   foreign: 'it was made by another installation',
+  displaced: 'it was made in another folder that was at this path',
 };
 
 /** The calls that were asked for changed nothing, or are undone already. */
@@ -63,10 +64,11 @@ export async function wholeSession(
   const all: StoredBackup[] = [];
   for await (const backup of history.available({ session })) all.push(backup);
   // Two machines may use one name for their sessions.
-  const own = all.some(({ isOwn }) => isOwn) ? all.filter(({ isOwn }) => isOwn) : all;
+  const mine = all.some(({ isOwn }) => isOwn) ? all.filter(({ isOwn }) => isOwn) : all;
+  const own = mine.filter(({ isDisplaced }) => !isDisplaced);
   const changing = own.filter(({ record }) => !showsNoChange(record));
   const passedOver = [
-    ...all.filter((backup) => !own.includes(backup) && !showsNoChange(backup.record)).map(because('foreign')),
+    ...all.filter((backup) => !own.includes(backup) && !showsNoChange(backup.record)).map((one) => because(whyNot(one))(one)),
     ...own.filter((backup) => showsNoChange(backup.record) && hasUnseenEffects(backup)).map(because('unseen')),
   ].slice(0, MOST_PASSED_OVER);
   const oldest = changing.at(-1)?.id;
@@ -95,7 +97,7 @@ export async function wholeSession(
 async function* candidates(
   context: Context,
   history: History,
-  passOver: (backup: StoredBackup, why: 'foreign') => void,
+  passOver: (backup: StoredBackup, why: 'foreign' | 'displaced') => void,
 ): AsyncIterable<Candidate> {
   const nearness = new Nearness(context);
   const undoneBy = new UndoneBy();
@@ -107,7 +109,7 @@ async function* candidates(
     if (backup.record.undo) continue;
     const distance = await nearness.of(backup);
     const changed = !showsNoChange(backup.record);
-    if (open && changed && !backup.isOwn && backup.header.workspace === context.workspace.root) foreign ??= backup;
+    if (open && changed && (!backup.isOwn || backup.isDisplaced) && backup.header.workspace === context.workspace.root) foreign ??= backup;
     if (distance === undefined || distance > nearest) continue;
     if (distance < nearest && changed) [nearest, waiting] = [distance, []];
     const candidate = { backup, begun: undoneBy.hasBegun(backup) };
@@ -116,7 +118,7 @@ async function* candidates(
   }
   // During an outage, don't fall back to these: the service may hold nearer calls.
   if (!history.outage) yield* waiting;
-  if (foreign && !waiting.some(({ backup }) => backup === foreign)) passOver(foreign, 'foreign');
+  if (foreign && !waiting.some(({ backup }) => backup === foreign)) passOver(foreign, whyNot(foreign));
 }
 
 /**
@@ -156,6 +158,10 @@ export function isBeyondUndo({ record, destroyedUnsaved, isReported }: StoredBac
 
 function hasUnseenEffects({ record, isReported }: StoredBackup): boolean {
   return record.gaps.includes('skipped') || (isReported && record.gaps.some((code) => code !== 'rebuildable'));
+}
+
+function whyNot({ isDisplaced }: StoredBackup): 'foreign' | 'displaced' {
+  return isDisplaced ? 'displaced' : 'foreign';
 }
 
 function because(why: keyof typeof WHY): (backup: StoredBackup) => PassedOver {

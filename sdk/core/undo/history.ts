@@ -13,6 +13,7 @@ import { Calls } from '../capture/calls.ts';
 import type { Reading } from '../context.ts';
 import { settle } from '../upkeep/background.ts';
 import { type BackupRecord, StoredBackup } from './stored.ts';
+import { Whereabouts } from './whereabouts.ts';
 
 export const SHORTEST_ID = 4;
 
@@ -24,13 +25,16 @@ export class NotFound extends Error {
 export class History {
   readonly #ciphers = new Map<string, Promise<VaultCipher>>();
   readonly #packs = new Map<string, PackReader>();
+  readonly #whereabouts: Whereabouts;
   /** The outage that ended `available` early, if any. */
   outage: ServiceError | undefined;
 
   constructor(
     private readonly account: Account,
     private readonly reading: Reading = {},
-  ) {}
+  ) {
+    this.#whereabouts = new Whereabouts(account.folder, this.#ownAsStored(), reading.cwd);
+  }
 
   /** Newest first. If the service cannot be reached, it yields what is in the spool, and then throws. */
   async *records(query: Pick<BackupQuery, 'session' | 'changed'> = {}): AsyncIterable<BackupRecord> {
@@ -100,6 +104,22 @@ export class History {
   }
 
   async open(record: BackupRecord): Promise<StoredBackup> {
+    const backup = await this.#asStored(record);
+    return backup.at(await this.#whereabouts.of(backup));
+  }
+
+  async *#ownAsStored(): AsyncGenerator<StoredBackup> {
+    try {
+      for await (const record of this.records()) {
+        const backup = record.vault === this.account.vault.id && (await this.#asStored(record).catch(ignoreDamage));
+        if (backup) yield backup;
+      }
+    } catch (error) {
+      if (!isOutage(error)) throw error;
+    }
+  }
+
+  async #asStored(record: BackupRecord): Promise<StoredBackup> {
     const { vault } = this.account;
     const cipher = await this.#cipherOf(record.vault);
     const packs = this.#packs.get(record.vault) ?? new PackReader(vault, record.vault, cipher);

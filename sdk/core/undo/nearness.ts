@@ -23,7 +23,7 @@ export class Nearness {
    * outside any repository the calls elsewhere. `undefined` is for a call that is taken only by its id.
    */
   async of(backup: StoredBackup): Promise<number | undefined> {
-    if (!backup.isOwn && isOfAnotherClone(backup)) return undefined;
+    if (backup.isDisplaced || (!backup.isOwn && isOfAnotherClone(backup))) return undefined;
     // A plain backup belongs to no installation, and its undo writes nothing.
     const installation = backup.isOwn || backup.header.plain ? 0 : 1;
     if (await this.#isHere(backup)) return Nearness.NEAREST + installation;

@@ -8,6 +8,7 @@ import type {
   Header,
   ItemEntry,
   Manifest,
+  SavedStep,
 } from '../../../shared/format/record.ts';
 import { isUnread } from '../../../shared/format/record.ts';
 import { readTree } from '../../../shared/format/tree.ts';
@@ -21,6 +22,7 @@ import type { Vault } from '../../vault/vault.ts';
 import { folderId } from '../capture/folder-id.ts';
 import { savedItem } from '../capture/source.ts';
 import { heldBytes } from './held.ts';
+import { isOnThisDisk, Move, type Place } from './move.ts';
 
 /** Chunks that are fetched and decompressed while an earlier one is written. */
 const READ_AHEAD = 3;
@@ -42,12 +44,30 @@ export class StoredBackup {
     readonly after: AfterHeader | undefined,
     private readonly vault: Vault,
     readonly packs: PackReader,
+    /** Set if the project's folder has moved. All paths that the backup gives are then the present ones. */
+    readonly move?: Move,
+    /** The backup's folder is gone or was not found, and an unrelated one is at its path. */
+    readonly isDisplaced = false,
   ) {
     this.undoes = header.undoes;
   }
 
   get id(): string {
     return this.record.id;
+  }
+
+  /** This backup as it reads with its project's folder at this place. */
+  at({ path, displaced }: Place): StoredBackup {
+    const { record, header, after, vault, packs } = this;
+    if (path === header.workspace && !displaced) return this;
+    const move = path === header.workspace ? undefined : new Move(header.workspace, path);
+    const moved = after && {
+      ...after,
+      sample: after.sample.map((key) => move?.of(key) ?? key),
+      lost: after.lost?.map((loss) => ({ ...loss, label: move?.of(loss.label) ?? loss.label })),
+    };
+    const there = new StoredBackup(record, { ...header, workspace: path }, moved, vault, packs, move, displaced);
+    return Object.assign(there, { undoes: this.undoes });
   }
 
   /** Whether this installation made the backup. */
@@ -58,7 +78,7 @@ export class StoredBackup {
   /** Whether the backup was made on this disk: by this installation, or by an earlier one in the very same folder. */
   get isOfThisDisk(): boolean {
     const { folder, workspace } = this.header;
-    return this.isOwn || (folder !== undefined && folder === folderId(workspace));
+    return (this.isOwn && !this.isDisplaced) || (folder !== undefined && folder === folderId(workspace));
   }
 
   /** Whether its call is known to have run, and the state was read when it ended or went to the background. */
@@ -113,19 +133,21 @@ export class StoredBackup {
   }
 
   manifest(): Promise<Manifest> {
-    this.#manifest ??= readManifest(this.header.manifest, this.read);
+    this.#manifest ??= readManifest(this.header.manifest, this.read).then(
+      (stored) => this.move?.manifest(stored) ?? stored,
+    );
     return this.#manifest;
   }
 
   entries(tree: Hash, from?: string): AsyncIterable<Entry> {
-    return readTree(tree, this.read, from);
+    return this.#tree(tree, from, ({ capture }) => capture?.items === tree);
   }
 
   /** What a step's call changed, or `undefined` if nobody read the state after it. */
   changes(step: number, from?: string): AsyncIterable<ChangeEntry> | ChangeEntry[] | undefined {
     const after = this.after?.steps[step];
     if (!after) return undefined;
-    return after.changes ? readTree<ChangeEntry>(after.changes, this.read, from) : [];
+    return after.changes ? this.#tree<ChangeEntry>(after.changes, from, (_, at) => at === step) : [];
   }
 
   async entry(tree: Hash, key: string): Promise<ItemEntry | undefined> {
@@ -157,6 +179,21 @@ export class StoredBackup {
     const { key, meta, content } = savedItem(entry);
     const open = (): AsyncIterable<Uint8Array> => this.#stream(entry.content as Extent);
     return { key, meta: meta as never, content: content && { ...content, open } };
+  }
+
+  #tree<One extends Entry | ChangeEntry>(
+    root: Hash,
+    from: string | undefined,
+    isItsStep: (saved: SavedStep, at: number) => boolean,
+  ): AsyncIterable<One> {
+    const read = (start?: string): AsyncIterable<One> => readTree<One>(root, this.read, start);
+    const { move } = this;
+    if (move === undefined) return read(from);
+    const manifest = this.manifest();
+    return (async function* (): AsyncIterable<One> {
+      const saved = (await manifest).steps.find(isItsStep);
+      yield* saved && isOnThisDisk(saved.step) ? move.tree(read, from) : read(from);
+    })();
   }
 
   async *#stream(extent: Extent): AsyncIterable<Uint8Array> {

@@ -3,6 +3,7 @@ import { child, isWithin } from '../../system/disk/paths.ts';
 import { ignoreDamage } from '../../vault/chunks.ts';
 import type { Context } from '../context.ts';
 import { History } from './history.ts';
+import { isOnThisDisk } from './move.ts';
 import { Part } from './part.ts';
 import type { StoredBackup } from './stored.ts';
 
@@ -51,7 +52,7 @@ export async function* under<Entry extends { key: string }>(
 
 export async function localFileParts(context: Context, backup: StoredBackup): Promise<Part[]> {
   const parts = backup.record.kinds.includes('files') ? await Part.of(context, backup, 'files') : [];
-  return parts.filter(({ step }) => !step.door?.some((hop) => hop.via !== 'sudo'));
+  return parts.filter(({ step }) => isOnThisDisk(step));
 }
 
 async function versionIn(context: Context, backup: StoredBackup, path: string): Promise<Version | undefined> {

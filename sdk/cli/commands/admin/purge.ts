@@ -58,7 +58,11 @@ export default command({
       const full = fileAt(run, given);
       const here = [full, ...presentSpellings(full)];
       const pathsIn = (workspace: string): string[] => (eachWorkspace ? [path.resolve(workspace, given)] : here);
-      found = await findHolders(new History(account, { kit: await kitAt(run, flags.kit) }), backups, pathsIn);
+      found = await findHolders(
+        new History(account, { kit: await kitAt(run, flags.kit), cwd: run.cwd }),
+        backups,
+        pathsIn,
+      );
     }
     const chosen = withCopies ? [...found.holders, ...found.copies] : found.holders;
     const left = { copies: withCopies ? [] : found.copies, unchecked: found.unchecked };
