@@ -1,6 +1,8 @@
 import path from 'node:path';
 import { Member } from '../../shared/protocol/ids.ts';
 import type { Context } from '../core/context.ts';
+import { findSession } from '../core/history/session-id.ts';
+import { History } from '../core/undo/history.ts';
 import { expandHome } from '../system/home.ts';
 import type { Kit } from '../vault/custody/kit.ts';
 import { type Run, UsageError } from './command.ts';
@@ -24,6 +26,14 @@ export async function readingContext(run: Run<typeof READING>): Promise<Context>
   };
   const context = await (await run.engine()).context({ env: run.env, cwd: run.cwd, recovering: true });
   return { ...context, reading: { ...context.reading, member, kit, passedOver } };
+}
+
+/** The whole id of the session that `--session` names, by any start that no other shares. */
+export async function namedSession(
+  { account, reading }: Context,
+  flags: { session?: string },
+): Promise<string | undefined> {
+  return flags.session && findSession(new History(account, reading), flags.session);
 }
 
 export async function kitAt(run: Pick<Run, 'cwd' | 'env'>, file: string | undefined): Promise<Kit | undefined> {

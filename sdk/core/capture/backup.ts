@@ -23,6 +23,8 @@ export interface Labels extends Pick<OpenCall, 'skipped' | 'lesson'> {
   model?: ModelUse;
   title: string;
   stopped?: boolean;
+  /** The workspace's `folderId` when the call was made, if that is some time ago. */
+  folder?: string;
 }
 
 /** A backup as it was recorded: enough to record it again with more steps. */
@@ -70,7 +72,7 @@ export class Capturing extends Collecting {
   }
 
   /** Once this resolves, the backup survives a crash. */
-  async record({ title, stopped, model, skipped, lesson }: Labels): Promise<Recorded> {
+  async record({ title, stopped, model, skipped, lesson, folder }: Labels): Promise<Recorded> {
     const { call, id, steps, started } = this;
     const gaps = maskGaps(this.gaps, call, this.context.env);
     const { account, workspace } = this.context;
@@ -81,7 +83,7 @@ export class Capturing extends Collecting {
     const { prompts, planning } = policyOf(this.context).privacy;
     const prompt = turn && prompts && planning !== 'local' ? await new Prompts(account).textOf(turn) : undefined;
     const { root } = workspace;
-    const header = { title, workspace: root, folder: folderId(root), prompt, undoes };
+    const header = { title, workspace: root, folder: folder ?? folderId(root), prompt, undoes };
     const fields = {
       id,
       capturedAt: new Date(started).toISOString(),

@@ -51,7 +51,15 @@ export async function hold(context: Context, call: ToolCall, scope: FilesScope):
   const folder = path.join(context.account.vault.spool.heldFolder, moment.id);
   const title = titleOf(call, context.env);
   const { workspace } = context;
-  const journal: Journal = { version: FORMAT_VERSION, moment, call, title, workspace, folderId: folderId(workspace.root), scope };
+  const journal: Journal = {
+    version: FORMAT_VERSION,
+    moment,
+    call,
+    title,
+    workspace,
+    folderId: folderId(workspace.root),
+    scope,
+  };
   makePrivateFolder(folder);
   return withLock(path.join(folder, 'lock'), async () => {
     const inTree = (root: string): string => `${folder}/tree${root}`;

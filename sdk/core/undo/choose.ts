@@ -68,7 +68,9 @@ export async function wholeSession(
   const own = mine.filter(({ isDisplaced }) => !isDisplaced);
   const changing = own.filter(({ record }) => !showsNoChange(record));
   const passedOver = [
-    ...all.filter((backup) => !own.includes(backup) && !showsNoChange(backup.record)).map((one) => because(whyNot(one))(one)),
+    ...all
+      .filter((backup) => !own.includes(backup) && !showsNoChange(backup.record))
+      .map((one) => because(whyNot(one))(one)),
     ...own.filter((backup) => showsNoChange(backup.record) && hasUnseenEffects(backup)).map(because('unseen')),
   ].slice(0, MOST_PASSED_OVER);
   const oldest = changing.at(-1)?.id;
@@ -109,7 +111,8 @@ async function* candidates(
     if (backup.record.undo) continue;
     const distance = await nearness.of(backup);
     const changed = !showsNoChange(backup.record);
-    if (open && changed && (!backup.isOwn || backup.isDisplaced) && backup.header.workspace === context.workspace.root) foreign ??= backup;
+    if (open && changed && (!backup.isOwn || backup.isDisplaced) && backup.header.workspace === context.workspace.root)
+      foreign ??= backup;
     if (distance === undefined || distance > nearest) continue;
     if (distance < nearest && changed) [nearest, waiting] = [distance, []];
     const candidate = { backup, begun: undoneBy.hasBegun(backup) };

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { InvalidInput } from '../../../shared/protocol/parse.ts';
 import type { FileMeta } from '../../kinds/common/file-meta.ts';
 import { Depth, depthAt, type FilesScope } from '../../kinds/files/index.ts';
 import { child, native, parent, physical } from '../../system/disk/paths.ts';
@@ -8,12 +9,16 @@ import type { Context } from '../context.ts';
 import { folderAsOf, type Piece, savedUnder } from './as-of.ts';
 import { copyFiles } from './copy.ts';
 import { fold } from './fold.ts';
-import { NotFound } from './history.ts';
+import { History, NotFound } from './history.ts';
 import type { Change } from './part.ts';
 import { perform } from './perform.ts';
+import { preview } from './preview.ts';
 import { allWell, distinct, summarise, type UndoItem, type UndoReport } from './report.ts';
 import { describe, judgeAll } from './revert.ts';
 import { spellings } from './spellings.ts';
+import type { StoredBackup } from './stored.ts';
+import { versionsOfTable } from './tables.ts';
+import { reportOf } from './undo.ts';
 import { type Version, versionsOf } from './versions.ts';
 
 export interface RestoreOptions {
@@ -21,13 +26,54 @@ export interface RestoreOptions {
   at?: Date;
   /** Puts a copy into this folder, and leaves the original place alone. */
   to?: string;
-  /** In a folder, also replaces files that differ. */
+  /** In a folder, also replaces files that differ. In a table, also rows that were changed later. */
   force?: boolean;
 }
 
-/** Restores the saved version of one file or folder. Backs up what it replaces first, and never removes anything. */
+/**
+ * Restores the saved version of one file or folder, or else of a table. Backs up what it replaces first, and never
+ * removes anything.
+ */
 export async function restore(context: Context, given: string, options: RestoreOptions): Promise<UndoReport> {
-  const { version, target } = await chooseVersion(context, path.resolve(context.cwd, given), options);
+  const full = path.resolve(context.cwd, given);
+  const chosen = await chooseVersion(context, full, options);
+  const report = chosen ? await restorePath(context, chosen, options) : await restoreTable(context, given, options);
+  if (report) return report;
+  const when = options.at ? ` as it was at ${options.at.toISOString()}` : '';
+  throw new NotFound(
+    `No backup holds ${full}${when}, or a change to a table of that name. \`unregret log PATH\` shows the calls that changed one.`,
+  );
+}
+
+/** Brings back the rows that the last call removed or changed, or with `at` all calls since then. Later rows stay. */
+async function restoreTable(
+  context: Context,
+  name: string,
+  { at, to, force = false }: RestoreOptions,
+): Promise<UndoReport | undefined> {
+  const backups: StoredBackup[] = [];
+  for await (const { backup, changes } of versionsOfTable(context, name, at)) {
+    const isLoss = changes.some(({ key, before, part }) => before && !part.count(key, before).minor);
+    if (at || (isLoss && !backup.record.undo)) backups.push(backup);
+    if (!at && backups.length > 0) break;
+  }
+  if (backups.length === 0) return undefined;
+  if (to !== undefined)
+    throw new InvalidInput(
+      `--to takes no table. \`unregret export ${backups.at(-1)?.id} DIR\` writes out that backup.`,
+    );
+  const history = new History(context.account, context.reading);
+  const seen = await preview(context, history, backups, { only: [name], force });
+  for (const part of seen.stages.flat()) part.changes = part.changes.filter(({ before }) => before);
+  const done = await perform(context, { ...seen, title: `restore ${name}`, undoes: [], consent: { force } });
+  return { ...reportOf(seen), ...done, applied: true, ok: allWell(done.items) };
+}
+
+async function restorePath(
+  context: Context,
+  { version, target }: { version: Version; target: string },
+  options: RestoreOptions,
+): Promise<UndoReport> {
   const oneFile = version.entry !== undefined && (version.entry.meta as FileMeta).type !== 'folder';
   const pieces = options.at && !oneFile ? await folderAsOf(context, target, options.at, version.backup) : [];
   if (pieces.length === 0) pieces.push({ part: version.part, entries: await savedUnder(version.part, target) });
@@ -76,7 +122,7 @@ async function chooseVersion(
   context: Context,
   full: string,
   { at }: RestoreOptions,
-): Promise<{ version: Version; target: string }> {
+): Promise<{ version: Version; target: string } | undefined> {
   const targets = await spellings(context, full);
   // Fall back to another machine's version of a path only if this disk's backups have none.
   const tries = [true, false].flatMap((thisDiskOnly) => targets.map((target) => ({ target, thisDiskOnly })));
@@ -89,8 +135,7 @@ async function chooseVersion(
       if (version && !plainLink) return { version, target };
     }
   }
-  const when = at ? ` as it was at ${at.toISOString()}` : '';
-  throw new NotFound(`No backup holds ${full}${when}. \`unregret log PATH\` shows the calls that changed a path.`);
+  return undefined;
 }
 
 /**

@@ -153,7 +153,8 @@ async function previewOf(
 function hereTest(context: Context, session?: string): (backup: StoredBackup) => Promise<boolean> {
   const nearness = new Nearness(context);
   return async (backup) =>
-    (session !== undefined && !backup.isDisplaced) || ((await nearness.of(backup)) ?? Nearness.ELSEWHERE) < Nearness.ELSEWHERE;
+    (session !== undefined && !backup.isDisplaced) ||
+    ((await nearness.of(backup)) ?? Nearness.ELSEWHERE) < Nearness.ELSEWHERE;
 }
 
 function expired(context: Context, { id, name }: Moment): Gap[] {

@@ -8,7 +8,7 @@ import { reportOf } from '../../../core/undo/undo.ts';
 import { command, UsageError } from '../../command.ts';
 import { itemLines } from '../../item-lines.ts';
 import type { Output } from '../../output.ts';
-import { READING, READING_USAGE, readingContext } from '../../reading.ts';
+import { namedSession, READING, READING_USAGE, readingContext } from '../../reading.ts';
 import { gapLines, headline } from '../../report.ts';
 
 export default command({
@@ -30,7 +30,7 @@ export default command({
     if ((id === undefined) === ((flags.session ?? flags.since) === undefined))
       throw new UsageError('Give an ID, or else --session or --since.');
     const here = await readingContext(run);
-    if (id === undefined) return showNetChange(here, flags, output);
+    if (id === undefined) return showNetChange(here, { ...flags, session: await namedSession(here, flags) }, output);
 
     const history = new History(here.account, here.reading);
     const seen = await preview(here, history, [await history.find(id)], flags);

@@ -7,11 +7,11 @@ import { exitCodeOf, headline, resultLines } from '../../report.ts';
 import { parseTime } from '../../time.ts';
 
 export default command({
-  usage: `restore PATH [--at TIME] [--to DIR] [--force]
-    Brings back the newest saved version of a file or folder. What it replaces is backed up first.
+  usage: `restore (PATH | TABLE) [--at TIME] [--to DIR] [--force]
+    Brings back the newest saved version of a file, a folder or a table. What it replaces is backed up first.
     --at TIME  the version that it had then: "2025-03-31 14:05", "2h", or the ID of a backup
     --to DIR   put a copy into this folder instead
-    --force    in a folder, also replace files that differ${READING_USAGE}`,
+    --force    in a folder, also replace files that differ; in a table, rows that were changed later${READING_USAGE}`,
   options: {
     ...READING,
     at: { type: 'string' },

@@ -6,7 +6,7 @@ import { History } from '../../../core/undo/history.ts';
 import { rewind, turnsHere } from '../../../core/undo/rewind.ts';
 import { command, EXIT } from '../../command.ts';
 import { type Output, table, when } from '../../output.ts';
-import { readingContext } from '../../reading.ts';
+import { namedSession, readingContext } from '../../reading.ts';
 import { clipped, nearbyNames } from '../../report.ts';
 import { TAKING_BACK, TAKING_BACK_USAGE, takingBack } from '../../take-back.ts';
 
@@ -22,8 +22,8 @@ export default command({
   options: { ...TAKING_BACK, to: { type: 'string' }, session: { type: 'string' } },
   async run(run) {
     const { flags, output } = run;
-    const { session } = flags;
     const context = await readingContext(run);
+    const session = await namedSession(context, flags);
     let { to } = flags;
     const offers = to === undefined && output.interactive && !flags.yes ? await offersOf(context, session) : [];
     if (offers.length > 1) {

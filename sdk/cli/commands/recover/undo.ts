@@ -1,6 +1,6 @@
 import { undo } from '../../../core/undo/undo.ts';
 import { command, UsageError } from '../../command.ts';
-import { readingContext } from '../../reading.ts';
+import { namedSession, readingContext } from '../../reading.ts';
 import { TAKING_BACK, TAKING_BACK_USAGE, takingBack } from '../../take-back.ts';
 
 const STUCK = 'The next `unregret undo` means this call again. To go past it, give an older id from `unregret list`.';
@@ -12,9 +12,10 @@ export default command({
   options: { ...TAKING_BACK, session: { type: 'string' } },
   args: [0, 1],
   async run(run) {
-    const [[id], { session }] = [run.args, run.flags];
-    if (id !== undefined && session !== undefined) throw new UsageError('Give an ID or --session, not both.');
+    const [id] = run.args;
+    if (id !== undefined && run.flags.session !== undefined) throw new UsageError('Give an ID or --session, not both.');
     const context = await readingContext(run);
+    const session = await namedSession(context, run.flags);
     const ifStuck = (id ?? session) === undefined ? STUCK : undefined;
     return takingBack(run, { ifStuck }, (options) => undo(context, { ...options, id, session }));
   },

@@ -40,6 +40,7 @@ describe("a project's folder that was moved", () => {
     await here.call('rm b');
     outside(`cp -a app copy; mv app far/shop; git init -q app`);
     for (const other of ['copy', 'app']) await expect(at(other).undo()).rejects.toThrow('nothing to undo');
+    await expect(at('app').undo({ session: 'session' })).rejects.toThrow('another folder that was at this path');
     await at('far/shop').undo({ dryRun: true });
     await at('app').undo({ session: 'session' });
     expect(outside(`ls copy/b far/shop/b app/b 2>/dev/null || true`)).toBe('far/shop/b\n');
