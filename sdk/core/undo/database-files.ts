@@ -22,12 +22,18 @@ type Modification = Change & { before: ItemEntry; after: ItemEntry };
  * Replaces the changes to a database's file by parts with its rows, where the file cannot simply be put back: it holds
  * later work, or only some of its tables are wanted. The parts are in undo order, with all their changes.
  */
-export async function withRows(context: Context, parts: Part[], selection: Selection, force: boolean): Promise<Part[]> {
+export async function withRows(
+  context: Context,
+  parts: Part[],
+  selection: Selection,
+  { force, byRows }: { force: boolean; byRows?: boolean },
+): Promise<Part[]> {
   const all = parts.flatMap((part) => databaseChanges(part).map((change) => ({ part, change })));
   const inner = new Map<Part, Part[]>();
   for (const [file, ofFile] of grouped(all, ({ change }) => change.key)) {
     const isWhole = selection.has(file);
-    if (isWhole ? force || !(await holdsLaterWork(ofFile)) : selection.tables.length === 0) continue;
+    const needsRows = isWhole ? byRows || (!force && (await holdsLaterWork(ofFile))) : selection.tables.length > 0;
+    if (!needsRows) continue;
     // A call that has a step for the database has its rows there.
     for (const { part, change } of ofFile.filter(({ part }) => !part.shared.has(file))) {
       try {

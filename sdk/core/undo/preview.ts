@@ -33,6 +33,8 @@ export interface Preview {
 export interface PreviewOptions {
   only?: string[];
   force?: boolean;
+  /** For a diff: shows a SQLite file by its rows, even where the file could simply be put back. */
+  byRows?: boolean;
 }
 
 /** What the newer stages will have made of the items of one namespace, by key. */
@@ -43,11 +45,11 @@ export async function preview(
   context: Context,
   history: History,
   backups: StoredBackup[],
-  { only = [], force = false }: PreviewOptions,
+  { only = [], force = false, byRows }: PreviewOptions,
 ): Promise<Preview> {
   const selection = new Selection(only, context.cwd);
   const claimed = await claimsOf(context, history, backups, selection);
-  const calls = await withRows(context, claimed.calls, selection, force);
+  const calls = await withRows(context, claimed.calls, selection, { force, byRows });
   for (const part of calls) part.changes = selection.of(part);
   const result: Preview = { ...claimed, backups, calls, stages: fold(calls), items: [], unsure: new Map() };
   const futures = new Map<string, Future>();

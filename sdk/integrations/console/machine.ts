@@ -24,7 +24,7 @@ export function machineOf(open: () => Promise<Context>): Machine {
   return {
     preview: (id, { force }) =>
       inTurn(async (context) => {
-        const history = new History(context.account, context.reading);
+        const history = new History(context.account);
         const seen = await preview(context, history, [await history.find(id)], { force });
         const { items } = reportOf(seen);
         const shown = firstOf(items);

@@ -136,8 +136,8 @@ export function createServer({ engine, caller, session: fallback }: ServerOption
 }
 
 /** Newest first. Undos belong to no session, so the whole history is read back to the session's first change. */
-async function changesOf({ account, reading }: Context, session: string): Promise<Change[]> {
-  const history = new History(account, reading);
+async function changesOf({ account }: Context, session: string): Promise<Change[]> {
+  const history = new History(account);
   let oldest: string | undefined;
   for await (const { id } of history.records({ session, changed: true })) oldest = id;
   const changes: Change[] = [];

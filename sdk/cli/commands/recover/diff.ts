@@ -33,7 +33,7 @@ export default command({
     if (id === undefined) return showNetChange(here, { ...flags, session: await namedSession(here, flags) }, output);
 
     const history = new History(here.account, here.reading);
-    const seen = await preview(here, history, [await history.find(id)], flags);
+    const seen = await preview(here, history, [await history.find(id)], { ...flags, byRows: true });
     const diffOf = await diffLookup(seen);
     const report = reportOf(seen);
     const items = report.items
@@ -58,8 +58,8 @@ async function showNetChange(
   output: Output,
 ): Promise<void> {
   const seen = await (since === undefined
-    ? wholeSession(here, new History(here.account, here.reading), session, { only })
-    : previewRewind(here, { to: since, session: session || undefined, only })
+    ? wholeSession(here, new History(here.account, here.reading), session, { only, byRows: true })
+    : previewRewind(here, { to: since, session: session || undefined, only, byRows: true })
   ).catch((error) => {
     if (!(error instanceof NothingToUndo)) throw error;
     output.warn(error.message);

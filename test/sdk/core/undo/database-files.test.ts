@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { needs } from '../../../support/programs.ts';
+import { runHere } from '../../../support/served.ts';
 import { type World, world } from '../../../support/world.ts';
 
 const statuses = ({ items }) => Object.fromEntries(items.map(({ label, status }) => [label, status]));
@@ -80,6 +81,12 @@ describe.runIf(needs('sqlite3', 'apt-get install sqlite3'))('a SQLite file that 
     await script(here, `delete from users where name = 'ann';`);
     expect((await here.guard.undo({ session: 'session' })).ok).toBe(true);
     expect(query(here, 'select count(*) from orders; select name from users order by 1')).toBe('2 ann mine');
+  });
+
+  it('is shown by rows in a diff', async () => {
+    const here = shop();
+    const { id = '' } = await script(here, `update orders set item = 'x' where id = 1;`);
+    expect((await runHere(here, ['diff', id])).stdout).toMatch(/dev.db\/orders\/1.*-item = 'x'\n\+item = 'pen'/s);
   });
 
   it('gives back only the table that `only` names', async () => {
