@@ -4,7 +4,9 @@ import { Holders } from '../../kinds/files/index.ts';
 import { native, parent } from '../../system/disk/paths.ts';
 import { quietly } from '../../system/errors.ts';
 
-const LOOK_MILLISECONDS = process.platform === 'linux' ? 300 : 2000;
+const LOOK_MILLISECONDS = 300;
+/** Listing the open files is slow on a busy machine, so looks are spaced out to take only this share of the time. */
+const SHARE_OF_TIME = 0.02;
 /** A file that was opened and has not changed after so many looks is taken to be left as it was. */
 const MOST_LOOKS = 10;
 
@@ -26,8 +28,9 @@ interface Touch {
 export class Touched {
   readonly #touches = new Map<string, Touch>();
   /** The files that may still be changing, each as it was when it was reported. */
-  readonly #busy = new Map<string, { stamp?: string; looks: number }>();
+  readonly #busy = new Map<string, { stamp?: string; since: number; looks: number }>();
   #timer: NodeJS.Timeout | undefined;
+  #restUntil = 0;
   serving = false;
 
   get size(): number {
@@ -46,8 +49,8 @@ export class Touched {
     if (this.serving) touch.serving = true;
     this.#touches.set(path, touch);
     if (recursive) return false;
-    this.#busy.set(path, { stamp, looks: 0 });
-    this.#timer ??= setInterval(() => this.#look(), LOOK_MILLISECONDS).unref();
+    this.#busy.set(path, { stamp, since: Date.now(), looks: 0 });
+    this.#lookSoon();
     return edited;
   }
 
@@ -76,14 +79,19 @@ export class Touched {
   }
 
   stop(): void {
-    clearInterval(this.#timer);
+    clearTimeout(this.#timer);
     this.#timer = undefined;
   }
 
+  #lookSoon(): void {
+    this.#timer ??= setTimeout(() => this.#look(), Math.max(LOOK_MILLISECONDS, this.#restUntil - Date.now())).unref();
+  }
+
   #look(): void {
-    const holders = new Holders();
+    const [holders, began] = [new Holders(), Date.now()];
     for (const [path, busy] of this.#busy) {
-      if (busy.looks++ === 0) continue;
+      if (began - busy.since < LOOK_MILLISECONDS / 2) continue;
+      busy.looks++;
       const touch = this.#touches.get(path) as Touch;
       const stamp = stampAt(path);
       if (stamp === busy.stamp && busy.looks < MOST_LOOKS) continue;
@@ -95,7 +103,9 @@ export class Touched {
       touch.left = stamp;
       this.#busy.delete(path);
     }
-    if (this.#busy.size === 0) this.stop();
+    this.#restUntil = began + (Date.now() - began) / SHARE_OF_TIME;
+    this.#timer = undefined;
+    if (this.#busy.size > 0) this.#lookSoon();
   }
 }
 
