@@ -16,8 +16,12 @@ export async function* read(scope: Scope, door: Door): AsyncIterable<Item<Meta> 
   const bucket = await openBucket(scope, door);
   try {
     const meta = await describeBucket(bucket);
-    if (meta === undefined) return;
     const base = bucketKey(scope);
+    if (meta === undefined) {
+      const message = `${base} is no bucket, so what the request changes there, if anything, is not saved`;
+      if (scope.guessed) yield { key: `${base}?~`, gap: { code: 'unresolved', message, blocking: false } };
+      return;
+    }
     yield { key: base, meta };
     const reader = new ObjectReader(bucket);
     const objects = await findObjects(bucket, scope);

@@ -6,7 +6,7 @@ import { GapError } from '../../system/gap-error.ts';
 import { admitEndpoint, pinEndpoint, refuseHops } from '../common/aws/endpoint.ts';
 import { pinLogin } from '../common/aws/login.ts';
 import type { Limits } from '../driver.ts';
-import { describeBucket, openBucket } from './bucket.ts';
+import { describeBucket, ifRefused, openBucket } from './bucket.ts';
 import { type PinnedRemote, pinRemote } from './rclone.ts';
 import { forKeys, type Scope, selector } from './scope.ts';
 import { erasedVersions } from './versions.ts';
@@ -16,7 +16,9 @@ const MOST_NAMES = 50_000;
 
 export async function resolve(given: unknown, door: Door, limits: Limits): Promise<Scope> {
   refuseHops(door);
-  const parsed = S3Target.parse(given);
+  const target = S3Target.parse(given);
+  const parsed: S3Target =
+    target.ifHosted && (await isHosted(target.ifHosted, door, limits)) ? target.ifHosted : target;
   const { connection } = parsed;
   const { endpoint, login, root } =
     'remote' in connection ? await pinRemote(connection, door, limits) : pinAws(connection, door, limits);
@@ -41,13 +43,25 @@ export async function resolve(given: unknown, door: Door, limits: Limits): Promi
   const client = await openBucket(scope, door);
   try {
     const found = await describeBucket(client);
-    if (found === undefined) return scope;
+    if (found === undefined) return parsed.guessed ? { ...scope, guessed: true } : scope;
     // Store the region, which can't be discovered once the bucket is gone.
     endpoint.region = found.region || endpoint.region;
     return { ...scope, objects: [...scope.objects, ...(await erasedVersions(client, scope, { objects, ranges }))] };
   } finally {
     client.s3.destroy();
   }
+}
+
+/** Asks the very host that the request goes to. One that takes buckets in its paths answers with a list of buckets. */
+async function isHosted({ connection, bucket }: S3Target, door: Door, limits: Limits): Promise<boolean> {
+  const { endpoint, login } = pinAws(connection as AwsConnection, door, limits);
+  admitEndpoint(endpoint, 's3', limits, bucket);
+  const { s3, Bucket, options } = await openBucket({ endpoint, login, bucket }, door);
+  const listing = await s3
+    .listObjectsV2({ Bucket, MaxKeys: 1 }, options)
+    .catch(ifRefused)
+    .finally(() => s3.destroy());
+  return listing?.Name === bucket;
 }
 
 function pinAws(connection: AwsConnection, door: Door, limits: Limits): PinnedRemote {

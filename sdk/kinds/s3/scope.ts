@@ -25,6 +25,8 @@ export interface Scope {
   objects: ObjectName[];
   listings: Listing[];
   settings: BucketSetting[];
+  /** The bucket's name was guessed from a URL, and there was no such bucket. */
+  guessed?: boolean;
 }
 
 type Subject = { is: 'bucket' } | ({ is: 'object' } & ObjectName) | { is: 'setting'; name: BucketSetting };

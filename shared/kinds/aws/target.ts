@@ -8,7 +8,11 @@ export const AwsConnection = z.object({
   endpoint: z.string().optional(),
   caBundle: z.string().optional(),
   insecure: z.boolean().optional(),
+  /** A bucket is a name under the endpoint's host, and not the start of the path. */
+  virtualHosts: z.boolean().optional(),
   unsigned: z.boolean().optional(),
+  /** The access key that a watched program signed with. A profile that has it takes the place of `variables`. */
+  keyId: z.string().optional(),
   variables: Variables.optional(),
   /** Where relative paths in `variables` start. */
   cwd: z.string().optional(),

@@ -2,12 +2,14 @@ import { textOf } from '../../shell/arg.ts';
 import type { Invocation } from '../../shell/rules/rule.ts';
 import { type AwsLine, awsConnection } from '../aws/line.ts';
 import { fieldOf, isObject, type Parameters, readParameters } from '../aws/parameters.ts';
+import type { AwsConnection } from '../aws/target.ts';
+import type { Findings } from '../common/findings.ts';
 import type { DynamoTarget, KeyAttributes } from './target.ts';
 
 /** A table that is `undefined` is known only when the call runs. */
 type Stake = Pick<DynamoTarget, 'items' | 'settings'> & { table: string | undefined; adds?: boolean };
 
-const READS = /^(describe-|list-|get-|(scan|query|wait|batch-get-item|transact-get-items)$)/;
+export const READS = /^(describe-|list-|get-|(scan|query|wait|batch-get-item|transact-get-items)$)/;
 /** DynamoDB accepts no key value longer than this. */
 const LONGEST_KEY = 4096;
 const STATEMENT = /^\s*(?:(SELECT|EXISTS)\b|(INSERT\s+INTO|DELETE\s+FROM|UPDATE)\s+(?:"([^"]+)"|(\w+)))/i;
@@ -15,8 +17,21 @@ const STATEMENT = /^\s*(?:(SELECT|EXISTS)\b|(INSERT\s+INTO|DELETE\s+FROM|UPDATE)
 export function dynamodb(run: Invocation, line: AwsLine): void {
   const { operation = '', rest } = line;
   if (READS.test(operation)) return;
-  const name = `aws dynamodb ${operation}`;
-  const parameters = readParameters(run, rest);
+  const [name, parameters] = [`aws dynamodb ${operation}`, readParameters(run, rest)];
+  judgeOperation(run, { name, operation, parameters, connect: () => awsConnection(run, line) });
+}
+
+export interface Operation {
+  /** For a person. */
+  name: string;
+  /** As the aws CLI spells it. */
+  operation: string;
+  parameters: Parameters;
+  connect(): AwsConnection | undefined;
+}
+
+/** Reports what one request of DynamoDB's API changes, whichever client sends it. */
+export function judgeOperation(run: Findings, { name, operation, parameters, connect }: Operation): void {
   const stakes = stakesOf(operation, parameters);
   if (stakes === undefined) {
     if (operation.startsWith('delete-')) run.gap('unsupported', `${name} removes what unregret cannot save`, true);
@@ -28,7 +43,7 @@ export function dynamodb(run: Invocation, line: AwsLine): void {
     const table = stakes[0]?.table ?? 'the table';
     run.gap('unsupported', `the items that the new time to live of ${table} deletes later are not saved`, false);
   }
-  const connection = awsConnection(run, line);
+  const connection = connect();
   for (const { table, adds, ...stake } of byTable(stakes)) {
     const reason = `${name} changes ${table ?? 'a table that is known only when it runs'}`;
     if (connection && table)

@@ -45,17 +45,24 @@ export const Range = z.object({
 });
 export type Range = z.infer<typeof Range>;
 
+const InBucket = z.object({
+  connection: z.union([RcloneConnection, AwsConnection]),
+  bucket: z.string(),
+  objects: z.array(z.object({ key: z.string(), version: z.string().optional() })).optional(),
+  ranges: z.array(Range).optional(),
+  settings: z.array(BucketSetting).optional(),
+});
+
 /**
  * A bucket, and what is at stake in it.
  *
  * @example
  * { connection: { region: 'eu-west-1' }, bucket: 'assets', ranges: [{ prefix: '' }], settings: BucketSetting.options }
  */
-export const S3Target = z.object({
-  connection: z.union([RcloneConnection, AwsConnection]),
-  bucket: z.string(),
-  objects: z.array(z.object({ key: z.string(), version: z.string().optional() })).optional(),
-  ranges: z.array(Range).optional(),
-  settings: z.array(BucketSetting).optional(),
+export const S3Target = InBucket.extend({
+  /** For a target that was read from a URL: what it is instead, if the first name of that host turns out to be a bucket. */
+  ifHosted: InBucket.optional(),
+  /** The bucket's name is a guess, so it is a gap if there is no such bucket. */
+  guessed: z.boolean().optional(),
 });
 export type S3Target = z.infer<typeof S3Target>;

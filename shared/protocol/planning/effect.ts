@@ -109,6 +109,8 @@ export const RequestEffect = z.object({
   body: z.string().optional(),
   /** Where the connection leads, if the probe knows. For a Unix socket this is needed. */
   address: SocketAddress.optional(),
+  /** The program chose that address itself, and not by the URL's host and port. */
+  rerouted: z.boolean().optional(),
   /** The proxy's URL, with its login. */
   proxy: z.string().optional(),
   /** The program does not check the server's certificate. */

@@ -45,7 +45,7 @@ export function pinEndpoint(connection: AwsConnection, service: 's3' | 'dynamodb
   const region = connection.region ?? (env.AWS_REGION || env.AWS_DEFAULT_REGION || profile?.get('region'));
   if (!region && service !== 's3')
     throw new Error('no AWS region is set, and a backup asks no metadata service for one');
-  const style = profile?.get('s3.addressing_style');
+  const style = connection.virtualHosts ? 'virtual' : profile?.get('s3.addressing_style');
   const caBundle = connection.caBundle ?? setting('ca_bundle');
   return {
     url: url ? plainUrl(url) : undefined,

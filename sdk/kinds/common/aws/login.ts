@@ -2,6 +2,7 @@ import type { AwsConnection } from '../../../../shared/kinds/aws/target.ts';
 import type { Variables } from '../../../../shared/kinds/common/variables-target.ts';
 import type { Door } from '../../../system/doors/door.ts';
 import { openDoor } from '../../../system/doors/open.ts';
+import { quietly } from '../../../system/errors.ts';
 import { GapError } from '../../../system/gap-error.ts';
 import type { Limits } from '../../driver.ts';
 import { pinVariables, valuesOf } from '../references.ts';
@@ -20,17 +21,22 @@ export interface Login {
   profile?: string;
   variables: Variables;
   cwd: string;
+  /** Temporary keys expire. From this time on, an undo prefers the login that the agent's own settings name. */
+  renewal?: { after: number; login: Login };
 }
 
 const KEYS = ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY', 'AWS_SESSION_TOKEN', 'AWS_SECURITY_TOKEN'];
 const ROLE = ['AWS_WEB_IDENTITY_TOKEN_FILE', 'AWS_ROLE_ARN', 'AWS_ROLE_SESSION_NAME'];
 const INDIRECT = /^(role_arn|sso_\w+|web_identity_token_file|credential_process|login_session)$/;
+/** AWS's clients renew temporary keys when no less than this is left of them. */
+const SHORTEST_SESSION_MILLISECONDS = 5 * 60_000;
 const FILES = ['AWS_CONFIG_FILE', 'AWS_SHARED_CREDENTIALS_FILE'];
 
 /** Chooses as the aws CLI does: `--profile`, then keys in the environment, then the profile that it names. */
 export function pinLogin(connection: AwsConnection, door: Door, limits: Limits): Login {
   const { variables = {}, cwd = door.cwd } = connection;
   const env = { ...door.env, ...valuesOf(variables, door.env) };
+  if (connection.keyId !== undefined) return pinSigner(connection, connection.keyId, door, limits);
   if (connection.profile === undefined && env.AWS_ACCESS_KEY_ID) return { from: 'environment', variables, cwd };
 
   const profiles = readProfiles(env, cwd);
@@ -49,6 +55,18 @@ export function pinLogin(connection: AwsConnection, door: Door, limits: Limits):
   );
 }
 
+/** The login of a watched program. Its secret is kept only if no variable or profile holds it. */
+function pinSigner({ variables = {}, endpoint }: AwsConnection, keyId: string, door: Door, limits: Limits): Login {
+  const { AWS_SECRET_ACCESS_KEY: secret, AWS_SESSION_TOKEN: token } = variables;
+  const own: Login = { from: 'environment', variables, cwd: door.cwd };
+  if (secret && !Object.hasOwn(secret as object, 'password')) return own;
+  const profile = readProfiles(door.env, door.cwd).holding(keyId);
+  if (profile !== undefined) return pinLogin({ profile }, door, limits);
+  if (!secret) throw new Error("the secret key of the program's request is in no variable or profile");
+  const login = token && endpoint === undefined ? quietly(() => pinLogin({}, door, limits)) : undefined;
+  return login ? { ...own, renewal: { after: Date.now() + SHORTEST_SESSION_MILLISECONDS, login } } : own;
+}
+
 /** A capture runs before the harness asks for permission, so the call must not be able to choose a program for it. */
 function checkCliMayRun(variables: Variables, { runsPrograms }: Profiles, { remote }: Limits): void {
   // Another home folder has its own aliases for the CLI's commands.
@@ -61,7 +79,10 @@ function checkCliMayRun(variables: Variables, { runsPrograms }: Profiles, { remo
   if (remote === false) throw new GapError('excluded', 'policy does not let a backup reach AWS for credentials');
 }
 
-export async function credentialsOf({ from, profile, variables, cwd }: Login, door: Door): Promise<Credentials> {
+export async function credentialsOf(login: Login, door: Door): Promise<Credentials> {
+  const { from, profile, variables, cwd, renewal } = login;
+  if (renewal && renewal.after < Date.now())
+    return credentialsOf(renewal.login, door).catch(() => credentialsOf({ ...login, renewal: undefined }, door));
   const env = { ...door.env, ...valuesOf(variables, door.env) };
   if (from === 'cli') return exported(profile, openDoor({ env, cwd, signal: door.signal }));
   const settings = from === 'profile' ? readProfiles(env, cwd).profile(profile ?? 'default') : undefined;

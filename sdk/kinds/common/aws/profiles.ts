@@ -10,6 +10,8 @@ export interface Profiles {
   files: { config: string; credentials: string };
   /** The settings of both files. `undefined` if neither has the profile. */
   profile(name: string): Section | undefined;
+  /** The name of a profile with this access key. */
+  holding(keyId: string): string | undefined;
   services(name: string): Section | undefined;
   /** Some profile gets its credentials by running a program, or the aws CLI would load plug-ins. */
   runsPrograms: boolean;
@@ -34,6 +36,10 @@ export function readProfiles(env: Env, cwd: string): Profiles {
       const keys = credentials.get(name);
       return settings || keys ? new Map([...(settings ?? []), ...(keys ?? [])]) : undefined;
     },
+    holding: (keyId) =>
+      [...credentials, ...config]
+        .find(([, settings]) => settings.get('aws_access_key_id') === keyId)?.[0]
+        .replace(/^profile /, ''),
     services: (name) => config.get(`services ${name}`),
     runsPrograms:
       config.has('plugins') ||

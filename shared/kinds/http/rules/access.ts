@@ -3,18 +3,24 @@ import { isSecretName } from '../../../privacy/names.ts';
 import { decoded } from '../../../protocol/address.ts';
 import { type Arg, isLiteral, prefixOf, show, unknown } from '../../../shell/arg.ts';
 import type { Invocation } from '../../../shell/rules/rule.ts';
+import type { Findings } from '../../common/findings.ts';
 import type { HttpAccess, HttpCredential, TransportOption } from '../target.ts';
 import { secretParts } from './credentials.ts';
 
 /** How a client is told to reach its server, in curl's terms. */
 export interface Way {
   headers: readonly Arg[];
+  /** Headers that count as credentials, besides those that look like one. */
+  confidential?: RegExp;
   login?: Arg;
   proxyLogin?: Arg;
   transport?: readonly (readonly [option: TransportOption, value?: Arg])[];
   /** Credentials that the client finds by itself. A header or a login of the call's takes their place. */
   ambient?: HttpCredential;
 }
+
+/** What the rules for HTTP need of a client's run. A watched program has no command line, and gives only this. */
+export type Sender = Pick<Invocation, 'program' | 'facts' | 'assigned' | 'textOnly' | 'resolve'> & Findings;
 
 /** Request-specific headers, which would be wrong on another request. */
 const OF_THE_REQUEST =
@@ -23,7 +29,7 @@ const FILES: readonly string[] = ['cacert', 'capath', 'cert', 'key', 'unix-socke
 const GH_TOKEN = /^"?(Authorization): (\w+ )\$\(gh auth token\)"?$/i;
 
 /** The URL without its credentials, and how to access it. Undefined if any of that is known only at run time. */
-export function accessOf(run: Invocation, address: URL, way: Way): { url: string; access: HttpAccess } | undefined {
+export function accessOf(run: Sender, address: URL, way: Way): { url: string; access: HttpAccess } | undefined {
   const headers: string[] = [];
   const credentials: HttpCredential[] = [];
   const add = (as: HttpCredential['as'], secret: string, name?: string): void => {
@@ -42,8 +48,8 @@ export function accessOf(run: Invocation, address: URL, way: Way): { url: string
     const inEnvironment = secretParts(value, run.facts).some(
       (part) => typeof part === 'object' && 'variable' in part && isSecretName(part.variable),
     );
-    if (value !== '' && (isSecretName(name) || inEnvironment || findSecrets(value).length > 0))
-      add('header', value, name);
+    const isNamed = isSecretName(name) || way.confidential?.test(name);
+    if (value !== '' && (isNamed || inEnvironment || findSecrets(value).length > 0)) add('header', value, name);
     else headers.push(line.trim());
   }
 
@@ -89,7 +95,7 @@ function loginIn({ username, password }: URL): string | undefined {
 }
 
 /** Proxy and CA settings from variables that the call sets. The capture inherits the agent's own variables. */
-function assignedTransport({ assigned }: Invocation, { protocol }: URL): NonNullable<Way['transport']> {
+function assignedTransport({ assigned }: Sender, { protocol }: URL): NonNullable<Way['transport']> {
   const names: [TransportOption, RegExp][] = [
     ['proxy', new RegExp(`^(?:${protocol.slice(0, -1)}|all)_proxy$`, 'i')],
     ['noproxy', /^no_proxy$/i],

@@ -1,9 +1,8 @@
 import { REPOSITORY_ROUTE, wordpressRoute } from '../../../protocol/address.ts';
 import { type Arg, isLiteral, join, prefixOf, show, textOf } from '../../../shell/arg.ts';
-import type { Invocation } from '../../../shell/rules/rule.ts';
 import { onlyFetches } from '../readers.ts';
 import { HttpTarget } from '../target.ts';
-import { accessOf, type Way } from './access.ts';
+import { accessOf, type Sender, type Way } from './access.ts';
 import { batchedRequests } from './batch.ts';
 
 /** One request, whichever client makes it. */
@@ -20,7 +19,7 @@ export interface Request extends Way {
 }
 
 /** Reports what a request changes on its server. */
-export function judgeRequest(run: Invocation, request: Request): void {
+export function judgeRequest(run: Sender, request: Request): void {
   const { url, headers } = request;
   const known = knownPart(url);
   const address = known !== undefined && URL.canParse(known) ? new URL(known) : undefined;
@@ -54,7 +53,7 @@ export function judgeRequest(run: Invocation, request: Request): void {
 }
 
 /** WordPress takes several requests in the body of one. */
-function judgeBatch(run: Invocation, request: Request, address: URL): void {
+function judgeBatch(run: Sender, request: Request, address: URL): void {
   for (const inner of batchedRequests(address, () => request.field?.('requests'))) {
     judgeRequest(run, { ...request, ...inner, field: undefined });
   }

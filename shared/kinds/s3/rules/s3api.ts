@@ -54,7 +54,7 @@ function mayExpire(configuration: unknown): boolean {
 }
 
 /** The objects to delete. A list that is built at run time is usually that of every version. */
-function listed(objects: unknown): Stake {
+export function listed(objects: unknown): Stake {
   const named = (Array.isArray(objects) ? objects : [undefined]).map((object) => {
     const [key, version] = [fieldOf(object, 'Key'), fieldOf(object, 'VersionId')];
     return typeof key === 'string' ? { key, ...(typeof version === 'string' && { version }) } : undefined;
