@@ -48,6 +48,15 @@ await Promise.all([
     minifySyntax: true,
     minifyWhitespace: true,
   }),
+  // Any Node that a watched call starts loads the probe, and must at least be able to parse it.
+  build({
+    ...common,
+    entryPoints: { 'watch/node': 'sdk/system/watch/node/main.ts' },
+    platform: 'node',
+    target: 'node10',
+    format: 'cjs',
+    outExtension: { '.js': '.cjs' },
+  }),
   // Playwright's MCP server loads it with `require`.
   build({
     ...common,

@@ -19,7 +19,12 @@ const LAYERS = {
   sdk: [['index.ts', 'cli', 'resident'], ['integrations'], ['core'], ['kinds'], ['vault'], ['system'], ['client']],
 };
 const PAGE = 'functions/console/page/';
-const ENTRY_POINTS = ['sdk/index.ts', 'sdk/cli/main.ts', 'sdk/integrations/browser/init-page.ts'];
+const ENTRY_POINTS = [
+  'sdk/index.ts',
+  'sdk/cli/main.ts',
+  'sdk/integrations/browser/init-page.ts',
+  'sdk/system/watch/node/main.ts',
+];
 const IMPORT = /(?:^(?:import|export)\s+(type\s)?[^;'"]*?from\s+|^import\s+|\b(import)\(\s*)'([^']+)'/gm;
 
 /** Each gives the fault of one import, if it has one. `to` is a path in the project, or the name of a package. */

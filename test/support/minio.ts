@@ -8,7 +8,7 @@ import { startProgram } from './server-program.ts';
 export const minio = needs('minio', 'micromamba install -c conda-forge minio-server');
 
 /** S3's protocol on loopback, with one empty bucket. */
-export async function startMinio() {
+export async function startMinio(env: Record<string, string> = {}) {
   const credentials = { accessKeyId: 'minio-user', secretAccessKey: 'minio-secret-key' };
   const program = await startProgram({
     command: (port) => [minio as string, 'server', 'data', '--quiet', '--address', `127.0.0.1:${port}`],
@@ -18,6 +18,7 @@ export async function startMinio() {
       MINIO_UPDATE: 'off',
       MINIO_BROWSER: 'off',
       MINIO_CALLHOME_ENABLE: 'off',
+      ...env,
     },
     readyPath: '/minio/health/cluster',
   });
