@@ -71,7 +71,7 @@ export class Collecting {
       const step: Step = { ...handed, tier: handed.precaution ? 3 : 2, ...(door && { door }) };
       const captured = await captureStep(this.context, this.draft, { step }, deadline);
       if (expected && captured.gaps.length === 0 && !captured.saved.capture?.count) {
-        const message = `${step.reason}, which the ${step.kind} driver did not find where it looked`;
+        const message = `${step.reason}, which unregret did not find where it looked`;
         captured.gaps.push({ code: 'unreachable', message, blocking: true });
       }
       this.#add(captured, from);
