@@ -1,6 +1,8 @@
 import fs from 'node:fs';
+import { isCredential } from '../../../shared/kinds/files/credentials.ts';
 import type { FileEffect } from '../../../shared/protocol/planning/effect.ts';
-import { databaseOf, hasRebuildableName, isRebuildable } from '../../kinds/files/index.ts';
+import { Omissions } from '../../kinds/common/omissions.ts';
+import { databaseOf, hasRebuildableName, isDatabase, isRebuildable } from '../../kinds/files/index.ts';
 import { isGitDir } from '../../system/disk/git-folder.ts';
 import { baseName, child, isWithin, namesIn, native, parent } from '../../system/disk/paths.ts';
 import { quietly } from '../../system/errors.ts';
@@ -12,6 +14,8 @@ import { Touched } from './touched.ts';
 
 /** Past this many paths, a folder that the call made counts as the call's as a whole, which bounds memory. */
 const MOST_TOUCHED = 100_000;
+const SYNCS_BEFORE_NEIGHBOURS = 16;
+const NEIGHBOUR_BYTES = 64 << 10;
 
 /** A folder whose files are not saved one by one. */
 interface Unit {
@@ -40,7 +44,13 @@ export class FileEffects {
   /** By folder: the outermost unit that holds it. */
   readonly #units = new Memo<Unit | null>();
 
-  constructor(private readonly around: Surroundings) {}
+  /** The folders whose small files have been saved together. */
+  readonly #neighbourhoods = new Memo<true>();
+  readonly #omissions: Omissions;
+
+  constructor(private readonly around: Surroundings) {
+    this.#omissions = new Omissions(around.scope);
+  }
 
   /** Throws `Refused` if the effect must not happen. */
   async save(reported: FileEffect): Promise<void> {
@@ -59,6 +69,7 @@ export class FileEffects {
 
     if (does === 'create') saving.absent(path, recursive);
     else {
+      if (!recursive && !unit && does !== 'attributes' && !saving.has({ path })) await this.#saveNeighbours(path);
       const root = {
         path,
         recursive,
@@ -69,6 +80,35 @@ export class FileEffects {
     }
     if (this.touched.note(effect)) await this.around.saveAgain(path);
     if (this.touched.size > MOST_TOUCHED && saving.isNew(parent(path))) this.#takeWhole(parent(path));
+  }
+
+  /**
+   * Each save waits for the disk. Once a call has gone through many files one by one, the small ones beside the next
+   * are saved with it.
+   */
+  async #saveNeighbours(path: string): Promise<void> {
+    const { saving, ignored } = this.around;
+    const folder = parent(path);
+    if (saving.syncs < SYNCS_BEFORE_NEIGHBOURS || this.#neighbourhoods.has(folder)) return;
+    this.#neighbourhoods.set(folder, true);
+    const isWorthIt = (file: string): boolean => {
+      const stats = saving.has({ path: file }) ? undefined : quietly(() => fs.lstatSync(native(file)));
+      if (!stats?.isFile() || stats.size > NEIGHBOUR_BYTES) return false;
+      return (
+        !isCredential(file) &&
+        !ignored.has(file) &&
+        !databaseOf(file) &&
+        !isDatabase(file) &&
+        !this.#omissions.excluded(file)
+      );
+    };
+    const names = quietly(() => namesIn(folder)) ?? [];
+    const files = names.map((name) => child(folder, name)).filter(isWorthIt);
+    for (const file of files) this.touched.foresee(file);
+    await saving.files(
+      files.map((file) => ({ path: file })),
+      true,
+    );
   }
 
   /** What git shows depends on several files at once, so all but the objects are saved together. */

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import readline from 'node:readline';
+import { promisify } from 'node:util';
 import type { Hash } from '../../../shared/format/cipher.ts';
 import type { Entry, SavedStep } from '../../../shared/format/record.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
@@ -96,8 +97,8 @@ export class Journal {
     if (!('entry' in line) || this.#gathered.length > GATHER_CHARACTERS) this.#write();
   }
 
-  sync(): void {
-    fs.fdatasyncSync(this.#descriptor);
+  async sync(): Promise<void> {
+    await promisify(fs.fdatasync)(this.#descriptor);
     // The names are synced only now, so that a call which needs nothing saved waits for no disk.
     const watched = path.dirname(this.#folder);
     if (!this.#synced) for (const folder of [this.#folder, watched, path.dirname(watched)]) syncFolder(folder);

@@ -41,6 +41,8 @@ export class Saving {
   ahead = false;
   /** That includes state which is nowhere else. */
   unique = false;
+  /** How often a program has waited for the disk. */
+  syncs = 0;
 
   constructor(
     private readonly context: Context,
@@ -148,11 +150,14 @@ export class Saving {
       const gaps = this.options.mask(addition.gaps ?? []);
       const blocking = gaps.filter((gap) => gap.blocking);
       if (blocking.length > 0 && this.options.refuses) throw new Refused(blocking);
-      const chunks = await segment.checkpoint();
+      const chunks = segment.checkpoint();
       this.journal.add({ ...addition, gaps, chunks });
       // Content that was stored already is found again by the snapshot that stored it.
-      if (chunks.length > 0) this.journal.sync();
-      this.unique ||= chunks.length > 0;
+      if (chunks.length > 0) {
+        await Promise.all([segment.sync(), this.journal.sync()]);
+        this.unique = true;
+        this.syncs++;
+      }
       this.ahead = true;
     } catch (error) {
       this.#nodes = [];

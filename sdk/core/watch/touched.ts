@@ -15,6 +15,8 @@ interface Touch {
   recursive?: boolean;
   /** The file as the call left it, once nothing writes to it any more. */
   left?: string;
+  /** The file was saved in case, and the call has not touched it yet. */
+  foreseen?: boolean;
   /** Someone else changed it in between. */
   contested?: boolean;
   /** The call had become a server by then. */
@@ -43,7 +45,7 @@ export class Touched {
     // A creation is not held, so by now it may have happened.
     const stamp = does === 'create' || recursive ? undefined : stampAt(path);
     const edited = stamp !== undefined && touch.left !== undefined && stamp !== touch.left;
-    touch.left = undefined;
+    touch.left = touch.foreseen = undefined;
     if (recursive) touch.recursive = true;
     if (edited) touch.contested = true;
     if (this.serving) touch.serving = true;
@@ -54,6 +56,11 @@ export class Touched {
     return edited;
   }
 
+  /** Notes a file as it is now, so that a change by someone else shows when the call comes to it. */
+  foresee(path: string): void {
+    if (!this.#touches.has(path)) this.#touches.set(path, { left: stampAt(path), foreseen: true });
+  }
+
   /** Another call is about to change this path. */
   contest(path: string): void {
     const touch = this.#touches.get(path);
@@ -62,7 +69,8 @@ export class Touched {
 
   /** How the path came to be as it is now, if the call touched it. */
   authorOf(path: string): 'call' | 'server' | 'contested' | undefined {
-    const touch = this.#touches.get(path);
+    const own = this.#touches.get(path);
+    const touch = own?.foreseen ? undefined : own;
     if (touch?.contested || (touch?.left !== undefined && touch.left !== stampAt(path))) return 'contested';
     // Git writes a ref by way of its lock, and removes a packed one without touching its name.
     let found = touch ?? this.#touches.get(`${path}.lock`);
@@ -71,11 +79,6 @@ export class Touched {
       if (this.#touches.get(above)?.recursive) found = this.#touches.get(above);
     }
     return found && (found.serving ? 'server' : 'call');
-  }
-
-  /** Whether the call touched this path as a whole folder. */
-  hasWhole(path: string): boolean {
-    return this.#touches.get(path)?.recursive === true;
   }
 
   stop(): void {

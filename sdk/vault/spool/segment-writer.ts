@@ -70,7 +70,7 @@ export class SegmentWriter {
     this.#lengths.set(hash, chunk.length);
     this.#added.push(hash);
     this.#size += chunk.length;
-    if (this.#syncs === 0 && this.#written - this.#syncedAt >= SYNC_EVERY_BYTES) this.#sync().catch(() => {});
+    if (this.#syncs === 0 && this.#written - this.#syncedAt >= SYNC_EVERY_BYTES) this.sync().catch(() => {});
   }
 
   /** Truncates the segment to an earlier size, freeing the disk space. */
@@ -88,14 +88,10 @@ export class SegmentWriter {
     if (this.#descriptor !== undefined) fs.ftruncateSync(this.#descriptor, this.#written);
   }
 
-  /** Syncs the temporary file. Resolves to the chunks that it has gained, by which another writer can take it over. */
-  async checkpoint(): Promise<[Hash, number][]> {
-    const added = this.#added.splice(0);
-    if (added.length === 0) return [];
-    this.#writeGathered();
-    await this.#syncing;
-    fs.fdatasyncSync(this.#open());
-    return added.map((hash) => [hash, this.#lengths.get(hash) as number]);
+  /** Writes out the chunks since the last checkpoint, and returns them. By those another writer can take over. */
+  checkpoint(): [Hash, number][] {
+    if (this.#added.length > 0) this.#writeGathered();
+    return this.#added.splice(0).map((hash) => [hash, this.#lengths.get(hash) as number]);
   }
 
   async publish({ durable }: { durable: boolean }): Promise<void> {
@@ -107,7 +103,7 @@ export class SegmentWriter {
     this.#append(Buffer.concat([index, trailer]));
     // A write that failed part of the way may have left bytes beyond the trailer.
     fs.ftruncateSync(this.#open(), this.#written);
-    if (durable) await this.#sync();
+    if (durable) await this.sync();
     fs.renameSync(this.#temporary, this.file);
     if (durable) syncFolder(path.dirname(this.file));
     this.discard();
@@ -139,7 +135,7 @@ export class SegmentWriter {
     this.#written += data.length;
   }
 
-  #sync(): Promise<void> {
+  sync(): Promise<void> {
     const descriptor = this.#open();
     this.#syncedAt = this.#written;
     this.#syncs++;
