@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { realpathSync } from 'node:fs';
 import type { Self } from '../system/processes.ts';
+import { announce } from '../system/watch/sender.ts';
 import { hook } from './hook.ts';
 
 /** The entry point, and the only place where the command reads its process. A hook skips everything else. */
@@ -8,6 +9,8 @@ import { hook } from './hook.ts';
 const args = process.argv.slice(2);
 const self: Self = [process.execPath, realpathSync(process.argv[1] as string)];
 const invocation = { self, env: process.env, cwd: currentFolder() };
+
+announce(process.env);
 
 // Ignore a closed pipe, as when `head` exits early.
 process.stdout.on('error', () => {});
@@ -24,7 +27,6 @@ process.exit(status);
 async function command(): Promise<number> {
   // On a machine with much memory, V8 lets a heap grow to four times what is live before it collects.
   (await import('node:v8')).setFlagsFromString('--heap-growing-percent=40');
-  (await import('../system/watch/sender.ts')).announce(process.env);
   return (await import('./dispatch.ts')).dispatch(args, invocation);
 }
 

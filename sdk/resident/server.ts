@@ -14,7 +14,7 @@ import type { Self } from '../system/processes.ts';
 import { processLink, processNamespace, socketLink, socketPath } from '../system/sockets.ts';
 import { build } from '../system/version.ts';
 import { PULSE_MILLISECONDS } from './connect.ts';
-import { type Envelope, type Reply, shimReply } from './protocol.ts';
+import { type CallRequest, type Envelope, type Reply, shimReply } from './protocol.ts';
 
 const IDLE_MILLISECONDS = 15 * 60_000;
 const WATCH_MILLISECONDS = 500;
@@ -106,11 +106,19 @@ class Resident {
       this.#retire();
     } else if (request.type === 'upload') this.#upload(request.env, request.cwd);
     else if (request.type === 'flush') reply.flushed = await this.#flush(request.env, request.cwd);
+    else if ('call' in request) Object.assign(reply, await this.#guard(request).catch(() => ({})));
     else if (request.type === 'hook' && (!shim || ownFolder(request.env) === this.folder)) {
       reply.hook = await this.#hooks.handle(request);
     }
     const text = shim && reply.hook ? shimReply(reply.hook) : JSON.stringify(reply);
     await new Promise<void>((resolve) => socket.once('close', resolve).end(text, resolve));
+  }
+
+  async #guard({ type, env, cwd, call }: CallRequest): Promise<Partial<Reply>> {
+    const [engine, caller] = [this.#engine, { env, cwd }];
+    if (type === 'before')
+      return { protection: await engine.before(caller, call, { wayIn: 'direct' }), launch: engine.launchOf(call) };
+    return { aftermath: (await engine[type](caller, call)) ?? {} };
   }
 
   async #flush(env: Env, cwd: string): Promise<boolean> {

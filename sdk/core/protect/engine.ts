@@ -9,6 +9,7 @@ import { gapOf } from '../../system/gap-error.ts';
 import { NotSetUp } from '../../system/service/service.ts';
 import { tighten } from '../../system/settings/additions.ts';
 import { readSettings } from '../../system/settings/settings.ts';
+import type { Launch } from '../../system/watch/environment.ts';
 import { type Account, Accounts } from '../account/account.ts';
 import { type After, recordAfter } from '../capture/after.ts';
 import { Calls, keyOf, type OpenCall } from '../capture/calls.ts';
@@ -170,6 +171,11 @@ export class Engine {
     const message = await this.#closeOver(context, (open) => open.session === session);
     this.uploadSoon(context);
     return message ? { message } : { briefing: await briefingFor(context, session) };
+  }
+
+  /** How to start a shell call that was given the way in `direct`, if it is to be watched. */
+  launchOf(call: ToolCall): Launch | undefined {
+    return this.watches.launchOf(keyOf(call));
   }
 
   uploadSoon({ account }: Context): void {

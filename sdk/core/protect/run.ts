@@ -8,7 +8,6 @@ import { commandLine } from '../../../shared/shell/quote.ts';
 import { argumentsOfLoneRemoval } from '../../../shared/tools/lone-removal.ts';
 import { errorCode, messageOf } from '../../system/errors.ts';
 import { watchedCommand } from '../../system/watch/environment.ts';
-import { keyOf } from '../capture/calls.ts';
 import type { Caller } from '../context.ts';
 import type { Protection } from './before.ts';
 import type { CallOptions, Engine } from './engine.ts';
@@ -21,6 +20,9 @@ export class Stopped extends Error {
     super(protection.message);
   }
 }
+
+/** What guards a call: an engine in this process, or the resident process's. */
+export type Guarding = Pick<Engine, 'before' | 'after' | 'refused' | 'launchOf'>;
 
 export type Supervision = CallOptions & Listeners;
 
@@ -36,7 +38,7 @@ export interface Listeners {
 
 /** Backs up, makes the call, and reads the state again however the call ends. */
 export async function guarded<Result>(
-  engine: Engine,
+  engine: Guarding,
   caller: Caller,
   call: ToolCall,
   { confirm, onProtected, onLost = process.emitWarning, ...options }: Supervision,
@@ -84,6 +86,7 @@ export async function runCommand(
   caller: Caller,
   command: Command,
   options: RunOptions,
+  guarding: Guarding = engine,
 ): Promise<RunResult> {
   const { session, stdio = 'pipe', ...supervision } = options;
   const call = { ...shellCall(command, caller.cwd), id: randomId(), session, harness: 'run' };
@@ -93,9 +96,9 @@ export async function runCommand(
     supervision.onProtected?.(protection);
     return { ...(rest ? await execute(rest, caller, stdio) : { status: 0, stdout: '', stderr: '' }), protection };
   }
-  return guarded(engine, caller, call, { ...supervision, wayIn: 'direct' }, async (protection) => {
+  return guarded(guarding, caller, call, { ...supervision, wayIn: 'direct' }, async (protection) => {
     const argv = typeof command === 'string' ? ['bash', '-c', command] : command;
-    const launch = engine.watches.launchOf(keyOf(call));
+    const launch = guarding.launchOf(call);
     const { argv: watched, env } = launch ? watchedCommand(argv, caller.env, launch) : { argv, env: caller.env };
     return { ...(await execute(watched, { ...caller, env }, stdio)), protection };
   });

@@ -23,6 +23,20 @@ export class Refused extends Error {
   }
 }
 
+/** A server or a client that is not there for the capture is not there for the program, which then destroys nothing. */
+const NOT_THERE =
+  /ECONNREFUSED|ENOTFOUND|ENOENT|connection refused|could(?: not|n't) (?:connect|resolve)|can(?:not|'t) connect|no such (?:file|host)|not (?:installed|found)/i;
+
+/** Whether a gap is reason to fail an operation. Ordinary test runs race on files, and try servers that are down. */
+function stops({ code, message, blocking }: Gap): boolean {
+  return (
+    blocking &&
+    code !== 'unstable' &&
+    code !== 'unresolved' &&
+    !(['unreachable', 'unreadable'].includes(code) && NOT_THERE.test(message))
+  );
+}
+
 export interface SavingOptions {
   /** Whether a blocking gap refuses the effect. */
   refuses: boolean;
@@ -103,7 +117,7 @@ export class Saving {
               : await source.entry(item, draft);
           if (gap) gaps.add(gap, entry);
           if (gap || this.#passedOver.has(key)) passedOver.set(key, precaution && gap?.blocking === true);
-          if (gap?.blocking && !precaution && this.options.refuses) return;
+          if (gap && stops(gap) && !precaution && this.options.refuses) return;
           this.journal.add({ entry });
         }
       }).catch((error) => {
@@ -147,7 +161,7 @@ export class Saving {
     const [size, length] = [draft.size, this.journal.length];
     try {
       const addition = await save(draft);
-      const gaps = this.options.mask(addition.gaps ?? []);
+      const gaps = this.options.mask(addition.gaps ?? []).map((gap) => ({ ...gap, blocking: stops(gap) }));
       const blocking = gaps.filter((gap) => gap.blocking);
       if (blocking.length > 0 && this.options.refuses) throw new Refused(blocking);
       const chunks = segment.checkpoint();

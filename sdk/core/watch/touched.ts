@@ -97,7 +97,8 @@ export class Touched {
       busy.looks++;
       const touch = this.#touches.get(path) as Touch;
       const stamp = stampAt(path);
-      if (stamp === busy.stamp && busy.looks < MOST_LOOKS) continue;
+      // A file is emptied before its descriptor shows, which on a busy disk can take a while.
+      if ((stamp === busy.stamp || stamp.startsWith('0 ')) && busy.looks < MOST_LOOKS) continue;
       // The stamp is taken twice, since the file may be written and closed just before its holders are listed.
       if (stamp !== 'folder' && stamp !== '' && (holders.writerOf(path) || stampAt(path) !== stamp)) {
         if (this.serving) touch.serving = true;
@@ -115,5 +116,5 @@ export class Touched {
 /** Leaves out the change time, which a new hard link moves. */
 function stampAt(path: string): string {
   const stats = quietly(() => fs.lstatSync(native(path), { throwIfNoEntry: false }));
-  return stats?.isDirectory() ? 'folder' : stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs}` : '';
+  return stats?.isDirectory() ? 'folder' : stats ? `${stats.size} ${stats.ino} ${stats.mtimeMs}` : '';
 }

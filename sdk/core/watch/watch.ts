@@ -105,7 +105,7 @@ export class Watch {
   get notices(): string[] {
     const refused = 'unregret made a part of this call fail, because it could not back up what that would destroy:';
     const missed = 'unregret did not see this call start, so the following was not saved:';
-    const unsaved = this.deferred.map(({ reason }) => reason);
+    const unsaved = this.#background ? [] : this.deferred.map(({ reason }) => reason);
     return [
       ...(this.#refusals.size > 0 ? [bulleted(refused, [...this.#refusals])] : []),
       ...(unsaved.length > 0 ? [bulleted(missed, unsaved)] : []),
@@ -210,7 +210,8 @@ export class Watch {
     const file = FileEffect.safeParse(reported).data;
     if (file) {
       // unregret's own commands, which an agent may run, announce themselves in this way.
-      if (file.path.endsWith(Sender.ANNOUNCEMENT)) return void this.#ownProcesses.add(sender.process);
+      if (this.#ignored.isOwn(file.path) && file.path.endsWith(Sender.ANNOUNCEMENT))
+        return void this.#ownProcesses.add(sender.process);
       if (this.#ignored.isOwn(file.path) && this.#ownProcesses.has(sender.process)) return;
       if (this.#ignored.has(file.path)) return;
       await this.#currentPeriod().saveFile(file);

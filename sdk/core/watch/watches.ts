@@ -10,6 +10,7 @@ import { hasEnded } from '../../system/processes.ts';
 import { shortSocketPath } from '../../system/sockets.ts';
 import { type KernelWatch, kernelWatch } from '../../system/watch/abilities.ts';
 import { expectShell, watchesFolder } from '../../system/watch/entry.ts';
+import type { Launch } from '../../system/watch/environment.ts';
 import type { After } from '../capture/after.ts';
 import type { Recorded } from '../capture/backup.ts';
 import type { OpenCall } from '../capture/calls.ts';
@@ -108,7 +109,7 @@ export class Watches {
   }
 
   /** What `watchedCommand` needs to start a call's program, if the call is watched. */
-  launchOf(key: string): { folder: string; kernel: KernelWatch } | undefined {
+  launchOf(key: string): Launch | undefined {
     const { watch, kernel } = [...this.#entries.values()].findLast((one) => one.watch.head.open.key === key) ?? {};
     return watch && kernel && { folder: watch.folder, kernel };
   }

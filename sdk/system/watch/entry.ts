@@ -5,16 +5,12 @@ import { ownFolder } from '../home.ts';
 import { makePrivateFolder, writeWhole } from '../own-files.ts';
 import { type KernelWatch, LAUNCHER } from './abilities.ts';
 import { launcher, probePrefixes } from './environment.ts';
+import { patternOf } from './match.ts';
 
 /**
  * How a harness's shell gets into its call's watch, with no rewriting of the call. Each shell sources `enter.sh`, which
  * sources the script that the pre hook left for each expected call. The one that knows the shell's command takes it in.
  */
-
-const MOST_WORDS = 32;
-const LONGEST_WORD = 200;
-/** A harness quotes a command in its own way, so only the text between these is sure to reach the shell unchanged. */
-const QUOTED = /[\0-,:-@[-^`{-\x7f\ud800-\udfff]+/u;
 
 /** Asks the watch to save what had to wait for approval. It fails only if the watch refuses the call. */
 const START = `const folder = process.argv[1], { socket } = require(folder + '/setup.json');
@@ -74,11 +70,9 @@ export interface Expected {
 /** Leaves the script by which a call's shell enters its watch, and returns its path. */
 export function expectShell(env: Env, { folder, command, cwd, kernel, deferred }: Expected): string {
   const word = (text: string): string => commandLine([text]);
-  const words = [...new Set(command.split(QUOTED).filter(Boolean))].map((text) => text.slice(0, LONGEST_WORD));
-  const telling =
-    words.length > MOST_WORDS ? [...words.slice(0, MOST_WORDS / 2), ...words.slice(-MOST_WORDS / 2)] : words;
   const lines = [
-    ...telling.map((text) => `case $__unregret_text in *${word(text)}*) ;; *) return 0 ;; esac`),
+    `local __unregret_pattern=${word(patternOf(command))}`,
+    '[[ $__unregret_text =~ $__unregret_pattern ]] 2>/dev/null || return 0',
     ...(cwd ? [`[ . -ef ${word(cwd)} ] || return 0`] : []),
     `(set -C; true >${word(`${folder}/entered`)}) 2>/dev/null || return 0`,
     ...(deferred
@@ -87,7 +81,7 @@ export function expectShell(env: Env, { folder, command, cwd, kernel, deferred }
     ...(kernel ? watching(folder, kernel) : []),
   ];
   // The first match wins. A longer command goes first, since its text may hold a shorter one's, and then a newer one.
-  const rank = [1e6 - Math.min(words.join('').length, 1e6), 1e13 - Date.now()].map((number) => number + 1e14);
+  const rank = [1e6 - Math.min(command.length, 1e6), 1e13 - Date.now()].map((number) => number + 1e14);
   const file = path.join(watchesFolder(env), 'expected', `${rank.join('-')}-${path.basename(folder)}.sh`);
   makePrivateFolder(path.dirname(file));
   writeWhole(file, `${lines.join('\n')}\n`, { durable: false });

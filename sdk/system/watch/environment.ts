@@ -28,11 +28,17 @@ export function launcher(place: NonNullable<KernelWatch['place']>): string[] {
   return ['/usr/bin/env', 'PERL_BADLANG=', PERL, '-t', '-C0', LAUNCHER, place];
 }
 
-/** How to start a command so that the watch with this folder sees it. */
+/** A watch's folder, and how the kernel takes part in it. */
+export interface Launch {
+  folder: string;
+  kernel: KernelWatch;
+}
+
+/** How to start a command so that a watch sees it. */
 export function watchedCommand(
   argv: readonly string[],
   env: Env,
-  { folder, kernel }: { folder: string; kernel: KernelWatch },
+  { folder, kernel }: Launch,
 ): { argv: string[]; env: Env } {
   const prefixed = probePrefixes().map(({ name, value, separator }) => [
     name,

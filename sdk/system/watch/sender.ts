@@ -17,11 +17,10 @@ export class Sender {
   }
 }
 
-/** Tells the watch around this process, if there is one, that the process is unregret's own. */
+/** Tells any watch around this process that it is unregret's own. The kernel may watch it whatever its variables say. */
 export function announce(env: Env): void {
-  if (!env.UNREGRET_WATCH) return;
-  const file = path.join(ownFolder(env), Sender.ANNOUNCEMENT);
+  const file = (): string => path.join(ownFolder(env), Sender.ANNOUNCEMENT);
   // Only the second of these finds a file, and so waits until the watch has taken note.
-  quietly(() => fs.writeFileSync(file, ''));
-  quietly(() => fs.rmSync(file));
+  quietly(() => fs.writeFileSync(file(), ''));
+  quietly(() => fs.unlinkSync(file()));
 }

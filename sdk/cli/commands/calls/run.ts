@@ -1,5 +1,8 @@
+import { classify } from '../../../../shared/planner/classify.ts';
+import { commandLine } from '../../../../shared/shell/quote.ts';
 import type { Protection } from '../../../core/protect/before.ts';
 import { runCommand, Stopped } from '../../../core/protect/run.ts';
+import { RemoteGuard } from '../../../resident/remote-guard.ts';
 import { command, EXIT } from '../../command.ts';
 
 export default command({
@@ -11,7 +14,7 @@ export default command({
   options: { yes: { type: 'boolean', short: 'y' }, session: { type: 'string' } },
   args: [1, Number.POSITIVE_INFINITY],
   takesCommand: true,
-  async run({ args, flags, env, cwd, output, engine }) {
+  async run({ args, flags, env, cwd, self, output, engine }) {
     const confirm = async ({ message = '' }: Protection): Promise<boolean> => {
       if (flags.yes || output.interactive) output.warn(message);
       return flags.yes === true || (output.interactive && output.confirm('Run it anyway?'));
@@ -30,7 +33,12 @@ export default command({
     } as const;
     try {
       const line = args.length === 1 ? (args[0] as string) : args;
-      const { status, stderr, protection } = await runCommand(await engine(), { env, cwd }, line, options);
+      const own = await engine();
+      const isWatched = classify(typeof line === 'string' ? line : commandLine(line)) === 'opaque';
+      const guarding = isWatched ? new RemoteGuard(self, own) : own;
+      const { status, stderr, protection } = await runCommand(own, { env, cwd }, line, options, guarding);
+      // With the account open, this command waits briefly for the upload before it exits.
+      if (isWatched) await own.context({ env, cwd, recovering: true }).catch(() => {});
       process.stderr.write(stderr);
       output.result({ status, ...protection }, []);
       return status;

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { INSTALLED_LIB } from '../../../support/installed.ts';
+import { freePort } from '../../../support/server-program.ts';
 import { flag, flagged, hasKernelWatch, hiddenProgram, watchedWorld } from '../../../support/watched.ts';
 import type { World } from '../../../support/world.ts';
 
@@ -147,6 +148,13 @@ describe.skipIf(!hasKernelWatch)('the kernel watches files', () => {
     expect(here.tree()).toBe(before);
   });
 
+  test('a program that tries a server which is down fails as it would have, and is not stopped', async () => {
+    const here = watchedWorld();
+    const port = await freePort();
+    hiddenProgram(here, 'check', `print system(qw(curl -s -X DELETE http://127.0.0.1:${port}/items/1)) >> 8`);
+    expect(await here.guard.run('check')).toMatchObject({ stdout: '7', stderr: '' });
+  });
+
   test('under onGap: warn the program goes on, and the loss is named', async () => {
     const here = watchedWorld({ neverCapture: { paths: ['~/notes/n1'] } });
     expect(here.unregret(['policy', 'set', '-', '--yes'], { input: '{"onGap":"warn"}' }).stderr).toBe('');
@@ -168,9 +176,9 @@ describe.skipIf(!hasKernelWatch)('the kernel watches files', () => {
       exit system('${process.execPath} ${process.cwd()}/dist/cli.js flush') >> 8`,
     );
     await here.call('rm ~/notes/n1');
-    const { status, stderr } = await here.guard.run('tidy');
+    const { status, stderr } = await here.guard.run('tidy', { onLost: () => {} });
     expect(stderr).toMatch(/holds unregret's own backups/);
-    expect(status).toBe(0);
+    expect(status, stderr).toBe(0);
     await here.forgetLocalCopies();
     await here.guard.undo({ session: 'session' });
     expect(here.sh('cat ~/notes/n1')).toBe('note 1\n');

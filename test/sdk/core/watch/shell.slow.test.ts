@@ -29,6 +29,11 @@ async function inShell(here: World, command: string, shell = 'bash') {
   return { status, stdout, stderr };
 }
 
+function undo(here: World): void {
+  const { status, stdout, stderr } = here.unregret(['undo', '--yes']);
+  expect(status, stdout + stderr).toBe(0);
+}
+
 function residentOf(here: World): number {
   const link = fs.readdirSync(`${here.root}/unregret`).find((name) => name.endsWith('.pid'));
   return Number.parseInt(fs.readlinkSync(`${here.root}/unregret/${link}`), 10);
@@ -47,9 +52,9 @@ describe.skipIf(!hasKernelWatch || !zsh)("a harness's shell", () => {
     for (const command of [short, long])
       expect(here.hook('PostToolUse', command, { agent_id: command }).stdout).toBe('');
 
-    expect(here.unregret(['undo', '--yes']).status).toBe(0);
+    undo(here);
     expect(here.sh('ls ~/notes')).toBe('n2\nn3\nold\n');
-    expect(here.unregret(['undo', '--yes']).status).toBe(0);
+    undo(here);
     expect(here.tree()).toBe(before);
     expect(here.sh('cd "$UNREGRET_HOME"; ls watch/expected; ls spool/*/watched').trim()).toBe('');
   });
@@ -60,7 +65,7 @@ describe.skipIf(!hasKernelWatch || !zsh)("a harness's shell", () => {
     const before = here.tree();
     here.hook('PreToolUse', 'tidy');
     await inShell(here, 'tidy');
-    expect(here.unregret(['undo', '--yes']).status).toBe(0);
+    undo(here);
     expect(here.tree()).toBe(before);
   });
 
@@ -73,7 +78,7 @@ describe.skipIf(!hasKernelWatch || !zsh)("a harness's shell", () => {
     here.hook('PostToolUse', 'tidy', input);
     flag(here, 'reported');
     await inShell(here, 'tidy');
-    expect(here.unregret(['undo', '--yes']).status).toBe(0);
+    undo(here);
     expect(here.tree()).toBe(before);
   });
 
@@ -129,6 +134,17 @@ describe.skipIf(!hasKernelWatch || !zsh)("a harness's shell", () => {
     const [{ items, gaps }] = here.unregret(['list', '--all', '--json']).json();
     expect(items).toBe(1);
     expect(gaps).not.toContain('unapproved');
+  });
+
+  test('a job of `unregret run` is watched after that command has exited', async () => {
+    const here = watchedWorld();
+    hiddenProgram(here, 'tidy', `await 'exited'; put 'notes/n1', 'new'; flag 'done'`);
+    const before = here.tree();
+    expect(here.unregret(['run', '--', 'tidy >/dev/null 2>&1 &']).status).toBe(0);
+    flag(here, 'exited');
+    await flagged(here, 'done');
+    undo(here);
+    expect(here.tree()).toBe(before);
   });
 
   test('with the setting off, and after unregret is gone, a shell is left alone', async () => {
