@@ -91,6 +91,8 @@ export interface SavedStep {
   capture?: Capture;
   /** Saved while the call ran. Such steps come first, from the newest back. */
   watched?: true;
+  /** The keys that someone else may have changed while the call ran, for a step from the baseline. */
+  doubted?: string[];
 }
 
 export interface Capture {

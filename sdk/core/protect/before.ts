@@ -17,6 +17,7 @@ import { secondTry } from '../planning/tier4.ts';
 import { Session } from '../session.ts';
 import { titleOf } from '../title.ts';
 import { flushAccount, uploadWarning } from '../upkeep/background.ts';
+import { pinBaseline } from '../watch/baseline.ts';
 import type { Opening, Watches, WayIn } from '../watch/watches.ts';
 import { blindSpots } from './blind-spots.ts';
 import { isSpoolAtRisk, storeAtRisk } from './own-state.ts';
@@ -89,6 +90,8 @@ export async function protect(context: Context, call: ToolCall, options: BeforeO
     if (opening) waiting = unapproved.flatMap(([, gaps]) => gaps.filter(({ code }) => code === 'unapproved'));
     const stopped = backup.gaps.some((gap) => gap.blocking && !waiting.includes(gap)) && policy.onGap !== 'warn';
     const recorded = await backup.record({ title: titleOf(call, context.env), stopped, model, lesson, skipped });
+    if (opaque && call.tool === 'shell' && !skipped && context.settings.watch !== 'off')
+      await pinBaseline(context, recorded, opening !== undefined);
     opening?.begin(recorded, { opaque, deferred: unapproved.map(([step]) => step) });
   } catch (error) {
     opening?.cancel();

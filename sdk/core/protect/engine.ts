@@ -22,6 +22,7 @@ import { Authored } from '../planning/authored.ts';
 import { briefingFor } from '../planning/briefing.ts';
 import { maskFor, maskGaps } from '../title.ts';
 import { Background, flushAccount } from '../upkeep/background.ts';
+import { withBaseline } from '../watch/baseline.ts';
 import { settleWatched } from '../watch/recover.ts';
 import { Watches, type WayIn } from '../watch/watches.ts';
 import { type BeforeOptions, isProvablyReadOnly, type Protection, protect, READ_ONLY, unprotected } from './before.ts';
@@ -134,8 +135,9 @@ export class Engine {
       const calls = new Calls(context.account.vault);
       // The process that watched the call may have died, and left what it had saved in a journal.
       await settleWatched(context.account, 'check').catch(() => {});
-      const open = calls.take(keyOf(call));
-      if (open === undefined) return {};
+      const taken = calls.take(keyOf(call));
+      if (taken === undefined) return {};
+      const open = await withBaseline(context, taken);
       if (open.skipped) {
         // Write no after record: with nothing saved to compare, the call would show no change and be hidden.
         if (open.skipped.claims) new Authored(context.account).claim(open.skipped.claims);

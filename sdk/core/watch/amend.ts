@@ -30,6 +30,7 @@ interface Replayed {
   entries: [key: string, offset: number, length: number][];
   /** Oldest first. */
   steps: SavedStep[];
+  baseline?: SavedStep;
   nodes: string[];
   gaps: Gaps;
   deferred: boolean;
@@ -58,7 +59,7 @@ export async function amend(vault: LocalVault, journal: Journal, verdict: Verdic
     const files = replayed.roots.length > 0 ? [await filesStep(draft, journal, replayed)] : [];
     // Undo takes steps in their order, so the newest come first.
     const added = [...replayed.steps.toReversed(), ...files].map((step): SavedStep => ({ ...step, watched: true }));
-    const steps = [...added, ...head.open.steps];
+    const steps = [...added, ...head.open.steps, ...(replayed.baseline ? [replayed.baseline] : [])];
 
     const isSettled = (gap: Gap, at: number): boolean =>
       (deferred && gap.code === 'unapproved') ||
@@ -108,6 +109,7 @@ async function replay(journal: Journal): Promise<Replayed | undefined> {
       append(replayed.nodes, line.nodes);
       append(replayed.chunks, line.chunks);
       for (const gap of line.gaps ?? []) replayed.gaps.add(gap);
+      replayed.baseline ??= line.baseline;
       replayed.deferred ||= line.deferred === true;
       entries = [];
     }

@@ -41,6 +41,8 @@ export interface Owner {
 export interface Addition {
   roots?: FilesScope['roots'];
   steps?: SavedStep[];
+  /** Saved from the baseline, so older than all the call's other steps. */
+  baseline?: SavedStep;
   /** The nodes of those steps' trees. */
   nodes?: string[];
   gaps?: Gap[];

@@ -1,3 +1,4 @@
+import type { SavedStep } from '../../../shared/format/record.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import type { Step } from '../../../shared/protocol/planning/step.ts';
 import { Depth, type FilesScope, files } from '../../kinds/files/index.ts';
@@ -147,6 +148,11 @@ export class Saving {
       return { ...more, steps: collecting.steps, gaps: collecting.gaps, nodes: this.#nodes.splice(0) };
     });
     return whole;
+  }
+
+  /** Takes the step that the baseline makes. */
+  baseline(save: (draft: Draft) => Promise<SavedStep>): Promise<void> {
+    return this.#attempt(async (draft) => ({ baseline: await save(draft), nodes: this.#nodes.splice(0) }));
   }
 
   /** Gives the content so far up to an amendment, which makes a segment of it. */

@@ -10,6 +10,8 @@ import { Sender } from '../../system/watch/sender.ts';
 import { type After, type AfterOptions, recordAfter } from '../capture/after.ts';
 import { Calls, type OpenCall } from '../capture/calls.ts';
 import type { Context } from '../context.ts';
+import { addBaseline } from './baseline.ts';
+import { unpinBaseline } from './baseline-store.ts';
 import { Ignored } from './ignored.ts';
 import type { Head, Journal } from './journal.ts';
 import { nextId, Period } from './period.ts';
@@ -171,6 +173,7 @@ export class Watch {
     if (this.#background) return void (await this.#finish({ ongoing: this.#mayGoOn }));
     this.awaitsReport = false;
     this.#over = this.#inTurn(async () => {
+      if (this.#period && this.entered) await this.#addBaseline(this.#period);
       await this.#publish('read', this.isRunning ? [INTERRUPTED] : []);
       this.#period?.end();
       return undefined;
@@ -272,6 +275,7 @@ export class Watch {
   }
 
   #leave(): void {
+    unpinBaseline(this.context.account, this.head.open.backup);
     clearTimeout(this.#ending);
     this.#period = undefined;
     for (const connection of this.#connections) connection.close();
@@ -299,6 +303,7 @@ export class Watch {
     if (period.isEmpty) return void period.end();
 
     const { sight, gaps } = this.#assess();
+    if (sight === 'some' || (sight === 'most' && !this.#kernel)) await this.#addBaseline(period);
     const complete = this.#kernel !== undefined && gaps.length === 0;
     const open = await period.amend({ complete, gaps: [...gaps, ...this.#planner.gaps()] }).catch((error) => {
       // The journal stays, for whoever next finds no owner behind it.
@@ -320,6 +325,11 @@ export class Watch {
     });
     this.host.learned(open, after);
     return after;
+  }
+
+  async #addBaseline({ head, saving }: Period): Promise<void> {
+    const entered = fs.statSync(path.join(this.folder, 'entered'), { throwIfNoEntry: false });
+    await addBaseline(this.context, head.open, () => saving, entered?.mtimeMs);
   }
 
   /** How much the watch saw, and why it is not all. */

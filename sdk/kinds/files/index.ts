@@ -16,12 +16,14 @@ import { isHarnessState, movedHarnessFolders } from './scope/private.ts';
 import { Depth, depthAt, resolveFiles } from './scope/scope.ts';
 import { walk } from './walk.ts';
 
+export { isSettled, stampOf } from './disk/content.ts';
 export { Holders } from './disk/holders.ts';
 export { type FileItem, sameFile } from './disk/meta.ts';
 export { hasRebuildableName } from './rebuildable/index.ts';
 export { isRebuildable } from './rebuildable/local.ts';
 export { applyFiles } from './restore/apply.ts';
 export { MOST_MERGED_BYTES } from './restore/rebase.ts';
+export { isHarnessState } from './scope/private.ts';
 export { Depth, depthAt, endangers, type FilesScope, resolveFiles } from './scope/scope.ts';
 export { databaseOf, isDatabase, logsOf } from './sqlite/sqlite.ts';
 export { walk } from './walk.ts';

@@ -1,5 +1,6 @@
 import fs, { type BigIntStats } from 'node:fs';
 import { closeFile, openFile } from '../../../system/disk/descriptors.ts';
+import type { Stamping } from '../../../system/disk/syscalls.ts';
 import { GapError } from '../../../system/gap-error.ts';
 import type { Content } from '../../driver.ts';
 
@@ -48,6 +49,6 @@ export function stampIfSettled(stats: BigIntStats): string | undefined {
 }
 
 /** No program can set the change time, so equal stamps mean equal bytes. */
-export function stampOf({ ino, size, mtimeNs, ctimeNs }: BigIntStats): string {
+export function stampOf({ ino, size, mtimeNs, ctimeNs }: Stamping): string {
   return `${ino}:${size}:${mtimeNs}:${ctimeNs}`;
 }

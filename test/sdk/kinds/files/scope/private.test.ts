@@ -29,8 +29,9 @@ const WORK = [
 const ALL = [...CREDENTIALS, ...STATE, ...WORK];
 const OPAQUE = { tool: 'shell', input: { command: 'unknown-tool' } };
 
+/** With the watch off, so that the baseline does not make up for what a precaution leaves out. */
 function filledHome(settings = {}): World {
-  const here = world({ local: true, ...settings });
+  const here = world({ local: true, watch: 'off', ...settings });
   here.env.CODEX_HOME = `${here.home}/work/agent`;
   here.sh(`cd ~; for file in ${ALL.join(' ')}; do mkdir -p "$(dirname $file)"; echo old >$file; done`);
   return here;
