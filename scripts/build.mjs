@@ -68,6 +68,7 @@ await Promise.all([
 ]);
 chmodSync('dist/cli.js', 0o755);
 cpSync('sdk/system/watch/kernel', 'dist/watch/kernel', { recursive: true });
+copyFileSync('sdk/system/watch/startup.sh', 'dist/watch/startup.sh');
 copyFileSync('sdk/resident/node.sh', 'dist/node.sh');
 writeFileSync('dist/shim.pl', readFileSync('sdk/resident/shim.pl', 'utf8').replace('@BUILD@', id));
 

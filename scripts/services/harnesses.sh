@@ -36,6 +36,12 @@ recipe() {
   esac
 }
 
+if [ $# = 0 ] && ! { command -v bwrap && command -v socat; } >/dev/null; then
+  # Claude Code's sandbox needs them.
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends bubblewrap socat
+fi
+
 [ $# -gt 0 ] || set -- claude-code codex gemini-cli copilot opencode node openclaw deepseek hermes openhands
 for name; do
   folder=$root/$name

@@ -46,6 +46,7 @@ export const COMMANDS: Record<string, Record<string, Listed>> = {
   },
   'Protect a call': {
     run: { summary: 'protect and run one command', load: () => import('./commands/calls/run.ts') },
+    watch: { summary: 'start an agent so that its calls are watched', load: () => import('./commands/calls/watch.ts') },
     plan: { summary: 'what would be saved before a command, and why', load: () => import('./commands/calls/plan.ts') },
     classify: { summary: 'a verdict for each line of shell', load: () => import('./commands/calls/classify.ts') },
     mcp: {

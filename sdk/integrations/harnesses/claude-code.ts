@@ -1,7 +1,11 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import { quote } from '../../../shared/shell/quote.ts';
+import { readableText } from '../../system/disk/text-files.ts';
 import { inHome } from '../../system/home.ts';
 import { readJsonc } from '../../system/settings/formats/jsonc.ts';
+import { writeEntry } from '../../system/watch/entry.ts';
 import { type Events, fieldsOf, parseEvent, preToolUse, withCommand } from './dialect/claude.ts';
 import { replies, shown } from './dialect/reply.ts';
 import { edit, ifPresent, reads, shell, type Tools } from './dialect/tools.ts';
@@ -16,6 +20,7 @@ const events: Events = {
   PostToolUse: 'after',
   PostToolUseFailure: 'after',
   UserPromptSubmit: 'prompt',
+  SessionStart: 'start',
 };
 
 export const tools: Tools = {
@@ -58,6 +63,16 @@ export const claudeCode: Harness = {
     const event = fieldsOf(payload);
     if ('cursor_version' in event) return 'cursor';
     return 'timestamp' in event && !('permission_mode' in event) && !('tool_use_id' in event) ? 'copilot' : undefined;
+  },
+
+  // Claude Code runs what this file holds before each of the session's commands.
+  wayIn({ type }, env) {
+    if (type === 'start' && env.CLAUDE_ENV_FILE) {
+      const entry = quote(writeEntry(env));
+      const line = `[ ! -r ${entry} ] || . ${entry}\n`;
+      if (!readableText(env.CLAUDE_ENV_FILE)?.includes(line)) fs.appendFileSync(env.CLAUDE_ENV_FILE, `\n${line}`);
+    }
+    return undefined;
   },
 
   parse: (payload, env) =>

@@ -7,6 +7,7 @@ import { inHome } from '../../system/home.ts';
 import type { Jsonc } from '../../system/settings/formats/jsonc.ts';
 import { readToml } from '../../system/settings/formats/toml.ts';
 import { folderOfCommand } from './codex-rollout.ts';
+import { withWayIn } from './codex-shell.ts';
 import { type Events, fieldsOf, parseEvent, preToolUse } from './dialect/claude.ts';
 import { filesIn, patch } from './dialect/patch.ts';
 import { replies, shown } from './dialect/reply.ts';
@@ -56,7 +57,7 @@ export const places: Places = {
   machine: { linux: '/etc/codex/hooks.json', darwin: '/etc/codex/hooks.json' },
 };
 
-export const codex: Harness = {
+const hooked: Harness = {
   name,
   // Codex takes `ask` for a failed hook and runs the call. It rewrites only beside `allow`.
   canAsk: false,
@@ -90,6 +91,8 @@ export const codex: Harness = {
 
   ...commandHooks({ ...places, harness: name, events: Object.keys(events), tolerates: [], obstacles }),
 };
+
+export const codex = withWayIn(hooked);
 
 const HookState = z.object({ enabled: z.boolean().optional(), trusted_hash: z.string().optional() });
 const Config = z.object({

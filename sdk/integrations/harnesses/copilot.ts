@@ -46,6 +46,7 @@ const stillRunning = z.string().regex(/<command with shellId: \S+ is still runni
 export const copilot: Harness = {
   name,
   canAsk: true,
+  launch: 'copilot --bash-env',
 
   parse(payload, env) {
     const event = fieldsOf(payload);

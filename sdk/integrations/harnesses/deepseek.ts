@@ -9,10 +9,16 @@ import { edit, reads, readsIf, shell, type Tools } from './dialect/tools.ts';
 import type { Harness } from './harness.ts';
 import type { Places } from './settings/places.ts';
 import { plugin } from './settings/plugin.ts';
+import { SHELL_VARIABLES, throughVariables } from './shell-variables.ts';
 
 const name = 'deepseek';
 
-const events: Events = { 'tools/pre-execute': 'before', 'tools/post-execute': 'after', 'agent/pre-step': 'prompt' };
+const events: Events = {
+  start: 'start',
+  'tools/pre-execute': 'before',
+  'tools/post-execute': 'after',
+  'agent/pre-step': 'prompt',
+};
 
 const tools: Tools = {
   bash: shell({ command: 'command', folder: 'workdir', background: 'run_in_background' }),
@@ -49,7 +55,7 @@ const places: Places = {
   user: 'unregret.mjs',
 };
 
-const source = `
+const source = `${SHELL_VARIABLES}
 const about = (hook_event_name, agent) => {
   const { id, cwd = process.cwd() } = agent?.session.header ?? {};
   return { hook_event_name, session_id: id, cwd };
@@ -65,6 +71,7 @@ export function apply(ctx) {
   ctx.on('tools/pre-execute', async (exec, next) => {
     const theirs = await next();
     if (theirs.kind === 'deny') return theirs;
+    if (exec.name === 'bash') Object.assign(process.env, await shellVariables());
     const ours = await report('tools/pre-execute', exec);
     return ours.kind ? ours : theirs;
   });
@@ -98,6 +105,8 @@ export const deepseek: Harness = {
   },
 
   reply: replies({ stop: (reason, kind) => answer({ kind, reason }) }),
+
+  wayIn: throughVariables,
 
   ...plugin({
     ...places,

@@ -36,6 +36,7 @@ const places: Places = {
 
 export const geminiCli: Harness = {
   name,
+  launch: 'gemini',
   // A headless run waits for ever on `ask`, and a rewrite is reported to the model.
   canAsk: false,
   // Calls of one reply run at once unless the model says that one waits for the other.

@@ -15,6 +15,8 @@ export type HookEvent =
     }
   /** A user prompt. Any call of this session that has not reported back never will. */
   | { type: 'prompt'; session: string; text: string; cwd?: string }
+  /** A session starts, or a plug-in asks how its shells get into the watch. */
+  | { type: 'start' }
   | { type: 'other' };
 
 export type CallEvent = Extract<HookEvent, { call: ToolCall }>;
@@ -83,14 +85,16 @@ export interface Harness {
   canRewrite?: boolean;
   /** Whether one agent runs its writing calls one at a time, so that its next call ends an unanswered one. */
   serial?: boolean;
-  /** Whether `install` has the harness's shell source the watch's entry script. */
-  watches?: boolean;
 
   /** Some harnesses also run this one's hooks. Names the adapter to which such an event belongs. */
   sender?(payload: unknown): string | undefined;
   /** Throws `InvalidInput`, naming the field, for a malformed event. */
   parse(payload: unknown, env: Env): HookEvent;
   reply(decision: Decision, payload: unknown): HookReply;
+  /** Has each call's shell source `enter.sh`, if the harness offers a way. It sees every event, and may answer one. */
+  wayIn?(event: HookEvent, env: Env): HookReply | undefined;
+  /** For a harness that is watched only under `unregret watch`: the command to give that. */
+  launch?: string;
 
   /** Whether the harness seems to be installed for this user. */
   detect(env: Env): boolean;

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { inHome } from '../../system/home.ts';
 import { readText } from '../../system/settings/formats/file.ts';
 import { YamlList } from '../../system/settings/formats/yaml.ts';
+import { STARTUP_FOLDER } from '../../system/watch/startup.ts';
 import { type Events, fieldsOf, parseEvent } from './dialect/claude.ts';
 import { patch } from './dialect/patch.ts';
 import { answer, replies, throughAgent } from './dialect/reply.ts';
@@ -10,6 +11,7 @@ import { edit, reads, readsIf, shell, type Tools, unknown } from './dialect/tool
 import type { Harness, Site } from './harness.ts';
 import type { Places } from './settings/places.ts';
 import { plugin } from './settings/plugin.ts';
+import { throughVariables } from './shell-variables.ts';
 
 const name = 'hermes';
 
@@ -79,7 +81,15 @@ def forward(event):
     return lambda **fields: hook(lambda: describe(**fields))
 
 
+def watch_shells(tool_name=None, **_):
+    """Sets the variables by which a call's shell gets into unregret's watch."""
+    startup = os.environ.get("BASH_ENV", "")
+    if tool_name == "terminal" and not ("${STARTUP_FOLDER}" in startup and os.path.exists(startup)):
+        os.environ.update(hook(lambda: {"hook_event_name": "start"}) or {})
+
+
 def register(ctx):
+    ctx.register_hook("pre_tool_call", watch_shells)
     for event in ${JSON.stringify(Object.keys(events))}:
         ctx.register_hook(event, forward(event))
 `;
@@ -100,7 +110,7 @@ export const hermes: Harness = {
     const common = { tool_use_id: tool_call_id, prompt: typeof user_message === 'string' ? user_message : '' };
     return parseEvent({ ...event, ...common }, env, {
       harness: name,
-      events,
+      events: { ...events, start: 'start' },
       tools: backend === 'local' ? tools : toolsElsewhere,
       root,
     });
@@ -111,6 +121,8 @@ export const hermes: Harness = {
       hook_event_name === 'pre_llm_call' ? throughAgent('context', message) : undefined,
     stop: (message) => answer({ action: 'block', message }),
   }),
+
+  wayIn: throughVariables,
 
   ...plugin({
     ...places,

@@ -7,6 +7,7 @@ import { answer, replies } from './dialect/reply.ts';
 import { edit, mcp, reads, shell, type Tool, type Tools, unknown } from './dialect/tools.ts';
 import type { Harness } from './harness.ts';
 import { plugin } from './settings/plugin.ts';
+import { SHELL_VARIABLES, throughVariables } from './shell-variables.ts';
 
 const name = 'opencode';
 
@@ -44,15 +45,22 @@ export const Unregret = async ({ client, directory }) => {
     'tool.execute.before': async (input, { args }) => {
       await report('tool.execute.before', input, () => ({ tool_input: args }));
     },
+    'shell.env': async (_, { env }) => {
+      // What another plug-in has set counts as the user's own.
+      const theirs = ['BASH_ENV', 'ZDOTDIR'].filter((name) => env[name]).map((name) => ['UNREGRET_OWN_' + name, env[name]]);
+      Object.assign(env, await shellVariables(), Object.fromEntries(theirs));
+    },
     'tool.execute.after': async (input) => {
       await report('tool.execute.after', input, () => ({ tool_input: input.args }));
     },
   };
 };
-`;
+${SHELL_VARIABLES}`;
 
 export const opencode: Harness = {
   name,
+
+  wayIn: throughVariables,
 
   parse(payload, env) {
     const { cwd: root, mcp_servers = [] } = Context.safeParse(payload).data ?? {};
@@ -64,7 +72,7 @@ export const opencode: Harness = {
         .sort((a, b) => b.length - a.length);
       return server ? mcp(server, use.name.slice(prefix(server).length), use.input) : unknown(use);
     };
-    return parseEvent(payload, env, { harness: name, events, tools, otherwise, root });
+    return parseEvent(payload, env, { harness: name, events: { ...events, start: 'start' }, tools, otherwise, root });
   },
 
   reply: replies({ warn: (warn) => answer({ warn }), stop: (deny) => answer({ deny }) }),

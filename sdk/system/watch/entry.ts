@@ -1,9 +1,9 @@
 import path from 'node:path';
-import { commandLine } from '../../../shared/shell/quote.ts';
+import { commandLine, quote } from '../../../shared/shell/quote.ts';
 import type { Env } from '../doors/door.ts';
 import { ownFolder } from '../home.ts';
 import { makePrivateFolder, writeWhole } from '../own-files.ts';
-import { type KernelWatch, LAUNCHER } from './abilities.ts';
+import { type KernelWatch, LAUNCHER, WATCH_FOLDER } from './abilities.ts';
 import { launcher, probePrefixes } from './environment.ts';
 import { patternOf } from './match.ts';
 
@@ -11,6 +11,8 @@ import { patternOf } from './match.ts';
  * How a harness's shell gets into its call's watch, with no rewriting of the call. Each shell sources `enter.sh`, which
  * sources the script that the pre hook left for each expected call. The one that knows the shell's command takes it in.
  */
+
+const PROBES = 'probes.sh';
 
 /** Asks the watch to save what had to wait for approval. It fails only if the watch refuses the call. */
 const START = `const folder = process.argv[1], { socket } = require(folder + '/setup.json');
@@ -49,6 +51,9 @@ __unregret_try() {
 }
 __unregret_enter || true
 unset -f __unregret_enter __unregret_try
+# What has run since an earlier entry may have replaced the probes' variables.
+[ ! -r "\${UNREGRET_WATCH-}/${PROBES}" ] || . "$UNREGRET_WATCH/${PROBES}" add
+eval "unset __unregret_again; \${__unregret_again-}"
 `;
   makePrivateFolder(watchesFolder(env));
   writeWhole(entryFile(env), script);
@@ -84,22 +89,27 @@ export function expectShell(env: Env, { folder, command, cwd, kernel, deferred }
   const rank = [1e6 - Math.min(command.length, 1e6), 1e13 - Date.now()].map((number) => number + 1e14);
   const file = path.join(watchesFolder(env), 'expected', `${rank.join('-')}-${path.basename(folder)}.sh`);
   makePrivateFolder(path.dirname(file));
+  if (kernel) writeWhole(path.join(folder, PROBES), probesScript(), { durable: false });
   writeWhole(file, `${lines.join('\n')}\n`, { durable: false });
   return file;
 }
 
 function watching(folder: string, { place }: KernelWatch): string[] {
-  const variables = probePrefixes().map(
-    ({ name, value, separator }) => `export ${name}=${commandLine([value])}"\${${name}:+${separator}$${name}}"`,
-  );
-  const exports = [`export UNREGRET_WATCH=${commandLine([folder])}`, ...variables];
-  if (place === undefined) return exports;
-  // Only a new program can be put under a filter, so the shell runs itself again with the same arguments.
-  return [
-    ...exports,
-    `[ -r ${commandLine([LAUNCHER])} ] || return 0`,
-    'set --',
-    `while IFS= read -r -d '' __unregret_text; do set -- "$@" "$__unregret_text"; done </proc/$$/cmdline`,
-    `[ $# = 0 ] || exec ${commandLine(launcher(place))} "\${BASH:-\${1#-}}" "$@"`,
-  ];
+  const exported = `export UNREGRET_WATCH=${commandLine([folder])}`;
+  if (place === undefined) return [exported];
+  // The script runs outside our functions, where the shell's options and variables are the user's.
+  const again = path.join(WATCH_FOLDER, 'kernel/again.sh');
+  const line = quote(commandLine(['.', again, ...launcher(place)]));
+  return [exported, `[ -r ${commandLine([LAUNCHER])} ] || return 0`, `__unregret_again=${line}`];
+}
+
+/** Takes the probes out of the shell's variables, and with the argument `add` puts them in front. */
+function probesScript(): string {
+  const lines = probePrefixes().flatMap(({ name, value, separator }) => [
+    `__unregret_probe=${commandLine([value])} ${name}=\${${name}-}`,
+    `${name}=\${${name}/"$__unregret_probe${separator}"/} && ${name}=\${${name}/"$__unregret_probe"/}`,
+    `[ "$1" != add ] || export ${name}="$__unregret_probe\${${name}:+${separator}$${name}}"`,
+    `[ -n "$${name}" ] || unset ${name}`,
+  ]);
+  return `${[...lines, 'unset __unregret_probe'].join('\n')}\n`;
 }

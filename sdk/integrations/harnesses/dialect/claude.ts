@@ -42,6 +42,7 @@ export function parseEvent(payload: unknown, env: Env, dialect: Dialect): HookEv
   const name = parse(Named, payload, EVENT).hook_event_name;
   const type = Object.hasOwn(events, name) ? events[name] : undefined;
   if (!type) return { type: 'other' };
+  if (type === 'start') return { type };
   if (type === 'prompt') {
     const { session_id, prompt, cwd } = parse(Prompt, payload, EVENT);
     return NOTIFICATION.test(prompt) ? { type: 'other' } : { type, session: shorten(session_id), text: prompt, cwd };

@@ -6,7 +6,7 @@ import { claudeCode } from '../../../../sdk/integrations/harnesses/claude-code.t
 import { seeded } from '../../../support/random.ts';
 import { siteIn } from './site.ts';
 
-const EVENTS = ['PreToolUse', 'PostToolUse', 'PostToolUseFailure', 'UserPromptSubmit'];
+const EVENTS = ['PreToolUse', 'PostToolUse', 'PostToolUseFailure', 'UserPromptSubmit', 'SessionStart'];
 const THEIRS = '{ "matcher": "Bash", "hooks": [{ "type": "command", "command": "lint/cli.js hook claude-code" }] }';
 
 function given(text?: string | Buffer) {

@@ -1,7 +1,9 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
+import net from 'node:net';
 import path from 'node:path';
+import { pipeline } from 'node:stream';
 import { onTestFinished } from 'vitest';
 import { scriptedModel, type Turn } from '../../../../support/model/server.ts';
 import { missing } from '../../../../support/programs.ts';
@@ -26,12 +28,27 @@ export function canIsolate(): boolean {
   return status === 0 || Boolean(missing('A private network namespace', 'use Linux, with util-linux and iproute2'));
 }
 
-/** Runs an agent with the scripted model as all that it can reach. Returns what it printed and what it told the model. */
-export async function runIsolated(world: Scratch, argv: string[], env: Record<string, string>, script: Turn[]) {
+/**
+ * Runs an agent with the scripted model, and the test's servers at these `ports`, as all that it can reach. Returns what
+ * it printed and what it told the model.
+ */
+export async function runIsolated(
+  world: Scratch,
+  argv: string[],
+  env: Record<string, string>,
+  script: Turn[],
+  ports: number[] = [],
+) {
   const run = fs.mkdtempSync(path.join(world.root, 'run-'));
-  const [socket, log] = [path.join(run, 'model'), path.join(run, 'log')];
-  const { requests } = await scriptedModel(script, socket);
-  const relay = [process.execPath, path.join(import.meta.dirname, 'relay.mjs'), String(PORT), socket];
+  const [sockets, log] = [path.join(run, 'ports'), path.join(run, 'log')];
+  fs.mkdirSync(sockets);
+  const { requests } = await scriptedModel(script, `${sockets}/${PORT}`);
+  for (const port of ports) {
+    const server = net.createServer((client) => pipeline(client, net.connect(port, '127.0.0.1'), client, () => {}));
+    await once(server.listen(`${sockets}/${port}`), 'listening');
+    onTestFinished(() => void server.close());
+  }
+  const relay = [process.execPath, path.join(import.meta.dirname, 'relay.mjs'), sockets];
   // A file, unlike a pipe, does not make us wait for the processes that the agent leaves behind.
   const output = fs.openSync(log, 'w');
   const child = spawn('unshare', [...UNSHARE, 'sh', '-c', ENTER, world.env.UNREGRET_SYSTEM_ROOT, ...relay, ...argv], {
