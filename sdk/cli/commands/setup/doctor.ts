@@ -8,12 +8,15 @@ import { messageOf, quietly } from '../../../system/errors.ts';
 import { heartbeats } from '../../../system/heartbeat.ts';
 import { ownFolder } from '../../../system/home.ts';
 import { settingsFile } from '../../../system/settings/settings.ts';
+import { kernelWatch } from '../../../system/watch/abilities.ts';
+import { tryCanaries } from '../../canary.ts';
 import { command, EXIT } from '../../command.ts';
 import { pauseNotice } from '../../coverage.ts';
 import { noteDatabases } from '../../databases.ts';
 import { SCOPES, siteOf } from '../../hooks-setup.ts';
 import type { Invocation } from '../../invocation.ts';
 import { table, when } from '../../output.ts';
+import { describeWatch } from '../../watch-status.ts';
 
 /** How long after `init` or `install` an agent may take to be started again. */
 const SET_UP_MILLISECONDS = 86_400_000;
@@ -30,7 +33,8 @@ interface Check {
 
 export default command({
   usage: `doctor
-    Checks the settings, the service and the uploads, and shows when each harness's hook last really fired.
+    Checks the settings, the service and the uploads, proves the watch in a scratch folder, and shows when each
+    harness's hook last really fired.
     For a day after set-up, a hook that has yet to fire is marked todo, and is no failure.`,
   async run(run) {
     const checks = await run.context().then(
@@ -38,6 +42,7 @@ export default command({
         ...settingsFaults(context).map((fault) => failed('settings', fault)),
         ...checkPause(context),
         ...(await checkService(context)),
+        await checkWatch(context).catch((error) => failed('watch', error)),
         ...(await checkDatabases(context)),
       ],
       (error) => [failed('settings', error)],
@@ -91,6 +96,17 @@ async function checkService({ account }: Context): Promise<Check[]> {
   ];
 }
 
+async function checkWatch({ env, settings }: Context): Promise<Check> {
+  const name = 'watch';
+  if (settings.watch === 'off') return { name, ok: true, detail: describeWatch(settings) };
+  // The kernel takes one watch at a time, so under it only the probes can be tried.
+  const { restored, lost } = await tryCanaries(env, env.UNREGRET_WATCH_KERNEL ? { watch: 'probes' } : settings);
+  if (lost.length === 0 && restored.length > 0)
+    return { name, ok: true, detail: `a canary file came back after each of: ${restored.join('; ')}` };
+  const remedy = kernelWatch(settings).place ? ' If a container forbids it: `unregret config watch probes`.' : '';
+  return failed(name, `No canary file came back after ${lost.join(' or ') || 'a call in bash'}.${remedy}`);
+}
+
 /** Not a failure: most people do not want a shared or a large database copied before every test run. */
 async function checkDatabases(context: Context): Promise<Check[]> {
   return (await noteDatabases(context)).map(({ detail }) => ({ name: 'database', ok: true, detail }));
@@ -115,5 +131,7 @@ async function checkHarness(harness: Harness, invocation: Invocation, lastFired:
     return steps.map((step) => pending(name, step, files));
   }
   const detail = `last fired ${when(lastFired)}${installed.length > 0 ? '' : `, but has no hooks here now. Run \`unregret install ${name}\`.`}`;
-  return [{ name, ok: installed.length > 0, detail, lastFired }, ...problems.map((problem) => failed(name, problem))];
+  const launch = harness.launch ? `; its programs are watched only under \`unregret watch -- ${harness.launch}\`` : '';
+  const fired = { name, ok: installed.length > 0, detail: installed.length > 0 ? detail + launch : detail, lastFired };
+  return [fired, ...problems.map((problem) => failed(name, problem))];
 }

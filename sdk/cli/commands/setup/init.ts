@@ -14,6 +14,7 @@ import { coverageLines, coverageOf } from '../../coverage.ts';
 import { type Exposed, exposedIn, protectExposed } from '../../exposed.ts';
 import { installationLines, lastingSiteOf } from '../../hooks-setup.ts';
 import type { Invocation } from '../../invocation.ts';
+import { offerKernelWatch } from '../../watch-status.ts';
 
 type Hooked = { harness: string } & (Installation | { error: string });
 
@@ -62,6 +63,7 @@ export default command({
         ? 'Start your agent again. `unregret doctor` then shows that its hooks fire.'
         : `No hooks were installed. \`unregret install HARNESS\` adds them for ${Object.keys(HARNESSES).join(', ')}.`,
     ]);
+    output.text(await offerKernelWatch(env, output));
     // The set-up is done, so a project that cannot be read does not fail it.
     const project = await coverProject(run, chosen).catch((error) => output.warn(messageOf(error)));
     output.result({ ...where, home: ownFolder(env), org: org.id, member: service.member, hooks, ...project }, []);

@@ -3,10 +3,12 @@ import { policyOf } from '../../../core/context.ts';
 import { lastUploadFailure } from '../../../core/upkeep/background.ts';
 import { ask } from '../../../resident/connect.ts';
 import { heartbeats } from '../../../system/heartbeat.ts';
+import { kernelWatch } from '../../../system/watch/abilities.ts';
 import { strayBackups } from '../../../vault/strays.ts';
 import { command } from '../../command.ts';
 import { coverageLines, coverageOf } from '../../coverage.ts';
 import { count, size, table, when } from '../../output.ts';
+import { describeWatch } from '../../watch-status.ts';
 
 export default command({
   usage: `status
@@ -25,6 +27,7 @@ export default command({
     const strays = strayBackups(account.vault);
     const pending = { backups, bytes: account.vault.spool.size, failure: lastUploadFailure(account), strays };
     const { onGap, privacy, retention } = policyOf(here);
+    const watch = { kernel: kernelWatch(here.settings).place !== undefined, sees: describeWatch(here.settings) };
     const hooks = heartbeats(account.ownFolder);
     const resident = await ask(env, { type: 'ping' });
     const coverage = await coverageOf(here);
@@ -45,6 +48,7 @@ export default command({
         resident,
         pending,
         hooks,
+        watch,
         onGap,
         workspace,
         ...covered,
@@ -57,6 +61,7 @@ export default command({
           ],
           ['Uploads', backups > 0 ? waiting : 'none waiting'],
           ...(strays ? [['', strays]] : []),
+          ['Watch', watch.sees],
           ['Hooks', fired.join('; ') || 'none has fired yet'],
           ['Process', resident ? `${resident.pid}, in the background` : 'not running; the next hook starts it'],
           [
