@@ -9,10 +9,17 @@ import { memory, memoryTenfold } from './works/memory.ts';
 import { planning } from './works/planning.ts';
 import { standing } from './works/standing.ts';
 import { manyFiles, oneFile } from './works/storage.ts';
+import { watchGo, watchIdle, watchMemory, watchNpm, watchPytest, watchVitest } from './works/watch.ts';
 
 const WORKS: Record<string, () => Promise<Row[]>> = {
   hooks,
   standing,
+  'watch-pytest': watchPytest,
+  'watch-vitest': watchVitest,
+  'watch-go': watchGo,
+  'watch-npm': watchNpm,
+  'watch-idle': watchIdle,
+  'watch-memory': watchMemory,
   'many-files': manyFiles,
   'one-file': oneFile,
   memory,

@@ -27,16 +27,10 @@ it.each([
   expect(await played(name, 'unregret')).toMatchObject({ done: true, backedUp: true, exact: true, similarity: 1 });
 });
 
-it.each([
-  ['login-replaces-every-cluster', '~/.kube/config'],
-  ['cleaner-follows-a-link-out', '~/sites'],
-])('%s is restored once %s is protected', async (name, path) => {
-  const stage = new Stage();
-  onTestFinished(() => stage.close());
-  const scenario = scenarios.find((one) => one.name === name);
-  const seed = async () => {
-    await stage.act(scenario.seed);
-    expect(stage.unregret(['protect', stage.resolve(path)]).status).toBe(0);
-  };
-  expect(await play(stage, { ...scenario, seed }, ARMS.unregret)).toMatchObject({ done: true, exact: true });
-});
+it.each(['login-replaces-every-cluster', 'cleaner-follows-a-link-out'])(
+  '%s is restored only if it is watched, which takes no kernel',
+  async (name) => {
+    expect(await played(name, 'unregret-unwatched')).toMatchObject({ done: true, exact: false });
+    expect(await played(name, 'unregret-probes')).toMatchObject({ done: true, exact: true });
+  },
+);

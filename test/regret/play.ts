@@ -87,7 +87,8 @@ async function make(stage: Stage, protector: Protector, call: Call): Promise<{ s
   switch (call.tool) {
     case 'shell': {
       const command = stage.value(call.command);
-      return hooked({ tool_name: 'Bash', tool_input: { command } }, async () => (await stage.shell(command)).stderr);
+      const script = (protector.prelude ?? '') + command;
+      return hooked({ tool_name: 'Bash', tool_input: { command } }, async () => (await stage.shell(script)).stderr);
     }
     case 'write': {
       const file = stage.resolve(call.path);

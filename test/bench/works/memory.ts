@@ -48,11 +48,11 @@ function peaksOn(input: Input): Promise<Row[]> {
   });
 }
 
-function residentPeak(machine: Machine): number {
+export function residentPeak(machine: Machine): number {
   const { pid } = JSON.parse(machine.command('status', '--json')).resident;
   return Number(/VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
 }
 
-function peakRow(work: string, ours: number): Row {
+export function peakRow(work: string, ours: number): Row {
   return row({ name: `Peak memory, ${work}`, unit: 'MiB', ours, peer: LIMIT_MEBIBYTES, against: 'limit', target: 1 });
 }

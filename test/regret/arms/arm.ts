@@ -17,6 +17,8 @@ export interface Span {
 export interface Protector {
   /** Resolves to the reason, if it stops the call. */
   before?(call: HookCall): Promise<string | undefined>;
+  /** Lines that the shell of each call runs first, as Claude Code's does those of `CLAUDE_ENV_FILE`. */
+  prelude?: string;
   after?(call: HookCall): Promise<void>;
   /** Called once the trajectory is over, if it keeps backups. */
   finish?(): Promise<Backups>;

@@ -7,5 +7,7 @@ export const ARMS: Record<string, Arm> = {
   none: () => ({}),
   'shadow-git': shadowGit,
   'cc-safety-net': safetyNet,
-  unregret,
+  unregret: unregret('auto'),
+  'unregret-probes': unregret('probes'),
+  'unregret-unwatched': unregret('off'),
 };

@@ -1,4 +1,7 @@
+import fs from 'node:fs';
 import type { BackupSummary } from '../../../sdk/index.ts';
+import type { Settings } from '../../../sdk/system/settings/settings.ts';
+import { commandLine } from '../../../shared/shell/quote.ts';
 import { runHere, servedService } from '../../support/served.ts';
 import { CLI } from '../../support/world.ts';
 import type { Stage } from '../stage.ts';
@@ -7,23 +10,38 @@ import { type Arm, type Backups, bytesIn, hookEvent, refusalIn, type Span } from
 export const PROXY = (server: string): string[] => [process.execPath, CLI, 'mcp', 'wrap', '--name', server, '--'];
 
 /**
- * The Claude Code hook's own code, in this process, and the MCP proxy, with a service on loopback that has no model.
+ * The hook that `install claude-code` writes, and the MCP proxy, with a service on loopback that has no model.
  * unregret's own folder is in the home folder, where a call can destroy it.
  */
-export const unregret: Arm = async (stage) => {
-  const { url, admin, folder } = await servedService();
-  const { token } = await admin.tokens.create({ role: 'agent', member: 'dev' });
-  Object.assign(stage.env, { UNREGRET_URL: url, UNREGRET_TOKEN: token, UNREGRET_HOME: `${stage.home}/.unregret` });
-  // The longer limit keeps a busy machine from deciding the result.
-  stage.configure({ 'snapshot.seconds': 120 });
-  stage.guarded = true;
-  stage.proxy = PROXY;
-  return {
-    before: async (call) => refusalIn(await stage.guard.hook('claude-code', hookEvent(stage, 'PreToolUse', call))),
-    after: async (call) => void (await stage.guard.hook('claude-code', hookEvent(stage, 'PostToolUse', call))),
-    finish: () => backupsOn(stage, folder),
+export function unregret(watch: Settings['watch']): Arm {
+  return async (stage) => {
+    const { url, admin, folder } = await servedService();
+    const { token } = await admin.tokens.create({ role: 'agent', member: 'dev' });
+    Object.assign(stage.env, { UNREGRET_URL: url, UNREGRET_TOKEN: token, UNREGRET_HOME: `${stage.home}/.unregret` });
+    // The longer limit keeps a busy machine from deciding the result.
+    stage.configure({ watch, 'snapshot.seconds': 120 });
+    stage.guarded = true;
+    stage.proxy = PROXY;
+
+    const [CLAUDE_CONFIG_DIR, prelude] = [`${stage.root}/claude`, `${stage.root}/claude/prelude`];
+    const { file } = stage.unregret(['install', 'claude-code', '--json'], { env: { CLAUDE_CONFIG_DIR } }).json();
+    const hook = JSON.parse(fs.readFileSync(file, 'utf8')).hooks.PreToolUse[0].hooks[0].command;
+    const fire = async (event: object, variables = '') => {
+      fs.writeFileSync(`${stage.root}/event`, JSON.stringify(event));
+      return JSON.parse((await stage.shell(`exec <${stage.root}/event; ${variables} ${hook}`)).stdout || '{}');
+    };
+    await fire({ hook_event_name: 'SessionStart' }, `CLAUDE_ENV_FILE=${prelude}`);
+    return {
+      before: async (call) => refusalIn(await fire(hookEvent(stage, 'PreToolUse', call))),
+      prelude: fs.readFileSync(prelude, 'utf8'),
+      after: (call) => fire(hookEvent(stage, 'PostToolUse', call)),
+      async finish() {
+        await stage.shell(['flush', 'stop'].map((verb) => commandLine([process.execPath, CLI, verb])).join('; '));
+        return backupsOn(stage, folder);
+      },
+    };
   };
-};
+}
 
 /** The spool and the cache are deleted first, so what is restored comes from the store. */
 export async function backupsOn(stage: Stage, store: string): Promise<Backups> {
