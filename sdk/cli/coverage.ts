@@ -23,7 +23,7 @@ export async function coverageOf(context: Context): Promise<Coverage> {
 export function coverageLines({ pausedUntil, mode, covered, leftOut, databases }: Coverage): string[] {
   const roots = covered.map((root) => [root.path, count(root.items, 'item'), size(root.bytes)]);
   return [
-    ...(pausedUntil ? [`${pauseNotice(pausedUntil)} This holds afterwards.`] : []),
+    ...(pausedUntil ? [`${pauseNotice(pausedUntil)} The rest holds once the pause ends.`] : []),
     ...(mode === 'full' ? [] : [`The mode ${mode} skips some calls altogether. This holds for the others.`]),
     'Whatever a call is known to change is saved, wherever it is. Before any other call, these are covered:',
     ...table(roots, '  '),
@@ -35,5 +35,5 @@ export function coverageLines({ pausedUntil, mode, covered, leftOut, databases }
 }
 
 export function pauseNotice(until: string): string {
-  return `Backups are paused until ${when(until)}, or \`unregret resume\`.`;
+  return `Backups are paused until ${when(until)}, or until you run \`unregret resume\`.`;
 }

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { closedBy, hostsOf, isOwnServer } from '../../shared/doors/hops.ts';
 import { isNeverHost } from '../../shared/privacy/hosts.ts';
 import type { Policy } from '../../shared/protocol/backups/policy.ts';
@@ -53,7 +54,8 @@ export async function openContext(accounts: Accounts, caller: Caller): Promise<C
   if (caller.recovering) spendReserveIfFull(ownFolder(caller.env));
   const account = await accounts.get(caller.env, settings);
   if (!caller.recovering) keepReserve(account.ownFolder);
-  const root = workspaceRoot(caller.root ?? caller.cwd);
+  // The folder in which the agent started may have been renamed since.
+  const root = workspaceRoot(caller.root && fs.existsSync(caller.root) ? caller.root : caller.cwd);
   const projectSettings = projectSettingsOf(root, caller);
   const workspace = describeWorkspace(root, settings, projectSettings, caller.env);
   return { ...caller, settings, projectSettings, account, workspace, reading: { cwd: caller.cwd } };

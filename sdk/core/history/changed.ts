@@ -25,10 +25,19 @@ export async function changedBy(context: Context, backup: StoredBackup): Promise
   return [...found.values()];
 }
 
+/** Leaves out minor items, and a database's other definitions where a table's own has changed. */
+export function withoutDetails<One extends Counted & { key: string }>(all: One[]): One[] {
+  const major = all.filter(({ minor }) => !minor);
+  const tables = major.filter(({ noun }) => noun === 'table');
+  const places = [...new Set(tables.map(({ key }) => key.slice(0, key.lastIndexOf('/table/') + 1)))];
+  const isDetail = ({ key, noun }: One): boolean => noun !== 'table' && places.some((place) => key.startsWith(place));
+  return major.length > 0 ? major.filter((item) => !isDetail(item)) : all;
+}
+
 /** Such as "a.txt, notes/ (12 files), 340 rows in orders". Files are named by ever higher folders until a few suffice. */
 export function namesLine(all: Changed[], root: string): string {
-  const items = all.some(({ minor }) => !minor) ? all.filter(({ minor }) => !minor) : all;
-  const shorten = (label: string): string => label.replaceAll(`${root}/`, '');
+  const items = withoutDetails(all);
+  const shorten = (label: string): string => label.replaceAll(`${root}/`, '').replace(` in ${root}`, '');
   const isPath = ({ key, label, noun }: Changed): boolean => key === label && (noun === 'file' || noun === 'folder');
   const paths = items.filter(isPath);
   const deepest = paths.reduce((most, { key }) => Math.max(most, key.split('/').length), 0);

@@ -14,6 +14,8 @@ export class Whereabouts {
   /** This installation's backups as far as they have been read, newest first, and the newest of each folder. */
   readonly #read: StoredBackup[] = [];
   readonly #newest = new Map<string | undefined, number>();
+  /** The folder of the oldest backup read for each path. */
+  readonly #oldest = new Map<string, string>();
   readonly #file: string;
 
   constructor(
@@ -26,7 +28,8 @@ export class Whereabouts {
   }
 
   async of(backup: StoredBackup): Promise<Place> {
-    const { workspace, folder } = backup.header;
+    const { workspace } = backup.header;
+    const folder = backup.header.folder ?? (await this.#presumedFolder(backup));
     if (folder === undefined) return { path: workspace };
     const name = `${backup.record.vault} ${folder} ${workspace}`;
     const finding = this.#places.get(name) ?? this.#find(backup, folder);
@@ -78,15 +81,27 @@ export class Whereabouts {
     if (known?.[id] !== place) quietly(() => writeWhole(this.#file, JSON.stringify({ ...known, [id]: place })));
   }
 
+  /** Version 0.1.0 noted no folder. If its path is gone, take the folder of the next backup that was made there. */
+  async #presumedFolder({ id, header, isOwn }: StoredBackup): Promise<string | undefined> {
+    if (!isOwn || header.plain || folderId(header.workspace) !== undefined) return undefined;
+    await this.#readUntil(() => (this.#read.at(-1)?.id ?? '~') <= id);
+    return this.#oldest.get(header.workspace);
+  }
+
+  async #readUntil(isEnough: () => boolean): Promise<void> {
+    while (!isEnough()) {
+      const { done, value } = await this.backups.next();
+      if (done) return;
+      const [{ folder, workspace }, count] = [value.header, this.#read.push(value)];
+      if (!this.#newest.has(folder)) this.#newest.set(folder, count);
+      if (folder) this.#oldest.set(workspace, folder);
+    }
+  }
+
   /** From the newest backup back to the newest that was made in this folder. */
   async #backupsSince(id: string): Promise<StoredBackup[]> {
-    while (!this.#newest.has(id)) {
-      const { done, value } = await this.backups.next();
-      if (done) return [];
-      const count = this.#read.push(value);
-      if (!this.#newest.has(value.header.folder)) this.#newest.set(value.header.folder, count);
-    }
-    return this.#read.slice(0, this.#newest.get(id));
+    await this.#readUntil(() => this.#newest.has(id));
+    return this.#read.slice(0, this.#newest.get(id) ?? 0);
   }
 }
 

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { Context } from '../../../core/context.ts';
+import { withoutDetails } from '../../../core/history/changed.ts';
 import { summaryLine } from '../../../core/history/summary.ts';
 import { isOutage } from '../../../core/undo/history.ts';
 import { type BackupSummary, summarise } from '../../../core/undo/report.ts';
@@ -69,7 +70,8 @@ async function ofTable(context: Context, name: string, limit: number): Promise<L
       : major.every(({ before }) => !before)
         ? 'created'
         : 'modified';
-    if (found.push({ ...summarise(backup), path: name, event, summary: summaryLine(major) }) === limit) break;
+    if (found.push({ ...summarise(backup), path: name, event, summary: summaryLine(withoutDetails(major)) }) === limit)
+      break;
   }
   return found;
 }

@@ -1,7 +1,10 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { Engine } from '../../../../sdk/core/protect/engine.ts';
+import { runCommand } from '../../../../sdk/core/protect/run.ts';
 import { Move } from '../../../../sdk/core/undo/move.ts';
 import { needs } from '../../../support/programs.ts';
 import { seeded } from '../../../support/random.ts';
+import { runHere } from '../../../support/served.ts';
 import { world } from '../../../support/world.ts';
 
 function project() {
@@ -44,6 +47,26 @@ describe("a project's folder that was moved", () => {
     await at('far/shop').undo({ dryRun: true });
     await at('app').undo({ session: 'session' });
     expect(outside(`ls copy/b far/shop/b app/b 2>/dev/null || true`)).toBe('far/shop/b\n');
+  });
+
+  it('stays protected in a session that began at the old path', async () => {
+    const { here, outside, at } = project();
+    const command = `"$(command -v node)" -e "eval(atob('${btoa("fs.rmSync('b')")}'))"`;
+    const engine = new Engine();
+    onTestFinished(() => engine.close());
+    outside('mv app shop');
+    const caller = { env: here.env, root: here.cwd, cwd: `${here.home}/work/shop` };
+    await runCommand(engine, caller, command, {});
+    await at('shop').undo();
+    expect(outside('cat shop/b')).toBe('b\n');
+  });
+
+  it('has a path purged from the backups that were made before the move', async () => {
+    const { here, outside } = project();
+    const { id } = await here.call('rm b');
+    outside('mv app shop');
+    const purge = await runHere(here, ['purge', '--path', `${here.home}/work/shop/b`, '--yes', '--json']);
+    expect(purge.json().purged).toEqual([id]);
   });
 
   it('follows several moves, from anywhere once a call was made there', async () => {

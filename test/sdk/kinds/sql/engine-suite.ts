@@ -10,6 +10,7 @@ import { collected } from '../../../../shared/lists.ts';
 import type { Database, Engine } from '../../../support/databases.ts';
 import { driverSuite } from '../../../support/driver-suite.ts';
 import { seeded } from '../../../support/random.ts';
+import { runHere } from '../../../support/served.ts';
 import { type World, world } from '../../../support/world.ts';
 import { type EngineName, randomDatabase } from './random-database.ts';
 
@@ -187,6 +188,15 @@ export function engineSuite(name: EngineName, engine: Engine, cutOff: (here: Wor
     db.sql('insert into t values (2);');
     await here.guard.undo();
     expect(db.sql('select a from t order by a')).toBe('1\n2');
+  });
+
+  it('restores one of two dropped tables by its plain name', async () => {
+    const { here, db } = start(engine, `${SHOP} create index by_total on orders (total);`);
+    const orders = db.dump();
+    db.sql('create table notes (id int primary key); insert into notes values (1)');
+    await here.call(db.call('drop table notes; drop table orders'));
+    expect((await runHere(here, ['restore', 'orders'])).status).toBe(0);
+    expect(db.dump()).toBe(orders);
   });
 
   it('saves only the rows that a statement reaches', async () => {

@@ -63,6 +63,15 @@ describe.skipIf(!SSHD)('files behind ssh', () => {
     cutOff: () => host.freeze(),
   });
 
+  it('merges a later edit to another line', async () => {
+    const [here, host] = [world(), await sshHost()];
+    host.sh('seq 5 >list; touch -d yesterday list');
+    await here.call(host.ssh('sed -i 1d list'));
+    host.sh('echo mine >>list');
+    expect(await undone(here)).toMatchObject([{ status: 'merged' }]);
+    expect(host.sh('xargs <list')).toBe('1 2 3 4 5 mine\n');
+  });
+
   for (const [tar, programs] of [
     ['GNU', {}],
     ['BSD', BSDTAR && { tar: BSDTAR }],
