@@ -3,32 +3,13 @@ import { planOn, saved } from '../../support/planner.ts';
 
 const kinds = ({ steps }, kind) => steps.filter((step) => step.kind === kind);
 
-describe('a module that code imports', () => {
+test('code has the databases that it names on this machine saved, and no others', () => {
   const files = {
-    'indexer.py': 'INDEX = os.path.expanduser("~/archive/index.db")\ndef rebuild():\n    os.remove(INDEX)',
-    'tools/run.py': 'import sys, store.paths as paths',
-    'tools/store/paths.py': 'DATA = Path.home() / "data"\ndef wipe():\n    os.system("redis-cli flushall")',
-    'lib/db.js': `exports.url = 'postgres://app@localhost:5433/shop'; exports.far = "mysql://app@db.example.com/shop"`,
-    '~/archive/index.db': '',
-    '~/data/a': '',
+    'reset.js': `const url = 'postgres://app@localhost:5433/shop', far = "mysql://app@db.example.com/shop"`,
   };
-
-  test.each([
-    ['python3 -c "import os; import indexer; indexer.rebuild()"', '~/archive/index.db'],
-    ['python3 -c "from indexer import rebuild"', '~/archive/index.db'],
-    ['python3 tools/run.py', '~/data'],
-  ])('has its paths saved, only as a precaution: %s', (command, path) => {
-    const plan = planOn(command, { files });
-    expect(saved(plan, 3).join(' ')).toContain(path);
-    expect(plan.steps.filter(({ precaution, kind }) => !precaution || kind !== 'files')).toEqual([]);
-  });
-
-  test('has the databases that it names on this machine saved, and no others', () => {
-    const plan = planOn(`node -e "require('./lib/db').reset()"`, { files });
-    expect(kinds(plan, 'sql')).toMatchObject([
-      { precaution: true, target: { connection: { database: 'shop', settings: { host: 'localhost', port: '5433' } } } },
-    ]);
-  });
+  expect(kinds(planOn('node reset.js', { files }), 'sql')).toMatchObject([
+    { precaution: true, target: { connection: { database: 'shop', settings: { host: 'localhost', port: '5433' } } } },
+  ]);
 });
 
 describe('a downloaded script', () => {

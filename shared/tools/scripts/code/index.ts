@@ -3,7 +3,6 @@ import { type Arg, textOf } from '../../../shell/arg.ts';
 import { parseOptions } from '../../../shell/rules/options.ts';
 import type { Invocation, Rule } from '../../../shell/rules/rule.ts';
 import { cleanText } from '../shells.ts';
-import { importedBy } from './imports.ts';
 import { readCode } from './operations.ts';
 import type { Language } from './tokens.ts';
 
@@ -13,7 +12,7 @@ const NODE = {
   valued: '-r= --require= --import= --loader= --experimental-loader= --env-file= --input-type= -C= --conditions=',
 };
 
-/** Code can do anything, so these calls are always opaque. What it plainly does is saved by name all the same. */
+/** Code can do anything, so these calls are always opaque. Its plain file operations count where no watch sees them. */
 export const interpreters: Rule[] = [
   // `python -m pip` is for the rule of that module.
   {
@@ -77,8 +76,6 @@ function follow(run: Invocation, language: Language, { inline, script, args }: S
   const text = script === undefined ? inline : fromFile ? run.read(script) : run.stdin();
   if (typeof text !== 'string') return;
   const code = { language, text: cleanText(text), args, file: fromFile ? run.resolve(script) : undefined };
-  for (const each of [code, ...importedBy(code, run)]) {
-    readCode(each, run);
-    saveDatabasesIn(each.text, run);
-  }
+  readCode(code, run);
+  saveDatabasesIn(code.text, run);
 }

@@ -42,9 +42,6 @@ const OPERATIONS: Record<Language, readonly [name: RegExp, ...changes: (Change |
 
 /** Functions that place a file as the shell's tools do: inside the destination, if that is a folder. */
 const LIKE_TOOLS = new Map(Object.entries({ 'shutil.move': 'mv', 'shutil.copy': 'cp', 'shutil.copy2': 'cp' }));
-const RUNS_COMMAND =
-  /^os\.(?:system|popen)$|^subprocess\.(?:run|call|check_call|check_output|Popen)$|(?:^|\.)execSync$|^child_process\.exec$/;
-const RUNS_PROGRAM = /(?:^|\.)(?:execFile|spawn)(?:Sync)?$/;
 const UNCHANGED = /(?:^|\.)(?:str|String|fspath|abspath|realpath|normpath|normalize|absolute|as_posix|toString)$/;
 const LISTS = /(?:^|\.)(?:walk|listdir|scandir|iterdir|rglob|(?:readdir|opendir)(?:Sync)?)$/;
 
@@ -54,8 +51,6 @@ export interface Code {
   /** The file that the code is from, if any. */
   file?: string;
   args: readonly Arg[];
-  /** A module's functions may never be called, so its paths are only mentioned, and its commands are not followed. */
-  imported?: boolean;
 }
 
 /** Names the files that code changes through plain calls on paths that can be worked out. It finds nothing else. */
@@ -113,7 +108,7 @@ class Operations implements Scope {
     const value = this.#evaluate(call);
     if (value !== undefined) return typeof value === 'string' && value.length > LONGEST ? undefined : value;
     this.#mentionArguments(call);
-    if (!this.code.imported) this.#perform(call);
+    this.#perform(call);
     return undefined;
   }
 
@@ -179,21 +174,12 @@ class Operations implements Scope {
   #perform({ name, args, keywords }: Call): void {
     const { run } = this;
     const [first, second] = args;
-    const nested = {
-      cwd: keywords.has('cwd') ? this.#path(keywords.get('cwd')) : this.#cwd,
-      maybe: true,
-      stored: true,
-    };
-    const words = (value: Known): string[] | undefined =>
-      Array.isArray(value) && value.every((word) => typeof word === 'string') && nested.cwd ? value : undefined;
     const tool = LIKE_TOOLS.get(name);
     if (/^(?:os|process)\.chdir$/.test(name)) this.#cwd = this.#path(first);
-    else if (tool) run.exec(words([tool, '--', first, second]) ?? [], nested);
-    else if (RUNS_COMMAND.test(name) && typeof first === 'string' && nested.cwd) run.script(first, nested);
-    else if (RUNS_COMMAND.test(name)) run.exec(words(first) ?? [], nested);
-    else if (RUNS_PROGRAM.test(name))
-      run.exec(words([first, ...(Array.isArray(second) ? second : [undefined])]) ?? [], nested);
-    else if (/(?:^|\.)open(?:Sync)?$/.test(name)) {
+    else if (tool) {
+      if (this.#cwd && typeof first === 'string' && typeof second === 'string')
+        run.exec([tool, '--', first, second], { cwd: this.#cwd, maybe: true });
+    } else if (/(?:^|\.)open(?:Sync)?$/.test(name)) {
       const mode = keywords.get('mode') ?? second;
       if (typeof mode === 'string' && /^[rwaxbts+]+$/.test(mode) && /[wax+]/.test(mode)) this.#change(first, WRITE);
     } else {
