@@ -49,9 +49,8 @@ export interface ChangeEntry {
  * | `early`   | It was made while the call waited for permission                                  |
  * | `moved`   | The item is older than the call, which brought it here from a place not yet known |
  * | `unseen`  | The call was watched, and was not seen to leave the item as it is                 |
- * | `served`  | A server that the call left running made it, perhaps for someone else             |
  */
-export type Overlap = 'shared' | 'theirs' | 'outside' | 'early' | 'moved' | 'unseen' | 'served';
+export type Overlap = 'shared' | 'theirs' | 'outside' | 'early' | 'moved' | 'unseen';
 
 /** The most ids of backups that a sealed part lists, since its size is bounded. */
 export const MOST_LISTED_IDS = 1000;

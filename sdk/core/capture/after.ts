@@ -191,7 +191,7 @@ class Reading {
     const hasEarlier = own.watched && this.#lastRead.get(namespace) !== own;
     if (hasEarlier) this.#successors.set(namespace, successors);
     for await (const change of successors.size > 0 ? upToSuccessors(all, successors, source, entryAt) : all) {
-      const author = own.doubted?.includes(change.key) ? 'unseen' : sighting?.authorOf(own, change.key);
+      const author = own.doubted?.includes(change.key) ? 'unseen' : sighting?.authorOf(own, change.key, !change.after);
       if (author === 'nobody') continue;
       if (hasEarlier) successors.set(change.key, change.before);
       tree.add({ ...change, overlap: overlapOf(change, source, rivals, authorship, author) });

@@ -11,8 +11,8 @@ import { type Source, savedItem } from './source.ts';
 
 /** What a watch adds to the read after a call. */
 
-/** `call`: surely this call. `nobody`: surely not this call, so the change is not even recorded. */
-export type Author = 'call' | 'nobody' | Extract<Overlap, 'outside' | 'unseen' | 'served'>;
+/** `call`: surely this call. `nobody`: the change is not recorded as this call's at all. */
+export type Author = 'call' | 'nobody' | Extract<Overlap, 'outside' | 'unseen'>;
 
 export interface Sighting {
   /** Whether the call surely left a step's state alone. `files` are those in which that state lives. */
@@ -20,7 +20,7 @@ export interface Sighting {
   /** Whether a later backup will hold whatever the call's job goes on to change in a step's scope. */
   seesLater(saved: SavedStep): boolean;
   /** Who changed an item, if the watch can tell. */
-  authorOf(saved: SavedStep, key: string): Author | undefined;
+  authorOf(saved: SavedStep, key: string, removed?: boolean): Author | undefined;
 }
 
 /** For each item that a later step of the call shows as changed: what it was when that step was saved. */

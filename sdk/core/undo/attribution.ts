@@ -45,7 +45,8 @@ export class Attribution {
 
     const background = backup.after?.ongoing ?? (await backup.manifest()).call.background;
     if (recorded && (!backup.after?.ongoing || backup.after.steps[part.index]?.final)) return sure;
-    const doubt: Doubt = background && step.precaution ? 'ongoing' : 'unreported';
+    const { watched } = (await backup.manifest()).steps[part.index] ?? {};
+    const doubt: Doubt = background && (step.precaution || watched) ? 'ongoing' : 'unreported';
     const differing = await part.differing(alsoChanging);
     for (const { key } of claims) differing.delete(key);
     const open = Array.from(

@@ -5,6 +5,7 @@ import { ShellInput } from '../../../shared/protocol/planning/call.ts';
 import type { Context } from '../context.ts';
 import { Session } from '../session.ts';
 import { type History, NotFound, UndoneBy } from './history.ts';
+import { withSameCall } from './jobs.ts';
 import { Nearness } from './nearness.ts';
 import { type Preview, type PreviewOptions, preview } from './preview.ts';
 import { type PassedOver, passedOverLines, type UndoItem, type UndoReport } from './report.ts';
@@ -44,7 +45,9 @@ export async function newestChange(context: Context, history: History, options: 
   for await (const { backup, begun } of candidates(context, history, passOver)) {
     // For a plain backup, undo only prints restore instructions, once. It cannot tell which paths the backup holds.
     if (backup.header.plain && (begun || options.only?.length)) continue;
-    const seen = showsNoChange(backup.record) ? undefined : await preview(context, history, [backup], options);
+    const seen = showsNoChange(backup.record)
+      ? undefined
+      : await preview(context, history, await withSameCall(history, backup), options);
     if (seen && ((await isWorthUndoing(seen, begun)) || (isBeyondUndo(backup) && !options.only?.length))) {
       return { ...seen, passedOver };
     }
@@ -137,7 +140,8 @@ export async function isWorthUndoing({ stages, items, failed }: Preview, begun: 
   for (const [{ backup, step, hasAfter }, changes] of grouped(pieces, ({ part }) => part)) {
     if (!backup.isReported && (await isRemoval(backup))) continue;
     const differs = changes.some(({ key }) => inQuestion.has(key));
-    if (differs && !step.precaution) return true;
+    const isServed = changes.every(({ doubt }) => doubt === 'ongoing');
+    if (differs && !step.precaution && !isServed) return true;
     if (backup.isReported && (hasAfter ? changes.some(({ doubt }) => !unsure.includes(doubt ?? '')) : differs))
       return true;
   }

@@ -32,7 +32,6 @@ const DOUBTS: Record<Doubt, string> = {
   early: 'it changed while the call waited for permission',
   moved: 'the call moved it here from a place that was not saved',
   unseen: 'the call was not seen to leave it so, and someone else may have changed it',
-  served: 'a server that the call started changed it, perhaps for someone else',
   unreported: 'the end of the call was not seen, so it may be later work',
   unread: 'it could not be read after the call, so it may be later work',
   restore: 'it may be later work',

@@ -1,6 +1,7 @@
 import type { Context } from '../context.ts';
 import { type Choice, newestChange, wholeSession } from './choose.ts';
 import { History, NotFound } from './history.ts';
+import { withSameCall } from './jobs.ts';
 import { perform } from './perform.ts';
 import { type PreviewOptions, preview } from './preview.ts';
 import { allWell, distinct, eachOnce, nameOf, summarise, type UndoItem, type UndoReport } from './report.ts';
@@ -86,7 +87,8 @@ export function reportOf({ backups, turns, items, failed, gaps, passedOver }: Ch
 
 async function choose(context: Context, options: UndoOptions): Promise<Choice> {
   const history = new History(context.account, context.reading);
-  if (options.id !== undefined) return preview(context, history, [await history.find(options.id)], options);
+  if (options.id !== undefined)
+    return preview(context, history, await withSameCall(history, await history.find(options.id)), options);
   if (options.session !== undefined) return wholeSession(context, history, options.session, options);
   return newestChange(context, history, options);
 }

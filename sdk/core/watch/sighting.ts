@@ -40,13 +40,16 @@ export function sightingOf({ sight, kernel, touched, leftToEarlier, reachedOut, 
       return saved.step.precaution === true && !reachedOut && !files.some((file) => touched.authorOf(file));
     },
     seesLater: (saved) => sight === 'all' && !saved.watched && isLocalFiles(saved),
-    authorOf(saved, key) {
-      if (!isLocalFiles(saved)) return server ? 'served' : undefined;
-      if (!saved.watched && isLeftToEarlier(key)) return server ? 'served' : undefined;
+    authorOf(saved, key, removed) {
+      // A server works for others too, between their calls. Undo finds what differs, as for any call that is ongoing.
+      const served = server ? 'nobody' : undefined;
+      if (!isLocalFiles(saved)) return served;
+      if (!saved.watched && isLeftToEarlier(key)) return served;
       if (!saved.watched) return kernel || saved.step.precaution ? UNSEEN[sight] : undefined;
       const author = touched.authorOf(key);
       if (author === undefined) return UNSEEN[sight];
-      return author === 'contested' ? 'unseen' : author === 'server' && server ? 'served' : 'call';
+      if (author === 'server' && server && !removed) return served;
+      return author === 'contested' ? 'unseen' : 'call';
     },
   };
 }

@@ -310,7 +310,6 @@ export class Watch {
       period.journal.disown();
       throw error;
     });
-    period.end();
     calls.end(open);
     if (report.ongoing) calls.linger(open);
     const { touched, leftToEarlier } = period.files;
@@ -318,7 +317,14 @@ export class Watch {
     const { reachedOut } = this.#planner;
     const sighting = sightingOf({ sight, kernel, touched, leftToEarlier, reachedOut, server });
     const deadline = Date.now() + context.settings.deadlineSeconds * 1000;
-    const after = await recordAfter(context, open, { ...report, deadline, sighting }).finally(() => {
+    const after = await recordAfter(context, open, {
+      ...report,
+      ongoing: report.ongoing || server,
+      deadline,
+      sighting,
+    }).finally(() => {
+      // The journal goes last, since whoever reads the backups waits only while it is there.
+      period.end();
       this.#silenced.clear();
       for (const connection of this.#connections) connection.send({ skip: this.skip, reset: true });
       return this.host.upload(context);

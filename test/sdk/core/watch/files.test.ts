@@ -118,6 +118,38 @@ describe.skipIf(!hasKernelWatch)('the kernel watches files', () => {
     expect(here.tree()).toBe(before);
   });
 
+  test("a job's several backups are undone together", async () => {
+    const here = watchedWorld();
+    hiddenProgram(
+      here,
+      'daemon',
+      `put 'notes/n1', 1; exit if fork; close STDOUT; close STDERR; await 'later'; put 'notes/n1', 2; put 'new', 1; flag 'done'`,
+    );
+    const before = here.tree();
+    const { protection } = await here.guard.run('daemon');
+    await here.guard.flush();
+    flag(here, 'later');
+    await flagged(here, 'done');
+    expect(await here.guard.undo(protection.id)).toMatchObject({ ok: true });
+    expect(here.tree()).toBe(before);
+  });
+
+  test('what a server changes for others is not taken for the work of the call that started it', async () => {
+    const here = watchedWorld();
+    hiddenProgram(
+      here,
+      'serve',
+      `exit if fork; close STDOUT; close STDERR; socket my $s, 2, 1, 0; listen $s, 1; await 'request';
+      put 'work/app/report.txt', 'entered in the browser'; put 'work/app/upload', 1; flag 'served'`,
+    );
+    await here.call('rm ~/notes/n1');
+    await here.guard.run('serve');
+    flag(here, 'request');
+    await flagged(here, 'served');
+    expect(await here.guard.undo({ yes: true })).toMatchObject({ items: [{ status: 'exact' }] });
+    expect(here.sh('cat report.txt upload ~/notes/n1')).toBe('entered in the browser\n1\nnote 1\n');
+  });
+
   test('temporary folders, caches, rebuildable folders and files of its own cost no backup', async () => {
     const here = watchedWorld();
     here.env.TMPDIR = `${here.root}/tmp`;
