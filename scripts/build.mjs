@@ -71,6 +71,10 @@ cpSync('sdk/system/watch/kernel', 'dist/watch/kernel', { recursive: true });
 copyFileSync('sdk/system/watch/startup.sh', 'dist/watch/startup.sh');
 copyFileSync('sdk/resident/node.sh', 'dist/node.sh');
 writeFileSync('dist/shim.pl', readFileSync('sdk/resident/shim.pl', 'utf8').replace('@BUILD@', id));
+cpSync('sdk/system/watch/python', 'dist/watch/python', {
+  recursive: true,
+  filter: (file) => !/__pycache__|\.toml$/.test(file),
+});
 
 if (!process.argv.includes('--no-types')) {
   execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.build.json'], {

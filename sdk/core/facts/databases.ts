@@ -29,17 +29,10 @@ export function projectDatabases(
   { root, listed = [] }: Project,
   read: (file: string) => string | undefined,
 ): ProjectDatabase[] {
-  const folders = [physical(folder)];
-  for (let last = folders[0] as string; last !== root && isWithin(last, root); last = path.dirname(last)) {
-    folders.push(path.dirname(last));
-  }
-  const files = [...new Set([...folders, root])].flatMap((each) =>
-    [...DOTENV_FILES, ...TEST_FILES].map((name) => path.join(each, name)),
-  );
   const inherited = Object.entries(env).flatMap(([name, value]) => (value ? [[name, value] as const] : []));
   const sources = [
     { file: undefined, variables: new Map(inherited) },
-    ...files.map((file) => ({ file, variables: readDotenv(read(file) ?? '', env) })),
+    ...dotenvFiles(folder, root).map((file) => ({ file, variables: readDotenv(read(file) ?? '', env) })),
   ];
 
   const found = new Map<string, ProjectDatabase>();
@@ -65,6 +58,17 @@ export function projectDatabases(
     }
   }
   return [...found.values()].sort((a, b) => Number(b.usual) - Number(a.usual)).slice(0, MOST_DATABASES);
+}
+
+/** Where a project's dotenv files may be, from `folder` up to the workspace's root, highest priority first. */
+export function dotenvFiles(folder: string, root: string): string[] {
+  const folders = [physical(folder)];
+  for (let last = folders[0] as string; last !== root && isWithin(last, root); last = path.dirname(last)) {
+    folders.push(path.dirname(last));
+  }
+  return [...new Set([...folders, root])].flatMap((each) =>
+    [...DOTENV_FILES, ...TEST_FILES].map((name) => path.join(each, name)),
+  );
 }
 
 /** The SQLite files outside the workspace. Those inside are saved with it. */

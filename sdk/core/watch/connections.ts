@@ -2,14 +2,18 @@ import { addressText, ENGINE_NAMES } from '../../../shared/kinds/common/reported
 import { isLoopback } from '../../../shared/privacy/hosts.ts';
 import type { Effect, FileEffect, RunEffect, SocketAddress } from '../../../shared/protocol/planning/effect.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
-import { processOf } from '../../system/watch/listeners.ts';
+import { processOf } from '../../system/processes.ts';
 import { type Peer, peerAt } from '../../system/watch/peers.ts';
 
 type OnNetwork = Exclude<Effect, FileEffect | RunEffect>;
 
+/** Clients of databases that only read, or whose rule saves with their own login whatever they may change. */
+const KNOWN_CLIENTS =
+  /^(?:psql|pg_(?:dump|dumpall|isready)|(?:mysql|mariadb)(?:-?dump)?|(?:redis|valkey)-cli|mongo(?:dump|export))$/;
+
 export interface Caller {
   /** When the call began, in milliseconds since 1970. */
-  started: number;
+  started(): number;
   /** Whether rules have told all that the program of this name does. */
   isUnderstood(program: string): boolean;
 }
@@ -45,8 +49,9 @@ export class Connections {
     if (peer.is === 'daemon') this.daemon ??= 'other';
     if (effect.does !== 'connect') return effect;
 
-    // git does its transfers in programs such as git-remote-https.
-    if (this.caller.isUnderstood(processOf(pid)?.name.replace(/-remote-.*/, '') ?? '')) return undefined;
+    // git does its transfers in programs such as git-remote-https, and npm adds its arguments to its name.
+    const program = processOf(pid)?.name.replace(/-remote-.*| .*/, '') ?? '';
+    if (KNOWN_CLIENTS.test(program) || this.caller.isUnderstood(program)) return undefined;
     const { engine } = peer;
     if (engine && !this.#clients.has(`${pid} ${engine}`)) return { does: 'database', engine, address };
     return void this.#bare.set(key, address);
@@ -71,7 +76,7 @@ export class Connections {
     const peer = this.#peers.get(name) ?? peerAt(address);
     // A server may yet come up where there is none.
     if (peer.is !== 'nothing') this.#peers.set(name, peer);
-    if ((peer.started ?? 0) < this.caller.started) return peer;
+    if ((peer.started ?? 0) < this.caller.started()) return peer;
     if (peer.engine) this.#ownDatabases.set(name, address);
     return 'own';
   }

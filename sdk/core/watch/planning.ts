@@ -3,15 +3,19 @@ import type { Planned } from '../../../shared/kinds/kind.ts';
 import { KINDS, withCommands } from '../../../shared/kinds/registry.ts';
 import type { FilePath } from '../../../shared/protocol/file-path.ts';
 import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
-import type { Effect, FileEffect, RunEffect, SocketAddress } from '../../../shared/protocol/planning/effect.ts';
+import type { Effect, FileEffect, RunEffect } from '../../../shared/protocol/planning/effect.ts';
 import type { Fact } from '../../../shared/protocol/planning/fact.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import type { Step } from '../../../shared/protocol/planning/step.ts';
 import { commandLine, quote } from '../../../shared/shell/quote.ts';
-import { SHELL } from '../../../shared/tools/rulebook.ts';
+import { PROGRAMS_BEYOND_FILES, SHELL } from '../../../shared/tools/rulebook.ts';
+import { readableText } from '../../system/disk/text-files.ts';
+import type { Sender } from '../../system/watch/sender.ts';
 import { type Context, policyOf } from '../context.ts';
+import { dotenvFiles } from '../facts/databases.ts';
 import { planLocally } from '../facts/facts.ts';
 import { maskGaps } from '../title.ts';
+import { Connections } from './connections.ts';
 
 const PLANNING_MILLISECONDS = 10_000;
 /** Variables that the watch, a shell or a package manager sets, and that lead to no state. */
@@ -27,42 +31,55 @@ export interface EffectPlan extends Planned {
 export class EffectPlanner {
   /** The programs of the call that no rule understands. `undefined` stands for one whose name is not known. */
   readonly unknownPrograms = new Set<string | undefined>();
-  /** The call reached a server, or started a program that may have. */
-  reachedOut = false;
-  /** A daemon on this machine that the call reached may have written files for it. An `engine` often does. */
-  daemon: 'engine' | 'other' | undefined;
-  /** The addresses that the call connected to, and that no other effect has explained. */
-  readonly #unexplained = new Set<string>();
-  readonly #explained = new Set<string>();
+  readonly connections: Connections;
+  #startedClient = false;
+  #facts: Fact[] | undefined;
 
+  /** `started` tells when the call began, in milliseconds since 1970. */
   constructor(
     private readonly context: Context,
     call: ToolCall,
+    started: () => number,
   ) {
     this.#noteUnknown(String(call.input.command));
+    const isUnderstood = (name: string): boolean =>
+      PROGRAMS_BEYOND_FILES.includes(name) && !this.unknownPrograms.has(name);
+    this.connections = new Connections({ started, isUnderstood });
+  }
+
+  /** The call reached a server, or started a program that may have. */
+  get reachedOut(): boolean {
+    return this.#startedClient || this.connections.reachedOut;
   }
 
   /** `saved` are the call's steps so far that have no gap. `kernel`: the kernel reports this process's files. */
-  async plan(effect: Exclude<Effect, FileEffect>, saved: readonly Step[], kernel: boolean): Promise<EffectPlan> {
+  async plan(
+    effect: Exclude<Effect, FileEffect>,
+    sender: Sender,
+    saved: readonly Step[],
+    kernel: boolean,
+  ): Promise<EffectPlan> {
     if (effect.does === 'run') return this.#planRun(effect, kernel);
-    if (effect.does === 'listen') return { steps: [], gaps: [] };
-    this.reachedOut = true;
-    const address = 'address' in effect && effect.address ? nameOf(effect.address) : undefined;
-    if (address) (effect.does === 'connect' ? this.#unexplained : this.#explained).add(address);
-    const facts = Object.entries(this.context.env).map(([name, value]): Fact => ({ kind: 'env', name, value }));
-    const plans = KINDS.flatMap((kind) => kind.reported?.(effect, { facts, steps: saved }) ?? []);
+    const meant = this.connections.follow(effect, sender.process);
+    const call = meant && { facts: this.#secretSources(), steps: saved };
+    const plans = call ? KINDS.flatMap((kind) => kind.reported?.(meant, call) ?? []) : [];
     return { steps: plans.flatMap(({ steps }) => steps).map(withCommands), gaps: plans.flatMap(({ gaps }) => gaps) };
   }
 
   /** What the call may have changed beyond the watch's sight. */
   gaps(): Gap[] {
-    return [...this.#unexplained]
-      .filter((address) => !this.#explained.has(address))
-      .map((address) => ({
-        code: 'opaque',
-        message: `it connected to ${address}, and what it changed there is not known`,
-        blocking: false,
-      }));
+    return this.connections.gaps();
+  }
+
+  #secretSources(): Fact[] {
+    const { env, cwd, workspace } = this.context;
+    this.#facts ??= [
+      ...Object.entries(env).map(([name, value]): Fact => ({ kind: 'env', name, value })),
+      ...dotenvFiles(cwd, workspace.root).map(
+        (file): Fact => ({ kind: 'file', path: file, value: readableText(file) }),
+      ),
+    ];
+    return this.#facts;
   }
 
   /** A program is planned as the command line that would start it, by the same rules as a call. */
@@ -81,7 +98,7 @@ export class EffectPlanner {
     const isLocalFiles = ({ kind, door }: Step): boolean => kind === 'files' && !door?.length;
     const named = plan.steps.filter((step) => isLocalFiles(step) && !step.precaution);
     const steps = plan.steps.filter((step) => !isLocalFiles(step));
-    this.reachedOut ||= steps.length > 0;
+    this.#startedClient ||= steps.length > 0;
     const gaps = plan.gaps.filter(({ code }) => code !== 'opaque');
     // The kernel sees just what a program changes. Only a removal is quicker to save by rule, all at once.
     const byRule = !kernel || path.basename(argv[0] ?? '') === 'rm';
@@ -95,8 +112,4 @@ export class EffectPlanner {
   #noteUnknown(command: string): void {
     for (const suspect of SHELL.analyseAlone(command).suspects) this.unknownPrograms.add(suspect?.program);
   }
-}
-
-function nameOf(address: SocketAddress): string {
-  return 'socket' in address ? address.socket : `${address.host}:${address.port}`;
 }

@@ -6,6 +6,7 @@ import { Effect, FileEffect } from '../../../shared/protocol/planning/effect.ts'
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import type { Step } from '../../../shared/protocol/planning/step.ts';
 import { gapOf } from '../../system/gap-error.ts';
+import { isRunningSince } from '../../system/processes.ts';
 import { Sender } from '../../system/watch/sender.ts';
 import { type After, type AfterOptions, recordAfter } from '../capture/after.ts';
 import { Calls, type OpenCall } from '../capture/calls.ts';
@@ -30,6 +31,9 @@ const START_MILLISECONDS = 60_000;
 const SYNC_MILLISECONDS = 2000;
 /** How long a job's probes may be silent before its backup is finished. */
 const QUIET_MILLISECONDS = 500;
+/** How long a program's helpers, such as those of Python's multiprocessing, may outlast it. */
+const STRAGGLER_MILLISECONDS = 200;
+const CLOCK_MILLISECONDS = 50;
 
 /** What a watch needs from the process that it runs in. */
 export interface Host {
@@ -58,6 +62,8 @@ export class Watch {
   readonly #unseen = new Set<string>();
   readonly #refusals = new Set<string>();
   readonly #ownProcesses = new Set<number>();
+  /** Processes with a probe in them. One that keeps no connection open is known to run only from this. */
+  readonly #probed = new Set<number>();
   #period: Period | undefined;
   #lastId: string;
   #queue: Promise<unknown> = Promise.resolve();
@@ -79,7 +85,7 @@ export class Watch {
     private readonly host: Host,
   ) {
     this.#ignored = new Ignored(context);
-    this.#planner = new EffectPlanner(context, head.call);
+    this.#planner = new EffectPlanner(context, head.call, () => this.#started);
     this.#lastId = journal.id;
     this.#period = this.#newPeriod(journal, head);
   }
@@ -94,13 +100,32 @@ export class Watch {
     return fs.existsSync(path.join(this.folder, 'entered'));
   }
 
+  /** When the call began, or a little earlier: a file's time and a process's are both coarse. */
+  get #started(): number {
+    const entered = fs.statSync(path.join(this.folder, 'entered'), { throwIfNoEntry: false });
+    return Math.max(this.head.open.started, (entered?.mtimeMs ?? 0) - CLOCK_MILLISECONDS);
+  }
+
   get isBackground(): boolean {
     return this.#background;
   }
 
   /** Whether a process of the call is known to be running. */
   get isRunning(): boolean {
+    return this.#isConnected || (!this.#kernel && this.#hasProbedProcess);
+  }
+
+  get #isConnected(): boolean {
     return this.#kernel?.state === 'began' || this.#connections.size > 0;
+  }
+
+  get #hasProbedProcess(): boolean {
+    const started = this.#started;
+    for (const pid of this.#probed) {
+      if (isRunningSince(pid, started)) return true;
+      this.#probed.delete(pid);
+    }
+    return false;
   }
 
   /** What the person should know once the call is over, beside what it destroyed. */
@@ -116,6 +141,7 @@ export class Watch {
 
   connect(connection: Connection, pid: number): Listener {
     this.#connections.add(connection);
+    this.#probed.add(pid);
     clearTimeout(this.#ending);
     if (this.#silenced.size > 0) connection.send({ skip: this.skip });
     return {
@@ -126,7 +152,7 @@ export class Watch {
           if (this.#kernel.state === 'began') this.#kernel.state = 'lost';
           this.#kernel.synced?.();
         }
-        if (!this.isRunning) this.#fellQuiet();
+        if (!this.#isConnected) this.#fellQuiet();
       },
     };
   }
@@ -142,6 +168,9 @@ export class Watch {
     const isComing = (): boolean => this.head.call.background === true && this.head.kernel && !this.#kernel;
     for (let waited = 0; isComing() && waited < COMING_MILLISECONDS; waited += 10) await sleep(10);
     await this.#drain();
+    for (const { pid } of notesIn(this.folder)) if (pid) this.#probed.add(pid);
+    for (let waited = 0; this.isRunning && !this.#isConnected && waited < STRAGGLER_MILLISECONDS; waited += 20)
+      await sleep(20);
     // Only the kernel can tell the call's changes from those made since it ended.
     if (interrupted && (this.#kernel?.state ?? 'lost') === 'lost') return void (await this.abandon());
     const ongoing = this.#kernel?.state === 'ended' ? false : this.isRunning || report.ongoing === true;
@@ -224,7 +253,7 @@ export class Watch {
     if (effect.does === 'listen') this.#listens = true;
     const period = this.#currentPeriod();
     period.files.touched.serving = this.#listens;
-    await period.follow(await this.#planner.plan(effect, period.saved, this.#kernel !== undefined));
+    await period.follow(await this.#planner.plan(effect, sender, period.saved, this.#kernel !== undefined));
   }
 
   /** The call really starts, so it has been approved. */
@@ -262,8 +291,10 @@ export class Watch {
     if (this.#over) return;
     const isOver = this.#kernel?.state === 'ended';
     if (!isOver && !this.#background) return;
-    const end = (): Promise<unknown> =>
-      isOver ? this.#finish({}) : this.#inTurn(() => this.#endPeriod({ ongoing: this.#mayGoOn }));
+    const end = async (): Promise<unknown> => {
+      if (isOver) return this.#finish({});
+      return this.isRunning ? this.#fellQuiet() : this.#inTurn(() => this.#endPeriod({ ongoing: this.#mayGoOn }));
+    };
     const wait = !this.#background ? REPORT_MILLISECONDS : isOver ? 0 : QUIET_MILLISECONDS;
     clearTimeout(this.#ending);
     this.#ending = setTimeout(() => end().catch(() => {}), wait).unref();
@@ -343,7 +374,10 @@ export class Watch {
     const broke = this.#kernel?.state === 'lost' || fs.existsSync(path.join(this.folder, 'off'));
     const messages = new Set([...(broke ? [INTERRUPTED.message] : []), ...this.#unseen]);
     const gaps = Array.from(messages, (message): Gap => ({ ...INTERRUPTED, message }));
-    const { daemon, unknownPrograms } = this.#planner;
+    const {
+      unknownPrograms,
+      connections: { daemon },
+    } = this.#planner;
     if (gaps.length > 0 || daemon === 'engine') return { sight: 'some', gaps };
     if (this.#kernel) return { sight: daemon ? 'most' : 'all', gaps };
 
@@ -391,7 +425,7 @@ export class Watch {
 }
 
 /** What the probes have noted about the programs that they are in. */
-function notesIn(folder: string): { probed?: string[]; native?: boolean }[] {
+function notesIn(folder: string): { probed?: string[]; native?: boolean; pid?: number }[] {
   try {
     const lines = fs.readFileSync(path.join(folder, 'notes'), 'utf8').split('\n');
     return Array.from(new Set(lines), (line) => JSON.parse(line || '{}'));

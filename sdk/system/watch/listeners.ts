@@ -1,20 +1,13 @@
 import fs from 'node:fs';
 import type { SocketAddress } from '../../../shared/protocol/planning/effect.ts';
 import { physical } from '../disk/paths.ts';
+import { quietly } from '../errors.ts';
+import { type Process, processOf, procText } from '../processes.ts';
 
 /** Finds the process behind a local address from Linux's /proc, and so without sending it anything. */
 
 const TCP_LISTEN = '0A';
 const UNIX_LISTEN = '00010000';
-const TICK_MILLISECONDS = 10;
-
-export interface Process {
-  name: string;
-  parent: number;
-  argv: string[];
-  /** In milliseconds since 1970. */
-  started: number;
-}
 
 export interface Listener {
   /** Absent if the system does not tell, as of another user's process. */
@@ -46,14 +39,6 @@ export function listenerAt(address: SocketAddress): Listener | undefined {
   return { candidates: ofUser.flatMap((pid) => processOf(pid) ?? []) };
 }
 
-export function processOf(pid: number): Process | undefined {
-  const [, name, rest = ''] = /^\d+ \((.*)\) (.*)/s.exec(text(`/proc/${pid}/stat`)) ?? [];
-  if (name === undefined) return undefined;
-  const { 1: parent, 19: ticks } = rest.split(' ');
-  const age = Number.parseFloat(text('/proc/uptime')) * 1000 - Number(ticks) * TICK_MILLISECONDS;
-  return { name, parent: Number(parent), argv: text(`/proc/${pid}/cmdline`).split('\0'), started: Date.now() - age };
-}
-
 function tcpSocket(port: number): { inode?: string; uid?: number } | undefined {
   const ending = `:${port.toString(16).toUpperCase().padStart(4, '0')}`;
   const row = [...rows('tcp'), ...rows('tcp6')].find(
@@ -75,20 +60,7 @@ function unixSocket(file: string): { inode?: string; uid?: number } | undefined 
 }
 
 function rows(table: string): string[][] {
-  return text(`/proc/net/${table}`)
+  return procText(`net/${table}`)
     .split('\n')
     .map((line) => line.trim().split(/ +/));
-}
-
-function text(file: string): string {
-  return quietly(() => fs.readFileSync(file, 'utf8')) ?? '';
-}
-
-/** A process may end at any moment, or be another user's. */
-function quietly<Value>(read: () => Value): Value | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }

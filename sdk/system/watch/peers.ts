@@ -1,6 +1,7 @@
 import { isLoopback } from '../../../shared/privacy/hosts.ts';
 import type { DatabaseEngine, SocketAddress } from '../../../shared/protocol/planning/effect.ts';
-import { listenerAt, type Process } from './listeners.ts';
+import type { Process } from '../processes.ts';
+import { listenerAt } from './listeners.ts';
 
 /** How to recognise a database's server: by its process, or else by its usual port or socket. */
 const SERVERS: Record<DatabaseEngine, { process: RegExp; port: number; socket: RegExp }> = {

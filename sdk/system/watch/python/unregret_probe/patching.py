@@ -43,8 +43,8 @@ class Observed:
 
     __class__: Any = property(lambda self: type(self._function))
 
-    def __reduce_ex__(self, _protocol: object) -> str:
-        return str(self._function.__qualname__)
+    def __reduce_ex__(self, _protocol: object) -> Any:
+        return self._function.__qualname__ if hasattr(self._function, "__code__") else self._function.__reduce__()
 
     def __repr__(self) -> str:
         return repr(self._function)
