@@ -17,6 +17,17 @@ for version in 3.8 3.14; do
       django 'sqlalchemy[asyncio]' gevent coverage pytest ruff mypy
 done
 
+# Packages whose own test suites must give the same results watched and bare. Only their source archives have the tests.
+suites=$tools/python-suites
+if [ ! -x "$suites/bin/pytest" ]; then
+  "$tools/python3.14/bin/python" -m venv "$suites"
+  pip=("$suites/bin/pip" --quiet --disable-pip-version-check)
+  "${pip[@]}" download --no-deps --no-binary click,requests,filelock --dest "$suites/sources" \
+    click==8.3.1 requests==2.32.5 filelock==3.20.0
+  "${pip[@]}" install "$suites"/sources/*.tar.gz \
+    'pytest<9' pytest-httpbin pytest-mock pytest-timeout pysocks trustme virtualenv
+fi
+
 # Three more releases of Node, the libraries that the probe for Node knows, and packages that ship their own tests.
 node=.tools/watch-node
 if [ ! -f "$node/node_modules/sqlite3/build/Release/node_sqlite3.node" ]; then
