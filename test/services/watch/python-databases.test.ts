@@ -20,7 +20,10 @@ const runs = [
   ...pythons.slice(-1).flatMap(([version, python]) => (hasKernelWatch ? [[version, 'kernel', python]] : [])),
 ];
 
-describe.each(runs)('Python %s, watched by the %s', (_, watch, python) => {
+describe.each(runs)('Python %s, watched by the %s', (version, watch, python) => {
+  // With Python 3.14, conda-forge's mysqlclient has MySQL 9's library, which cannot log in to MariaDB with a password.
+  const hasMysqlclient = version === '3.8';
+
   /** Two databases that no variable names, and a user with a password. The program has all that as `login`, `db` and `other`. */
   function sqlWorld(engine: Engine) {
     const here = pythonWorld(python, { watch });
@@ -107,18 +110,22 @@ describe.each(runs)('Python %s, watched by the %s', (_, watch, python) => {
       c.cursor().execute('alter table t drop column x'); c.cursor().execute(f'drop database {other}')`,
     ],
   ];
-  test.each(sqlPrograms)('%s: each database is saved once, and undone', async (_, engine, count, code) => {
-    const { here, state, job } = sqlWorld(engine);
-    const before = state();
-    expect(await here.guard.run(job(code))).toMatchObject({ status: 0, stderr: '' });
-    expect(state()).not.toBe(before);
-    const { reasons, gaps } = newestBackup(here, 'sql');
-    expect([reasons.length, gaps]).toEqual([count, []]);
-    expect(here.unregret(['undo', '--yes'])).toMatchObject({ status: 0 });
-    expect(state()).toBe(before);
-  });
+  test.each(sqlPrograms.filter(([name]) => hasMysqlclient || name !== 'mysqlclient'))(
+    '%s: each database is saved once, and undone',
+    async (_, engine, count, code) => {
+      const { here, state, job } = sqlWorld(engine);
+      const before = state();
+      expect(await here.guard.run(job(code))).toMatchObject({ status: 0, stderr: '' });
+      expect(state()).not.toBe(before);
+      const { reasons, gaps } = newestBackup(here, 'sql');
+      expect([reasons.length, gaps]).toEqual([count, []]);
+      expect(here.unregret(['undo', '--yes'])).toMatchObject({ status: 0 });
+      expect(state()).toBe(before);
+    },
+  );
 
   const django = (engine: string) => `
+    ${hasMysqlclient ? '' : 'import pymysql; pymysql.install_as_MySQLdb()'}
     import sys, django; from django.conf import settings; from django.core.management import call_command
     settings.configure(INSTALLED_APPS=['django.contrib.contenttypes', 'django.contrib.auth'], SECRET_KEY='x',
       DATABASES={'default': {'ENGINE': 'django.db.backends.${engine}', 'NAME': db, **{k.upper(): v for k, v in login.items()}, 'HOST': '127.0.0.1'}})
@@ -138,9 +145,8 @@ describe.each(runs)('Python %s, watched by the %s', (_, watch, python) => {
     const ran = await here.guard.run(job(`${django(name)}\n    call_command('test', 'test_users', interactive=False)`));
     expect(ran).toMatchObject({ status: 0, stderr: expect.stringContaining('Ran 1 test') });
     expect(newestBackup(here, 'sql').gaps).toEqual([]);
-    expect(here.unregret(['undo', '--dry-run']).stdout + here.unregret(['undo', '--dry-run']).stderr).toMatch(
-      /nothing to undo/,
-    );
+    const { stdout, stderr } = here.unregret(['undo', '--dry-run']);
+    expect(stdout + stderr, stdout).toMatch(/nothing to undo/);
   });
 
   test.each([

@@ -67,7 +67,7 @@ def hook_psycopg(module: Any) -> None:
     observe(
         module.BaseConnection, "__init__", after=lambda _result, connection, *_, **_named: _libpq_connected(connection)
     )
-    observe(module.Cursor.__base__, "_execute_send", executing)
+    observe(module.Cursor.__base__, "_maybe_prepare_gen", executing)
 
 
 def _asyncpg_login(connection: Any) -> dict[str, Any]:
