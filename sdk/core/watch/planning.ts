@@ -20,6 +20,8 @@ import { Connections } from './connections.ts';
 const PLANNING_MILLISECONDS = 10_000;
 /** Variables that the watch, a shell or a package manager sets, and that lead to no state. */
 const INCIDENTAL = /^(?:UNREGRET_\w+|_|SHLVL|(?:OLD)?PWD|(?:PYTHON|NODE_)?PATH|NODE_OPTIONS|BASH_\w+|npm_\w+|LD_\w+)$/;
+/** A command that may start a program without its probe, so another of that name that had one proves nothing. */
+const LOSES_PROBE = /\b(PYTHONPATH|NODE_OPTIONS)=(?!\S*\$\{?\1)|\benv +-[iu ]|\bpython[\d.]* +-[a-z]*[IES]/;
 
 /** What to save before an effect. */
 export interface EffectPlan extends Planned {
@@ -110,6 +112,7 @@ export class EffectPlanner {
   }
 
   #noteUnknown(command: string): void {
+    if (LOSES_PROBE.test(command)) this.unknownPrograms.add(undefined);
     for (const suspect of SHELL.analyseAlone(command).suspects) this.unknownPrograms.add(suspect?.program);
   }
 }

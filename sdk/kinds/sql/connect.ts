@@ -1,6 +1,8 @@
 import { MYSQL_SETTINGS, PASSWORD_VARIABLES, POSTGRES_SETTINGS } from '../../../shared/kinds/sql/connections.ts';
 import type { Connection, Engine, Relay } from '../../../shared/protocol/servers/database.ts';
 import type { Door } from '../../system/doors/door.ts';
+import { messageOf } from '../../system/errors.ts';
+import { remedyFor } from '../common/references.ts';
 import type { Dialect, Mode, Session } from './dialect.ts';
 import { filledIn, passwordOf } from './login.ts';
 import { mysql } from './mysql/index.ts';
@@ -44,7 +46,11 @@ async function connect(connection: Connection, door: Door, mode: Mode): Promise<
   const argv = ['sh', '-c', script.join('; '), 'sh', ...dialect.argv(connection, mode)];
   const session = new ClientSession(dialect, door, argv, variable ? `${password}\n` : '');
   // A client that cannot log in exits. Any output before its first answer is only a warning.
-  await closingOnError(session, () => failureOf(() => session.run('')));
+  await closingOnError(session, () => failureOf(() => session.run(''))).catch((error) => {
+    const { login } = connection;
+    if (password !== undefined || !login || 'server' in login) throw error;
+    throw new Error(`${messageOf(error)}. For the password, ${remedyFor(login)}`);
+  });
   return session;
 }
 

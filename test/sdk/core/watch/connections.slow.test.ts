@@ -59,6 +59,18 @@ describe.skipIf(!postgres.available || !hasPsycopg2)('a login that a probe repor
     expect(here.unregret(['show', id, '--json']).stdout).toMatch(/"variable":\s*"STORE_SECRET"/);
   });
 
+  test('is kept as a reference to a variable, which an undo that lacks it asks for', async () => {
+    const here = pythonWorld(PYTHON);
+    const { url, state } = unnamedPostgres(here);
+    const before = state();
+    const env = { STORE_PASSWORD: PASSWORD };
+    here.unregret(['run', '--', ...pythonModule(here, deleting(`'${url}'`)).split(' ')], { env });
+    const { stdout, stderr } = here.unregret(['undo', '--yes']);
+    expect(stdout + stderr).toContain('set STORE_PASSWORD');
+    expect(here.unregret(['undo', '--yes'], { env }).status).toBe(0);
+    expect(state()).toBe(before);
+  });
+
   test("does not save the project's own database again", async () => {
     const here = pythonWorld(PYTHON);
     const { url, state } = unnamedPostgres(here);

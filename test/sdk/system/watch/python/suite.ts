@@ -82,6 +82,13 @@ export function pythonSuite(python: string): void {
       expect(here.tree()).toBe(before);
     });
 
+    test('what a Python without the probe does in the project is undone, also after one that had it', async () => {
+      const here = given();
+      here.sh('echo mine >draft');
+      const job = pythonModule(here, "import os; os.remove('draft')");
+      await expectUndone(here, `python3 -m site >/dev/null; PYTHONPATH=${here.root}/modules ${job}`, () => here.tree());
+    });
+
     test('a SQLite file is saved when it is opened, by its name or by a URI', async () => {
       const here = given();
       here.sh(
