@@ -11,9 +11,9 @@ const SERVERS: Record<DatabaseEngine, { process: RegExp; port: number; socket: R
   mongodb: { process: /^mongo[ds]$/, port: 27017, socket: /mongodb-\d+\.sock$/ },
 };
 const DNS_PORTS = [53, 853, 5353];
-/** Name services, logs, the session's bus and display, and agents that only sign. */
+/** Name services, logs, the session's bus and display, agents that only sign, and unregret's resident process. */
 const SYSTEM_SOCKETS =
-  /^\/dev\/log$|\/(?:nscd|sss|nslcd|avahi-daemon|dbus|pulse)\/|\/run\/systemd\/(?:journal|resolve|userdb)\/|\/(?:bus|mDNSResponder|syslog|wayland-\d+|pipewire-\d+)$|\/\.X11-unix\/|\/dbus-|\/S\.gpg-agent|\/ssh-[^/]+\/agent\.\d+$|ssh-agent|\/keyring\//;
+  /^\/dev\/log$|\/(?:nscd|sss|nslcd|avahi-daemon|dbus|pulse)\/|\/run\/systemd\/(?:journal|resolve|userdb)\/|\/(?:bus|mDNSResponder|syslog|wayland-\d+|pipewire-\d+)$|\/\.X11-unix\/|\/dbus-|\/S\.gpg-agent|\/ssh-[^/]+\/agent\.\d+$|ssh-agent|\/keyring\/|[/-]resident-\w{6}\.sock$/;
 const CONTAINER_ENGINES = /(?:docker|podman|containerd|buildkitd?|libvirt)[^/]*sock(?:et)?$/;
 /** Programs that hold a port for a server elsewhere. */
 const FORWARDERS = /^(?:docker-proxy|rootless(?:port|kit)|slirp4netns|pasta|conmon|ssh|kubectl|socat|systemd)/;

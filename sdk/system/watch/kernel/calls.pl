@@ -150,7 +150,7 @@ sub connecting {
   return { does => 'connect', address => { socket => $name =~ s/\A\0/@/r =~ s/\0+\z//r } } if $name =~ /\A\0/;
   $name =~ s/\0.*//s;
   $name = readlink("/proc/$pid/cwd") . "/$name" if $name !~ m{\A/};
-  return -S $name ? { does => 'connect', address => { socket => $name } } : ();
+  return -S $name && !is_own_socket($name) ? { does => 'connect', address => { socket => $name } } : ();
 }
 
 sub short_address {

@@ -4,7 +4,7 @@ my ($AF_UNIX, $SOCK_STREAM, $SOCK_NONBLOCK, $EAGAIN) = (1, 1, 04000, 11);
 my %ESCAPES = (b => "\b", f => "\f", n => "\n", r => "\r", t => "\t");
 
 my ($socket, $unsent, $unread) = (undef, '', '');
-my (%skip, %programs);
+my (%skip, %programs, $own_socket);
 
 sub connect_server {
   my $folder = $ENV{UNREGRET_WATCH};
@@ -12,13 +12,17 @@ sub connect_server {
   my $setup = from_json(do { local $/; <$file> });
   %skip = %{ $setup->{skip} };
   %programs = map { $_ => 1 } @{ $setup->{programs} };
+  $own_socket = $setup->{socket};
   socket $socket, $AF_UNIX, $SOCK_STREAM | $SOCK_NONBLOCK, 0 or return;
-  connect $socket, pack 'S Z108', $AF_UNIX, $setup->{socket} or return;
+  connect $socket, pack 'S Z108', $AF_UNIX, $own_socket or return;
   send_message({ watch => $folder, pid => \$$ });
   return 1;
 }
 
 sub server { $socket }
+
+# The probes report on the same socket.
+sub is_own_socket { $_[0] eq $own_socket }
 
 sub unsent_bytes { length $unsent }
 
