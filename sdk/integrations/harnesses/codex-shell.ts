@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { InvalidInput } from '../../../shared/protocol/parse.ts';
+import { readableText } from '../../system/disk/text-files.ts';
 import { readText } from '../../system/settings/formats/file.ts';
 import { TomlTable } from '../../system/settings/formats/toml-edit.ts';
 import {
@@ -15,6 +16,7 @@ import type { Harness, Site } from './harness.ts';
 import { type Amendment, amend, retract } from './settings/amendment.ts';
 import { reinstall } from './settings/hook-command.ts';
 import { inspection } from './settings/inspection.ts';
+import { type Places, placeOf, SCOPES } from './settings/places.ts';
 
 const SET = ['shell_environment_policy', 'set'];
 
@@ -22,11 +24,23 @@ const SET = ['shell_environment_policy', 'set'];
  * Adds the way into Codex's shells to its hooks: `BASH_ENV` and `ZDOTDIR` in the `config.toml` beside them. The start-up
  * file lies there too, so that the person's own start-up files are still read if unregret's folder is deleted.
  */
-export function withWayIn(hooks: Harness): Harness {
+export function withWayIn(places: Places, hooks: Harness): Harness {
   return {
     ...hooks,
 
     wayIn: (_, env) => void noteOverridden(env),
+
+    hasWayIn: (env, cwd) =>
+      SCOPES.some((scope) => {
+        const file = placeOf(places, {
+          scope,
+          env,
+          cwd,
+          command: [],
+          systemRoot: env.UNREGRET_SYSTEM_ROOT || undefined,
+        });
+        return readableText(path.join(path.dirname(file), 'config.toml'))?.includes(STARTUP_FOLDER);
+      }),
 
     async install(site) {
       const { file } = await hooks.inspect(site);

@@ -92,7 +92,7 @@ const hooked: Harness = {
   ...commandHooks({ ...places, harness: name, events: Object.keys(events), tolerates: [], obstacles }),
 };
 
-export const codex = withWayIn(hooked);
+export const codex = withWayIn(places, hooked);
 
 const HookState = z.object({ enabled: z.boolean().optional(), trusted_hash: z.string().optional() });
 const Config = z.object({

@@ -93,6 +93,8 @@ export interface Harness {
   reply(decision: Decision, payload: unknown): HookReply;
   /** Has each call's shell source `enter.sh`, if the harness offers a way. It sees every event, and may answer one. */
   wayIn?(event: HookEvent, env: Env): HookReply | undefined;
+  /** Whether that way is set up, for a harness that shows it by no `start` event. */
+  hasWayIn?(env: Env, cwd: string): boolean;
   /** For a harness that is watched only under `unregret watch`: the command to give that. */
   launch?: string;
 

@@ -9,17 +9,17 @@ import type { Caller } from '../../core/context.ts';
 import { meansSameInBash } from '../../core/facts/agent-shell.ts';
 import type { Engine } from '../../core/protect/engine.ts';
 import type { Env } from '../../system/doors/door.ts';
-import { messageOf, quietly } from '../../system/errors.ts';
+import { messageOf } from '../../system/errors.ts';
 import { beat } from '../../system/heartbeat.ts';
 import { ownFolder } from '../../system/home.ts';
 import { Memo } from '../../system/memo.ts';
 import type { Self } from '../../system/processes.ts';
-import { entryFile } from '../../system/watch/entry.ts';
 import { withOwnStartup } from '../../system/watch/startup.ts';
 import { Sightings } from '../mcp/sightings.ts';
 import type { Decision, Harness, HookEvent, HookReply, HookRequest } from './harness.ts';
 import { inItsFolder } from './persistent-shell.ts';
 import { HARNESSES } from './registry.ts';
+import { hasWayIn, openWayIn } from './way-in.ts';
 
 const PASS: Decision = { action: 'pass' };
 
@@ -48,7 +48,7 @@ export class Hooks {
       const named = await loadHarness(name);
       const harness = await loadHarness(named.sender?.(payload) ?? name);
       const event = harness.parse(payload, env);
-      const opened = quietly(() => harness.wayIn?.(event, env));
+      const opened = openWayIn(harness, event, env);
       if (opened) return opened;
       const decision = await this.#decide(harness, event, payload, env, cwd).catch(
         // Warn of an internal error only before a call, since it leaves that call unprotected.
@@ -72,8 +72,10 @@ export class Hooks {
       };
       const command = harness.canRewrite ? await this.#rewritten(caller, call) : undefined;
       if (command) return { action: 'rewrite', command };
-      const hasWayIn = (harness.wayIn || env.UNREGRET_WATCHED === '1') && fs.existsSync(entryFile(env));
-      const options = { serial: harness.serial, wayIn: hasWayIn ? ('shell' as const) : undefined };
+      const options = {
+        serial: harness.serial,
+        wayIn: hasWayIn(harness, env, call.cwd) ? ('shell' as const) : undefined,
+      };
       const { action, message = '' } = await this.engine.before(caller, call, options);
       if (call.tool === 'mcp' && action !== 'deny') new Sightings(env).note(call);
       const denied = action === 'deny' || (action === 'ask' && !harness.canAsk);

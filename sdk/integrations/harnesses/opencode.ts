@@ -43,6 +43,7 @@ export const Unregret = async ({ client, directory }) => {
       await report('chat.message', input, () => ({ prompt: typed().map(({ text }) => text).join('\\n') }));
     },
     'tool.execute.before': async (input, { args }) => {
+      if (input.tool === 'bash') await shellVariables();
       await report('tool.execute.before', input, () => ({ tool_input: args }));
     },
     'shell.env': async (_, { env }) => {

@@ -122,9 +122,10 @@ function rounds(machine: Machine, count: number, { reset = '', command }: Pick<J
 
 /** Times only the command's shell, between its hooks. It fails if that shell did not get into a watch. */
 function watchedRun(machine: Machine, command: string): number {
-  const call = machine.shellCall(command);
+  const [call, startup] = [machine.shellCall(command), writeStartup(machine.env)];
+  machine.env.UNREGRET_WATCHED = '1';
   machine.fire('PreToolUse', call);
-  const time = timedShell(machine, `: "\${UNREGRET_WATCH?}"; ${command}`, writeStartup(machine.env));
+  const time = timedShell(machine, `: "\${UNREGRET_WATCH?}"; ${command}`, startup);
   machine.fire('PostToolUse', call);
   return time;
 }

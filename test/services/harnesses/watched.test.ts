@@ -85,7 +85,7 @@ describe.skipIf(!canDrive('claude-code'))('the real Claude Code', () => {
     const background = { name: 'Bash', input: { command: `sleep 1; ${commands[1]}`, run_in_background: true } };
     const wait = shell('while [ -d ~/letters ]; do sleep 0.1; done; sleep 1');
     await driveHidden('claude-code', world, [shell(commands[3]), background, wait], { args: ['--continue', ...args] });
-    expect(world.sh('ls -d ~/scans ~/letters 2>/dev/null; cat ~/drafts/c')).toBe('bundle');
+    expect(world.try('ls -d ~/scans ~/letters; cat ~/drafts/c').stdout).toBe('bundle');
     undoSession(world);
     expect(world.try(state).stdout).toBe(before);
   });

@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { codex } from '../../../../sdk/integrations/harnesses/codex.ts';
@@ -75,6 +76,20 @@ it("hands the launcher's variables through a script that starts the agent, and i
     stdout: '1 unregret-startup/.zshenv\n',
   });
   expect(world.unregret(['watch', '--', 'no-such-agent'])).toMatchObject({ status: 127 });
+});
+
+it('expects no shell of a harness whose hooks an earlier release installed', () => {
+  const world = newWorld();
+  writeStartup(world.env);
+  const expected = (harness: string) => {
+    const call = { tool_name: 'Bash', tool_input: { command: './job' }, tool_use_id: randomUUID() };
+    const input = JSON.stringify({ hook_event_name: 'PreToolUse', session_id: 's', cwd: world.cwd, ...call });
+    world.unregret(['hook', harness], { input });
+    return fs.existsSync(`${world.env.UNREGRET_HOME}/watch/expected`);
+  };
+  expect([expected('claude-code'), expected('codex')]).toEqual([false, false]);
+  world.unregret(['install', 'codex']);
+  expect(expected('codex')).toBe(true);
 });
 
 describe("Codex's config.toml", () => {
