@@ -7,6 +7,7 @@ import { history } from './works/history.ts';
 import { hooks } from './works/hooks.ts';
 import { memory, memoryTenfold } from './works/memory.ts';
 import { planning } from './works/planning.ts';
+import { rewind } from './works/rewind.ts';
 import { standing } from './works/standing.ts';
 import { manyFiles, oneFile } from './works/storage.ts';
 import { watchGo, watchIdle, watchMemory, watchNpm, watchPytest, watchVitest } from './works/watch.ts';
@@ -26,6 +27,7 @@ const WORKS: Record<string, () => Promise<Row[]>> = {
   'memory-tenfold': memoryTenfold,
   planning,
   history,
+  rewind,
 };
 
 const { values, positionals } = parseArgs({ options: { json: { type: 'boolean' } }, allowPositionals: true });

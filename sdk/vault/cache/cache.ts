@@ -18,9 +18,12 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS chunks (
     id TEXT, pack INTEGER, offset INTEGER, length INTEGER, PRIMARY KEY (id, pack)) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS stamps (item TEXT PRIMARY KEY, checksum TEXT, stamped TEXT, day INTEGER) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS boxes (position INTEGER PRIMARY KEY, id TEXT UNIQUE, box TEXT, day INTEGER);
   CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;`;
 
 const CHECK_CHARACTERS = 8;
+/** Room for the boxes of some thousands of calls. */
+const BOX_CHARACTERS = 64 << 20;
 const PACK_ID = /^[0-9a-hjkmnp-tv-z]{26}$/;
 
 export interface Location {
@@ -36,7 +39,7 @@ export interface Stamped {
   content: Extent;
 }
 
-/** The client's local cache. Everything in it can be rebuilt, and it stores no paths. */
+/** The client's local cache. Everything in it can be rebuilt, and it stores no paths or content in the clear. */
 export class Cache extends CacheFile {
   readonly #unfit = new Set<string>();
 
@@ -93,6 +96,27 @@ export class Cache extends CacheFile {
       found[at]?.push({ pack, offset, length, unfit });
     }
     return found;
+  }
+
+  /** A chunk as it is in its pack, if it is among the newest that `saveBoxes` was given. */
+  box(id: string): Uint8Array | undefined {
+    const text = this.text('SELECT CAST(box AS BLOB) AS text FROM boxes WHERE id = ?', id);
+    return text === undefined ? undefined : Buffer.from(text, 'base64');
+  }
+
+  /** A row's `position` is the size of all boxes up to it, so the oldest are dropped by one comparison. */
+  saveBoxes(boxes: [id: string, box: Uint8Array][]): void {
+    this.transaction(() => {
+      let position = Number(this.text('SELECT CAST(max(position) AS BLOB) AS text FROM boxes') ?? 0);
+      const rows = boxes.map(([id, box]) => {
+        const text = Buffer.from(box).toString('base64');
+        position += text.length + id.length;
+        return [position, id, text];
+      });
+      const insert = 'INSERT OR REPLACE INTO boxes SELECT value ->> 0, value ->> 1, value ->> 2, ? FROM json_each(?)';
+      this.run(insert, today(), JSON.stringify(rows));
+      this.run('DELETE FROM boxes WHERE position <= ?', position - BOX_CHARACTERS);
+    });
   }
 
   /** Whether this process has marked the pack unfit. */
@@ -155,9 +179,10 @@ export class Cache extends CacheFile {
     );
   }
 
-  /** Deletes stamps at least `days` old. Their hashes are keys to content, so the write-ahead log is truncated too. */
+  /** Deletes stamps and boxes at least `days` old. A stamp's hashes are keys to content, so the log is truncated too. */
   dropStamps(days: number): void {
-    this.run('DELETE FROM stamps WHERE day <= ?', days > 0 ? today() - days : Number.MAX_SAFE_INTEGER);
+    for (const table of ['stamps', 'boxes'])
+      this.run(`DELETE FROM ${table} WHERE day <= ?`, days > 0 ? today() - days : Number.MAX_SAFE_INTEGER);
     this.rows('PRAGMA wal_checkpoint(TRUNCATE)');
   }
 

@@ -18,6 +18,9 @@ interface OpenPack {
   spent: Uint8Array[];
 }
 
+/** Most calls make a small pack of their own. Without these in the cache, a rewind would fetch one for each call. */
+const CACHED_BYTES = { pack: 1 << 20, box: 64 << 10 };
+
 const newPack = (): OpenPack => ({ builder: new PackBuilder(), hashes: [], spent: [] });
 
 /** Seals chunks into packs and uploads them. Holds at most two packs: one being filled and one being sent. */
@@ -113,6 +116,9 @@ export class Packer {
     const sha256 = digest('sha256', bytes, 'base64');
     await client.packs.upload({ id, vault: keys.vault, size: bytes.length, sha256, indexSize }, bytes);
     report('Uploading', bytes.length);
+    const small =
+      bytes.length <= CACHED_BYTES.pack ? builder.chunks.filter(({ length }) => length <= CACHED_BYTES.box) : [];
+    cache.saveBoxes(small.map(({ id, offset, length }) => [id, bytes.subarray(offset, offset + length)]));
     release(bytes);
     cache.addPack(id, keys.vault, builder.chunks);
     if (!(await this.leases.hold([id]))) throw new Error(`The service did not keep pack ${id} after its upload.`);

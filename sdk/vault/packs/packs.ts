@@ -69,6 +69,9 @@ export class PackReader {
   async read(hash: Hash, { anew = false } = {}): Promise<Uint8Array | undefined> {
     const { cache } = this.local;
     const id = this.cipher.chunkId(hash);
+    const box = anew ? undefined : cache.box(id);
+    const cached = box && (await openChunk(this.cipher, hash, box).catch(ignoreLoss));
+    if (cached) return cached;
     for (const known of cache.locate([id]).flat()) {
       const chunk = anew ? undefined : await this.#open(hash, known).catch(ignoreLoss);
       if (chunk) return chunk;
@@ -84,11 +87,12 @@ export class PackReader {
 
   /** The boxes of the chunks that the cache knows, by hash. Throws at the first lost one. */
   async boxes(hashes: Hash[]): Promise<Parcel> {
-    const places = this.local.cache.locate(hashes.map((hash) => this.cipher.chunkId(hash)));
+    const ids = hashes.map((hash) => this.cipher.chunkId(hash));
+    const places = this.local.cache.locate(ids);
     const boxes: [Hash, Uint8Array][] = [];
     for (const [at, hash] of hashes.entries()) {
       const place = places[at]?.find(({ unfit }) => !unfit);
-      if (place) boxes.push([hash, await this.#box(place)]);
+      if (place) boxes.push([hash, this.local.cache.box(ids[at] as string) ?? (await this.#box(place))]);
     }
     return parcelOf(boxes);
   }
