@@ -1,13 +1,13 @@
 import { type Group, grouped } from '../../shared/lists.ts';
 import { summaryLine } from '../core/history/summary.ts';
-import type { UndoItem } from '../core/undo/report.ts';
+import { SEEN_BY_SNAPSHOT, type UndoItem } from '../core/undo/report.ts';
 import type { Counted } from '../kinds/driver.ts';
 import { table } from './output.ts';
 
 /** The items of an undo on a terminal: one line each, or where they are many, one for each folder and table. */
 
-/** The most lines for the items that undo treats alike. */
-const MOST_LINES = { routine: 12, notable: 25 };
+/** The most lines for the items that undo treats alike, and the most that repeat a note in place of a footnote. */
+const MOST_LINES = { routine: 10, notable: 25, alike: 3 };
 
 export interface Listing {
   /** Every item gets a line. */
@@ -25,15 +25,20 @@ interface Branch {
 
 export function itemLines(items: UndoItem[], { details, shorten = String }: Listing = {}): string[] {
   const rows = [...grouped(items, wordOf)].flatMap(([word, all]) => {
-    const minor =
-      !details && isRoutine(all[0]) && items.some((item) => !item.minor) ? all.filter((item) => item.minor) : [];
-    const listed = minor.length > 0 ? all.filter((item) => !item.minor) : all;
+    const minor = !details && items.some((item) => !item.minor) ? all.filter(isBookkeeping) : [];
+    const listed = minor.length > 0 ? all.filter((item) => !isBookkeeping(item)) : all;
     const most = details ? Number.POSITIVE_INFINITY : MOST_LINES[isRoutine(all[0]) ? 'routine' : 'notable'];
     const lines = branchesOf(listed, most).map((branch) => branchLine(branch, shorten));
     if (minor.length > 0) lines.push(summaryLine(minor.map((item) => countedOf({ ...item, minor: false }))));
     return lines.map((line) => [word.padEnd(9), line]);
   });
-  return table(rows, '  ');
+  const seen = `  (${SEEN_BY_SNAPSHOT})`;
+  const lines = table(rows, '  ');
+  if (lines.filter((line) => line.endsWith(seen)).length <= MOST_LINES.alike) return lines;
+  return [
+    ...lines.map((line) => (line.endsWith(seen) ? `${line.slice(0, -seen.length)} *` : line)),
+    `  * ${SEEN_BY_SNAPSHOT}`,
+  ];
 }
 
 /** Splits the smallest branches first, for as long as the lines last. Rows stay with their table unless they are few. */
@@ -79,6 +84,11 @@ export function countedOf({ noun = 'item', within, minor }: UndoItem): Counted {
 
 function wordOf({ status, action }: UndoItem): string {
   return status === 'ready' ? action : status === 'unsure' ? `${action}?` : status;
+}
+
+/** A folder that stays is named, since it holds something. */
+function isBookkeeping({ minor, noun, status }: UndoItem): boolean {
+  return minor === true && (status === 'ready' || (status === 'kept' && noun !== 'folder'));
 }
 
 function isRoutine({ status }: UndoItem): boolean {

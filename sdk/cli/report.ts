@@ -65,7 +65,7 @@ export function previewLines({ backups, turns, items, gaps, passedOver }: UndoRe
   // The oldest stays in view, since the undo goes back to before it.
   const shown =
     more > 1 ? heads.toSpliced(MOST_HEADLINES - 1, more, `${count(more, turns ? 'more turn' : 'more call')}`) : heads;
-  const hint = lines.length < pending.length ? ['--details lists every item.'] : [];
+  const hint = !details && lines.length < pending.length ? ['--details lists every item.'] : [];
   return [
     ...passedOverLines(passedOver),
     ...shown.map((head) => `${verb} ${head}`),

@@ -1,5 +1,5 @@
 import { type Entry, isUnread } from '../../../shared/format/record.ts';
-import { grouped } from '../../../shared/lists.ts';
+import { type Group, grouped } from '../../../shared/lists.ts';
 import { ServiceError } from '../../client/index.ts';
 import type { Counted } from '../../kinds/driver.ts';
 import type { Context } from '../context.ts';
@@ -7,7 +7,7 @@ import { sameEntry } from '../undo/judge.ts';
 import { withParts } from '../undo/part.ts';
 import type { StoredBackup } from '../undo/stored.ts';
 
-const MOST_TERMS = 5;
+const MOST_TABLES = 2;
 
 /** The net change of these calls, newest first, in a line. It reads their records, and not the present state. */
 export async function summaryOf(context: Context, backups: StoredBackup[]): Promise<string> {
@@ -34,9 +34,18 @@ export async function summaryOf(context: Context, backups: StoredBackup[]): Prom
 export function summaryLine(items: Counted[]): string {
   const major = items.filter(({ minor }) => !minor);
   const groups = [...grouped(major.length > 0 ? major : items, ({ noun, within }) => `${noun} ${within}`).values()];
-  const rest = groups.slice(MOST_TERMS).reduce((sum, { length }) => sum + length, 0);
-  const terms = groups.slice(0, MOST_TERMS).map((group) => term(group.length, group[0]));
-  return [...terms, ...(rest > 0 ? [term(rest, { noun: 'other item' })] : [])].join(', ');
+  const tables = groups.filter(([{ within }]) => within).sort((a, b) => b.length - a.length);
+  const smaller = tables.length > MOST_TABLES ? tables.slice(MOST_TABLES - 1) : [];
+  const isFile = ([{ noun }]: Group<Counted>): boolean => noun === 'file';
+  const terms = (some: Group<Counted>[]): string[] => some.map((group) => term(group.length, group[0]));
+  return [
+    ...terms(groups.filter(isFile)),
+    ...terms(tables.slice(0, tables.length - smaller.length)),
+    ...(smaller[0]
+      ? [term(smaller.flat().length, { ...smaller[0][0], within: `${smaller.length} other tables` })]
+      : []),
+    ...terms(groups.filter((group) => !isFile(group) && !group[0].within)),
+  ].join(', ');
 }
 
 export function term(number: number, { noun, within }: Counted): string {

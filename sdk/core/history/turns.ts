@@ -14,6 +14,8 @@ export interface TurnCall {
   backup: StoredBackup;
   /** The undo or rewind that took the call back, and still stands. */
   undoneBy?: string;
+  /** An undo that still stands took back at least a part of the call. */
+  begun: boolean;
 }
 
 /** One prompt and the calls that followed it, or else the calls between two pauses. */
@@ -80,7 +82,7 @@ async function* groupsOf(history: History, { session, undos }: TurnQuery): Async
   const waiting: Group[] = [];
   // Calls that changed nothing are read too, since the time that they took is no pause.
   for await (const backup of history.available()) {
-    const call = { backup, undoneBy: undoneBy.see(backup) };
+    const call = { backup, undoneBy: undoneBy.see(backup), begun: undoneBy.hasBegun(backup) };
     const { record, header } = backup;
     if (record.undo ? undos : record.session === (session ?? record.session)) {
       const name = record.turn ?? (record.undo ? record.id : `${record.vault} ${record.session ?? header.workspace}`);

@@ -13,8 +13,8 @@ import type { StoredBackup } from './stored.ts';
 
 /** Chooses the calls to undo, when the person named none or a whole session. */
 
-const MOST_PASSED_OVER = 5;
-const WHY = {
+export const MOST_PASSED_OVER = 5;
+export const WHY = {
   unseen: 'no change was seen, but it may have changed something that was not saved',
   unreported: 'it never reported back, so it was probably refused; what differs since may be later work',
   doubtful: 'what differs since it began may be the work of others',
@@ -154,7 +154,7 @@ async function isRemoval(backup: StoredBackup): Promise<boolean> {
   return command !== undefined && onlyRemoves(command);
 }
 
-function isInQuestion({ status }: UndoItem): boolean {
+export function isInQuestion({ status }: UndoItem): boolean {
   return status !== 'done' && status !== 'kept';
 }
 

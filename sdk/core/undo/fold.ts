@@ -50,8 +50,19 @@ export function fold(parts: Part[]): Stage[] {
 }
 
 /** Whether two parts hold the same state under different keys, as a repository and a snapshot of its folder do. */
-export function sharesStorage(a: Part, b: Part): boolean {
+function sharesStorage(a: Part, b: Part): boolean {
   return a.store !== b.store && [...a.storage].some((path) => b.storage.has(path));
+}
+
+/** Tells the keys of a part whose state one of these newer parts changes too, under other keys. */
+export function followsAny(part: Part, newer: Part[]): (key: string) => boolean {
+  const shared = [...part.storage].filter((path) =>
+    newer.some(({ store, storage }) => store !== part.store && storage.has(path)),
+  );
+  const isWritten = newer.some(({ store }) => store === part.store);
+  return (key) =>
+    shared.some((path) => part.step.kind !== 'files' || isWithin(key, path)) ||
+    (isWritten && part.driver.fold?.isDerived?.(key) === true);
 }
 
 function isInTurn({ driver, keys }: Part): boolean {

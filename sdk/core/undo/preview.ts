@@ -1,4 +1,4 @@
-import type { Entry } from '../../../shared/format/record.ts';
+import { type Entry, isUnread } from '../../../shared/format/record.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import { ServiceError } from '../../client/index.ts';
 import { messageOf } from '../../system/errors.ts';
@@ -6,7 +6,7 @@ import { hashOf } from '../../system/primitives.ts';
 import type { Context } from '../context.ts';
 import { Attribution } from './attribution.ts';
 import { withRows } from './database-files.ts';
-import { fold, type Stage, sharesStorage } from './fold.ts';
+import { fold, followsAny, type Stage } from './fold.ts';
 import type { History } from './history.ts';
 import { lostItems } from './lost.ts';
 import { type Change, type Part, withParts } from './part.ts';
@@ -58,9 +58,7 @@ export async function preview(
     for (const part of stage) {
       const future: Future = futures.get(part.namespace) ?? new Map();
       futures.set(part.namespace, future);
-      const isShared = writing.some((newer) => sharesStorage(newer, part));
-      const isWritten = writing.some(({ store }) => store === part.store);
-      const follows = (key: string): boolean => isShared || (isWritten && part.driver.fold?.isDerived?.(key) === true);
+      const follows = followsAny(part, writing);
       for (const item of await foresee(part, { future, force, follows }, result.unsure)) result.items.push(item);
     }
     writing.push(...stage.filter(({ storage, changes }) => storage.size > 0 && changes.some(({ planned }) => planned)));
@@ -129,6 +127,8 @@ async function foresee(
         now = change.after;
         judged = await judgeChange(part, change, now, { force });
       }
+      // What differs since a call whose end was not seen is then taken for the newer stage's change.
+      if (change.doubt && isUnread(change.after) && !change.pieces && follows(change.key)) continue;
       const item = describe(part, judged);
       items.push(item);
       if (judged.state !== 'ready' && judged.state !== 'unsure') continue;

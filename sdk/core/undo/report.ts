@@ -58,6 +58,9 @@ export interface UndoItem extends Partial<Counted> {
   found?: string;
 }
 
+/** The note on a change that only a snapshot saw, and that may so be a person's. */
+export const SEEN_BY_SNAPSHOT = 'changed during the call';
+
 export type Result = 'exact' | 'merged' | 'recreated' | 'kept' | 'manual' | 'conflict' | 'failed' | 'lost';
 
 /** A newer call that undo did not take, although it may have changed something. */
@@ -100,7 +103,7 @@ export function eachOnce(items: UndoItem[]): UndoItem[] {
   const isLeft = ({ status }: UndoItem): boolean => ['conflict', 'kept', 'unsure'].includes(status);
   const net = (all: UndoItem[]): UndoItem[] => {
     // Once an item is as an older call found it, what newer calls left of it no longer matters.
-    const back = all.findLastIndex((item) => isWritten(item) && !item.merges);
+    const back = all.findLastIndex((item) => (isWritten(item) || item.status === 'done') && !item.merges);
     const open = all.filter((item, at) => !isWritten(item) && item.status !== 'done' && !(isLeft(item) && at < back));
     const written = all.filter(isWritten);
     const [newest, oldest, problem] = [

@@ -7,7 +7,7 @@ import { savedItem } from '../capture/source.ts';
 import { type Judgement, judge, sameEntry } from './judge.ts';
 import type { Change, Part } from './part.ts';
 import { rebased } from './rebase.ts';
-import type { Result, UndoItem } from './report.ts';
+import { type Result, SEEN_BY_SNAPSHOT, type UndoItem } from './report.ts';
 
 export interface Consent {
   /** Overwrite later work. */
@@ -112,8 +112,7 @@ export function describe(part: Part, { change, now, to, state, note, merged, lef
   const partly = left !== undefined && state === 'ready';
   const action = (partly ? to : before) === undefined ? 'remove' : missing ? 'restore' : 'revert';
   // Flag changes that only a snapshot saw, since they may be a person's edits.
-  const seen =
-    change.part.step.precaution && !change.doubt && state === 'ready' ? 'changed during the call' : undefined;
+  const seen = change.part.step.precaution && !change.doubt && state === 'ready' ? SEEN_BY_SNAPSHOT : undefined;
   const keeps = merged && state === 'ready' ? 'later edits are kept' : undefined;
   const torn = to?.torn ? 'it was being written while it was saved' : undefined;
   const script = to && state === 'ready' ? part.driver.script?.(part.capture.scope) : undefined;

@@ -5,11 +5,20 @@ import { type Context, policyOf } from '../context.ts';
 import { type Turn, type TurnCall, turnsOf, turnTitle } from '../history/turns.ts';
 import { findMoment, type Moment } from '../history/when.ts';
 import { Session } from '../session.ts';
-import { type Choice, isBeyondUndo, isWorthUndoing, nothingToUndo, unreachableCalls } from './choose.ts';
+import {
+  type Choice,
+  isBeyondUndo,
+  isInQuestion,
+  isWorthUndoing,
+  MOST_PASSED_OVER,
+  nothingToUndo,
+  unreachableCalls,
+  WHY,
+} from './choose.ts';
 import { History, NotFound } from './history.ts';
 import { Nearness } from './nearness.ts';
 import { type PreviewOptions, preview } from './preview.ts';
-import type { UndoReport } from './report.ts';
+import type { PassedOver, UndoReport } from './report.ts';
 import type { StoredBackup } from './stored.ts';
 import { type TakeBackOptions, takeBack } from './undo.ts';
 
@@ -42,7 +51,7 @@ export async function redo(context: Context, options: TakeBackOptions): Promise<
     const backups = standing(calls);
     const [newest] = backups;
     if (!undo || takenBack || !newest?.isOwn || (await nearness.of(newest)) === undefined) continue;
-    if (newest.record.after?.changed === 0 && !newest.undoes?.length) continue;
+    if (newest.record.after?.changed === 0 && backups.length === 1) continue;
     if (newest.header.title.startsWith('restore ') || (await isRedo(history, newest))) continue;
     return takeBack(context, await preview(context, history, backups, options), `redo ${newest.id}`, options);
   }
@@ -56,12 +65,17 @@ export async function previewRewind(
   const history = new History(context.account, context.reading);
   if (options.to !== undefined)
     return callsSince(context, history, await findMoment(context, history, options.to), options);
+  const passedOver: PassedOver[] = [];
   for await (const turn of turnsHere(context, history, options.session)) {
     const seen = await previewOf(context, history, [turn], standing(turn.calls), options);
     const isLoss = !options.only?.length && seen.backups.some(isBeyondUndo);
-    if (isLoss || (await isWorthUndoing(seen, false))) return seen;
+    // What an earlier rewind left only because it may be someone else's does not hold up the next, unless that is forced.
+    const resumes = options.force === true && turn.calls.some(({ begun, undoneBy }) => begun && !undoneBy);
+    if (isLoss || (await isWorthUndoing(seen, resumes))) return { ...seen, passedOver };
+    if (seen.items.some(isInQuestion) && passedOver.length < MOST_PASSED_OVER)
+      passedOver.push({ id: turn.id, title: turnTitle(turn), why: WHY.doubtful });
   }
-  throw history.outage ?? nothingToUndo('There is no turn to rewind here.');
+  throw history.outage ?? nothingToUndo('There is no turn to rewind here.', passedOver);
 }
 
 /** What taking back one turn alone would do. */

@@ -75,11 +75,24 @@ export function textOfItem(key: string, meta: SqlMeta): string {
   return lines.join('');
 }
 
+/** The other definitions, such as defaults and grants, mostly come and go with one of these. */
+const MAJOR_DEFINITIONS = [
+  'database',
+  'schema',
+  'table',
+  'column',
+  'index',
+  'view',
+  'function',
+  'procedure',
+  'trigger',
+];
+
 export function countItem(key: string): Counted {
   const { section, name } = parseKey(key);
   if (section === 'rows') return { noun: 'row', within: pathOf(name.replace(/^(?:public|main)\./, '')).join('.') };
   if (section === 'counter') return { noun: 'sequence position', minor: true };
-  return { noun: name, minor: name === 'constraint' || name === 'sequence' };
+  return MAJOR_DEFINITIONS.includes(name) ? { noun: name } : { noun: 'definition', minor: true };
 }
 
 /** Whether a sequence at `a` has given values that one at `b` has not. */

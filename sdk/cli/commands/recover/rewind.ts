@@ -11,7 +11,7 @@ import { clipped, nearbyNames } from '../../report.ts';
 import { TAKING_BACK, TAKING_BACK_USAGE, takingBack } from '../../take-back.ts';
 
 const MOST_OFFERED = 9;
-const STUCK = 'The next `unregret rewind` means the same turn again. To go past it, give an older one with --to.';
+const STUCK = '`unregret rewind --force` means this turn again. To go past it, give an older one with --to.';
 
 export default command({
   usage: `rewind [--to WHEN] [--session S] [--only PATH] [--dry-run] [--details] [--force] [--yes]

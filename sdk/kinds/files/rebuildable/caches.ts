@@ -74,11 +74,13 @@ export function cache(disk: Evidence, folder: string, home: string): Rebuildable
   return { how: `${known.tool} makes it again when it runs`, own };
 }
 
+export function sourceOfBytecode(name: string): string | undefined {
+  return name.endsWith('.pyc') ? name.replace(/\.[a-z]+-?\d[^/]*\.pyc$/, '.py') : undefined;
+}
+
 function bytecode(disk: Evidence, folder: string): Rebuildable {
   const sources = new Set(disk.names(parent(folder)));
-  const own = ownPaths(disk, folder, (_, name) =>
-    sources.has(name.replace(/\.[a-z]+-?\d[^/]*\.pyc$/, '.py')) && name.endsWith('.pyc') ? 'tool' : 'person',
-  );
+  const own = ownPaths(disk, folder, (_, name) => (sources.has(sourceOfBytecode(name) ?? '') ? 'tool' : 'person'));
   return { how: 'Python makes it again from the source files', own };
 }
 

@@ -8,6 +8,7 @@ import type { FileMeta } from '../../common/file-meta.ts';
 import type { Change, Outcome, Restoring, StoredItem } from '../../driver.ts';
 import { SETTLED_MILLISECONDS } from '../disk/content.ts';
 import { isUnfinished, sameContent, UNFINISHED_MODE } from '../disk/meta.ts';
+import { removeBytecodeOf } from '../rebuildable/bytecode.ts';
 import { Depth, depthAt, type FilesScope } from '../scope/scope.ts';
 import { isDatabase, keepStrayLog, removeLogs } from '../sqlite/sqlite.ts';
 import { HardLinks, inWritingOrder, UNLINKED } from './hard-links.ts';
@@ -40,7 +41,11 @@ export async function applyFiles(changes: FileChange[], source: Source): Promise
   await batch.moveOpenFiles(others);
   for (const change of inWritingOrder(others).flat()) await batch.attempt(change, () => batch.write(change));
   for (const move of stranded) await batch.moveFolderBack(move);
-  for (const change of leaving.reverse()) await batch.attempt(change, () => batch.remove(change));
+  const leavingFiles = leaving.filter(({ from }) => !isFolder(from));
+  for (const change of leavingFiles) await batch.attempt(change, () => batch.remove(change));
+  removeBytecodeOf(leavingFiles, inScope);
+  for (const change of leaving.reverse())
+    if (isFolder(change.from)) await batch.attempt(change, () => batch.remove(change));
   for (const change of folders.reverse()) {
     if (isFolder(change.to)) await batch.attempt(change, () => batch.closeFolder(change));
   }

@@ -10,7 +10,7 @@ const MIGRATION_TABLE =
  * the next `migrate` would fail. Returns a conflict for every key if `staying` holds such a part.
  */
 export function unlessWholeMigration(keys: string[], staying: Outcome[]): Outcome[] | undefined {
-  const obstacle = staying.find(({ key }) => parseKey(key).section === 'schema');
+  const obstacle = staying.find(({ key, status }) => status !== 'recreated' && parseKey(key).section === 'schema');
   const isListed = (key: string): boolean => {
     const { section, name } = parseKey(key);
     return section === 'rows' && MIGRATION_TABLE.test(pathOf(name).at(-1) ?? '');

@@ -67,6 +67,18 @@ describe('rewind', () => {
     expect(here.sh('cat a b')).toBe('0\n0\n');
   });
 
+  it('goes on past an edit that only a background call casts doubt on, but never by force', async () => {
+    const here = world();
+    here.sh('echo 0 >mine');
+    await turn(here, 'One.', 'echo 1 >a');
+    await turn(here, 'Two.', './server &', 'echo 1 >b');
+    here.sh('echo edited >mine');
+    expect(endings(await here.guard.rewind()).sort()).toEqual(['b exact', 'mine conflict']);
+    expect(endings(await here.guard.rewind({ force: true, dryRun: true }))).toEqual(['mine ready']);
+    const report = await here.guard.rewind();
+    expect([report.passedOver?.[0]?.title, here.sh('cat *')]).toEqual(['Two.', 'edited\n']);
+  });
+
   it('leaves a file alone that the calls changed and changed back, whatever the person did to it since', async () => {
     const here = world();
     here.sh('echo 0 >a');
@@ -163,6 +175,18 @@ describe('rewind', () => {
     await here.guard.rewind();
     expect(here.sh(sql('.tables'))).toBe('other\n');
   });
+});
+
+it('removes a new Python package together with what Python compiled from it', async () => {
+  const here = world();
+  here.sh('mkdir old; touch old/__init__.py');
+  await turn(here, 'Go.', 'mkdir -p new/sub; touch new/__init__.py new/sub/__init__.py old/more.py');
+  here.sh('python3 -c "import new.sub, old.more"');
+  const { items } = await here.guard.rewind();
+  expect(items.filter(({ status }) => status !== 'exact')).toEqual([]);
+  expect(here.sh('find * | cut -d . -f 1 | LC_ALL=C sort')).toBe(
+    'old\nold/__init__\nold/__pycache__\nold/__pycache__/__init__\n',
+  );
 });
 
 it('previews by folder, and shows a session as one diff that git can apply', async () => {
