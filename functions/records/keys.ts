@@ -47,6 +47,7 @@ export const partitions = {
     member === undefined ? `${org}#stored` : `${org}#member#${member}#stored`,
 
   vaultBackups: (org: string, vault: string): Partition<Pointer> => `${org}#vault#${vault}#backups`,
+  vaultUndos: (org: string, vault: string): Partition<Pointer> => `${org}#vault#${vault}#undos`,
   memberVaults: (org: string, member: string): Partition<Pointer> => `${org}#member#${member}#vaults`,
   memberBackups: (org: string, member: string): Partition<Pointer> => `${org}#member#${member}#backups`,
   markedBackups: (org: string, mark: 'stopped' | 'pinned'): Partition<Pointer> => `${org}#${mark}`,

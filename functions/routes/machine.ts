@@ -1,6 +1,8 @@
 import {
+  ChangeRequest,
   type Machine,
   PreviewRequest,
+  TurnChange,
   UndoPreview,
   UndoRequest,
   UndoResult,
@@ -14,8 +16,19 @@ import { ById } from './backups.ts';
 export function machineRoutes(machine: Machine): Route[] {
   return [
     route({
+      name: 'machine.change',
+      summary: "A turn's net change on this machine, with diffs",
+      method: 'post',
+      path: '/v1/machine/turns/{id}/change',
+      access: 'admin',
+      params: ById,
+      body: ChangeRequest,
+      reply: TurnChange,
+      handle: ({ params, body }) => machine.change(params.id, body).catch(explain),
+    }),
+    route({
       name: 'machine.preview',
-      summary: 'What undoing a backup would do on this machine, with diffs',
+      summary: 'What undoing a backup, or rewinding to it, would do on this machine, with diffs',
       method: 'post',
       path: '/v1/machine/backups/{id}/preview',
       access: 'admin',
@@ -26,7 +39,7 @@ export function machineRoutes(machine: Machine): Route[] {
     }),
     route({
       name: 'machine.undo',
-      summary: 'Undoes a backup on this machine, if that still does what the preview showed',
+      summary: 'Undoes a backup, or rewinds to it, on this machine, if that still does what the preview showed',
       method: 'post',
       path: '/v1/machine/backups/{id}/undo',
       access: 'admin',

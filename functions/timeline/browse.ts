@@ -11,6 +11,7 @@ import type { Caller } from '../records/caller.ts';
 import type { Service } from '../service.ts';
 import { entryOf, Opener } from './opener.ts';
 import { Search } from './search.ts';
+import { markUndone } from './undone.ts';
 
 /** Limit on vaults opened per page: each takes two reads and a key agreement. */
 const MOST_VAULTS = 100;
@@ -39,6 +40,7 @@ export async function browse(service: Service, caller: Caller, query: TimelineQu
     looked++;
   }
 
+  await markUndone(service, caller, opener, items);
   const count = items.filter(({ member, title }) => title !== undefined && member !== caller.member).length;
   if (count > 0) await audit(service, caller, 'backup.browse', { count, member: query.member });
   const cursor = looked < page.items.length ? page.items[looked - 1]?.id : page.cursor;

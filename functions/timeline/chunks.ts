@@ -17,6 +17,8 @@ export interface ReadLimits {
   bytes: number;
 }
 
+export const USUAL_LIMITS: ReadLimits = { packs: 2000, reads: 80, bytes: 12 << 20 };
+
 /** The remaining reads exceed the limits of one request. */
 export class OutOfReach extends Error {
   override readonly name = 'OutOfReach';

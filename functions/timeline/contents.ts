@@ -8,11 +8,11 @@ import { readBackup } from '../records/backups/backups.ts';
 import type { Caller } from '../records/caller.ts';
 import type { Service } from '../service.ts';
 import { StoreError } from '../storage/store-error.ts';
-import { ChunkFinder, OutOfReach, type ReadLimits } from './chunks.ts';
+import { ChunkFinder, OutOfReach, USUAL_LIMITS } from './chunks.ts';
 import { entryOf, Opener, type Unsealed } from './opener.ts';
+import { markUndone } from './undone.ts';
 
 const MOST_ITEMS_A_STEP = 100;
-const LIMITS: ReadLimits = { packs: 2000, reads: 80, bytes: 12 << 20 };
 
 /** Lists what a backup saved and why: names and sizes, never content. Audited even if the backup stays locked. */
 export async function openBackup(service: Service, caller: Caller, id: string): Promise<OpenedBackup> {
@@ -24,8 +24,9 @@ export async function openBackup(service: Service, caller: Caller, id: string): 
   const opened = await opener.unseal(backup);
   const entry = entryOf(backup, opened);
   if (typeof opened === 'string') return entry;
+  await markUndone(service, caller, opener, [entry]);
   try {
-    const finder = new ChunkFinder(service, caller.org, { ...backup, packs }, opened.cipher, LIMITS);
+    const finder = new ChunkFinder(service, caller.org, { ...backup, packs }, opened.cipher, USUAL_LIMITS);
     return { ...entry, contents: Contents.parse(await contentsOf(opened, finder)) };
   } catch (error) {
     if (error instanceof OutOfReach) return entry;

@@ -4,6 +4,7 @@ import { decodeDocument } from '../../shared/format/json.ts';
 import type { AfterHeader, Header } from '../../shared/format/record.ts';
 import { type Backup, outcomeOf } from '../../shared/protocol/backups/backup.ts';
 import type { Lock, TimelineEntry } from '../../shared/protocol/backups/timeline.ts';
+import { LONGEST_PROMPT } from '../../shared/protocol/planning/plan.ts';
 import { open } from '../plain/vault.ts';
 import type { Caller } from '../records/caller.ts';
 import { readPolicy } from '../records/planning/policy.ts';
@@ -14,14 +15,18 @@ import type { Service } from '../service.ts';
 const LONGEST_TITLE = 1000;
 
 /** As much of a sealed record as a list shows or searches. */
-const Listed = z.object({ title: z.string(), workspace: z.string() });
-const Sampled = z.object({ sample: z.array(z.string()) });
+const Listed = z.object({ title: z.string(), workspace: z.string(), prompt: z.string().optional() });
+const Ids = z.array(z.string()).optional();
+const Sampled = z.object({ sample: z.array(z.string()), undone: Ids, unfinished: Ids });
 
 export interface Unsealed {
   cipher: VaultCipher;
   header: Header;
   after?: AfterHeader;
+  prompt?: string;
 }
+
+type PromptOf = (turn: string, header: Header) => Promise<string | undefined>;
 
 /** Opens backups' sealed records for one request, as far as custody and privacy allow. It keeps no key beyond that. */
 export class Opener {
@@ -31,12 +36,17 @@ export class Opener {
     private readonly service: Service,
     private readonly caller: Caller,
     private readonly allowed: boolean,
+    private readonly promptOf: PromptOf,
   ) {}
 
   /** Opens nothing if policy keeps calls from the service's planner, except in local mode, which is on the machine. */
   static async for(service: Service, caller: Caller): Promise<Opener> {
     const { privacy } = await readPolicy(service, caller.org);
-    return new Opener(service, caller, privacy.planning !== 'local' || service.machine !== undefined);
+    const { machine } = service;
+    if (machine) return new Opener(service, caller, true, await machine.prompts());
+    // A prompt that was stored under an earlier policy is not shown.
+    const stored: PromptOf = async (_, { prompt }) => (privacy.prompts ? prompt?.slice(0, LONGEST_PROMPT) : undefined);
+    return new Opener(service, caller, privacy.planning !== 'local', stored);
   }
 
   /** Gets these backups' keys all at once. */
@@ -44,7 +54,7 @@ export class Opener {
     if (this.allowed) await Promise.all(backups.map(({ vault }) => this.#cipherOf(vault)));
   }
 
-  async unseal({ id, vault, sealed, after }: Backup): Promise<Unsealed | Lock> {
+  async unseal({ id, vault, turn, sealed, after }: Backup): Promise<Unsealed | Lock> {
     const cipher = this.allowed ? await this.#cipherOf(vault) : 'privacy';
     if (typeof cipher === 'string') return cipher;
     // A client wrote these bytes, and a record that does not parse must not hide the others.
@@ -65,7 +75,8 @@ export class Opener {
     };
     const header = await read<Header>('backup', sealed, Listed);
     if (!header) return 'damaged';
-    return { cipher, header, after: after && (await read<AfterHeader>('after', after.sealed, Sampled)) };
+    const prompt = turn && (await this.promptOf(turn, header));
+    return { cipher, header, prompt, after: after && (await read<AfterHeader>('after', after.sealed, Sampled)) };
   }
 
   #cipherOf(vault: string): Promise<VaultCipher | Lock> {
@@ -84,6 +95,9 @@ function lockFor(error: unknown): Lock {
 
 export function entryOf(backup: Backup, opened: Unsealed | Lock): TimelineEntry {
   const { version: _, sealed: __, after: ___, ...clear } = backup;
-  const seen = typeof opened === 'string' ? { locked: opened } : { title: opened.header.title.slice(0, LONGEST_TITLE) };
+  const seen =
+    typeof opened === 'string'
+      ? { locked: opened }
+      : { title: opened.header.title.slice(0, LONGEST_TITLE), prompt: opened.prompt };
   return { ...clear, ...outcomeOf(backup), ...seen };
 }

@@ -54,7 +54,7 @@ export class Search {
     if (completes(backup.id)) return {};
     if (typeof opened === 'string') return 'unsearched';
     const { title, workspace } = opened.header;
-    if (completes(`${title}\n${workspace}`)) return {};
+    if (completes(`${title}\n${workspace}\n${opened.prompt ?? ''}`)) return {};
     try {
       let hasSecret = title.includes('***');
       for await (const { text, key } of this.#inside(backup, opened)) {

@@ -14,6 +14,7 @@ import { session } from './session/state.ts';
 import { useStore } from './store.ts';
 import { BackupAt } from './timeline/short-id.tsx';
 import { Timeline } from './timeline/timeline.tsx';
+import { TurnPage } from './timeline/turn.tsx';
 import { Dialog } from './ui/dialog.tsx';
 import { Icon, type IconName } from './ui/icon.tsx';
 import { Empty, Notice, Page } from './ui/layout.tsx';
@@ -67,8 +68,9 @@ function Shell({ visit }: { visit: Visit }): JSX.Element {
   }, [kept]);
 
   const sections = visit.role === 'admin' ? SECTIONS : SECTIONS.slice(0, 1);
-  const backup = /^backups\/([^/]+)\/?$/.exec(path)?.[1];
-  const current = sections.find((section) => section.path === (backup ? '' : path));
+  const [, folder, id] = /^(backups|turns)\/([^/]+)\/?$/.exec(path) ?? [];
+  const Detail = folder === 'turns' ? TurnPage : BackupAt;
+  const current = sections.find((section) => section.path === (id ? '' : path));
   const View = current?.View ?? Missing;
   return (
     <div class="shell">
@@ -101,7 +103,7 @@ function Shell({ visit }: { visit: Visit }): JSX.Element {
         </div>
       </header>
       <main ref={main} tabIndex={-1}>
-        {backup ? <BackupAt key={backup} given={backup} /> : <View />}
+        {id ? <Detail key={id} given={id} /> : <View />}
         <Toast />
       </main>
     </div>

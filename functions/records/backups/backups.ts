@@ -89,7 +89,8 @@ export async function listBackups(
   const [terms, now] = [await readTerms(service, caller.org), service.now()];
   const filter = { ...query, member };
   // Ids start with the time, so `until` says where to start and `since` where to stop.
-  const oldest = query.since ? backupIdPrefix(Date.parse(query.since)) : '';
+  const since = query.since ? backupIdPrefix(Date.parse(query.since)) : '';
+  const oldest = query.turn && query.turn > since ? query.turn : since;
   const { items, cursor } = await readPage(service.table, {
     limit: query.limit,
     cursor: query.cursor ?? (query.until && backupIdPrefix(Date.parse(query.until) + 1)),
@@ -121,10 +122,11 @@ export function pointersTo(
   org: string,
   backup: BackupFields & Pick<BackupRecord, 'member' | 'pinned' | 'keptUntil'>,
 ): Partition<Pointer>[] {
-  const { member, vault, project, stopped, pinned, keptUntil } = backup;
+  const { member, vault, project, undo, stopped, pinned, keptUntil } = backup;
   return [
     ...indexesOf(org, member, backup),
     partitions.vaultBackups(org, vault),
+    ...(undo ? [partitions.vaultUndos(org, vault)] : []),
     ...(project === undefined ? [] : [partitions.projectBackups(org, project)]),
     ...(stopped ? [partitions.markedBackups(org, 'stopped')] : []),
     // The pointer stays after a pin is removed: deleting it could race with the next pin.
@@ -149,7 +151,7 @@ function matches(backup: Backup, filter: BackupFilter): boolean {
   if (filter.tier && !backup.tiers.some((tier) => tier === filter.tier)) return false;
   if (filter.id && !isShortFor(filter.id, backup.id)) return false;
   if (filter.sessionStart && !backup.session?.startsWith(filter.sessionStart)) return false;
-  const names = ['member', 'session', 'project', 'coverage'] as const;
+  const names = ['member', 'session', 'turn', 'project', 'coverage'] as const;
   return names.every((name) => filter[name] === undefined || filter[name] === backup[name]);
 }
 

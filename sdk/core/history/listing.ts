@@ -1,7 +1,8 @@
+import { UndoneBy } from '../../../shared/format/undone.ts';
 import { ServiceError } from '../../client/index.ts';
 import type { Context } from '../context.ts';
 import { textBeyondTitle } from '../title.ts';
-import { type History, UndoneBy } from '../undo/history.ts';
+import type { History } from '../undo/history.ts';
 import { type ClearSummary, summarise, summariseClear } from '../undo/report.ts';
 import type { StoredBackup } from '../undo/stored.ts';
 import { changedBy } from './changed.ts';

@@ -1,9 +1,10 @@
+import { UndoneBy } from '../../../shared/format/undone.ts';
 import { showsNoChange } from '../../../shared/protocol/backups/backup.ts';
 import { backupTime } from '../../../shared/protocol/ids.ts';
 import { PRESUMED_RUNNING_MILLISECONDS } from '../capture/calls.ts';
 import type { Context } from '../context.ts';
 import { oneLine } from '../title.ts';
-import { type History, UndoneBy } from '../undo/history.ts';
+import type { History } from '../undo/history.ts';
 import type { StoredBackup } from '../undo/stored.ts';
 import { Prompts } from './prompts.ts';
 

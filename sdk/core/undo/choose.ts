@@ -1,10 +1,11 @@
+import { UndoneBy } from '../../../shared/format/undone.ts';
 import { grouped } from '../../../shared/lists.ts';
 import { onlyRemoves } from '../../../shared/planner/classify.ts';
 import { showsNoChange, wasCutShort } from '../../../shared/protocol/backups/backup.ts';
 import { ShellInput } from '../../../shared/protocol/planning/call.ts';
 import type { Context } from '../context.ts';
 import { Session } from '../session.ts';
-import { type History, NotFound, UndoneBy } from './history.ts';
+import { type History, NotFound } from './history.ts';
 import { withSameCall } from './jobs.ts';
 import { Nearness } from './nearness.ts';
 import { type Preview, type PreviewOptions, preview } from './preview.ts';

@@ -1,5 +1,6 @@
 import { createTwoFilesPatch } from 'diff';
 import { type ItemEntry, isUnread } from '../../../shared/format/record.ts';
+import { grouped } from '../../../shared/lists.ts';
 import type { Content } from '../../kinds/driver.ts';
 import { isWithin } from '../../system/disk/paths.ts';
 import { INCIDENTAL_FIELDS } from './net.ts';
@@ -57,6 +58,47 @@ export async function netDiff({ stages, items }: Pick<Preview, 'stages' | 'items
   return patches.join('');
 }
 
+/**
+ * What the previewed calls did to these items, from their first *before* to their last *after*, whatever came later.
+ * Only a later backup or the item itself has the content that they left. Without it, a diff goes up to now.
+ */
+export async function callDiffs(
+  { stages }: Pick<Preview, 'stages'>,
+  shown: UndoItem[],
+): Promise<(UndoItem & { diff: string })[]> {
+  const sides = await sidesOf(stages.flat(), shown);
+  const changes = grouped(
+    stages.flat().flatMap((part) => part.changes),
+    ({ part, key }) => `${part.step.kind} ${key}`,
+  );
+  const diffs: (UndoItem & { diff: string })[] = [];
+  for (const item of shown) {
+    const name = `${item.kind} ${item.key}`;
+    const [{ part, now } = {}, all] = [sides.get(name), changes.get(name)];
+    if (!part || !all) {
+      diffs.push({ ...item, diff: '' });
+      continue;
+    }
+    const [{ after }, before] = [all[0], all.at(-1)?.before];
+    const isAsLeft = isUnread(after) || (item.status === 'ready' && !item.merges && !item.note);
+    const left = isAsLeft ? now : await savedSide(part, after);
+    const isKnown = isAsLeft || left === undefined || left.text !== undefined;
+    const to = isKnown ? left : now;
+    diffs.push({
+      ...item,
+      status: 'ready',
+      action: before ? (after ? 'revert' : 'restore') : 'remove',
+      note: isKnown ? undefined : 'it was changed again, and the diff has that too',
+      diff: patchOf(part, [await savedSide(part, before), to], [item.label, item.label]),
+    });
+  }
+  return diffs;
+}
+
+async function savedSide(part: Part, entry: ItemEntry | undefined): Promise<Side | undefined> {
+  return entry && { meta: entry.meta, text: spelled(part, entry) ?? (await savedText(part, entry)) };
+}
+
 async function sidesOf(parts: Part[], shown?: UndoItem[]): Promise<Map<string, Sides>> {
   const wanted = shown && new Set(shown.map(({ key }) => key));
   const found = new Map<string, Sides>();
@@ -65,8 +107,7 @@ async function sidesOf(parts: Part[], shown?: UndoItem[]): Promise<Map<string, S
     const present = await presentSides(part, changes).catch(() => undefined);
     for (const { key, planned, result, before } of present ? changes : []) {
       const name = `${part.step.kind} ${key}`;
-      const entry = planned ? result : before;
-      const then = entry && { meta: entry.meta, text: spelled(part, entry) ?? (await savedText(part, entry)) };
+      const then = await savedSide(part, planned ? result : before);
       found.set(name, { ...(found.get(name) ?? { part, now: present?.get(key) }), then });
     }
   }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { BackupId } from '../ids.ts';
+import { BackupId, Time } from '../ids.ts';
 import { Count } from './backup.ts';
 
 /** Undo on the machine that the service runs on, which only local mode offers. */
@@ -22,10 +22,18 @@ export type MachineItems = z.infer<typeof Items>;
 
 export const PreviewRequest = z.strictObject({
   force: z.boolean().default(false).meta({ description: 'Overwrites conflicts too.' }),
+  rewind: z.boolean().default(false).meta({ description: "Takes back every later call too. The id may be a turn's." }),
 });
 export type PreviewRequest = z.infer<typeof PreviewRequest>;
 
-export const UndoPreview = Items.extend({ digest: z.string() }).meta({ id: 'UndoPreview' });
+export const UndoPreview = Items.extend({
+  digest: z.string(),
+  gaps: z.array(z.string()).meta({ description: 'What the backups did not save.' }),
+  turns: z
+    .array(z.object({ id: BackupId, startedAt: Time, title: z.string() }))
+    .optional()
+    .meta({ description: 'For a rewind: those that it takes back, newest first.' }),
+}).meta({ id: 'UndoPreview' });
 export type UndoPreview = z.infer<typeof UndoPreview>;
 
 export const UndoRequest = PreviewRequest.extend({
@@ -40,8 +48,30 @@ export const UndoResult = Items.extend({
 }).meta({ id: 'UndoResult' });
 export type UndoResult = z.infer<typeof UndoResult>;
 
+export const ChangeRequest = z.strictObject({
+  reach: z
+    .boolean()
+    .default(false)
+    .meta({ description: "Makes the diffs even if that reads more than this machine's disk." }),
+});
+export type ChangeRequest = z.infer<typeof ChangeRequest>;
+
+export const TurnChange = z
+  .object({
+    summary: z.string().meta({ description: 'Such as "12 files, 340 rows in orders".' }),
+    takenBack: z.boolean(),
+    change: Items.optional().meta({
+      description: 'Each item with the action that would undo it, and the diff that the turn made.',
+    }),
+  })
+  .meta({ id: 'TurnChange' });
+export type TurnChange = z.infer<typeof TurnChange>;
+
 /** The client's undo interface. An error's message is shown to the person who asked. */
 export interface Machine {
+  /** Returns a lookup of the prompts that were typed on this machine. */
+  prompts(): Promise<(turn: string) => Promise<string | undefined>>;
+  change(turn: string, request: ChangeRequest): Promise<TurnChange>;
   preview(backup: string, request: PreviewRequest): Promise<UndoPreview>;
   /** Runs the undo. Returns `undefined` if the preview is out of date. */
   undo(backup: string, request: UndoRequest): Promise<UndoResult | undefined>;

@@ -16,6 +16,7 @@ export const BackupFilter = z
       .regex(/^[0-9a-z]{4,16}$/, "must be 4 to 16 letters and digits from the start or the end of a backup's id"),
     session: Tag,
     sessionStart: Tag.meta({ description: "The start of a session's id." }),
+    turn: BackupId,
     project: Tag,
     kind: Kind,
     tier: z.coerce.number().int().min(1).max(4),
@@ -36,7 +37,8 @@ export const TimelineQuery = z
     ...BackupFilter.shape,
     changed: z.boolean().optional().meta({ description: CHANGED }),
     text: z.string().max(200).optional().meta({
-      description: 'Words that must all be in the id, the call, its workspace or the items that it changed.',
+      description:
+        'Words that must all be in the id, the call, its prompt, its workspace or the items that it changed.',
     }),
   })
   .meta({ id: 'TimelineQuery' });
@@ -53,6 +55,11 @@ export const TimelineEntry = Backup.omit({ version: true, sealed: true, after: t
     lost: Count.optional().meta({ description: 'How many of the changed items were not saved.' }),
     title: z.string().optional().meta({ description: 'The call in a line, without its secrets.' }),
     locked: Lock.optional(),
+    prompt: z.string().optional().meta({ description: "Its turn's. Only in local mode, or under `privacy.prompts`." }),
+    undoneBy: BackupId.optional().meta({
+      description: 'The undo or rewind that took the call back, and still stands.',
+    }),
+    partlyUndone: z.boolean().optional().meta({ description: 'An undo left some of its items.' }),
     found: z.string().optional().meta({ description: 'The changed item in which a search found its words.' }),
   })
   .meta({ id: 'TimelineEntry' });

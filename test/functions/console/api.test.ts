@@ -80,7 +80,7 @@ test('the timeline filters, searches and pages, and audits the sight of other me
   // An index keeps these from walking the organisation's backups, and goes when they do.
   const query = vi.spyOn(service.table, 'query');
   for (const filter of [{ project: 'app' }, { only: 'stopped' }, { only: 'pinned' }]) await titles(admin, filter);
-  const indexes = query.mock.calls.map(([partition]) => partition);
+  const indexes = query.mock.calls.map(([partition]) => partition).filter((name) => !name.endsWith('#undos'));
   expect(indexes).toHaveLength(3);
   expect(indexes).not.toContain(partitions.backups(org));
   await admin.backups.unpin(a.id);

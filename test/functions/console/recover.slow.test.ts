@@ -110,6 +110,7 @@ describe.skipIf(!chromium)('getting something back in Chromium', () => {
     await press(page, 'Undo 251 items');
     await sees(page, /Not everything was undone: (251 exact, 1 conflict|1 conflict, 251 exact)\./);
     await sees(page, 'A conflict holds later work');
+    await sees(page, 'Partly undone');
     await expectAccessible(page);
 
     await press(page, 'Preview again');
@@ -123,6 +124,98 @@ describe.skipIf(!chromium)('getting something back in Chromium', () => {
     await press(page, 'Preview again');
     await sees(page, 'Nothing that was saved differs now');
     expect(here.sh('cat a.txt; ls data | wc -l')).toBe('one\n250\n');
+  });
+
+  test('groups calls under their prompts, shows a net diff, and rewinds to a prompt after a preview', async () => {
+    const here = world();
+    here.sh('git init -q; echo first >a.txt; echo keep >b.txt');
+    const [one, two] = ['one', 'two'].map((session) => here.newGuard({ session }));
+    await one.prompted('Stays as it is.');
+    await here.call('echo old >a.txt; echo base >base.txt', { session: 'one' });
+    await one.prompted('Rename the <b>widget</b>.\nEverywhere.');
+    await here.call('echo middle >a.txt; echo x >tmp.txt', { session: 'one' });
+    await two.prompted('Meanwhile, tidy up.');
+    await here.call('rm b.txt', { session: 'two' });
+    await here.call('echo last >a.txt; rm tmp.txt', { session: 'one' });
+    here.sh('echo mine >mine.txt');
+    const page = await openTab(browser, (await startConsole(here)).link);
+    await soon(() => page.locator('.prompt-text, a.call').allTextContents()).toEqual([
+      'Rename the <b>widget</b>.\nEverywhere.',
+      'echo last >a.txt; rm tmp.txt',
+      'echo middle >a.txt; echo x >tmp.txt',
+      'Meanwhile, tidy up.',
+      'rm b.txt',
+      'Stays as it is.',
+      'echo old >a.txt; echo base >base.txt',
+    ]);
+    await expectAccessible(page);
+    await page.getByLabel('Search').fill('meanwhile');
+    await soon(calls(page)).toEqual(['rm b.txt']);
+    await follow(page, 'Clear filters');
+    // A turn's diff is its own, although a later turn overwrote the line.
+    await follow(page, 'Stays as it is.');
+    await soon(() => page.locator('.diff .good, .diff .bad').allTextContents()).toEqual([
+      '-first\n',
+      '+old\n',
+      '+base\n',
+    ]);
+    await page.goBack();
+
+    await page.getByRole('link', { name: 'Rename the' }).click();
+    await soon(() => page.locator('.diff .good, .diff .bad').allTextContents()).toEqual(['-old\n', '+last\n']);
+    await soon(calls(page)).toHaveLength(2);
+    await page.goBack();
+    await follow(page, 'Rewind to here');
+    await page.getByRole('list', { name: 'Turns that are taken back' }).getByText('Meanwhile').waitFor();
+    await expectAccessible(page);
+    await here.call('echo late >late.txt', { session: 'two' });
+    await press(page, 'Rewind 2 items');
+    await sees(page, 'Something has changed since the preview');
+    await press(page, 'Rewind 3 items');
+    await sees(page, 'Rewound, and checked by reading again: 3 exact.');
+    await sees(page, 'This turn is taken back');
+    expect(here.sh('cat *.txt')).toBe('old\nkeep\nbase\nmine\n');
+    expect(await two.prompted('Go on.')).toContain('There again');
+
+    await follow(page, 'Take this rewind back');
+    await follow(page, 'Timeline');
+    await soon(() => page.getByText('Undone', { exact: true }).count()).toBe(4);
+    await expectAccessible(page);
+    await page.getByRole('link', { name: /^rewind/ }).click();
+    await press(page, 'Preview undo');
+    await press(page, 'Undo 3 items');
+    await sees(page, 'This call was taken back');
+    await follow(page, 'Timeline');
+    await soon(() => page.locator('a.undone').allTextContents()).toEqual([expect.stringMatching(/^rewind/)]);
+  });
+
+  test("a shared service shows a prompt's text only while policy asks for it, and marks what is undone", async () => {
+    const { admin, link, machine } = await team();
+    const { here } = await machine('dev');
+    const turn = async (prompt: string, command: string) => {
+      await here.guard.prompted(prompt, 'session');
+      await here.call(command);
+      await here.guard.flush();
+    };
+    await turn('A private wish.', 'touch a');
+    await admin.policy.set({ privacy: { prompts: true } });
+    await turn('Read the policy.', 'touch b');
+    await turn('A shared wish.', 'touch c');
+    await here.guard.undo({ yes: true });
+    await here.guard.flush();
+
+    const page = await openTab(browser, await link());
+    await sees(page, 'A shared wish.');
+    expect(await page.locator('a.undone').allTextContents()).toEqual(['touch c']);
+    expect(JSON.stringify(await admin.backups.timeline())).not.toContain('private wish');
+    await page.locator('.prompt-text').last().click();
+    await sees(page, 'The prompt stays on the machine');
+    await sees(page, /^unregret rewind --to \w{16} --member dev$/);
+    await soon(calls(page)).toEqual(['touch a']);
+    await expectAccessible(page);
+    await admin.policy.set({});
+    expect(JSON.stringify(await admin.backups.timeline())).not.toContain('wish');
+    expect((await admin.backups.timeline({ text: 'wish' })).items).toEqual([]);
   });
 
   test('the local sign-in names a token that works', async () => {

@@ -3,7 +3,6 @@ import { useState } from 'preact/hooks';
 import { printable } from '../../../../shared/privacy/printable.ts';
 import type { Backup } from '../../../../shared/protocol/backups/backup.ts';
 import type { Lock, OpenedBackup } from '../../../../shared/protocol/backups/timeline.ts';
-import { quote } from '../../../../shared/shell/quote.ts';
 import { request } from '../api.ts';
 import { count, date, dollars, moment, size } from '../format.ts';
 import { useAction, useLoad } from '../load.ts';
@@ -14,7 +13,8 @@ import { Card, LongText, Notice, Page, Prose } from '../ui/layout.tsx';
 import { Loaded, Problem } from '../ui/loaded.tsx';
 import { announce } from '../ui/toast.tsx';
 import { Gaps, Steps } from './contents.tsx';
-import { Badges } from './entries.tsx';
+import { Badges, turnHref } from './entries.tsx';
+import { readingFlags } from './flags.ts';
 import { UndoHere } from './undo.tsx';
 
 const LOCKS: Record<Lock, string> = {
@@ -56,9 +56,8 @@ export function BackupPage({ id }: { id: string }): JSX.Element {
 }
 
 function Opened({ backup, reload }: { backup: OpenedBackup; reload(): void }): JSX.Element {
-  const { id, member, locked, contents } = backup;
-  const own = member === viewer().member;
-  const flags = `${own ? '' : ` --member ${quote(member)}`}${locked === 'custody' && !own ? ' --kit KIT_FILE' : ''}`;
+  const { id, locked, contents, undoneBy } = backup;
+  const flags = readingFlags(backup);
   const undoable = !contents?.plain;
   return (
     <>
@@ -74,6 +73,12 @@ function Opened({ backup, reload }: { backup: OpenedBackup; reload(): void }): J
         )}
         <Facts backup={backup} />
       </div>
+      {undoneBy && (
+        <Notice tone="plain">
+          <span>This call was taken back.</span>
+          <a href={href(`backups/${undoneBy}`)}>See that undo</a>
+        </Notice>
+      )}
       {backup.stopped && (
         <Notice tone="bad">
           The hook denied this call, or asked a person about it, because not all that it destroys could be saved.
@@ -96,7 +101,9 @@ function Opened({ backup, reload }: { backup: OpenedBackup; reload(): void }): J
         >
           <div class="padded stack">
             <Command text={undoable ? `unregret undo ${id}${flags}` : `unregret export ${id} ${id}${flags}`} />
-            {viewer().machine && undoable && <UndoHere id={id} onChange={reload} />}
+            {viewer().machine && undoable && (
+              <UndoHere id={id} ways={backup.undo ? ['undo'] : ['undo', 'rewind']} onChange={reload} />
+            )}
           </div>
         </Card>
       )}
@@ -124,6 +131,9 @@ function Facts({ backup }: { backup: OpenedBackup }): JSX.Element {
     Member: <a href={href('', { member })}>{member}</a>,
     Project: project && <a href={href('', { project })}>{printable(project)}</a>,
     Session: session && <a href={href('', { member, session })}>{printable(session)}</a>,
+    Prompt: backup.turn && !backup.undo && (
+      <a href={turnHref(backup)}>{printable(backup.prompt?.slice(0, 80) ?? backup.turn)}</a>
+    ),
     Agent: harness && printable(harness),
     Folder: contents && printable(contents.cwd),
     Saved: `${count(backup.items, 'item')}, ${size(backup.bytes)}`,

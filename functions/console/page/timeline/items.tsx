@@ -16,10 +16,12 @@ const TONES: Record<string, Tone> = {
   lost: 'bad',
   unreadable: 'bad',
 };
+/** What a call did, by what its undo would do. */
+const CHANGES = { restore: ['bad', 'removed'], revert: ['warn', 'modified'], remove: ['good', 'created'] } as const;
 const OPEN_DIFFS = 5;
 
-/** The items of a preview or a result, each with its diff if it has one. */
-export function Items({ items, counts }: MachineItems): JSX.Element {
+/** The items of a preview or a result, each with its diff if it has one. `asChanges` words them as what the calls did. */
+export function Items({ items, counts, asChanges }: MachineItems & { asChanges?: boolean }): JSX.Element {
   const more = Object.values(counts).reduce((sum, some) => sum + some, 0) - (counts.done ?? 0) - items.length;
   const open = items.filter(({ diff }) => diff).slice(0, OPEN_DIFFS);
   return (
@@ -29,13 +31,13 @@ export function Items({ items, counts }: MachineItems): JSX.Element {
           {item.diff ? (
             <details open={open.includes(item)}>
               <summary class="row">
-                <Label item={item} />
+                <Label item={item} asChange={asChanges} />
               </summary>
               <Diff text={item.diff} />
             </details>
           ) : (
             <div class="row">
-              <Label item={item} />
+              <Label item={item} asChange={asChanges} />
             </div>
           )}
         </li>
@@ -45,17 +47,25 @@ export function Items({ items, counts }: MachineItems): JSX.Element {
   );
 }
 
-function Label({ item: { status, action, label, note } }: { item: MachineItem }): JSX.Element {
+function Label({
+  item: { status, action, label, note },
+  asChange,
+}: {
+  item: MachineItem;
+  asChange?: boolean;
+}): JSX.Element {
+  const planned = status === 'ready' ? action : status === 'unsure' ? `${action}?` : status;
+  const [tone, word] = asChange && status === 'ready' ? CHANGES[action] : [TONES[status], planned];
   return (
     <>
-      <Badge tone={TONES[status]}>{status === 'ready' ? action : status === 'unsure' ? `${action}?` : status}</Badge>
+      <Badge tone={tone}>{word}</Badge>
       <span class="mono grow">{printable(label)}</span>
       {note && <span class="quiet small">{printable(note)}</span>}
     </>
   );
 }
 
-export function Diff({ text }: { text: string }): JSX.Element {
+function Diff({ text }: { text: string }): JSX.Element {
   const lines = text
     .replace(/^--- .*\n\+\+\+ .*\n/m, '')
     .replace(/\n$/, '')

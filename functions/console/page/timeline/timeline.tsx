@@ -41,7 +41,11 @@ export function Timeline(): JSX.Element {
     >
       <search class="stack close">
         <div class="filters lead">
-          <TextFilter name="text" label="Search" placeholder="A command, a file that it changed, or a backup's id" />
+          <TextFilter
+            name="text"
+            label="Search"
+            placeholder="A prompt, a command, a file that it changed, or a backup's id"
+          />
           <Tabs
             name="only"
             label="Show"
@@ -84,7 +88,7 @@ export function Timeline(): JSX.Element {
           reached={(id) => date(new Date(backupTime(id)).toISOString())}
           empty={filtered ? <NoMatch /> : <NoBackups />}
         >
-          {(items) => <Entries entries={items} />}
+          {(items) => <Entries entries={items} byTurn />}
         </PagedList>
       </div>
     </Page>

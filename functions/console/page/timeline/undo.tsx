@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import { printable } from '../../../../shared/privacy/printable.ts';
 import type { UndoPreview, UndoResult } from '../../../../shared/protocol/backups/machine.ts';
 import { type Failure, request } from '../api.ts';
-import { count, number } from '../format.ts';
+import { count, moment, number } from '../format.ts';
 import { useAction, useLoad } from '../load.ts';
 import { href } from '../place.ts';
 import { Check } from '../ui/field.tsx';
@@ -20,52 +21,80 @@ const NEXT_STEPS: Record<string, string> = {
   lost: 'A lost item was not saved. For a file, `unregret log PATH` finds any older version.',
 };
 
-type Stage = 'idle' | 'preview' | 'unanswered' | UndoResult;
+const WAYS = {
+  undo: { ask: 'Preview undo', verb: 'Undo', done: 'Undone' },
+  rewind: { ask: 'Rewind to here', verb: 'Rewind', done: 'Rewound' },
+};
+type Way = keyof typeof WAYS;
+type Outcome = UndoResult | 'unanswered';
+const MOST_TURNS = 8;
 
 interface Props {
+  /** A backup's or, for a rewind, a turn's. */
   id: string;
+  ways: Way[];
+  /** The preview to open with. */
+  start?: Way;
   /** Called when something may have been written. */
   onChange(): void;
 }
 
-/** Local mode's undo. A preview reads the live state, perhaps through sudo or ssh, so it waits to be asked for. */
-export function UndoHere({ id, onChange }: Props): JSX.Element {
-  const [stage, setStage] = useState<Stage>('idle');
-  const preview = (name: string): JSX.Element => (
+/** Local mode's undo and rewind. A preview reads the live state, perhaps through sudo or ssh, so it waits to be asked for. */
+export function UndoHere({ id, ways, start, onChange }: Props): JSX.Element {
+  const [way, setWay] = useState(start);
+  const [outcome, setOutcome] = useState<Outcome>();
+  if (!way) {
+    return (
+      <div class="row">
+        {ways.map((one, at) => (
+          <button key={one} type="button" class={at === 0 ? 'primary' : undefined} onClick={() => setWay(one)}>
+            {WAYS[one].ask}
+          </button>
+        ))}
+      </div>
+    );
+  }
+  const end = (ending: Outcome): void => {
+    setOutcome(ending);
+    onChange();
+  };
+  if (!outcome) return <Preview id={id} way={way} onEnd={end} onCancel={() => setWay(undefined)} />;
+  const again = (
     <div>
-      <button type="button" class="primary" onClick={() => setStage('preview')}>
-        {name}
+      <button type="button" class="primary" onClick={() => setOutcome(undefined)}>
+        Preview again
       </button>
     </div>
   );
-  const end = (outcome: Stage): void => {
-    setStage(outcome);
-    onChange();
-  };
-  if (stage === 'idle') return preview('Preview undo');
-  if (stage === 'preview') return <Preview id={id} onEnd={end} />;
-  if (stage !== 'unanswered') return <Result result={stage} again={preview('Preview again')} />;
+  if (outcome !== 'unanswered') return <Result result={outcome} way={way} again={again} />;
   return (
     <>
       <Notice tone="bad">
-        No answer came, so the undo may have run, wholly or in part. Check that `unregret console` still runs, and
-        preview again: that shows what is left to do, and changes nothing.
+        {`No answer came, so the ${way} may have run, wholly or in part. Check that \`unregret console\` still runs, and preview again: that shows what is left to do, and changes nothing.`}
       </Notice>
-      {preview('Preview again')}
+      {again}
     </>
   );
 }
 
-function Preview({ id, onEnd }: { id: string; onEnd(outcome: Stage): void }): JSX.Element {
+interface PreviewProps {
+  id: string;
+  way: Way;
+  onEnd(outcome: Outcome): void;
+  onCancel(): void;
+}
+
+function Preview({ id, way, onEnd, onCancel }: PreviewProps): JSX.Element {
+  const rewind = way === 'rewind';
   const [force, setForce] = useState(false);
   const [unsure, setUnsure] = useState(false);
   const load = useLoad(
-    (signal) => request<UndoPreview>('POST', `machine/backups/${id}/preview`, { body: { force }, signal }),
+    (signal) => request<UndoPreview>('POST', `machine/backups/${id}/preview`, { body: { force, rewind }, signal }),
     String(force),
   );
   const action = useAction();
   const undo = (digest: string): Promise<void> =>
-    request<UndoResult>('POST', `machine/backups/${id}/undo`, { body: { digest, force, unsure } }).then(
+    request<UndoResult>('POST', `machine/backups/${id}/undo`, { body: { digest, force, unsure, rewind } }).then(
       onEnd,
       (failure: Failure) => {
         if (failure.code === 'unreachable') return onEnd('unanswered');
@@ -73,11 +102,32 @@ function Preview({ id, onEnd }: { id: string; onEnd(outcome: Stage): void }): JS
         throw failure;
       },
     );
-  const counts = load.value?.counts ?? {};
+  const { counts = {}, turns = [], gaps = [] } = load.value ?? {};
   const agreed = (counts.ready ?? 0) + (unsure ? (counts.unsure ?? 0) : 0);
   return (
     <>
-      <p class="quiet">This is a preview, from what is there now to what undo would write.</p>
+      <p class="quiet">This is a preview, from what is there now to what {way} would write.</p>
+      {turns.length > 0 && (
+        <ul class="lines boxed" aria-label="Turns that are taken back">
+          {turns.length > MOST_TURNS && <li class="quiet">{count(turns.length - MOST_TURNS, 'later turn')}</li>}
+          {turns.slice(-MOST_TURNS).map((turn) => (
+            <li key={turn.id} class="row top">
+              <span class="quiet">{moment(turn.startedAt)}</span>
+              <span class="grow">{printable(turn.title)}</span>
+            </li>
+          ))}
+        </ul>
+      )}
+      {rewind && gaps.length > 0 && (
+        <details>
+          <summary>{count(gaps.length, 'thing')} may be missing from the backups</summary>
+          <ul class="lines">
+            {gaps.map((gap) => (
+              <li key={gap}>{printable(gap)}</li>
+            ))}
+          </ul>
+        </details>
+      )}
       {Boolean(counts.unsure) && (
         <Check label="Also revert the items that may hold later work" value={unsure} onChange={setUnsure} />
       )}
@@ -85,8 +135,8 @@ function Preview({ id, onEnd }: { id: string; onEnd(outcome: Stage): void }): JS
         <Check label="Overwrite conflicts, and the later work in them" value={force} onChange={setForce} />
       )}
       <Problem failure={action.failure} />
-      {Boolean(load.value?.items.length) && (
-        <div>
+      <div class="row">
+        {Boolean(load.value?.items.length) && (
           <button
             type="button"
             class={force ? 'danger' : 'primary'}
@@ -94,10 +144,13 @@ function Preview({ id, onEnd }: { id: string; onEnd(outcome: Stage): void }): JS
             aria-busy={action.busy}
             onClick={action.on(() => undo(load.value?.digest ?? ''))}
           >
-            Undo {count(agreed, 'item')}
+            {WAYS[way].verb} {count(agreed, 'item')}
           </button>
-        </div>
-      )}
+        )}
+        <button type="button" disabled={action.busy} onClick={onCancel}>
+          Cancel
+        </button>
+      </div>
       <Loaded load={load}>
         {(preview) =>
           preview.items.length > 0 ? (
@@ -111,16 +164,17 @@ function Preview({ id, onEnd }: { id: string; onEnd(outcome: Stage): void }): JS
   );
 }
 
-function Result({ result, again }: { result: UndoResult; again: JSX.Element }): JSX.Element {
+function Result({ result, way, again }: { result: UndoResult; way: Way; again: JSX.Element }): JSX.Element {
   const tally = Object.entries(result.counts).map(([status, items]) => `${number(items)} ${status}`);
   const steps = Object.entries(NEXT_STEPS).filter(([status]) => result.counts[status]);
   return (
     <>
       <Notice tone={result.ok ? 'good' : 'warn'}>
         <span>
-          {result.ok ? 'Undone, and checked by reading again' : 'Not everything was undone'}: {tally.join(', ')}.
+          {result.ok ? `${WAYS[way].done}, and checked by reading again` : 'Not everything was undone'}:{' '}
+          {tally.join(', ')}.
         </span>
-        {result.undo && <a href={href(`backups/${result.undo}`)}>Take this undo back</a>}
+        {result.undo && <a href={href(`backups/${result.undo}`)}>Take this {way} back</a>}
       </Notice>
       {steps.map(([status, step]) => (
         <p key={status}>
