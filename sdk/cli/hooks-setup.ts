@@ -22,6 +22,19 @@ export function lastingSiteOf(invocation: Invocation, flags?: Parameters<typeof 
   return { ...siteOf(invocation, flags), command: throughShim(lasting(invocation.self, invocation.env)) };
 }
 
-export function installationLines(harness: string, { file, changed, note }: Installation): string[] {
-  return [`${harness}: hooks ${changed ? 'added to' : 'are already in'} ${file}`, ...(note ? [`  ${note}`] : [])];
+export function installationLines(
+  harness: string,
+  { file, changed, command, statusLine, note }: Installation,
+): string[] {
+  const more = [
+    command && `To go back to before a prompt, type ${command} there.`,
+    statusLine === 'offered' &&
+      `For a status line with what each turn changed: unregret install ${harness} --status-line`,
+    statusLine === 'on' && 'Its status line shows what each turn changed.',
+    note,
+  ];
+  return [
+    `${harness}: hooks ${changed ? 'added to' : 'are already in'} ${file}`,
+    ...more.flatMap((line) => (line ? `  ${line}` : [])),
+  ];
 }

@@ -53,6 +53,10 @@ export const COMMANDS: Record<string, Record<string, Listed>> = {
       summary: "guard an MCP server's tools, or let an agent undo",
       load: () => import('./commands/calls/mcp.ts'),
     },
+    slash: {
+      summary: 'answer /unregret inside an agent; hooks run it',
+      load: () => import('./commands/calls/slash.ts'),
+    },
     hook: { summary: "answer one event of a harness's", load: () => import('./commands/calls/hook.ts') },
   },
   Maintain: {

@@ -14,6 +14,15 @@ interface Remembered {
   usedTurn?: string;
   /** Hashes of the notices already shown. */
   told?: string[];
+  offer?: Offer;
+}
+
+/** A preview that the person was shown inside the agent, and may answer at their next prompt. */
+export interface Offer {
+  request: { redo?: boolean; to?: string; session?: string; only?: string[]; force?: boolean; details?: boolean };
+  digest: string;
+  /** The hash of the code that the answer has to give. */
+  code: string;
 }
 
 /** Local state of one session. Losing it repeats a notice, and groups calls by pauses until the next prompt. */
@@ -44,8 +53,15 @@ export class Session {
   /** Returns the turn that this one ends, if that made no backup. */
   beginTurn(turn: string): string | undefined {
     const unused = unusedTurn(this.#read());
-    this.#write({ turn });
+    this.#write({ turn, offer: undefined });
     return unused;
+  }
+
+  /** Replaces the open offer, and returns it. */
+  offer(offer: Offer | undefined): Offer | undefined {
+    const open = this.#read().offer;
+    this.#write({ offer });
+    return open;
   }
 
   noteBackup(id: string): this {

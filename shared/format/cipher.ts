@@ -17,7 +17,7 @@ const bytesOf = (place: string): Uint8Array => (place === 'chunk' ? CHUNK_PLACE 
 export type Hash = string;
 
 /** The two parts of a backup's record, and the notes that stay on the machine. */
-type RecordPart = 'backup' | 'after' | 'prompt' | 'checkpoint';
+type RecordPart = 'backup' | 'after' | 'prompt' | 'checkpoint' | 'notice';
 
 /**
  * All that a vault key encrypts. A box is `version ‖ nonce ‖ AES-256-GCM(codec ‖ data)`, and is bound to the place

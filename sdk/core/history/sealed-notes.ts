@@ -11,7 +11,7 @@ export class SealedNotes<Note extends object> {
 
   constructor(
     private readonly account: Account,
-    private readonly part: 'prompt' | 'checkpoint',
+    private readonly part: 'prompt' | 'checkpoint' | 'notice',
   ) {
     this.folder = path.join(account.folder, `${part}s`);
   }

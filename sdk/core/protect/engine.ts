@@ -18,6 +18,7 @@ import { closeRefused, closeUnanswered } from '../capture/unanswered.ts';
 import { type Caller, type Context, openContext } from '../context.ts';
 import { planLocally } from '../facts/facts.ts';
 import { beginTurn } from '../history/prompts.ts';
+import { putBackSince } from '../history/put-back.ts';
 import { Authored } from '../planning/authored.ts';
 import { briefingFor } from '../planning/briefing.ts';
 import { maskFor, maskGaps } from '../title.ts';
@@ -168,11 +169,18 @@ export class Engine {
     this.#prompts.set(session, text.slice(0, LONGEST_PROMPT + 1));
     if (this.#prompts.size > MOST_PROMPTS) this.#prompts.delete(this.#prompts.keys().next().value);
     const context = await this.context(caller);
+    const putBack = await putBackSince(context, session);
     // Ignore a full disk, which costs only the prompt's text.
     await beginTurn(context, session, text).catch(() => {});
-    const message = await this.#closeOver(context, (open) => open.session === session);
-    this.uploadSoon(context);
-    return message ? { message } : { briefing: await briefingFor(context, session) };
+    const message = await this.interrupted(caller, session);
+    const briefing = [await briefingFor(context, session), putBack].filter(Boolean).join('\n\n') || undefined;
+    return { briefing, message };
+  }
+
+  /** The user has typed something, so the session's unanswered calls are over. Resolves to a notice of any loss. */
+  async interrupted(caller: Caller, session: string): Promise<string | undefined> {
+    const context = await this.context(caller);
+    return this.#closeOver(context, (open) => open.session === session).finally(() => this.uploadSoon(context));
   }
 
   /** How to start a shell call that was given the way in `direct`, if it is to be watched. */

@@ -1,4 +1,5 @@
-import { type History, UndoneBy } from './history.ts';
+import { UndoneBy } from '../../../shared/format/undone.ts';
+import type { History } from './history.ts';
 import type { StoredBackup } from './stored.ts';
 
 /** A call that left a job running may have several backups. Returns this one with those not yet undone, newest first. */

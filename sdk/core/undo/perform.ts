@@ -9,6 +9,7 @@ import { Calls, keyOf } from '../capture/calls.ts';
 import { hides } from '../capture/compare.ts';
 import { nextMoment } from '../capture/moment.ts';
 import type { Context } from '../context.ts';
+import { notePutBack } from '../history/put-back.ts';
 import type { Stage } from './fold.ts';
 import { type Change, Part } from './part.ts';
 import type { Preview } from './preview.ts';
@@ -50,6 +51,12 @@ export async function perform(context: Context, job: Job): Promise<Pick<UndoRepo
     if (open) await recordAfter(context, open, { undo: outcome }).catch(() => {});
   }
   const [undo, ...earlier] = undos;
+  await notePutBack(
+    context,
+    job.calls.map(({ backup }) => backup),
+    items,
+    undo,
+  ).catch(() => {});
   return { items, undo, ...(earlier.length > 0 && { earlier }) };
 }
 

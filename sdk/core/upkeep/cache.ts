@@ -6,6 +6,7 @@ import { ifPresent, writeWhole } from '../../system/own-files.ts';
 import { isPurged } from '../../vault/packs/succession.ts';
 import type { Account } from '../account/account.ts';
 import { Prompts } from '../history/prompts.ts';
+import { PutBack } from '../history/put-back.ts';
 
 const OVERDUE_MILLISECONDS = 86_400_000;
 
@@ -19,7 +20,8 @@ export async function tendCache(account: Account): Promise<void> {
 
   const status = await statusOf(account);
   if (status?.purged) return vault.retire();
-  if (status) vault.stamps.notePurges(status.purges);
+  const isPurgeNew = status !== undefined && vault.stamps.notePurges(status.purges);
+  new PutBack(account).sweep({ all: isPurgeNew });
   // The flush also deletes local leftovers of a vault that was purged earlier.
   await vault.flush().catch(() => {});
   await new Prompts(account).sweep(status?.purges ?? 0).catch(() => {});

@@ -7,9 +7,12 @@ import { inHome } from '../../system/home.ts';
 import { readJsonc } from '../../system/settings/formats/jsonc.ts';
 import { writeEntry } from '../../system/watch/entry.ts';
 import { type Events, fieldsOf, parseEvent, preToolUse, withCommand } from './dialect/claude.ts';
-import { replies, shown } from './dialect/reply.ts';
+import { asContext, replies, shown } from './dialect/reply.ts';
 import { edit, ifPresent, reads, shell, type Tools } from './dialect/tools.ts';
 import type { Harness, Site } from './harness.ts';
+import { withCommandFiles } from './inside/command.ts';
+import { CLAUDE_CODE_COMMAND } from './inside/command-files.ts';
+import { offeringStatusLine, statusLineIn } from './inside/status-line-setting.ts';
 import { commandHooks } from './settings/command-hooks.ts';
 import { type Places, placeOf } from './settings/places.ts';
 
@@ -80,12 +83,31 @@ export const claudeCode: Harness = {
 
   reply: replies({
     warn: shown,
-    briefsOn: 'UserPromptSubmit',
+    brief: asContext('UserPromptSubmit'),
+    intercept: (reason) => ({
+      decision: 'block',
+      reason,
+      hookSpecificOutput: { hookEventName: 'UserPromptSubmit', suppressOriginalPrompt: true },
+    }),
     stop: (message, action) => preToolUse({ permissionDecision: action, permissionDecisionReason: message }),
     rewrite: (command, payload) => preToolUse({ updatedInput: withCommand(payload, command) }),
   }),
 
-  ...commandHooks({ ...places, harness: name, events: Object.keys(events), tolerates: ['byte-order mark'], obstacles }),
+  ...withCommandFiles(
+    places,
+    CLAUDE_CODE_COMMAND,
+    offeringStatusLine(
+      places,
+      commandHooks({
+        ...places,
+        harness: name,
+        events: Object.keys(events),
+        tolerates: ['byte-order mark'],
+        obstacles,
+        addition: statusLineIn,
+      }),
+    ),
+  ),
 };
 
 /** Machine-wide hooks obey only the machine's settings. For other hooks, the most specific file wins. */

@@ -10,9 +10,11 @@ import { folderOfCommand } from './codex-rollout.ts';
 import { withWayIn } from './codex-shell.ts';
 import { type Events, fieldsOf, parseEvent, preToolUse } from './dialect/claude.ts';
 import { filesIn, patch } from './dialect/patch.ts';
-import { replies, shown } from './dialect/reply.ts';
+import { asContext, replies, shown } from './dialect/reply.ts';
 import { editing, locate, reads, shell, type Tool, type Tools, text } from './dialect/tools.ts';
 import type { Harness, Site } from './harness.ts';
+import { withCommandFiles } from './inside/command.ts';
+import { CODEX_COMMAND } from './inside/command-files.ts';
 import { commandHooks, ourHooksIn } from './settings/command-hooks.ts';
 import type { Places } from './settings/places.ts';
 import { snakeCase } from './settings/snake-case.ts';
@@ -85,11 +87,16 @@ const hooked: Harness = {
 
   reply: replies({
     warn: shown,
-    briefsOn: 'UserPromptSubmit',
+    brief: asContext('UserPromptSubmit'),
+    intercept: (reason) => ({ decision: 'block', reason }),
     stop: (message) => preToolUse({ permissionDecision: 'deny', permissionDecisionReason: message }),
   }),
 
-  ...commandHooks({ ...places, harness: name, events: Object.keys(events), tolerates: [], obstacles }),
+  ...withCommandFiles(
+    places,
+    CODEX_COMMAND,
+    commandHooks({ ...places, harness: name, events: Object.keys(events), tolerates: [], obstacles }),
+  ),
 };
 
 export const codex = withWayIn(places, hooked);

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { inHome } from '../../system/home.ts';
 import { type Events, fieldsOf, parseEvent } from './dialect/claude.ts';
 import { patch } from './dialect/patch.ts';
-import { answer, replies, throughAgent } from './dialect/reply.ts';
+import { answer, inField, replies, throughAgent } from './dialect/reply.ts';
 import { type Arguments, edit, mcp, reads, readsIf, shell, type Tool, type Tools, unknown } from './dialect/tools.ts';
 import type { Harness } from './harness.ts';
 import { commandHooks } from './settings/command-hooks.ts';
@@ -67,6 +67,7 @@ export const copilot: Harness = {
       (event.hook_event_name ?? eventName(event)) === 'PostToolUse'
         ? throughAgent('additionalContext', message)
         : undefined,
+    brief: inField('additionalContext'),
     stop: (message, action) => answer({ permissionDecision: action, permissionDecisionReason: message }),
   }),
 

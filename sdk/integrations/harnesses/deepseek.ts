@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { inHome } from '../../system/home.ts';
 import { YamlList } from '../../system/settings/formats/yaml.ts';
 import { type Events, fieldsOf, parseEvent } from './dialect/claude.ts';
-import { answer, replies } from './dialect/reply.ts';
+import { answer, inField, replies } from './dialect/reply.ts';
 import { edit, reads, readsIf, shell, type Tools } from './dialect/tools.ts';
 import type { Harness } from './harness.ts';
 import type { Places } from './settings/places.ts';
@@ -80,10 +80,14 @@ export function apply(ctx) {
     return next();
   });
   ctx.on('agent/pre-step', async ({ agent, messages }, next) => {
+    const added = [];
     for (const { content } of messages?.filter(({ source }) => source?.kind === 'user') ?? []) {
-      await hook(() => ({ ...about('agent/pre-step', agent), prompt: content.map(({ text }) => text).join('\\n') }));
+      const { context } = await hook(() => ({ ...about('agent/pre-step', agent), prompt: content.map(({ text }) => text).join('\\n') }));
+      const source = { kind: 'plugin', plugin: name };
+      if (context) added.push({ id: crypto.randomUUID(), role: 'user', content: [{ type: 'text', text: context }], source });
     }
-    return next();
+    const decision = await next();
+    return decision.kind === 'enter' ? { ...decision, messages: [...decision.messages, ...added] } : decision;
   });
 }
 `;
@@ -104,7 +108,7 @@ export const deepseek: Harness = {
     return 'call' in event && PersistentBash.safeParse(payload).success ? { ...event, shell: {} } : event;
   },
 
-  reply: replies({ stop: (reason, kind) => answer({ kind, reason }) }),
+  reply: replies({ brief: inField('context'), stop: (reason, kind) => answer({ kind, reason }) }),
 
   wayIn: throughVariables,
 

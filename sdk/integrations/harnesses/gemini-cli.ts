@@ -3,9 +3,11 @@ import * as z from 'zod';
 import { inHome } from '../../system/home.ts';
 import { readJsonc } from '../../system/settings/formats/jsonc.ts';
 import { type Events, parseEvent } from './dialect/claude.ts';
-import { answer, replies, shown } from './dialect/reply.ts';
+import { answer, asContext, replies, shown } from './dialect/reply.ts';
 import { edit, mcp, reads, shell, type Tool, type Tools, unknown } from './dialect/tools.ts';
 import type { Harness, Site } from './harness.ts';
+import { withCommandFiles } from './inside/command.ts';
+import { GEMINI_COMMAND } from './inside/command-files.ts';
 import { commandHooks } from './settings/command-hooks.ts';
 import { TIMEOUT_SECONDS } from './settings/hook-command.ts';
 import { type Places, placeOf, SCOPES } from './settings/places.ts';
@@ -22,6 +24,9 @@ const tools: Tools = {
   ...reads('web_fetch', 'google_web_search', 'list_background_processes', 'read_background_output', 'ask_user'),
   ...reads('write_todos', 'update_topic', 'enter_plan_mode', 'exit_plan_mode', 'invoke_agent', 'activate_skill'),
 };
+
+/** Gemini CLI shows a reason as Markdown, which would turn `__init__.py` into `init.py`. */
+const MARKUP = /[^\s`]*[*_~<][^\s`]*/g;
 
 const FromMcp = z.object({ mcp_context: z.object({ server_name: z.string(), tool_name: z.string() }) });
 
@@ -48,18 +53,27 @@ export const geminiCli: Harness = {
     return parseEvent(payload, env, { harness: name, events, tools, otherwise, root: env.GEMINI_PROJECT_DIR });
   },
 
-  reply: replies({ warn: shown, briefsOn: 'BeforeAgent', stop: (reason) => answer({ decision: 'deny', reason }) }),
-
-  ...commandHooks({
-    ...places,
-    harness: name,
-    events: Object.keys(events),
-    entry: (command) => ({
-      hooks: [{ name: 'unregret', type: 'command', command, timeout: TIMEOUT_SECONDS * 1000 }],
-    }),
-    tolerates: ['comment'],
-    obstacles,
+  reply: replies({
+    warn: shown,
+    brief: asContext('BeforeAgent'),
+    intercept: (text) => ({ decision: 'deny', reason: text.replace(MARKUP, '`$&`') }),
+    stop: (reason) => answer({ decision: 'deny', reason }),
   }),
+
+  ...withCommandFiles(
+    places,
+    GEMINI_COMMAND,
+    commandHooks({
+      ...places,
+      harness: name,
+      events: Object.keys(events),
+      entry: (command) => ({
+        hooks: [{ name: 'unregret', type: 'command', command, timeout: TIMEOUT_SECONDS * 1000 }],
+      }),
+      tolerates: ['comment'],
+      obstacles,
+    }),
+  ),
 };
 
 async function obstacles(site: Site): Promise<string[]> {

@@ -39,8 +39,10 @@ export type Decision =
   /** The call goes ahead, and the user is told. */
   | { action: 'warn'; message: string }
   | { action: 'ask' | 'deny'; message: string }
-  /** For the agent, in answer to a prompt. */
-  | { action: 'brief'; message: string }
+  /** For the agent, in answer to a prompt. `warning` is for the user. */
+  | { action: 'brief'; message: string; warning?: string }
+  /** The prompt was our own command. The user gets this answer, and the model gets nothing. */
+  | { action: 'answer'; message: string }
   /** The user opted in to rewrites: this shell command runs in place of the call's own. */
   | { action: 'rewrite'; command: string };
 
@@ -59,12 +61,18 @@ export interface Site {
   command: readonly string[];
   /** Stands in for `/` in a machine-wide install, as when an image is built. */
   systemRoot?: string;
+  /** The user wants our status line. */
+  statusLine?: boolean;
 }
 
 export interface Installation {
   /** The settings file that holds the hook. */
   file: string;
   changed: boolean;
+  /** The command that the user can now type inside the agent. */
+  command?: string;
+  /** Whether our status line is shown, or could be. */
+  statusLine?: 'on' | 'offered';
   /** What the user still has to do. */
   note?: string;
 }
@@ -76,6 +84,18 @@ export interface Inspection {
   problems: string[];
 }
 
+/** In place of a harness's name, this asks a hook for Claude Code's status line. */
+export const STATUS_LINE = 'status-line';
+
+/** The command that a person types inside an agent. */
+export interface SlashCommand {
+  word: string;
+  /** The event that carries it, if that is not the one for other prompts. */
+  event?: string;
+  /** Whether the person has a command of their own by this name. */
+  isTaken?(env: Env, cwd: string): boolean;
+}
+
 /** One coding agent: its dialect of hook events, and its settings. */
 export interface Harness {
   name: string;
@@ -85,6 +105,8 @@ export interface Harness {
   canRewrite?: boolean;
   /** Whether one agent runs its writing calls one at a time, so that its next call ends an unanswered one. */
   serial?: boolean;
+
+  slash?: SlashCommand;
 
   /** Some harnesses also run this one's hooks. Names the adapter to which such an event belongs. */
   sender?(payload: unknown): string | undefined;

@@ -6,7 +6,7 @@ import { YamlList } from '../../system/settings/formats/yaml.ts';
 import { STARTUP_FOLDER } from '../../system/watch/startup.ts';
 import { type Events, fieldsOf, parseEvent } from './dialect/claude.ts';
 import { patch } from './dialect/patch.ts';
-import { answer, replies, throughAgent } from './dialect/reply.ts';
+import { answer, inField, replies, throughAgent } from './dialect/reply.ts';
 import { edit, reads, readsIf, shell, type Tools, unknown } from './dialect/tools.ts';
 import type { Harness, Site } from './harness.ts';
 import type { Places } from './settings/places.ts';
@@ -119,6 +119,7 @@ export const hermes: Harness = {
   reply: replies({
     warn: (message, { hook_event_name }) =>
       hook_event_name === 'pre_llm_call' ? throughAgent('context', message) : undefined,
+    brief: inField('context'),
     stop: (message) => answer({ action: 'block', message }),
   }),
 

@@ -16,7 +16,16 @@ import { Memo } from '../../system/memo.ts';
 import type { Self } from '../../system/processes.ts';
 import { withOwnStartup } from '../../system/watch/startup.ts';
 import { Sightings } from '../mcp/sightings.ts';
-import type { Decision, Harness, HookEvent, HookReply, HookRequest } from './harness.ts';
+import {
+  type Decision,
+  type Harness,
+  type HookEvent,
+  type HookReply,
+  type HookRequest,
+  STATUS_LINE,
+} from './harness.ts';
+import { answerTo, typedArguments } from './inside/command.ts';
+import type { StatusLine } from './inside/status-line.ts';
 import { inItsFolder } from './persistent-shell.ts';
 import { HARNESSES } from './registry.ts';
 import { hasWayIn, openWayIn } from './way-in.ts';
@@ -33,6 +42,7 @@ export function loadHarness(name: string): Promise<Harness> {
 export class Hooks {
   /** Where each session was first seen, for harnesses that do not say where the agent started. */
   readonly #roots = new Memo<string>();
+  #statusLine: Promise<StatusLine> | undefined;
 
   constructor(
     private readonly engine: Engine,
@@ -45,6 +55,10 @@ export class Hooks {
     try {
       const env = withOwnStartup(given);
       const payload = parseJson(text);
+      if (name === STATUS_LINE) {
+        this.#statusLine ??= import('./inside/status-line.ts').then(({ StatusLine }) => new StatusLine(this.engine));
+        return { stdout: await (await this.#statusLine).for(payload, env), stderr: '', status: 0 };
+      }
       const named = await loadHarness(name);
       const harness = await loadHarness(named.sender?.(payload) ?? name);
       const event = harness.parse(payload, env);
@@ -82,6 +96,15 @@ export class Hooks {
       if (denied) await this.engine.refused(caller, call).catch(() => {});
       return action === 'pass' ? PASS : { action: denied ? 'deny' : action, message };
     }
+    if (event.type === 'prompt' && this.self && harness.slash) {
+      const caller = { env, cwd: event.cwd ?? cwd };
+      const typed = typedArguments(harness.slash, event.text, payload, caller);
+      if (typed !== undefined) {
+        const lost = await this.engine.interrupted(caller, event.session).catch(() => undefined);
+        const text = await answerTo(this.self, caller, event.session, harness.slash, typed);
+        return { action: 'answer', message: lost ? `${lost}\n${text}` : text };
+      }
+    }
     // The call may have just deleted unregret's folder, including its own record.
     if (!fs.existsSync(ownFolder(env))) return PASS;
     if (event.type === 'after') {
@@ -95,9 +118,13 @@ export class Hooks {
     if (event.type === 'prompt') {
       // A session's first call may name another folder to work in, but its first prompt cannot.
       if (event.cwd) this.#rootOf({ harness: harness.name, session: event.session, cwd: event.cwd });
-      const { briefing, message } = await this.engine.prompted({ env, cwd }, event.session, event.text);
+      const { briefing, message } = await this.engine.prompted(
+        { env, cwd: event.cwd ?? cwd },
+        event.session,
+        event.text,
+      );
+      if (briefing) return { action: 'brief', message: briefing, warning: message };
       if (message) return { action: 'warn', message };
-      if (briefing) return { action: 'brief', message: briefing };
     }
     return PASS;
   }

@@ -6,7 +6,7 @@ import { json5 } from '../../system/settings/formats/json5.ts';
 import { Jsonc, readJsonc } from '../../system/settings/formats/jsonc.ts';
 import { type Events, fieldsOf, parseEvent } from './dialect/claude.ts';
 import { patch } from './dialect/patch.ts';
-import { answer, replies } from './dialect/reply.ts';
+import { answer, inField, replies } from './dialect/reply.ts';
 import { edit, mcp, reads, readsIf, shell, type Tool, type Tools, unknown } from './dialect/tools.ts';
 import type { Harness, Site } from './harness.ts';
 import type { Amendment } from './settings/amendment.ts';
@@ -15,7 +15,7 @@ import { plugin } from './settings/plugin.ts';
 
 const name = 'openclaw';
 
-const events: Events = { before_tool_call: 'before', after_tool_call: 'after', before_agent_run: 'prompt' };
+const events: Events = { before_tool_call: 'before', after_tool_call: 'after', before_prompt_build: 'prompt' };
 
 const Variables = z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string());
 
@@ -69,7 +69,7 @@ export default {
         session_id: sessionId ?? sessionKey,
         cwd: api.runtime.agent.resolveAgentWorkspaceDir(api.runtime.config.current(), agentId),
         elsewhere: sendsElsewhere(api.runtime.config.current()),
-        prompt: event.prompt,
+        prompt: event.currentUserMessage ?? event.prompt,
         tool_use_id: event.toolCallId,
         tool_name: event.toolName,
         tool_input: event.params,
@@ -80,10 +80,9 @@ export default {
     let settled = Promise.resolve();
     const options = { timeoutMs: TIMEOUT_MS };
 
-    api.on('before_agent_run', async (event, ctx) => {
+    api.on('before_prompt_build', async (event, ctx) => {
       await settled;
-      await report('before_agent_run', event, ctx);
-      return { outcome: 'pass' };
+      return report('before_prompt_build', event, ctx);
     }, options);
     api.on('before_tool_call', async (event, ctx) => {
       await settled;
@@ -113,6 +112,7 @@ export const openclaw: Harness = {
   },
 
   reply: replies({
+    brief: inField('prependContext'),
     stop(message, action) {
       if (action === 'deny') return answer({ block: true, blockReason: message });
       const question = { title: 'Run this without a full backup?', description: message, severity: 'warning' };

@@ -6,12 +6,18 @@ import { patch } from './dialect/patch.ts';
 import { answer, replies } from './dialect/reply.ts';
 import { edit, mcp, reads, shell, type Tool, type Tools, unknown } from './dialect/tools.ts';
 import type { Harness } from './harness.ts';
+import { DESCRIPTION, IF_UNANSWERED } from './inside/command-files.ts';
 import { plugin } from './settings/plugin.ts';
 import { SHELL_VARIABLES, throughVariables } from './shell-variables.ts';
 
 const name = 'opencode';
 
-const events: Events = { 'tool.execute.before': 'before', 'tool.execute.after': 'after', 'chat.message': 'prompt' };
+const events: Events = {
+  'tool.execute.before': 'before',
+  'tool.execute.after': 'after',
+  'chat.message': 'prompt',
+  'command.execute.before': 'prompt',
+};
 
 const tools: Tools = {
   bash: shell({ command: 'command', folder: 'workdir' }),
@@ -26,21 +32,43 @@ const tools: Tools = {
 const Context = z.object({ cwd: z.string(), mcp_servers: z.array(z.string()) }).partial();
 
 const source = `
+const COMMAND_ENTRY = ${JSON.stringify({ description: DESCRIPTION, template: IF_UNANSWERED })};
+
 export const Unregret = async ({ client, directory }) => {
   let mcp_servers = [];
+  let hasOwnCommand = false;
   const report = async (hook_event_name, { sessionID, callID, tool }, more) => {
-    const { deny, warn } = await hook(() => ({ hook_event_name, session_id: sessionID, cwd: directory, tool_use_id: callID, tool_name: tool, mcp_servers, ...more() }));
+    const { deny, warn, ...rest } = await hook(() => ({ hook_event_name, session_id: sessionID, cwd: directory, tool_use_id: callID, tool_name: tool, mcp_servers, ...more() }));
     if (deny) throw new Error(deny);
     if (warn) client.tui?.showToast({ body: { message: warn, variant: 'warning' } }).catch(() => {});
+    return rest;
   };
 
   return {
     config: async (config) => {
       mcp_servers = Object.keys(config.mcp ?? {});
+      config.command ??= {};
+      hasOwnCommand = 'unregret' in config.command && config.command.unregret.template !== COMMAND_ENTRY.template;
+      config.command.unregret ??= COMMAND_ENTRY;
+    },
+    'command.execute.before': async (input) => {
+      if (input.command !== 'unregret' || hasOwnCommand) return;
+      const { shown } = await report('command.execute.before', input, () => ({ prompt: '/unregret ' + input.arguments }));
+      if (!shown) return;
+      // The answer is a message that the model is never sent. It keeps the session's agent, and so its permissions.
+      const path = { id: input.sessionID };
+      const { data = [] } = await client.session.messages({ path });
+      const { agent, model } = data.findLast(({ info }) => info.role === 'user')?.info ?? {};
+      await client.session.prompt({ path, body: { agent, model, noReply: true, parts: [{ type: 'text', text: shown, ignored: true }] } });
+      // Only an error keeps OpenCode from asking the model.
+      throw new Error(shown);
     },
     'chat.message': async (input, { parts }) => {
+      if (parts.every(({ ignored }) => ignored)) return;
       const typed = () => parts.filter(({ type, synthetic }) => type === 'text' && !synthetic);
-      await report('chat.message', input, () => ({ prompt: typed().map(({ text }) => text).join('\\n') }));
+      const { context } = await report('chat.message', input, () => ({ prompt: typed().map(({ text }) => text).join('\\n') }));
+      const { id, messageID, sessionID } = parts.at(-1);
+      if (context) parts.push({ id: id + 'u', messageID, sessionID, type: 'text', text: context, synthetic: true });
     },
     'tool.execute.before': async (input, { args }) => {
       if (input.tool === 'bash') await shellVariables();
@@ -76,7 +104,14 @@ export const opencode: Harness = {
     return parseEvent(payload, env, { harness: name, events: { ...events, start: 'start' }, tools, otherwise, root });
   },
 
-  reply: replies({ warn: (warn) => answer({ warn }), stop: (deny) => answer({ deny }) }),
+  reply: replies({
+    brief: (context, warn) => ({ context, warn }),
+    intercept: (shown) => ({ shown }),
+    warn: (warn) => answer({ warn }),
+    stop: (deny) => answer({ deny }),
+  }),
+
+  slash: { word: '/unregret', event: 'command.execute.before' },
 
   ...plugin({
     title: 'OpenCode',
@@ -86,5 +121,6 @@ export const opencode: Harness = {
     project: '.opencode/plugins/unregret.js',
     harness: name,
     source,
+    command: '/unregret',
   }),
 };

@@ -5,7 +5,7 @@ import { inHome } from '../../system/home.ts';
 import { type Jsonc, type JsonPath, readJsonc } from '../../system/settings/formats/jsonc.ts';
 import { type Events, fieldsOf, parseEvent } from './dialect/claude.ts';
 import { patch } from './dialect/patch.ts';
-import { answer, replies, throughAgent } from './dialect/reply.ts';
+import { answer, inField, replies, throughAgent } from './dialect/reply.ts';
 import { Arguments, edit, mcp, read, reads, readsIf, shell, type Tool, type Tools, unknown } from './dialect/tools.ts';
 import type { Harness, Site } from './harness.ts';
 import { commandHooks, ourHooks } from './settings/command-hooks.ts';
@@ -86,6 +86,7 @@ export const openhands: Harness = {
   reply: replies({
     warn: (message, { event_type }) =>
       event_type === 'UserPromptSubmit' ? throughAgent('additionalContext', message) : undefined,
+    brief: inField('additionalContext'),
     stop: (reason) => answer({ decision: 'deny', reason }),
   }),
 

@@ -55,14 +55,15 @@ export class Stamps {
     this.cache.dropStamps(Math.min(days, MOST_DAYS));
   }
 
-  /** Drops every stamp if the vault's purge count has grown, since the purged ones can't be identified. */
-  notePurges(purges: number): void {
+  /** Drops every stamp if the vault's purge count has grown, since the purged ones can't be identified. Returns whether it has. */
+  notePurges(purges: number): boolean {
     if (purges !== this.#purges)
       for (const known of [this.#memo, this.#folders, this.#unsaved, this.snapshots]) known.clear();
     this.#purges = purges;
-    if (String(purges) === (this.cache.note('purges') ?? '0')) return;
+    if (String(purges) === (this.cache.note('purges') ?? '0')) return false;
     this.cache.dropStamps(0);
     this.cache.saveNote('purges', String(purges));
+    return true;
   }
 
   /** Saves new stamps. Runs with the upload, so that no call waits for it. */

@@ -48,7 +48,7 @@ interface Offer {
 }
 
 /** The recent turns that stand, and the checkpoints among them, newest first. */
-async function offersOf(context: Context, session: string | undefined): Promise<Offer[]> {
+export async function offersOf(context: Context, session: string | undefined): Promise<Offer[]> {
   const offers: Offer[] = [];
   for await (const turn of turnsHere(context, new History(context.account, context.reading), session)) {
     const { id, startedAt: at, calls } = turn;
@@ -63,9 +63,15 @@ async function offersOf(context: Context, session: string | undefined): Promise<
   return offers.sort((a, b) => (a.id < b.id ? 1 : -1));
 }
 
+export function offerRows(offers: Offer[]): string[] {
+  return table(
+    offers.map(({ at, title, summary }, place) => [`${place + 1}`, when(at), title, summary]),
+    '  ',
+  );
+}
+
 async function pick(offers: Offer[], output: Output): Promise<string | undefined> {
-  const rows = offers.map(({ at, title, summary }, place) => [`${place + 1}`, when(at), title, summary]);
-  output.warn(table(rows, '  ').join('\n'));
+  output.warn(offerRows(offers).join('\n'));
   for (;;) {
     const answer = await output.ask(`Back to before which? [1-${offers.length}, Enter for 1, q to quit]`);
     if (answer === undefined || /^q/i.test(answer)) return void output.warn('Nothing was changed.');

@@ -19,9 +19,13 @@ export interface CommandHooks extends Places {
   version?: number;
   /** The JSON extensions that the harness accepts. It ignores a whole file that uses any other. */
   tolerates: readonly Liberty[];
+  /** What else we keep in the same file. */
+  addition?(site: Site): Addition;
   /** What else would keep the installed hooks from firing, each with its remedy. */
   obstacles?(site: Site, settings: Jsonc): Promise<string[]>;
 }
+
+export type Addition = Record<'add' | 'remove', (settings: Jsonc) => Jsonc>;
 
 type Liberty = keyof Jsonc['liberties'];
 
@@ -60,15 +64,16 @@ function amendmentOf(spec: CommandHooks, site: Site): Amendment {
   const file = placeOf(spec, site);
   const command = hookCommand(site, spec.harness, spec.noticeField ?? 'systemMessage');
   const entry = spec.entry?.(command) ?? { hooks: [{ type: 'command', command, timeout: TIMEOUT_SECONDS }] };
+  const { add, remove } = spec.addition?.(site) ?? { add: (same) => same, remove: (same) => same };
   return {
     file,
     add(text) {
       let settings = new Jsonc(file, text);
       if (spec.version && settings.get(['version']) === undefined) settings = settings.set(['version'], spec.version);
       for (const event of spec.events) settings = put(settings, listOf(spec, settings, event), entry);
-      return settings.text;
+      return add(settings).text;
     },
-    remove: (text) => without(new Jsonc(file, text), ourHooks).text,
+    remove: (text) => without(remove(new Jsonc(file, text)), ourHooks).text,
   };
 }
 

@@ -15,9 +15,12 @@ const FAILED = 'unregret could not run, so calls are not being backed up. The us
  * A hook that cannot run reports that in `field` of its answer, and exits with 0. Harnesses disagree on other statuses:
  * some treat them as a refusal, and some silently ignore them.
  */
-export function hookCommand({ command }: Site, harness: string, field: string): string {
-  const notice = commandLine(['echo', JSON.stringify({ [field]: FAILED })]);
-  return `${MARK} ${commandLine([...command, 'hook', harness])} || ${notice}`;
+export function hookCommand(site: Site, harness: string, field: string): string {
+  return markedCommand(site, harness, JSON.stringify({ [field]: FAILED }));
+}
+
+export function markedCommand({ command }: Site, harness: string, ifFailed: string): string {
+  return `${MARK} ${commandLine([...command, 'hook', harness])} || ${commandLine(['echo', ifFailed])}`;
 }
 
 /** Whether an install wrote this command, or a person wrote its plain form by hand. */

@@ -20,6 +20,8 @@ export interface Plugin extends Places {
   /** Other problems that would keep the plug-in from loading, each with its remedy. */
   obstacles?(site: Site): Promise<string[]>;
   note?: string;
+  /** The command that it gives the user. */
+  command?: string;
 }
 
 const SIGNATURE = 'Written by `unregret install';
@@ -31,7 +33,12 @@ export function plugin(spec: Plugin): Installer {
     async install(site) {
       const changed = await amend(site, amendmentsOf(spec, site));
       const note = [...((await spec.obstacles?.(site)) ?? []), ...(changed && spec.note ? [spec.note] : [])].join('\n');
-      return { file: placeOf(spec, site), changed, ...(note && { note }) };
+      return {
+        file: placeOf(spec, site),
+        changed,
+        ...(spec.command && { command: spec.command }),
+        ...(note && { note }),
+      };
     },
 
     async uninstall(site) {

@@ -113,7 +113,7 @@ describe('install, then uninstall', () => {
     const { site, world, file, read } = given();
     world.sh('cd; mkdir dotfiles; echo \'{"a":1}\' >dotfiles/c.json; chmod 640 dotfiles/c.json');
     fs.symlinkSync('../dotfiles/c.json', file);
-    const state = () => world.sh('cd; find .claude dotfiles -printf "%p %y %m\n"');
+    const state = () => world.sh('cd; find .claude/settings.json dotfiles -printf "%p %y %m\n"');
     const before = state();
     await claudeCode.install(site);
     expect([state(), read()]).toEqual([before, expect.stringContaining('PreToolUse')]);
@@ -131,9 +131,9 @@ describe('install, then uninstall', () => {
   });
 
   it('makes no copy of ordinary settings', async () => {
-    const { site } = given('{ "env": { "API_KEY": "secret" } }');
+    const { site, world } = given('{ "env": { "API_KEY": "secret" } }');
     await claudeCode.install(site);
-    expect(fs.existsSync(site.env.UNREGRET_HOME)).toBe(false);
+    expect(world.try('grep -r API_KEY "$UNREGRET_HOME"').status).toBe(1);
   });
 });
 
