@@ -92,6 +92,8 @@ export interface SavedStep {
   watched?: true;
   /** The keys that someone else may have changed while the call ran, for a step from the baseline. */
   doubted?: string[];
+  /** The keys of items that the call itself had made by then. Their removal is no change. */
+  made?: string[];
 }
 
 export interface Capture {

@@ -14,6 +14,7 @@ import {
   type UnreadEntry,
 } from '../../../shared/format/record.ts';
 import { readTree, TreeWriter } from '../../../shared/format/tree.ts';
+import { grouped } from '../../../shared/lists.ts';
 import type { AfterFields } from '../../../shared/protocol/backups/backup.ts';
 import type { Authorship, Item, Unread } from '../../kinds/driver.ts';
 import { withDeadline } from '../../system/deadline.ts';
@@ -124,8 +125,8 @@ class Reading {
   readonly #lostLabels = new Set<string>();
   /** By namespace. The steps that a watch saved come first, from the newest back. */
   readonly #successors = new Map<string, Successors>();
-  /** By namespace: the step that is read last, which was saved first. */
-  readonly #lastRead: Map<string, SavedStep>;
+  /** By namespace: the steps that are still to be read, from the oldest on. */
+  readonly #unread: Map<string, SavedStep[]>;
   #nodes: Segment | undefined;
 
   constructor(
@@ -134,7 +135,7 @@ class Reading {
     private readonly options: AfterOptions,
   ) {
     this.#calls = new Calls(context.account.vault);
-    this.#lastRead = new Map(call.steps.map((saved) => [namespaceOf(saved.step.kind, saved.step.door), saved]));
+    this.#unread = grouped(call.steps.toReversed(), ({ step }) => namespaceOf(step.kind, step.door));
     this.draft = new Draft(context.account.vault, {
       spoolBytes: context.settings.spoolMegabytes * MEGABYTE,
       optional: true,
@@ -145,6 +146,7 @@ class Reading {
     const steps: (StepAfter | null)[] = [];
     const { ongoing, sighting } = this.options;
     for (const saved of this.call.steps) {
+      this.#unread.get(namespaceOf(saved.step.kind, saved.step.door))?.pop();
       const after = saved.capture ? await this.#step(saved, saved.capture, signal).catch(() => null) : { changed: 0 };
       steps.push(after && ongoing && sighting?.seesLater(saved) ? { ...after, final: true } : after);
     }
@@ -188,12 +190,14 @@ class Reading {
     let changed = 0;
     const all = differences(this.#entries(capture.items), source, unsaved, this.draft);
     const entryAt = (key: string): Promise<Entry | undefined> => this.#entryAt(capture.items, key);
-    const hasEarlier = own.watched && this.#lastRead.get(namespace) !== own;
-    if (hasEarlier) this.#successors.set(namespace, successors);
+    const made = new Set(own.made);
+    const earlier = (own.watched && this.#unread.get(namespace)) || [];
+    this.#successors.set(namespace, successors);
     for await (const change of successors.size > 0 ? upToSuccessors(all, successors, source, entryAt) : all) {
       const author = own.doubted?.includes(change.key) ? 'unseen' : sighting?.authorOf(own, change.key, !change.after);
-      if (author === 'nobody') continue;
-      if (hasEarlier) successors.set(change.key, change.before);
+      if (author === 'nobody' || (!change.after && made.has(change.key))) continue;
+      if (earlier.some((one) => sighting?.authorOf(one, change.key) !== 'nobody'))
+        successors.set(change.key, change.before);
       tree.add({ ...change, overlap: overlapOf(change, source, rivals, authorship, author) });
       this.#characters.sample += JSON.stringify(change.key).length;
       if (this.#characters.sample <= SAMPLE_CHARACTERS) this.sample.push(change.key);

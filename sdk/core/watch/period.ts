@@ -45,6 +45,9 @@ export class Period {
     const refuses = policyOf(context).onGap !== 'warn' && !open.stopped;
     this.saving = new Saving(context, journal, scope, { refuses, mask: (found) => maskGaps(found, call, context.env) });
     this.saved = open.steps.flatMap(({ step }, at) => (whole.includes(at) ? step : []));
+    const calls = new Calls(context.account.vault);
+    for (const saved of open.steps)
+      this.saving.made.before(saved, async (hash) => calls.nodes(this.open.backup).read(hash));
     this.#known = new Set(this.saved.map(nameOf));
     const leftOut = gaps.filter(({ code }) => code === 'rebuildable');
     this.files = new FileEffects({

@@ -1,3 +1,4 @@
+import type { Hash } from '../../../shared/format/cipher.ts';
 import type { SavedStep } from '../../../shared/format/record.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import type { Step } from '../../../shared/protocol/planning/step.ts';
@@ -6,6 +7,7 @@ import { withDeadline } from '../../system/deadline.ts';
 import { parent } from '../../system/disk/paths.ts';
 import { openDoor } from '../../system/doors/open.ts';
 import { gapOf } from '../../system/gap-error.ts';
+import { hashOf } from '../../system/primitives.ts';
 import { MEGABYTE } from '../../system/settings/settings.ts';
 import type { SegmentWriter } from '../../vault/spool/segment-writer.ts';
 import { Collecting } from '../capture/collecting.ts';
@@ -14,6 +16,7 @@ import { Gaps } from '../capture/gaps.ts';
 import { Source, stampOf } from '../capture/source.ts';
 import type { Context } from '../context.ts';
 import type { Addition, Head, Journal } from './journal.ts';
+import { MadeItems } from './made-items.ts';
 
 type Root = FilesScope['roots'][number];
 
@@ -58,13 +61,16 @@ export class Saving {
   unique = false;
   /** How often a program has waited for the disk. */
   syncs = 0;
+  readonly made: MadeItems;
 
   constructor(
     private readonly context: Context,
     readonly journal: Journal,
     private readonly scope: Head['scope'],
     private readonly options: SavingOptions,
-  ) {}
+  ) {
+    this.made = new MadeItems(context);
+  }
 
   /** Whether the state at a root is saved, or known to have been absent. */
   has({ path, recursive, metadata }: Root): boolean {
@@ -145,7 +151,16 @@ export class Saving {
       const wanted = steps.map((step) => ({ step }));
       await collecting.capture(wanted, this.#deadline(false));
       whole = steps.filter((step) => !collecting.shortfalls.has(step));
-      return { ...more, steps: collecting.steps, gaps: collecting.gaps, nodes: this.#nodes.splice(0) };
+      const nodes = this.#nodes.splice(0);
+      const byHash = new Map(nodes.map((node) => [hashOf(node), node]));
+      const read = async (hash: Hash): Promise<Uint8Array> => Buffer.from(byHash.get(hash) ?? '');
+      for (const saved of collecting.steps) {
+        const made = await withDeadline(this.#deadline(true), (signal) => this.made.during(saved, read, signal)).catch(
+          () => [],
+        );
+        if (made.length > 0) saved.made = made;
+      }
+      return { ...more, steps: collecting.steps, gaps: collecting.gaps, nodes };
     });
     return whole;
   }

@@ -51,6 +51,7 @@ sub effects_of {
 sub place {
   my ($descriptor, $address) = (unpack('l', pack 'L', $_[0]), $_[1]);
   my $name = $address ? string_at($pid, $address) : '';
+  $name =~ s{\A/dev/fd/}{/proc/self/fd/};
   return "/proc/$pid/root$name" if $name =~ m{\A/} && $name !~ m{\A/proc/(?:thread-)?self/};
   return $name =~ s{\A/proc/[^/]+}{/proc/$pid}r if $name =~ m{\A/};
   my $start = $descriptor == $AT_FDCWD ? "/proc/$pid/cwd" : "/proc/$pid/fd/$descriptor";
