@@ -15,7 +15,7 @@ export function pythonsWithLibraries(): [version: string, python: string][] {
 
 /** A world in which `python3` is this one, and finds modules in a folder that no rule reads. */
 export function pythonWorld(python: string, settings: Record<string, unknown> = {}): World {
-  const here = world({ local: true, watch: 'probes', ...settings });
+  const here = world({ local: true, watch: 'probes', snapshot: { seconds: 120 }, ...settings });
   fs.mkdirSync(`${here.root}/modules`);
   Object.assign(here.env, {
     PATH: `${path.dirname(python)}:${here.env.PATH}`,

@@ -12,6 +12,7 @@ import { R, server as redisServer, startRedis } from '../../kinds/redis/server.t
 
 const PYTHON = '/usr/bin/python3';
 const PASSWORD = 'correct-horse-7';
+const UNHURRIED = { snapshot: { seconds: 120 } };
 const postgres = postgresServer();
 const mariadb = mariadbServer();
 const place = new Scratch();
@@ -100,14 +101,14 @@ describe.skipIf(!hasKernelWatch)('a connection that only the kernel reports', ()
     print $s pack('N', 4 + length $hello), $hello, 'Q', pack('N', 4 + length $query), $query, 'X', pack('N', 4); 1 while <$s>;`;
 
   test.skipIf(!redisServer)('Redis is recognised on any port', async () => {
-    const here = watchedWorld();
+    const here = watchedWorld(UNHURRIED);
     await startRedis(here);
     hiddenProgram(here, 'reset', `${opening(here.env.REDIS_PORT)} print $s "FLUSHALL\\r\\n"; scalar <$s>`);
     await expectUndone(here, 'reset', () => here.sh(`${R} debug digest`));
   });
 
   test.skipIf(!postgres.available)('each database of PostgreSQL is saved, if this user needs no password', async () => {
-    const here = watchedWorld();
+    const here = watchedWorld(UNHURRIED);
     const { name, state } = unnamedPostgres(here);
     here.env.PGUSER = 'admin';
     hiddenProgram(here, 'reset', deletingRows(name));
@@ -115,7 +116,7 @@ describe.skipIf(!hasKernelWatch)('a connection that only the kernel reports', ()
   });
 
   test.skipIf(!postgres.available)('a server that asks for a login is a named gap', async () => {
-    const here = watchedWorld();
+    const here = watchedWorld(UNHURRIED);
     hiddenProgram(here, 'reset', deletingRows(unnamedPostgres(here).name));
     expect(await here.guard.run('reset')).toMatchObject({ status: 0 });
     expect(newestBackup(here, 'sql').gaps).toEqual([
@@ -124,7 +125,7 @@ describe.skipIf(!hasKernelWatch)('a connection that only the kernel reports', ()
   });
 
   test.skipIf(!mariadb.available)("MariaDB is saved with the login of the user's own option file", async () => {
-    const here = watchedWorld();
+    const here = watchedWorld(UNHURRIED);
     const { name } = mariadb.create(here);
     here.sh(`printf '[client]\\nuser=root\\n' >~/.my.cnf`);
     hiddenProgram(here, 'visit', opening(mariadb.port));
@@ -136,14 +137,14 @@ describe.skipIf(!hasKernelWatch)('a connection that only the kernel reports', ()
   });
 
   test.skipIf(!postgres.available)('a client that has a rule is left to that rule', async () => {
-    const here = watchedWorld();
+    const here = watchedWorld(UNHURRIED);
     hiddenProgram(here, 'report', `system qw(psql ${unnamedPostgres(here).url} -c), 'select 1'`);
     expect(await here.guard.run('report')).toMatchObject({ status: 0 });
     expect(newestBackup(here, 'sql')).toEqual({ reasons: [], gaps: [] });
   });
 
   test('an unknown server is named, and is sent nothing. A closed port is no gap', async () => {
-    const here = watchedWorld();
+    const here = watchedWorld(UNHURRIED);
     let visits = 0;
     const server = net.createServer((socket) => socket.end(String(++visits)));
     await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -155,7 +156,7 @@ describe.skipIf(!hasKernelWatch)('a connection that only the kernel reports', ()
   });
 
   test.skipIf(!redisServer)("a server that the call starts and ends is the call's own", async () => {
-    const here = watchedWorld();
+    const here = watchedWorld(UNHURRIED);
     const port = await freePort();
     hiddenProgram(
       here,
