@@ -64,7 +64,7 @@ export function machineOf(open: () => Promise<Context>): Machine {
 
     change: (id, { reach }) =>
       queued(async (context) => {
-        const history = new History(context.account);
+        const history = new History(context.account, context.reading);
         for await (const { id: turn, calls, takenBack } of turnsOf(context, history, { all: true })) {
           if (turn !== id) continue;
           const backups = calls.flatMap(({ backup, undoneBy }) => (undoneBy && !takenBack ? [] : backup));
@@ -85,7 +85,7 @@ export function machineOf(open: () => Promise<Context>): Machine {
 
 async function choose(context: Context, id: string, { force, ...request }: PreviewRequest): Promise<Choice> {
   if (request.rewind) return previewRewind(context, { to: id, force });
-  const history = new History(context.account);
+  const history = new History(context.account, context.reading);
   return preview(context, history, [await history.find(id)], { force });
 }
 

@@ -137,8 +137,8 @@ export function createServer({ engine, caller, session: fallback }: ServerOption
 }
 
 /** Newest first. Undos belong to no session, so the whole history is read back to the session's first change. */
-async function changesOf({ account }: Context, session: string): Promise<Change[]> {
-  const history = new History(account);
+async function changesOf({ account, reading }: Context, session: string): Promise<Change[]> {
+  const history = new History(account, reading);
   let oldest: string | undefined;
   for await (const { id } of history.records({ session, changed: true })) oldest = id;
   const changes: Change[] = [];
@@ -167,7 +167,7 @@ async function takeBack(context: Context, session: string, { id, all }: Which, d
 
 async function describeTurns(context: Context, session: string): Promise<object[]> {
   const turns: object[] = [];
-  for await (const turn of turnsOf(context, new History(context.account), { session })) {
+  for await (const turn of turnsOf(context, new History(context.account, context.reading), { session })) {
     const { id, startedAt, takenBack, calls } = turn;
     const changed = await summaryOf(
       context,

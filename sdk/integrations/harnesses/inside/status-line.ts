@@ -52,7 +52,7 @@ export class StatusLine {
   async #line(context: Context, session: string): Promise<string> {
     const { turn } = new Session(context, session);
     if (turn === undefined) return 'no changes yet';
-    const [history, undoneBy] = [new History(context.account), new UndoneBy()];
+    const [history, undoneBy] = [new History(context.account, context.reading), new UndoneBy()];
     const [calls, standing]: [StoredBackup[], StoredBackup[]] = [[], []];
     for await (const backup of history.available()) {
       if (backup.id < turn) break;
