@@ -11,8 +11,7 @@ import { type Context, limitsFor } from '../context.ts';
 import { amend } from './amend.ts';
 import { lstat } from './baseline-paths.ts';
 import { BaselineStore, pinnedRecord, type Setting, type Settings, unpinBaseline } from './baseline-store.ts';
-import { Journal } from './journal.ts';
-import { nextId } from './period.ts';
+import { Journal, nextId } from './journal.ts';
 import { Saving } from './saving.ts';
 
 /**

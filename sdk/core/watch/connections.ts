@@ -57,6 +57,10 @@ export class Connections {
     return void this.#bare.set(key, address);
   }
 
+  isOwn(address: SocketAddress): boolean {
+    return this.#peerAt(address) === 'own';
+  }
+
   /** What the call may have changed beyond the watch's sight. */
   gaps(): Gap[] {
     const unexplained = [...this.#bare].flatMap(([key, address]) =>

@@ -4,6 +4,7 @@ import readline from 'node:readline';
 import { promisify } from 'node:util';
 import type { Hash } from '../../../shared/format/cipher.ts';
 import type { Entry, SavedStep } from '../../../shared/format/record.ts';
+import { backupId, backupTime } from '../../../shared/protocol/ids.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import type { FilesScope } from '../../kinds/files/index.ts';
 import { syncFolder } from '../../system/own-files.ts';
@@ -59,6 +60,11 @@ export interface Amended {
 
 /** `published`: the content so far is a segment now. */
 export type Line = { entry: Entry } | Addition | { published: true } | Amended;
+
+/** A later backup of a call sorts straight after the earlier, so that it stays in the call's place in history. */
+export function nextId(id: string): string {
+  return backupId(backupTime(id) + 1);
+}
 
 export class Journal {
   #folder: string;

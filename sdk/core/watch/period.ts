@@ -1,21 +1,23 @@
 import fs from 'node:fs';
 import { canonicalJson } from '../../../shared/format/json.ts';
 import { KINDS } from '../../../shared/kinds/registry.ts';
-import { backupId, backupTime } from '../../../shared/protocol/ids.ts';
 import type { FileEffect } from '../../../shared/protocol/planning/effect.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import type { Step } from '../../../shared/protocol/planning/step.ts';
 import { resolveFiles } from '../../kinds/files/index.ts';
 import { native, physical } from '../../system/disk/paths.ts';
+import { type After, type AfterOptions, recordAfter } from '../capture/after.ts';
 import { Calls, type OpenCall } from '../capture/calls.ts';
 import { type Context, limitsFor, policyOf } from '../context.ts';
 import { maskGaps } from '../title.ts';
 import { amend, type Verdict } from './amend.ts';
+import { addBaseline } from './baseline.ts';
 import { FileEffects } from './file-effects.ts';
 import type { Ignored } from './ignored.ts';
-import type { Head, Journal } from './journal.ts';
+import { type Head, type Journal, nextId } from './journal.ts';
 import type { EffectPlan } from './planning.ts';
 import { Refused, Saving } from './saving.ts';
+import { type Seen, sightingOf } from './sighting.ts';
 
 /**
  * The part of a watch that goes into one backup. That is all of it, unless the call leaves a job that is still running
@@ -30,6 +32,8 @@ export class Period {
   readonly #known: Set<string>;
   /** The call, as its backup now stands. */
   open: OpenCall;
+  readonly #calls: Calls;
+  #isInBackground: boolean;
 
   constructor(
     private readonly context: Context,
@@ -45,9 +49,10 @@ export class Period {
     const refuses = policyOf(context).onGap !== 'warn' && !open.stopped;
     this.saving = new Saving(context, journal, scope, { refuses, mask: (found) => maskGaps(found, call, context.env) });
     this.saved = open.steps.flatMap(({ step }, at) => (whole.includes(at) ? step : []));
-    const calls = new Calls(context.account.vault);
+    this.#calls = new Calls(context.account.vault);
+    this.#isInBackground = !head.exists;
     for (const saved of open.steps)
-      this.saving.made.before(saved, async (hash) => calls.nodes(this.open.backup).read(hash));
+      this.saving.made.before(saved, async (hash) => this.#calls.nodes(this.open.backup).read(hash));
     this.#known = new Set(this.saved.map(nameOf));
     const leftOut = gaps.filter(({ code }) => code === 'rebuildable');
     this.files = new FileEffects({
@@ -88,29 +93,52 @@ export class Period {
     if (!this.ignored.isOwn(effect.path)) await this.files.save(effect);
   }
 
-  /** Brings the backup up to date, and returns its call. */
-  async amend(verdict?: Verdict): Promise<OpenCall> {
-    const isUploaded = this.open.backup !== this.journal.id;
-    const differs = verdict?.gaps?.length || (verdict?.complete && !isUploaded);
-    if (!this.saving.ahead && !differs) return this.open;
-    const stillMatters = (gap: Gap): boolean => [...this.files.leftToEarlier].some((path) => isAbout(gap, path));
-    this.saving.handOver();
-    const { vault } = this.context.account;
-    this.open = (await amend(vault, this.journal, { ...verdict, stillMatters })) as OpenCall;
-    return this.open;
+  /** Adds the home folder's settings that changed since the call `began`, which nothing may have been there to hold. */
+  async addBaseline(began: number | undefined): Promise<void> {
+    if (this.head.exists) await addBaseline(this.context, this.head.open, () => this.saving, began);
+  }
+
+  /** Brings the backup of a call that is still running up to date. */
+  async publish(gaps: Gap[] = []): Promise<void> {
+    if ((await this.#amend({ gaps })) && !this.#isInBackground) this.#calls.open(this.open);
   }
 
   /** Lets the backup be uploaded as it now is. What is saved later goes into one that replaces it. */
   async release(): Promise<void> {
-    const open = await this.amend();
-    if (open.backup !== this.journal.id) return;
-    new Calls(this.context.account.vault).open(open);
-    this.journal.moveTo(nextId(open.backup));
+    await this.publish();
+    if (this.open.backup === this.journal.id && !this.#isEmpty) this.journal.moveTo(nextId(this.open.backup));
   }
 
-  /** Whether there is a backup to speak of. */
-  get isEmpty(): boolean {
-    return !this.head.exists && !this.saving.ahead && this.open === this.head.open;
+  /** The harness has reported the call, so nobody else is to read the state after it. */
+  goOnInBackground(): void {
+    this.#isInBackground = true;
+    this.#calls.end(this.open);
+    this.#calls.linger(this.open);
+  }
+
+  /** Completes the backup, and records the state after it. */
+  async finish(
+    verdict: Verdict,
+    seen: Omit<Seen, 'touched' | 'leftToEarlier'>,
+    options: AfterOptions,
+  ): Promise<After | undefined> {
+    if (this.#isEmpty) return void this.end();
+    await this.#amend(verdict).catch((error) => {
+      // The journal stays, for whoever next finds no owner behind it.
+      this.journal.disown();
+      throw error;
+    });
+    try {
+      this.#calls.end(this.open);
+      if (options.ongoing) this.#calls.linger(this.open);
+      const { touched, leftToEarlier } = this.files;
+      const sighting = sightingOf({ ...seen, touched, leftToEarlier });
+      const deadline = Date.now() + this.context.settings.deadlineSeconds * 1000;
+      return await recordAfter(this.context, this.open, { ...options, deadline, sighting });
+    } finally {
+      // The journal goes last, since whoever reads the backups waits only while it is there.
+      this.end();
+    }
   }
 
   end(): void {
@@ -118,11 +146,37 @@ export class Period {
     this.saving.handOver();
     this.journal.remove();
   }
+
+  /** Whether there is no backup to speak of. */
+  get #isEmpty(): boolean {
+    return !this.head.exists && !this.saving.ahead && this.open === this.head.open;
+  }
+
+  /** Writes the record again, if that would change it. Resolves to whether it did. */
+  async #amend(verdict: Verdict): Promise<boolean> {
+    const isUploaded = this.open.backup !== this.journal.id;
+    if (!this.saving.ahead && !verdict.gaps?.length && (!verdict.complete || isUploaded)) return false;
+    const stillMatters = (gap: Gap): boolean => [...this.files.leftToEarlier].some((path) => isAbout(gap, path));
+    this.saving.handOver();
+    this.open = (await amend(this.context.account.vault, this.journal, { ...verdict, stillMatters })) as OpenCall;
+    return true;
+  }
 }
 
-/** A later backup of a call sorts straight after the earlier, so that it stays in the call's place in history. */
-export function nextId(id: string): string {
-  return backupId(backupTime(id) + 1);
+/** The head for a later backup of a job, which starts with nothing saved. */
+export function laterHead(first: Head, id: string): Head {
+  const { open, header, fields } = first;
+  const [now, gaps] = [Date.now(), first.gaps.filter(({ code }) => code === 'opaque')];
+  return {
+    ...first,
+    exists: false,
+    header: { ...header, continues: open.backup },
+    fields: { ...fields, capturedAt: new Date(now).toISOString(), stopped: undefined, model: undefined },
+    open: { ...open, backup: id, started: now, saved: now, background: true, steps: [], lesson: undefined },
+    gaps,
+    guesses: gaps.map((_, at) => at),
+    whole: [],
+  };
 }
 
 function nameOf({ kind, door, target }: Step): string {

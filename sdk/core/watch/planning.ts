@@ -23,6 +23,9 @@ const INCIDENTAL = /^(?:UNREGRET_\w+|_|SHLVL|(?:OLD)?PWD|(?:PYTHON|NODE_)?PATH|N
 /** A command that may start a program without its probe, so another of that name that had one proves nothing. */
 const LOSES_PROBE = /\b(PYTHONPATH|NODE_OPTIONS)=(?!\S*\$\{?\1)|\benv +-[iu ]|\bpython[\d.]* +-[a-z]*[IES]/;
 
+/** In a target as JSON: a loopback address with its port, or such a host with a port beside it. */
+const LOCAL_PORT = /[/@"](?:localhost|127\.0\.0\.1):(\d+)|"host":"(?:localhost|127\.0\.0\.1)","port":"?(\d+)/;
+
 /** What to save before an effect. */
 export interface EffectPlan extends Planned {
   /** Paths on this machine that a program is known to change. */
@@ -95,20 +98,30 @@ export class EffectPlanner {
     const [policy, signal] = [policyOf(context), AbortSignal.timeout(PLANNING_MILLISECONDS)];
     const { rules } = context.account.guidance.current ?? {};
     const { plan } = await planLocally(call, { env: context.env, policy, rules, workspace: context.workspace, signal });
+    const program = path.basename(argv[0] ?? '');
     if (plan.verdict === 'opaque') this.#noteUnknown(commandLine(argv));
+    // What such a program has another machine do, as with `ssh host ./deploy`, is seen by no watch.
+    if (plan.verdict === 'opaque' && PROGRAMS_BEYOND_FILES.includes(program)) this.unknownPrograms.add(program);
 
     const isLocalFiles = ({ kind, door }: Step): boolean => kind === 'files' && !door?.length;
     const named = plan.steps.filter((step) => isLocalFiles(step) && !step.precaution);
-    const steps = plan.steps.filter((step) => !isLocalFiles(step));
+    const steps = plan.steps.filter((step) => !isLocalFiles(step) && !this.#isOnOwnServer(step));
     this.#startedClient ||= steps.length > 0;
     const gaps = plan.gaps.filter(({ code }) => code !== 'opaque');
     // The kernel sees just what a program changes. Only a removal is quicker to save by rule, all at once.
-    const byRule = !kernel || path.basename(argv[0] ?? '') === 'rm';
+    const byRule = !kernel || program === 'rm';
     return {
       steps,
       gaps: maskGaps(gaps, call, context.env),
       paths: byRule ? named.flatMap(({ target }) => target.paths as FilePath[]) : [],
     };
+  }
+
+  /** Whether a step's target names a port of this machine on which the call itself listens, as a test's server does. */
+  #isOnOwnServer({ target, door }: Step): boolean {
+    const [, inUrl, inSettings] = LOCAL_PORT.exec(JSON.stringify(target)) ?? [];
+    const port = Number(inUrl ?? inSettings);
+    return !door?.length && port > 0 && this.connections.isOwn({ host: '127.0.0.1', port });
   }
 
   #noteUnknown(command: string): void {

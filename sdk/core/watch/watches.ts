@@ -141,7 +141,7 @@ export class Watches {
   #lookAfter(watch: Watch): NodeJS.Timeout {
     let ranAt = Date.now();
     const look = (): void => {
-      if (watch.isRunning) ranAt = Date.now();
+      if (watch.reporters.isRunning) ranAt = Date.now();
       (Date.now() - ranAt > IDLE_MILLISECONDS ? watch.abandon() : watch.catchUp('upload'))
         .then(() => this.services.upload(watch.context))
         .catch(() => {});

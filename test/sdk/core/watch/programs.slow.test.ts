@@ -1,6 +1,9 @@
-import { describe, expect, test } from 'vitest';
+import { once } from 'node:events';
+import net from 'node:net';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { postgresServer, sqliteFiles } from '../../../support/databases.ts';
 import { needs } from '../../../support/programs.ts';
+import { freePort } from '../../../support/server-program.ts';
 import { hasKernelWatch, hiddenProgram, watchedWorld } from '../../../support/watched.ts';
 
 const SHOP = `create table customers (id int primary key, name text);
@@ -59,6 +62,30 @@ describe.skipIf(!hasKernelWatch).each([
     expect(database.dump()).toBe(before);
     expect(here.unregret(['redo', '--yes']).status).toBe(0);
     expect(database.dump()).toBe(after);
+  });
+});
+
+describe.skipIf(!hasKernelWatch)('a program that starts a client', () => {
+  test("sends nothing more to the call's own server than it would have", async () => {
+    const here = watchedWorld();
+    const port = await freePort();
+    here.sh(`cat >${here.root}/server.js <<'END'
+require('http').createServer((request, response) => response.end('{}', () => console.log(request.method) || process.exit()))
+  .listen(${port}, '127.0.0.1', () => require('child_process').exec('curl -X DELETE http://127.0.0.1:${port}/items/1'));
+END`);
+    hiddenProgram(here, 'check', `exec '${process.execPath}', '${here.root}/server.js'`);
+    expect(await here.guard.run('check')).toMatchObject({ stdout: 'DELETE\n', stderr: '' });
+  });
+
+  test('leaves a partial backup if another machine runs what no rule knows', async () => {
+    const here = watchedWorld();
+    const server = net.createServer((socket) => socket.destroy());
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close());
+    const { port } = server.address() as net.AddressInfo;
+    await here.guard.run(`ssh -F /dev/null -p ${port} 127.0.0.1 ./deploy`);
+    await here.restart();
+    expect(here.unregret(['list', '--all', '--json']).json()).toMatchObject([{ coverage: 'partial' }]);
   });
 });
 
