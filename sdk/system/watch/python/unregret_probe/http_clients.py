@@ -43,7 +43,7 @@ def http_client_send(connection: Any, data: Any) -> None:
 
 
 def hook_http_client(module: Any) -> None:
-    """For Python 3.8, whose `send` raises no audit event once it has connected."""
+    """Before Python 3.10, `send` raises no audit event. That event comes once it has connected."""
 
     def sending(connection: Any, data: Any) -> None:
         if connection.sock is None and connection.auto_open:

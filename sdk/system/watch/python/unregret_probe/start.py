@@ -32,7 +32,7 @@ _LIBRARIES = {
     "redis.asyncio.connection": "redis.hook_redis",
     "pymongo": "mongodb.hook_pymongo",
 }
-if sys.version_info < (3, 9):
+if sys.version_info < (3, 10):
     _LIBRARIES["http.client"] = "http_clients.hook_http_client"
 
 
