@@ -5,10 +5,10 @@ import { expectUndone, pythonModule, pythonsWithLibraries, pythonWorld } from '.
 
 const PROBE = path.resolve(import.meta.dirname, '../../../sdk/system/watch/python');
 
-describe.each(pythonsWithLibraries())('the probe in Python %s', (_, python) => {
+describe.each(pythonsWithLibraries())('the probe in Python %s', (version, python) => {
   pythonSuite(python);
 
-  test('is strictly typed, and formatted', () => {
+  test.runIf(version === '3.14')('is strictly typed, and formatted', () => {
     const here = pythonWorld(python);
     expect(here.try(`mypy --strict ${PROBE}`).stdout).toMatch(/^Success/);
     expect(here.try(`ruff format --no-cache --check ${PROBE}`).status).toBe(0);
