@@ -25,7 +25,7 @@ if [ ! -x "$suites/bin/pytest" ]; then
   "${pip[@]}" download --no-deps --no-binary click,requests,filelock --dest "$suites/sources" \
     click==8.3.1 requests==2.32.5 filelock==3.20.0
   "${pip[@]}" install "$suites"/sources/*.tar.gz \
-    'pytest<9' pytest-httpbin pytest-mock pytest-timeout pysocks trustme virtualenv
+    'pytest<9' pytest-asyncio pytest-httpbin pytest-mock pytest-timeout pysocks trustme virtualenv
 fi
 
 # Three more releases of Node, the libraries that the probe for Node knows, and packages that ship their own tests.

@@ -12,7 +12,8 @@ describe.each(['click', 'requests', 'filelock'])("%s's own test suite", (name) =
     here.sh(`tar -xf ${SUITES}/sources/${name}-*.tar.gz --strip-components 1; mkdir ${here.root}/tmp`);
     here.env.TMPDIR = `${here.root}/tmp`;
     const unregret = `${process.execPath} ${CLI}`;
-    const pytest = 'pytest tests -q -rA --tb=no --show-capture=no -p no:cacheprovider';
+    const options = '-q -rA --tb=no --show-capture=no -p no:cacheprovider';
+    const pytest = `pytest tests ${options} -o asyncio_default_fixture_loop_scope=function`;
     // unregret runs in the namespace too, so that neither the suite nor a backup can reach another machine.
     const outcomes = (command: string): string[] =>
       here
