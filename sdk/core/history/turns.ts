@@ -55,6 +55,7 @@ interface Group {
 export async function* turnsOf(context: Context, history: History, query: TurnQuery = {}): AsyncIterable<Turn> {
   const prompts = new Prompts(context.account);
   for await (const { calls: all, oldest } of groupsOf(history, query)) {
+    all.sort((a, b) => (a.backup.id < b.backup.id ? 1 : -1));
     const changing = all.filter(({ backup }) => !showsNoChange(backup.record));
     const calls = query.all ? all : changing;
     if (calls.length === 0) continue;
@@ -78,12 +79,10 @@ export function turnTitle({ prompt, calls }: Turn): string {
 }
 
 async function* groupsOf(history: History, { session, undos }: TurnQuery): AsyncIterable<Group> {
-  const undoneBy = new UndoneBy();
   const open = new Map<string, Group>();
   const waiting: Group[] = [];
-  // Calls that changed nothing are read too, since the time that they took is no pause.
-  for await (const backup of history.available()) {
-    const call = { backup, undoneBy: undoneBy.see(backup), begun: undoneBy.hasBegun(backup) };
+  for await (const calls of callsOf(history)) {
+    const { backup } = calls.at(-1) as TurnCall;
     const { record, header } = backup;
     if (record.undo ? undos : record.session === (session ?? record.session)) {
       const name = record.turn ?? (record.undo ? record.id : `${record.vault} ${record.session ?? header.workspace}`);
@@ -92,7 +91,7 @@ async function* groupsOf(history: History, { session, undos }: TurnQuery): Async
       const group = continues ? known : { name, calls: [], oldest: backup };
       if (!continues) waiting.push(group);
       open.set(name, group);
-      group.calls.push(call);
+      group.calls.push(...calls);
       group.oldest = backup;
     }
     for (
@@ -105,6 +104,26 @@ async function* groupsOf(history: History, { session, undos }: TurnQuery): Async
     }
   }
   yield* waiting;
+}
+
+/**
+ * Each call's backups, newest call first. A background job's later backups wait for its first, or a dev server would keep
+ * its turn the newest. Calls that changed nothing are read too, since the time that they took is no pause.
+ */
+async function* callsOf(history: History): AsyncIterable<TurnCall[]> {
+  const undoneBy = new UndoneBy();
+  const jobs = new Map<string, TurnCall[]>();
+  for await (const backup of history.available()) {
+    const first = backup.header.continues ?? backup.id;
+    const calls = jobs.get(first) ?? [];
+    calls.push({ backup, undoneBy: undoneBy.see(backup), begun: undoneBy.hasBegun(backup) });
+    if (first !== backup.id) jobs.set(first, calls);
+    else {
+      jobs.delete(first);
+      yield calls;
+    }
+  }
+  yield* jobs.values();
 }
 
 function pauseBetween({ record, isReported }: StoredBackup, next: StoredBackup): number {

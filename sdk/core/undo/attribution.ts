@@ -41,7 +41,11 @@ export class Attribution {
     if (backup.after?.unreported) {
       for (const claim of claims) if (claim.doubt !== 'outside') claim.doubt = 'unreported';
     } else await this.#settleOverlaps(part, claims);
-    const sure = backup.isReported ? claims : await this.#lessOthersWork(part, claims, backup.record.after?.capturedAt);
+    // A snapshot around a long job, such as a dev server, shows the work of all the calls that were made meanwhile.
+    const isOpen = ({ doubt }: Claim): boolean =>
+      !backup.isReported || (doubt === 'unseen' && step.precaution === true);
+    const left = new Set(await this.#lessOthersWork(part, claims.filter(isOpen), backup.record.after?.capturedAt));
+    const sure = claims.filter((claim) => !isOpen(claim) || left.has(claim));
 
     const background = backup.after?.ongoing ?? (await backup.manifest()).call.background;
     if (recorded && (!backup.after?.ongoing || backup.after.steps[part.index]?.final)) return sure;

@@ -1,4 +1,4 @@
-import { type Entry, isUnread } from '../../../shared/format/record.ts';
+import type { Entry } from '../../../shared/format/record.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import { ServiceError } from '../../client/index.ts';
 import { messageOf } from '../../system/errors.ts';
@@ -127,8 +127,8 @@ async function foresee(
         now = change.after;
         judged = await judgeChange(part, change, now, { force });
       }
-      // What differs since a call whose end was not seen is then taken for the newer stage's change.
-      if (change.doubt && isUnread(change.after) && !change.pieces && follows(change.key)) continue;
+      // What a snapshot only suspects a call of is then taken for the newer stage's change.
+      if (change.doubt && !change.pieces && follows(change.key)) continue;
       const item = describe(part, judged);
       items.push(item);
       if (judged.state !== 'ready' && judged.state !== 'unsure') continue;

@@ -113,7 +113,9 @@ async function callsSince(context: Context, history: History, moment: Moment, op
   const calls: TurnCall[] = [];
   for await (const turn of turnsOf(context, history, { session, undos: session === undefined, all: true })) {
     if ((turn.calls[0]?.backup.id ?? '') < id) break;
-    const since = turn.calls.filter(({ backup }) => backup.id >= id && !showsNoChange(backup.record));
+    const since = turn.calls.filter(
+      ({ backup }) => (backup.header.continues ?? backup.id) >= id && !showsNoChange(backup.record),
+    );
     // A turn is taken with all its calls, also those that it made outside the workspace.
     if (!(await some(since, ({ backup }) => isHere(backup)))) continue;
     for (const call of since) calls.push(call);
