@@ -57,11 +57,29 @@ export async function exportBackup(backup: StoredBackup, folder: string): Promis
 /** For `JSON.stringify`: a secret that was written in the call stays inside the encrypted backup. */
 export function masking(): (key: string, value: unknown) => unknown {
   const redactor = new Redactor();
+  /** The secrets of the step that is being written. Its plain commands spell them in ways that no pattern knows. */
+  let spelled: string[] = [];
   return (key, value) => {
     if (key === 'credentials' && typeof value === 'object') return '***';
     if (Array.isArray(value)) return value.map((item, at) => (isOptionsValue(value[at - 1], item) ? '***' : item));
-    return typeof value !== 'string' ? value : key === 'password' ? '***' : redactor.mask(value);
+    if (typeof value === 'object' && value !== null && 'target' in value) spelled = secretsIn(value.target);
+    if (typeof value !== 'string') return value;
+    const text = key === 'password' ? '***' : redactor.mask(value);
+    return key === 'command' || key === 'restore'
+      ? spelled.reduce((all, one) => all.replaceAll(one, '***'), text)
+      : text;
   };
+}
+
+/** The passwords and credentials in a target, in the pieces that a shell's quoting leaves whole. */
+function secretsIn(value: unknown, isSecret = false): string[] {
+  if (typeof value === 'string') return isSecret ? (value.replace(/^\w+ /, '').match(/[^']{4,}/g) ?? []) : [];
+  return Object.entries(value ?? {}).flatMap(([key, inner]) =>
+    secretsIn(
+      inner,
+      key === 'password' || (key === 'value' && 'as' in Object(value)) || (isSecret && Array.isArray(value)),
+    ),
+  );
 }
 
 async function writeDump(
