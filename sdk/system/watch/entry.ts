@@ -89,7 +89,7 @@ export function expectShell(env: Env, { folder, command, cwd, kernel, deferred }
   const rank = [1e6 - Math.min(command.length, 1e6), 1e13 - Date.now()].map((number) => number + 1e14);
   const file = path.join(watchesFolder(env), 'expected', `${rank.join('-')}-${path.basename(folder)}.sh`);
   makePrivateFolder(path.dirname(file));
-  if (kernel) writeWhole(path.join(folder, PROBES), probesScript(), { durable: false });
+  if (kernel) writeWhole(path.join(folder, PROBES), probesScript(`${command} ${env.NODE_OPTIONS}`), { durable: false });
   writeWhole(file, `${lines.join('\n')}\n`, { durable: false });
   return file;
 }
@@ -104,8 +104,8 @@ function watching(folder: string, { place }: KernelWatch): string[] {
 }
 
 /** Takes the probes out of the shell's variables, and with the argument `add` puts them in front. */
-function probesScript(): string {
-  const lines = probePrefixes().flatMap(({ name, value, separator }) => [
+function probesScript(command: string): string {
+  const lines = probePrefixes(command).flatMap(({ name, value, separator }) => [
     `__unregret_probe=${commandLine([value])} ${name}=\${${name}-}`,
     `${name}=\${${name}/"$__unregret_probe${separator}"/} && ${name}=\${${name}/"$__unregret_probe"/}`,
     `[ "$1" != add ] || export ${name}="$__unregret_probe\${${name}:+${separator}$${name}}"`,

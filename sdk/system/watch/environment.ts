@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { Env } from '../doors/door.ts';
 import { PERL } from '../processes.ts';
 import { type KernelWatch, LAUNCHER, WATCH_FOLDER } from './abilities.ts';
+import { restrictsPermissions } from './node/permission.ts';
 
 /** A value that goes before the user's own in a variable. */
 export interface Prefix {
@@ -11,12 +12,12 @@ export interface Prefix {
   separator: string;
 }
 
-/** What loads the probes into Python and Node. */
-export function probePrefixes(): Prefix[] {
+/** What loads the probes into Python and Node. `command` has the call's text, and any options that it gives Node. */
+export function probePrefixes(command: string): Prefix[] {
   const [python, node] = [path.join(WATCH_FOLDER, 'python'), path.join(WATCH_FOLDER, 'node.cjs')];
   return [
     ...(fs.existsSync(python) ? [{ name: 'PYTHONPATH', value: python, separator: path.delimiter }] : []),
-    ...(fs.existsSync(node)
+    ...(fs.existsSync(node) && !restrictsPermissions(command)
       ? [{ name: 'NODE_OPTIONS', value: `--require ${JSON.stringify(node)}`, separator: ' ' }]
       : []),
   ];
@@ -40,7 +41,7 @@ export function watchedCommand(
   env: Env,
   { folder, kernel }: Launch,
 ): { argv: string[]; env: Env } {
-  const prefixed = probePrefixes().map(({ name, value, separator }) => [
+  const prefixed = probePrefixes([...argv, env.NODE_OPTIONS].join(' ')).map(({ name, value, separator }) => [
     name,
     env[name] ? value + separator + env[name] : value,
   ]);

@@ -1,7 +1,8 @@
 import type { Channel } from './channel.ts';
 import { real } from './disk.ts';
-import { restrictsPermissions, type Variables, withoutProbe, withProbe } from './environment.ts';
+import { type Variables, withoutProbe, withProbe } from './environment.ts';
 import { hook, type Members, prototypeOf, whenBound, whenLoaded } from './hooks.ts';
+import { restrictsPermissions } from './permission.ts';
 
 const NODE = /(?:^|[\\/])node(?:js)?(?:\.exe)?$/;
 
@@ -20,7 +21,10 @@ export function watchChildren(channel: Channel, watch: Variables, own: Variables
     if (!watch.UNREGRET_WATCH_KERNEL)
       channel.hold({ does: 'run', argv: [file, ...args.slice(1)], cwd: real(cwd || '.'), env: env as never });
     const isNode = file === process.execPath || NODE.test(file);
-    const [restricted, completed] = [restrictsPermissions(args, env), withProbe(env, watch)];
+    const [restricted, completed] = [
+      restrictsPermissions([...args, env.NODE_OPTIONS].join(' ')),
+      withProbe(env, watch),
+    ];
     // Only a probe can hide what was added. Another program may start a runtime that is then not probed.
     if (!watch.UNREGRET_WATCH_KERNEL && (restricted || (completed && !isNode))) channel.note({ native: true });
     const next = restricted ? withoutProbe(env) : isNode && completed;

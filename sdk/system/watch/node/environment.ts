@@ -6,8 +6,6 @@ export type Variables = Record<string, string | undefined>;
 const GIVEN = 'UNREGRET_WATCH_GIVEN';
 const PRELOAD = `--require ${JSON.stringify(__filename)}`;
 const PRELOADED = /--require[ =](?:"[^"]*|\S*)[\\/]watch[\\/]+node\.cjs"? ?/;
-/** With this option, Node refuses to read the probe's file, and exits. */
-const PERMISSION = /(?:^|\s)--(?:experimental-)?permission(?![\w-])/;
 
 /** Takes the watch's variables from the environment, and then leaves that as the parent meant it. */
 export function takeVariables(env: Variables): Variables {
@@ -28,10 +26,6 @@ export function withProbe(env: Variables, watch: Variables): Variables | undefin
   const added = { ...watch, NODE_OPTIONS: loads ? NODE_OPTIONS : `${PRELOAD} ${NODE_OPTIONS}` };
   const given = Object.fromEntries(Object.keys(added).map((name) => [name, env[name] ?? null]));
   return { ...env, ...added, [GIVEN]: JSON.stringify(given) };
-}
-
-export function restrictsPermissions(args: readonly string[], env: Variables): boolean {
-  return PERMISSION.test([...args, env.NODE_OPTIONS].join(' '));
 }
 
 export function withoutProbe(env: Variables): Variables {

@@ -80,7 +80,7 @@ const mysql: Library['session'] = {
     if (text.charCodeAt(3) !== 0) return [];
     const [command, rest] = [text.charCodeAt(4), text.slice(5)];
     const statement = command === MYSQL_QUERY || command === MYSQL_PREPARE ? rest.replace(/^\0\W/, '') : '';
-    const bare = statement.replace(/'(?:[^'\\]|\\.)*'/gs, "''");
+    const bare = statement.replace(/'(?:[^'\\]+|\\.)*'?/gs, "''");
     const named = Array.from(bare.matchAll(MYSQL_NAMES), ([, whole, qualifier]) => unquoted(whole ?? qualifier ?? ''));
     const all = [textOf(Object(client.config).database) ?? '', named, command === MYSQL_INIT_DB ? utf8(rest) : []];
     return all.flat().filter((name) => !MYSQL_OWN.test(name));
