@@ -154,6 +154,12 @@ export function nodeProbeSuite(node: string): void {
     expect(fs.statSync(file).size).toBe(4_000_000);
   });
 
+  it('lets a call start Node with restricted permissions', async () => {
+    const here = nodeWorld(node);
+    const command = 'node --no-warnings --experimental-permission -p 6*7 2>&1 || node --permission -p 6*7 2>&1';
+    expect((await here.guard.run(command)).stdout).toBe(here.try(command).stdout);
+  });
+
   describe('a watched program behaves as an unwatched one', () => {
     it.each(Object.entries(TELLTALES))('%s', async (_, source) => {
       const here = nodeWorld(node);
