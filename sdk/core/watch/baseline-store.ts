@@ -9,6 +9,7 @@ import { paced } from '../../system/deadline.ts';
 import { isWithin, physical } from '../../system/disk/paths.ts';
 import { quickStat } from '../../system/disk/syscalls.ts';
 import { openDoor } from '../../system/doors/open.ts';
+import { Memo } from '../../system/memo.ts';
 import {
   ifPresent,
   listFolder,
@@ -54,6 +55,10 @@ interface Index {
   chunks: string[];
 }
 
+type Parsed = Omit<Index, 'settings'> & { settings: Settings };
+
+const parsed = new Memo<Parsed>(4);
+
 /**
  * A copy of the home folder's settings, which is never uploaded: an index, and each chunk as a sealed file. A running
  * call keeps its own hard link to the index as it was, and a chunk lives while any index names it.
@@ -95,8 +100,7 @@ export class BaselineStore {
   }
 
   pinned(backup: string): Settings | undefined {
-    const index = readDisposable<Index>(this.#index(backup));
-    return index && new Map(index.settings);
+    return readIndex(this.#index(backup))?.settings;
   }
 
   /** `undefined` if the chunk is gone or damaged. */
@@ -110,9 +114,9 @@ export class BaselineStore {
   async update({ betweenCalls }: { betweenCalls: boolean }): Promise<Settings> {
     const { cipher } = this.context.account.vault.keys;
     const terms = JSON.stringify([this.scope, this.harnessFolders, this.#config]);
-    const index = readDisposable<Index>(this.#index(LATEST));
+    const index = readIndex(this.#index(LATEST));
     const stored = new Set(listFolder(this.#chunks));
-    const known: Settings = new Map(index?.chunks.every((name) => stored.has(name)) ? index.settings : []);
+    const known: Settings = index?.chunks.every((name) => stored.has(name)) ? index.settings : new Map();
     if (index?.terms === terms && known.size > 0 && [...known].every(([key, one]) => isAsStamped(key, one)))
       return known;
 
@@ -177,6 +181,16 @@ export class BaselineStore {
   }
 }
 
+/** An index is never changed in place, so it is parsed once. Its links share the result. */
+function readIndex(file: string): Parsed | undefined {
+  const stats = lstat(file);
+  if (stats === undefined) return undefined;
+  const identity = `${stats.dev}:${stats.ino}:${stats.size}:${stats.mtimeNs}:${path.dirname(file)}`;
+  const index = parsed.get(identity) ? undefined : readDisposable<Index>(file);
+  if (index) parsed.set(identity, { ...index, settings: new Map(index.settings) });
+  return parsed.get(identity);
+}
+
 export function pinnedRecord(account: Account, backup: string): Recorded | undefined {
   return readDisposable<Recorded>(path.join(folderOf(account), `${backup}.record`));
 }
@@ -199,7 +213,7 @@ function sweep(folder: string): void {
     const [, backup = LATEST, type] = /^(\w+)\.(json|record)$/.exec(name) ?? [];
     const file = path.join(folder, name);
     if (backup !== LATEST && backupTime(backup) < Date.now() - FORGOTTEN_MILLISECONDS) fs.rmSync(file, { force: true });
-    if (type === 'json') for (const chunk of readDisposable<Index>(file)?.chunks ?? []) unused.delete(chunk);
+    if (type === 'json') for (const chunk of readIndex(file)?.chunks ?? []) unused.delete(chunk);
   }
   for (const name of unused) fs.rmSync(path.join(folder, CHUNKS, name), { force: true });
 }

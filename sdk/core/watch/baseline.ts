@@ -37,6 +37,7 @@ export async function addBaseline(context: Context, call: OpenCall, saving: () =
     const before = store.pinned(call.backup);
     if (before === undefined) return;
     const now = await store.update({ betweenCalls: false });
+    if (now === before) return;
     const paths: string[] = [];
     for (const path of changedPaths(before, now).sort()) {
       const isEarly = ((now.get(path) ?? now.get(parent(path)))?.ctime ?? began) < Math.floor(began);
