@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { VaultCipher } from '../../shared/format/cipher.ts';
 import { decodeDocument } from '../../shared/format/json.ts';
 import type { AfterHeader, Header } from '../../shared/format/record.ts';
-import { type Backup, outcomeOf } from '../../shared/protocol/backups/backup.ts';
+import { type Backup, Count, outcomeOf } from '../../shared/protocol/backups/backup.ts';
 import type { Lock, TimelineEntry } from '../../shared/protocol/backups/timeline.ts';
 import { LONGEST_PROMPT } from '../../shared/protocol/planning/plan.ts';
 import { open } from '../plain/vault.ts';
@@ -17,7 +17,7 @@ const LONGEST_TITLE = 1000;
 /** As much of a sealed record as a list shows or searches. */
 const Listed = z.object({ title: z.string(), workspace: z.string(), prompt: z.string().optional() });
 const Ids = z.array(z.string()).optional();
-const Sampled = z.object({ sample: z.array(z.string()), undone: Ids, unfinished: Ids });
+const Sampled = z.object({ sample: z.array(z.string()), repeats: Count.optional(), undone: Ids, unfinished: Ids });
 
 export interface Unsealed {
   cipher: VaultCipher;
@@ -99,5 +99,7 @@ export function entryOf(backup: Backup, opened: Unsealed | Lock): TimelineEntry 
     typeof opened === 'string'
       ? { locked: opened }
       : { title: opened.header.title.slice(0, LONGEST_TITLE), prompt: opened.prompt };
-  return { ...clear, ...outcomeOf(backup), ...seen };
+  const { changed, ...outcome } = outcomeOf(backup);
+  const repeats = typeof opened === 'string' ? 0 : (opened.after?.repeats ?? 0);
+  return { ...clear, ...outcome, changed: changed && Math.max(changed - repeats, 1), ...seen };
 }

@@ -112,6 +112,8 @@ export interface AfterHeader {
   steps: (StepAfter | null)[];
   /** The first few keys that changed, so that most searches need no tree. */
   sample: string[];
+  /** How many of the steps' changes are of an item that an earlier step has too. */
+  repeats?: number;
   /** On an undo's own backup: the undo left nothing behind, so every backup that it names is undone. */
   complete?: true;
   /** On an undo's own backup that is not `complete`: the backups that were fully undone. */

@@ -36,6 +36,8 @@ const SAMPLE_CHARACTERS = 2000;
 const LOSS_CHARACTERS = 6000;
 const LONGEST_LABEL = 1000;
 const MOST_RIVALS = 200;
+/** The most keys that are kept in memory to see whether a later step changed them too. */
+const MOST_COUNTED = 50_000;
 
 export interface AfterOptions {
   deadline?: number;
@@ -80,6 +82,7 @@ export async function readAfter(context: Context, call: OpenCall, options: After
     const header: AfterHeader = {
       steps,
       sample,
+      repeats: reading.repeats || undefined,
       ...options.undo,
       lost: lost > 0 ? losses : undefined,
       rivals: rivals.size > 0 && rivals.size <= MOST_RIVALS ? [...rivals] : undefined,
@@ -120,6 +123,8 @@ class Reading {
   lost = 0;
   /** How many rebuildable folders were removed. */
   rebuildable = 0;
+  repeats = 0;
+  readonly #counted = new Set<string>();
   readonly #calls: Calls;
   readonly #characters = { sample: 0, losses: 0 };
   readonly #lostLabels = new Set<string>();
@@ -202,6 +207,9 @@ class Reading {
       this.#characters.sample += JSON.stringify(change.key).length;
       if (this.#characters.sample <= SAMPLE_CHARACTERS) this.sample.push(change.key);
       changed++;
+      if (this.#counted.has(namespace + change.key)) this.repeats++;
+      else if (this.#unread.get(namespace)?.length && this.#counted.size < MOST_COUNTED)
+        this.#counted.add(namespace + change.key);
     }
     return changed > 0 ? { changed, changes: tree.finish() } : { changed };
   }

@@ -153,7 +153,13 @@ class Screening {
     if (steps.every((step, at) => step === (header.steps[at] ?? null))) return undefined;
     const named = [...losses.values()].filter(({ label }) => label.length <= LONGEST_LABEL).slice(0, MOST_LOSSES_NAMED);
     const lost = [...(header.lost ?? []), ...named];
-    const sealed = await this.#seal(record, { ...header, steps, sample: [], lost: lost.length > 0 ? lost : undefined });
+    const sealed = await this.#seal(record, {
+      ...header,
+      steps,
+      sample: [],
+      repeats: undefined,
+      lost: lost.length > 0 ? lost : undefined,
+    });
     return {
       ...record,
       fields: { ...record.fields, lost: (record.fields.lost ?? 0) + losses.size || undefined, sealed },

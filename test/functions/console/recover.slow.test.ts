@@ -104,6 +104,7 @@ describe.skipIf(!chromium)('getting something back in Chromium', () => {
     await here.call('rm -r data; echo two >a.txt; python3 job.py');
     here.sh('echo mine >a.txt');
     const page = await openTab(browser, (await startConsole(here)).link);
+    await page.getByRole('cell', { name: '252', exact: true }).waitFor();
     await page.locator('a.call').click();
     await press(page, 'Preview undo');
     expect(await topOf(page, 'Undo 251 items')).toBeLessThan(800);

@@ -7,6 +7,7 @@ import { AbsolutePath } from '../../../../shared/protocol/planning/call.ts';
 import { gapName } from '../../../../shared/protocol/planning/gap.ts';
 import type { Context } from '../../../core/context.ts';
 import { summaryOf, term } from '../../../core/history/summary.ts';
+import { pausedUntil } from '../../../core/planning/pause.ts';
 import type { Engine } from '../../../core/protect/engine.ts';
 import { Session } from '../../../core/session.ts';
 import { History } from '../../../core/undo/history.ts';
@@ -50,6 +51,7 @@ export class StatusLine {
   }
 
   async #line(context: Context, session: string): Promise<string> {
+    if (pausedUntil(context.account)) return 'PAUSED, so nothing is saved. To go on: unregret resume';
     const { turn } = new Session(context, session);
     if (turn === undefined) return 'no changes yet';
     const [history, undoneBy] = [new History(context.account, context.reading), new UndoneBy()];

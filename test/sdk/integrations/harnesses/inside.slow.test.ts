@@ -116,6 +116,8 @@ it('tells the agent of an undo from a terminal, and shows a loss in the status l
   expect(agent.status()).toBe('unregret: no changes this turn\n');
   agent.call('rm key.pem a.txt');
   expect(agent.status()).toBe('unregret: this turn changed 1 file · NOT SAVED: key.pem is gone\n');
+  world.unregret(['pause']);
+  expect(agent.status()).toContain('PAUSED');
 });
 
 for (const name of ['claude-code', 'codex'])
