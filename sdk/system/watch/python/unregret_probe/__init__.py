@@ -56,6 +56,10 @@ def _import(
     return _load(name) if level else _real_import(name, None, None, names)
 
 
+# These two also run later, when a coverage tool may be tracing.
+for _function in (_load, _import):
+    _function.__code__ = _function.__code__.replace(co_filename="<unregret loader>")
+
 _real_import = builtins.__import__
 _builtins = dict(vars(builtins), __import__=_import)
 _watch = os.environ["UNREGRET_WATCH"]
