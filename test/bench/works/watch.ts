@@ -1,7 +1,8 @@
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { writeStartup } from '../../../sdk/system/watch/startup.ts';
+import { quote } from '../../../shared/shell/quote.ts';
 import { tree } from '../inputs.ts';
 import { type Machine, onMachine, peerProgram } from '../machine.ts';
 import { inTurn, type Row, row, timed } from '../measure.ts';
@@ -51,7 +52,9 @@ export const watchGo = () =>
 export const watchNpm = () =>
   ratios({
     name: 'npm ci',
-    seed: `cp ${PEERS}/app/package*.json . && cp -r ${PEERS}/npm-cache ~/.npm`,
+    // npm's cache is keyed by the registry that filled it.
+    seed: `cp ${PEERS}/app/package*.json . && cp -r ${PEERS}/npm-cache ~/.npm
+      echo registry=${quote(execFileSync('npm', ['config', 'get', 'registry'], { encoding: 'utf8' }).trim())} >~/.npmrc`,
     command: 'npm ci --offline --no-audit --no-fund',
     target: 1.25,
   });
