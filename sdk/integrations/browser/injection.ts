@@ -17,7 +17,7 @@ export function inject(argv: string[], env: Env, cwd: string, socket: string): {
   const orders: WatchOrders = { socket, modules: inArguments ? [] : ownModules(argv, env, cwd) };
   return {
     argv: inArguments ? [...argv, '--init-page', MODULE] : argv,
-    env: { ...env, PLAYWRIGHT_MCP_INIT_PAGE: MODULE, UNREGRET_WATCH: JSON.stringify(orders) },
+    env: { ...env, PLAYWRIGHT_MCP_INIT_PAGE: MODULE, UNREGRET_BROWSER: JSON.stringify(orders) },
   };
 }
 

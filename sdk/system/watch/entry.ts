@@ -6,13 +6,12 @@ import { makePrivateFolder, writeWhole } from '../own-files.ts';
 import { type KernelWatch, LAUNCHER, WATCH_FOLDER } from './abilities.ts';
 import { launcher, probePrefixes } from './environment.ts';
 import { patternOf } from './match.ts';
+import { keepingProbes, PROBES, writeProbesScript } from './probes-script.ts';
 
 /**
  * How a harness's shell gets into its call's watch, with no rewriting of the call. Each shell sources `enter.sh`, which
  * sources the script that the pre hook left for each expected call. The one that knows the shell's command takes it in.
  */
-
-const PROBES = 'probes.sh';
 
 /** Asks the watch to save what had to wait for approval. It fails only if the watch refuses the call. */
 const START = `const folder = process.argv[1], { socket } = require(folder + '/setup.json');
@@ -75,6 +74,7 @@ export interface Expected {
 /** Leaves the script by which a call's shell enters its watch, and returns its path. */
 export function expectShell(env: Env, { folder, command, cwd, kernel, deferred }: Expected): string {
   const word = (text: string): string => commandLine([text]);
+  const prefixes = probePrefixes(`${command} ${env.NODE_OPTIONS}`);
   const lines = [
     `local __unregret_pattern=${word(patternOf(command))}`,
     '[[ $__unregret_text =~ $__unregret_pattern ]] 2>/dev/null || return 0',
@@ -83,13 +83,13 @@ export function expectShell(env: Env, { folder, command, cwd, kernel, deferred }
     ...(deferred
       ? [`NODE_OPTIONS= ${commandLine([process.execPath, '-e', START, folder])} || [ $? != 99 ] || exit 1`]
       : []),
-    ...(kernel ? watching(folder, kernel) : []),
+    ...(kernel ? [...keepingProbes(command, prefixes), ...watching(folder, kernel)] : []),
   ];
   // The first match wins. A longer command goes first, since its text may hold a shorter one's, and then a newer one.
   const rank = [1e6 - Math.min(command.length, 1e6), 1e13 - Date.now()].map((number) => number + 1e14);
   const file = path.join(watchesFolder(env), 'expected', `${rank.join('-')}-${path.basename(folder)}.sh`);
   makePrivateFolder(path.dirname(file));
-  if (kernel) writeWhole(path.join(folder, PROBES), probesScript(`${command} ${env.NODE_OPTIONS}`), { durable: false });
+  if (kernel) writeProbesScript(folder, prefixes);
   writeWhole(file, `${lines.join('\n')}\n`, { durable: false });
   return file;
 }
@@ -101,15 +101,4 @@ function watching(folder: string, { place }: KernelWatch): string[] {
   const again = path.join(WATCH_FOLDER, 'kernel/again.sh');
   const line = quote(commandLine(['.', again, ...launcher(place)]));
   return [exported, `[ -r ${commandLine([LAUNCHER])} ] || return 0`, `__unregret_again=${line}`];
-}
-
-/** Takes the probes out of the shell's variables, and with the argument `add` puts them in front. */
-function probesScript(command: string): string {
-  const lines = probePrefixes(command).flatMap(({ name, value, separator }) => [
-    `__unregret_probe=${commandLine([value])} ${name}=\${${name}-}`,
-    `${name}=\${${name}/"$__unregret_probe${separator}"/} && ${name}=\${${name}/"$__unregret_probe"/}`,
-    `[ "$1" != add ] || export ${name}="$__unregret_probe\${${name}:+${separator}$${name}}"`,
-    `[ -n "$${name}" ] || unset ${name}`,
-  ]);
-  return `${[...lines, 'unset __unregret_probe'].join('\n')}\n`;
 }

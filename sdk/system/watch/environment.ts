@@ -4,13 +4,7 @@ import type { Env } from '../doors/door.ts';
 import { PERL } from '../processes.ts';
 import { type KernelWatch, LAUNCHER, WATCH_FOLDER } from './abilities.ts';
 import { restrictsPermissions } from './node/permission.ts';
-
-/** A value that goes before the user's own in a variable. */
-export interface Prefix {
-  name: string;
-  value: string;
-  separator: string;
-}
+import { keepingProbes, type Prefix, writeProbesScript } from './probes-script.ts';
 
 /** What loads the probes into Python and Node. `command` has the call's text, and any options that it gives Node. */
 export function probePrefixes(command: string): Prefix[] {
@@ -37,11 +31,16 @@ export interface Launch {
 
 /** How to start a command so that a watch sees it. */
 export function watchedCommand(
-  argv: readonly string[],
+  given: readonly string[],
   env: Env,
   { folder, kernel }: Launch,
 ): { argv: string[]; env: Env } {
-  const prefixed = probePrefixes([...argv, env.NODE_OPTIONS].join(' ')).map(({ name, value, separator }) => [
+  const prefixes = probePrefixes([...given, env.NODE_OPTIONS].join(' '));
+  const [shell, option, line = '', ...rest] = given;
+  const keeping = shell === 'bash' && option === '-c' ? keepingProbes(line, prefixes) : [];
+  if (keeping.length > 0) writeProbesScript(folder, prefixes);
+  const argv = keeping.length > 0 ? ['bash', '-c', [...keeping, line].join('; '), ...rest] : given;
+  const prefixed = prefixes.map(({ name, value, separator }) => [
     name,
     env[name] ? value + separator + env[name] : value,
   ]);

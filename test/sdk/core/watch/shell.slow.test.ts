@@ -59,6 +59,29 @@ describe.skipIf(!hasKernelWatch || !zsh)("a harness's shell", () => {
     expect(here.sh('cd "$UNREGRET_HOME"; ls watch/expected; ls spool/*/watched').trim()).toBe('');
   });
 
+  test.each([
+    ['bash', 'probes'],
+    ['zsh', 'probes'],
+    ['bash', 'kernel'],
+    ['zsh', 'kernel'],
+  ])("a call that sets a probe's variable keeps the probe: %s, %s", async (shell, watch) => {
+    const here = harnessWorld({ watch });
+    here.sh(`mkdir src; echo 'import os; os.remove(os.path.expanduser("~/notes/n1")); print(__name__)' >src/tidy.py
+      printf '#!${process.execPath}\nrequire("./src/tidy.js")' >tidy; chmod +x tidy
+      echo 'require("fs").rmSync(process.env.HOME + "/notes/n2"); console.log(process.title)' >src/tidy.js`);
+    const before = here.tree();
+    const command = `cd . && PYTHONPATH=src python3 -Bc 'import tidy'; export NODE_OPTIONS="--title=own"; ./tidy | cat`;
+    here.hook('PreToolUse', command);
+    expect(await inShell(here, command, shell)).toEqual({ status: 0, stdout: 'tidy\nown\n', stderr: '' });
+    here.hook('PostToolUse', command);
+    undo(here);
+    expect(here.tree()).toBe(before);
+    if (shell !== 'bash') return;
+    expect(here.unregret(['run', '--', command]).stdout).toBe('tidy\nown\n');
+    undo(here);
+    expect(here.tree()).toBe(before);
+  });
+
   test('a call that was interrupted, and so never reported, is undone like any other', async () => {
     const here = harnessWorld();
     hiddenProgram(here, 'tidy', `put 'notes/n1', 'new'; kill KILL => $$`);
