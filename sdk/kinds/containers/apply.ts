@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { Header } from 'tar/header';
+import { grouped } from '../../../shared/lists.ts';
 import type { Door, RunOptions } from '../../system/doors/door.ts';
 import { messageOf } from '../../system/errors.ts';
-import type { Ending } from '../common/attempt.ts';
+import { attempt, type Ending, failed } from '../common/attempt.ts';
 import { END_OF_ARCHIVE } from '../common/tar/archive.ts';
 import type { Change, Outcome } from '../driver.ts';
 import { Client, type Container, isRunning, volumesOf } from './client.ts';
@@ -19,12 +20,8 @@ type Wanted = Change<ThingMeta>;
 export async function* apply(changes: Wanted[], door: Door, scope: ContainersScope): AsyncIterable<Outcome> {
   const client = new Client(scope.engine, door);
   if (scope.renewed) return yield* refillAll(client, changes);
-  const containers = new Map<string, Wanted[]>();
-  for (const change of changes) {
-    const { kind, name } = thingOf(change.key);
-    if (kind === 'container') containers.set(name, [...(containers.get(name) ?? []), change]);
-  }
-  const groups = [...containers];
+  const ofContainers = changes.filter(({ key }) => thingOf(key).kind === 'container');
+  const groups = [...grouped(ofContainers, ({ key }) => thingOf(key).name)];
   const isGoing = ([, group]: (typeof groups)[number]): boolean => group.every(({ to }) => !to);
 
   for (const [name, group] of groups.filter(isGoing)) yield* report(group, removeContainer(client, name, group));
@@ -38,16 +35,12 @@ export async function* apply(changes: Wanted[], door: Door, scope: ContainersSco
 }
 
 async function* report(changes: readonly Wanted[], work: Promise<Ending>): AsyncIterable<Outcome> {
-  const ending = await work.catch(failure);
+  const ending = await work.catch(failed);
   for (const { key } of changes) yield thingOf(key).path ? { key, status: ending.status } : { key, ...ending };
 }
 
-function failure(error: unknown): Ending {
-  return { status: 'failed', detail: messageOf(error) };
-}
-
 async function* refillAll(client: Client, changes: readonly Wanted[]): AsyncIterable<Outcome> {
-  for (const change of changes) yield { key: change.key, ...(await refill(client, change).catch(failure)) };
+  for (const change of changes) yield attempt(change.key, () => refill(client, change));
 }
 
 /** Restores files into the container that replaced the original. */

@@ -1,5 +1,4 @@
-import type { Container } from './client.ts';
-import { volumesOf } from './client.ts';
+import { type Container, type Mount, volumesOf } from './client.ts';
 
 /** A container, as `create` takes it. */
 export interface Definition {
@@ -102,14 +101,7 @@ function portsOf(bindings: Structured['PortBindings']): string[] {
   );
 }
 
-function mountOf({
-  Type,
-  Name,
-  Source,
-  Destination,
-  Mode = '',
-  RW,
-}: NonNullable<Container['Mounts']>[number]): string[] {
+function mountOf({ Type, Name, Source, Destination, Mode = '', RW }: Mount): string[] {
   if (Type !== 'volume' && Type !== 'bind') return [];
   const relabel = Type === 'bind' ? Mode.split(',').filter((flag) => /^z$/i.test(flag)) : [];
   return [`${Type === 'volume' ? Name : Source}:${Destination}:${[RW ? 'rw' : 'ro', ...relabel]}`];

@@ -15,8 +15,7 @@ export const containers: Driver<unknown, ContainersScope, ThingMeta> = {
   payload: inspections,
 
   async *apply(changes, door, { scope }) {
-    const batch = await collected(changes);
-    yield* apply(batch, door, scope);
+    yield* apply(await collected(changes), door, scope);
   },
 
   narrow(scope, keys) {

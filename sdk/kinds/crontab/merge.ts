@@ -34,11 +34,7 @@ export function mergeTables(beforeText: string, afterText: string, nowText: stri
   let anchor: string | undefined;
   for (const { id, text } of now.values()) {
     if (before.has(id)) anchor = id;
-    else if (!after.has(id))
-      followers
-        .set(anchor, followers.get(anchor) ?? [])
-        .get(anchor)
-        ?.push(text);
+    else if (!after.has(id) && !followers.get(anchor)?.push(text)) followers.set(anchor, [text]);
   }
   const kept = [...before.values()].filter(({ id }) => now.has(id) || !after.has(id));
   const texts = [followers.get(undefined) ?? [], ...kept.map(({ id, text }) => [text, ...(followers.get(id) ?? [])])];

@@ -36,13 +36,8 @@ async function* readItems(table: Table, scope: Scope, found: TableDescription): 
   const schema = keySchemaOf(found);
   const tooLarge = new GapError('too-large', `the items of ${tableName(scope.table)} take over ${MOST_MEGABYTES} MiB`);
   if (items === true && (found.TableSizeBytes ?? 0) > MOST_BYTES) throw tooLarge;
-  const pages =
-    items === true
-      ? scan(table)
-      : fetchItems(
-          table,
-          items.map(keyOfName).filter((key) => fits(key, schema)),
-        );
+  const named = items === true ? undefined : items.map(keyOfName).filter((key) => fits(key, schema));
+  const pages = named ? fetchItems(table, named) : scan(table);
   // `1` and `1.0` are one key.
   const seen = new Set<string>();
   let size = 0;

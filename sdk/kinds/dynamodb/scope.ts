@@ -48,11 +48,8 @@ export async function resolve(given: unknown, door: Door, limits: Limits): Promi
   // The table doesn't exist yet, so everything in it afterwards is the call's work.
   if (found === undefined) return scope;
   const schema = keySchemaOf(found);
-  return {
-    ...scope,
-    arn: found.TableArn,
-    items: items === true || [...new Set(items.flatMap((item) => namesGiven(item, schema)))],
-  };
+  const names = items === true || [...new Set(items.flatMap((item) => namesGiven(item, schema)))];
+  return { ...scope, arn: found.TableArn, items: names };
 }
 
 export async function openTable({ endpoint, login, table }: Scope, door: Door): Promise<Table> {

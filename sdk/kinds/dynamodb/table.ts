@@ -30,10 +30,7 @@ export async function describe({ db, TableName, options }: Table): Promise<Table
   }
 }
 
-export function keySchemaOf({
-  KeySchema = [],
-  AttributeDefinitions = [],
-}: Pick<Definition, 'KeySchema' | 'AttributeDefinitions'>): KeySchema {
+export function keySchemaOf({ KeySchema = [], AttributeDefinitions = [] }: TableDescription | Definition): KeySchema {
   return KeySchema.map(({ AttributeName: name = '' }) => [
     name,
     AttributeDefinitions.find(({ AttributeName }) => AttributeName === name)?.AttributeType ?? 'S',
@@ -43,18 +40,11 @@ export function keySchemaOf({
 /** A table as `CreateTable` takes it. */
 export function definitionOf(table: TableDescription): Definition {
   const onDemand = table.BillingModeSummary?.BillingMode === 'PAY_PER_REQUEST';
-  const capacity = ({
-    ProvisionedThroughput: units,
-    OnDemandThroughput,
-  }: Pick<TableDescription, 'ProvisionedThroughput' | 'OnDemandThroughput'>): object =>
-    onDemand
-      ? { OnDemandThroughput }
-      : {
-          ProvisionedThroughput: {
-            ReadCapacityUnits: units?.ReadCapacityUnits,
-            WriteCapacityUnits: units?.WriteCapacityUnits,
-          },
-        };
+  const capacity = (of: Pick<TableDescription, 'ProvisionedThroughput' | 'OnDemandThroughput'>): object => {
+    if (onDemand) return { OnDemandThroughput: of.OnDemandThroughput };
+    const { ReadCapacityUnits, WriteCapacityUnits } = of.ProvisionedThroughput ?? {};
+    return { ProvisionedThroughput: { ReadCapacityUnits, WriteCapacityUnits } };
+  };
   const indexes = (all: TableDescription['GlobalSecondaryIndexes'], global: boolean): object[] | undefined => {
     const present = (all ?? [])
       .filter(({ IndexStatus }) => IndexStatus !== 'DELETING')

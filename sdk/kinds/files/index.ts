@@ -1,7 +1,8 @@
 import { FilesTarget } from '../../../shared/kinds/files/target.ts';
+import { collected } from '../../../shared/lists.ts';
 import type { FileMeta } from '../common/file-meta.ts';
-import type { Change, Driver } from '../driver.ts';
-import { countFile } from './count.ts';
+import { countGitItem } from '../common/git-items.ts';
+import type { Counted, Driver } from '../driver.ts';
 import { isUnfinished, mergeFile, sameFile } from './disk/meta.ts';
 import { StatRecord } from './disk/stat-record.ts';
 import { withRebuildNotes } from './rebuildable/index.ts';
@@ -15,6 +16,8 @@ import { type GrowingScope, grownOnDisk, grownTo, newMatches, withNewNames } fro
 import { isHarnessState, movedHarnessFolders } from './scope/private.ts';
 import { Depth, depthAt, resolveFiles } from './scope/scope.ts';
 import { walk } from './walk.ts';
+
+const BYTECODE = /\/__pycache__(?:\/[^/]+\.pyc)?$/;
 
 export { isSettled, stampOf } from './disk/content.ts';
 export { Holders } from './disk/holders.ts';
@@ -69,8 +72,7 @@ export const files: Driver<unknown, GrowingScope, FileMeta> = {
   },
 
   async *apply(changes, door, from) {
-    const batch: Change<FileMeta>[] = [];
-    for await (const change of changes) batch.push(change);
+    const batch = await collected(changes);
     if (door.hops.length > 0) return yield* withRebuildNotes(await (await remote()).apply(batch, door, from), batch);
     const keys = batch.map(({ key }) => key);
     const source = { ...from, scope: grownTo(from.scope, keys) };
@@ -78,3 +80,9 @@ export const files: Driver<unknown, GrowingScope, FileMeta> = {
     yield* withRebuildNotes(outcomes, batch);
   },
 };
+
+function countFile(key: string, meta: FileMeta | undefined): Counted {
+  if (BYTECODE.test(key)) return { noun: 'cache file', minor: true };
+  if (meta?.type === 'folder') return { noun: key.includes('/.git/') ? 'git item' : 'folder', minor: true };
+  return key.includes('/.git/') ? countGitItem(key) : { noun: 'file' };
+}

@@ -10,8 +10,9 @@ import { errorCode, messageOf } from '../../system/errors.ts';
 import { Memo } from '../../system/memo.ts';
 import type { FileMeta } from '../common/file-meta.ts';
 import { Omissions } from '../common/omissions.ts';
-import type { Item, Unread } from '../driver.ts';
+import type { Item } from '../driver.ts';
 import { FileReader, stampIfSettled, stampOf } from './disk/content.ts';
+import type { FileEntry } from './disk/meta.ts';
 import type { StatRecord } from './disk/stat-record.ts';
 import { gapFor, noteFor, savedInside } from './rebuildable/index.ts';
 import { RebuildableFolders } from './rebuildable/local.ts';
@@ -28,25 +29,19 @@ const LONGEST_PATH = 1000;
 /** Cache of the stamps of files that a snapshot found without extended attributes. Setting one changes the stamp. */
 const plain = new Memo<true>();
 
-type Found = Item<FileMeta> | Unread;
-
 /** The result for one name: its own item, and the items under `path/`. */
 interface Visit {
-  own?: Found;
-  below?: Iterable<Found>;
+  own?: FileEntry;
+  below?: Iterable<FileEntry>;
 }
 
 /** Yields everything in a scope, in key order, without following links. A `comparing` walk saves nothing. */
-export function walk(named: FilesScope, door: Door, statRecord?: StatRecord, comparing = false): Iterable<Found> {
+export function walk(named: FilesScope, door: Door, statRecord?: StatRecord, comparing = false): Iterable<FileEntry> {
   const scope = asSpelled(named);
   const top = branchesOf(scope);
   if (top.below !== Depth.none) statRecord?.doubt();
-  return new Walk(scope, door, statRecord, comparing).folder(
-    '/',
-    top,
-    top.below,
-    top.below === Depth.none ? [] : namesIn('/'),
-  );
+  const names = top.below === Depth.none ? [] : namesIn('/');
+  return new Walk(scope, door, statRecord, comparing).folder('/', top, top.below, names);
 }
 
 class Walk {
@@ -69,9 +64,9 @@ class Walk {
   }
 
   /** `a/x` sorts after `a.txt`, so a folder's contents wait until the names between have passed. */
-  *folder(path: string, branch: Branch | undefined, depth: number, listed: string[]): Iterable<Found> {
+  *folder(path: string, branch: Branch | undefined, depth: number, listed: string[]): Iterable<FileEntry> {
     const names = branch?.children.size ? [...new Set([...listed, ...branch.children.keys()])] : listed;
-    const waiting: { prefix: string; below: Iterable<Found> }[] = [];
+    const waiting: { prefix: string; below: Iterable<FileEntry> }[] = [];
     for (const name of names.sort()) {
       for (let next = waiting.at(-1); next && next.prefix < name; next = waiting.at(-1)) {
         waiting.pop();
@@ -153,7 +148,7 @@ class Walk {
     return { own: { key: path, gap }, below: this.folder(path, branch, below, names) };
   }
 
-  #leaf(key: string, stats: BigIntStats, depth: number): Found | undefined {
+  #leaf(key: string, stats: BigIntStats, depth: number): FileEntry | undefined {
     // Git's refs are read through this link, whose target the stat record can't check.
     if (stats.isSymbolicLink() && key.endsWith('/packed-refs')) this.statRecord?.doubt();
     if (stats.isSymbolicLink()) return { key, meta: { ...metaOf(key, 'link', stats), target: linkTarget(key) } };
@@ -220,7 +215,7 @@ function omitted(path: string, gap: Gap, stamp?: string): Visit {
   return { own: { key: path, gap, stamp }, below: [{ key: `${path}/`, prefix: true, gap }] };
 }
 
-function* joined(first: Iterable<Found>, second: Iterable<Found>): Iterable<Found> {
+function* joined(first: Iterable<FileEntry>, second: Iterable<FileEntry>): Iterable<FileEntry> {
   yield* first;
   yield* second;
 }

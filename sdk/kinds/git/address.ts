@@ -32,11 +32,8 @@ export async function defaultRemote(git: Git, branch: string | undefined): Promi
 /** Throws unless policy allows the address. One that the call `spells` out, unlike a remote's, also needs approval. */
 export function checkReach(address: string, { never, remote, approval }: Limits, spells: boolean): void {
   if (/^(?:ext|fd)::/.test(address)) throw new GapError('unsupported', 'its address is a command to run');
-  if (spells && approval?.pending && HELPER.test(address))
-    throw new GapError(
-      'unapproved',
-      `the call is not approved yet, and its address names a helper. ${approval.pending}`,
-    );
+  const unapproved = `the call is not approved yet, and its address names a helper. ${approval?.pending}`;
+  if (spells && approval?.pending && HELPER.test(address)) throw new GapError('unapproved', unapproved);
   const [, long, short] = HOST.exec(address.replace(/^[\w+.-]+::(?=.*:)/, '')) ?? [];
   const host = (long ?? short)?.replace(/[[\]]/g, '').toLowerCase();
   if (host === undefined) return;

@@ -1,5 +1,4 @@
-import { messageOf } from '../../system/errors.ts';
-import type { Ending } from '../common/attempt.ts';
+import { type Ending, failed } from '../common/attempt.ts';
 import type { Change, Item, Outcome } from '../driver.ts';
 import type { Git } from './program.ts';
 import type { Pinned } from './scope.ts';
@@ -32,7 +31,7 @@ export async function* eachChange<Meta>(
   write: (change: Change<Meta>) => Promise<Ending | undefined>,
 ): AsyncIterable<Outcome> {
   for (const change of changes) {
-    const outcome = await write(change).catch((error) => ({ status: 'failed' as const, detail: messageOf(error) }));
+    const outcome = await write(change).catch(failed);
     if (outcome) yield { key: change.key, ...outcome };
   }
 }

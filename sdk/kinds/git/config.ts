@@ -1,3 +1,4 @@
+import { grouped } from '../../../shared/lists.ts';
 import { type Aspect, eachChange } from './aspect.ts';
 import type { Git } from './program.ts';
 
@@ -22,11 +23,9 @@ export const config: Aspect<ConfigMeta> = {
 
   async *read(git, scope) {
     if (scope.config.length === 0) return;
-    const settings = new Map<string, string[]>();
-    for (const [name, value] of await listConfig(git, ['--local'])) {
-      if (config.covers(scope, name)) settings.set(name, [...(settings.get(name) ?? []), value]);
-    }
-    for (const [key, values] of settings) yield { key, meta: { values } };
+    const settings = (await listConfig(git, ['--local'])).filter(([name]) => config.covers(scope, name));
+    for (const [key, all] of grouped(settings, ([name]) => name))
+      yield { key, meta: { values: all.map(([, value]) => value) } };
   },
 
   write: (changes, { git }) =>

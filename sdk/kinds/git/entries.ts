@@ -62,10 +62,8 @@ export const entries: Aspect<EntryMeta> = {
     for (const { key } of changes) {
       if (committed.has(key)) yield { key, status: 'kept', detail: 'a later commit changed it' };
     }
-    await writeEntries(
-      undo.git,
-      changes.filter(({ key }) => !committed.has(key)),
-    );
+    const writable = changes.filter(({ key }) => !committed.has(key));
+    await writeEntries(undo.git, writable);
   },
 };
 

@@ -1,7 +1,6 @@
 import { GitTarget } from '../../../shared/kinds/git/target.ts';
 import { collected } from '../../../shared/lists.ts';
-import { messageOf } from '../../system/errors.ts';
-import type { Ending } from '../common/attempt.ts';
+import { type Ending, failed } from '../common/attempt.ts';
 import { countGitItem } from '../common/git-items.ts';
 import type { Change, Driver, Item, Outcome, Restoring } from '../driver.ts';
 import type { Aspect, Writing } from './aspect.ts';
@@ -119,10 +118,7 @@ async function* write(
   for await (const { key, meta } of from.payload()) if (key === 'checked-out' && meta) undo.checkedOut = String(meta);
 
   for (const { aspect, changes } of work) {
-    const outcome = (key: string, rest: Ending): Outcome => ({
-      ...rest,
-      key: aspect.prefix(scope) + key,
-    });
+    const outcome = (key: string, rest: Ending): Outcome => ({ ...rest, key: aspect.prefix(scope) + key });
     const broken = new Set(changes.filter(({ to }) => to && aspect.objectsOf(to.meta).some((oid) => lacking.has(oid))));
     const writable = changes.filter((change) => !broken.has(change));
     const detail = 'it needs objects that another ref held when the backup was made, and that have been pruned since';
@@ -130,7 +126,7 @@ async function* write(
     try {
       for await (const each of writable.length > 0 ? aspect.write(writable, undo) : []) yield outcome(each.key, each);
     } catch (error) {
-      for (const { key } of writable) yield outcome(key, { status: 'failed', detail: messageOf(error) });
+      for (const { key } of writable) yield outcome(key, failed(error));
     }
   }
 }

@@ -95,11 +95,6 @@ function settingsAsEnv(settings: [string, string][]): Record<string, string> {
     [`GIT_CONFIG_KEY_${at}`, name],
     [`GIT_CONFIG_VALUE_${at}`, value],
   ]);
-  const count = String(settings.length);
-  return {
-    ...Object.fromEntries(pairs),
-    GIT_CONFIG_COUNT: count,
-    GIT_CONFIG_GLOBAL: '/dev/null',
-    GIT_CONFIG_NOSYSTEM: '1',
-  };
+  const noFiles = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
+  return { ...Object.fromEntries(pairs), GIT_CONFIG_COUNT: String(settings.length), ...noFiles };
 }

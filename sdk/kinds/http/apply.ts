@@ -1,9 +1,8 @@
-import { messageOf } from '../../system/errors.ts';
-import type { Ending } from '../common/attempt.ts';
+import { type Ending, failed, Unwritten } from '../common/attempt.ts';
 import { digestOf } from '../common/items.ts';
 import type { Change, Outcome } from '../driver.ts';
 import { changedFields } from './fields.ts';
-import { type HttpMeta, Manual, Overtaken, type Parent, type Present, type Saved } from './resource.ts';
+import type { HttpMeta, Parent, Present, Saved } from './resource.ts';
 import { keyOf, type Level, parentPath, pathOf, type Tree } from './tree.ts';
 
 /** One batch of changes. Paths are the backup's. */
@@ -46,7 +45,7 @@ export class Writer {
   }
 
   async #attempt(path: string, work: () => Promise<Ending | undefined>): Promise<void> {
-    const ending = await work().catch((error): Ending => ({ status: statusOf(error), detail: messageOf(error) }));
+    const ending = await work().catch(failed);
     this.#endings.set(path, ending ?? this.#endings.get(path) ?? { status: 'applied' });
   }
 
@@ -56,7 +55,7 @@ export class Writer {
     const below = present.resource.children ? [...this.#present.keys()].filter((p) => p.startsWith(`${path}/`)) : [];
     if (below.some((each) => !leaving.has(each))) return { status: 'kept', detail: 'it holds later work' };
     if (this.#unread.some((each) => each.startsWith(`${path}/`))) throw new Error('a part of it cannot be read');
-    if (!present.resource.remove) throw new Manual('the service has no way to remove it');
+    if (!present.resource.remove) throw new Unwritten('manual', 'the service has no way to remove it');
     await present.resource.remove(present);
     for (const each of [path, ...below]) this.#present.delete(each);
     return undefined;
@@ -66,7 +65,7 @@ export class Writer {
     const { tree } = this;
     const level = levels.at(-1) as Level;
     const parent = await this.#parentOf(path);
-    if (!level.resource.create) throw new Manual('the service has no way to make it again');
+    if (!level.resource.create) throw new Unwritten('manual', 'the service has no way to make it again');
     const { id, note } = await level.resource.create(parent, to, level.id);
     const now = `${parent.path}${level.prefix}/${id}`;
     tree.root.moves.record(path, now);
@@ -87,7 +86,8 @@ export class Writer {
     const { status } = this.#endings.get(above) ?? {};
     const parent = this.#present.get(above) ?? (status ? undefined : await this.tree.find(above));
     if (parent) return parent;
-    throw new (status === 'manual' ? Manual : Error)('what it belongs to is not there');
+    const why = 'what it belongs to is not there';
+    throw status === 'manual' ? new Unwritten(status, why) : new Error(why);
   }
 
   /** Sets what could not be set at creation, children first: a locked issue takes no comments. Then checks it all. */
@@ -116,12 +116,8 @@ export class Writer {
   }
 }
 
-function statusOf(error: unknown): Ending['status'] {
-  return error instanceof Manual ? 'manual' : error instanceof Overtaken ? 'conflict' : 'failed';
-}
-
 async function update(present: Present, to: Saved): Promise<undefined> {
-  if (!present.resource.update) throw new Manual('the service has no way to change it');
+  if (!present.resource.update) throw new Unwritten('manual', 'the service has no way to change it');
   await present.resource.update(present, changedFields(present.fields, to.meta.fields), to);
 }
 

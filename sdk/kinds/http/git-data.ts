@@ -66,11 +66,8 @@ export class GitData {
   async *#input(rest?: Body): AsyncIterable<Uint8Array> {
     const { access, credentials } = this.api;
     const transport = (access.transport ?? []).flatMap(({ option, value = '' }) => {
-      return option === 'insecure'
-        ? [['http.sslVerify', 'false']]
-        : SETTINGS[option]
-          ? [[SETTINGS[option], value]]
-          : [];
+      if (option === 'insecure') return [['http.sslVerify', 'false']];
+      return SETTINGS[option] ? [[SETTINGS[option], value]] : [];
     });
     const headers = credentials.flatMap(({ as, name, value }) => {
       // Both services take an API token as a password.

@@ -99,13 +99,12 @@ export interface Service {
   top(place: Place): Resource;
 }
 
-/** Thrown where the service has no way to write something. */
-export class Manual extends Error {}
-
-/** Thrown where writing would overwrite later work that no item shows. */
-export class Overtaken extends Error {}
-
 /** A gap that does not stop the call. */
 export function caveat(code: Gap['code'], message: string): Gap {
   return { code, message, blocking: false };
+}
+
+/** The id at the end of a resource's path. */
+export function idAt(path: string | undefined): string | undefined {
+  return path?.split('/').at(-1);
 }

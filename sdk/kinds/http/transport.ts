@@ -91,13 +91,9 @@ async function parse(output: AsyncGenerator<Buffer>): Promise<Reply> {
     throw new Error("the server's answer is not HTTP");
   };
   for (;;) {
-    let end: RegExpExecArray | null;
-    for (;;) {
-      end = /\r?\n\r?\n/.exec(held.toString('latin1'));
-      if (end) break;
-      if (held.length <= LONGEST_HEAD && (await more())) continue;
-      return refuse();
-    }
+    const end = /\r?\n\r?\n/.exec(held.toString('latin1'));
+    if (!end && held.length <= LONGEST_HEAD && (await more())) continue;
+    if (!end) return refuse();
     const [first = '', ...lines] = held.toString('latin1', 0, end.index).split(/\r?\n/);
     held = held.subarray(end.index + end[0].length);
     const status = Number(/^HTTP\/\S+ (\d{3})\b/.exec(first)?.[1]);

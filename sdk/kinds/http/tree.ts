@@ -3,7 +3,7 @@ import { gapOf } from '../../system/gap-error.ts';
 import { Moves } from '../common/moves.ts';
 import type { Unread } from '../driver.ts';
 import { Api } from './api.ts';
-import type { Found, HttpScope, Parent, Present, Resource } from './resource.ts';
+import { type Found, type HttpScope, idAt, type Parent, type Present, type Resource } from './resource.ts';
 import { topOf } from './services/index.ts';
 
 /** A resource that is there, under the path that the backup knows it by. */
@@ -62,7 +62,7 @@ export class Tree {
     let [saved, present]: [string, Present | undefined] = ['', undefined];
     for (const level of this.levels(path)) {
       saved += `${level.prefix}/${level.id}`;
-      const id = this.root.moves.now(saved)?.split('/').at(-1) ?? level.id;
+      const id = idAt(this.root.moves.now(saved)) ?? level.id;
       present = await this.child(present ?? this.root, { ...level, id });
       if (!present) return undefined;
     }

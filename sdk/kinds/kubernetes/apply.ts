@@ -1,11 +1,11 @@
 import type { Door } from '../../system/doors/door.ts';
 import { messageOf } from '../../system/errors.ts';
-import type { Ending } from '../common/attempt.ts';
+import { type Ending, failed } from '../common/attempt.ts';
 import type { FileMeta } from '../common/file-meta.ts';
 import { until } from '../common/retry.ts';
 import type { Change, Outcome, Restoring } from '../driver.ts';
 import type { Cluster } from './cluster.ts';
-import { DEFINITION, idOf, type KubeObject, ownerIds, typeOf } from './objects.ts';
+import { byId, DEFINITION, idOf, type KubeObject, ownerIds, typeOf } from './objects.ts';
 import { STAGES, type Stage, stageOf } from './order.ts';
 import { type Present, presentOf } from './read.ts';
 import { recordsOf } from './releases.ts';
@@ -14,7 +14,7 @@ import { remove } from './requests.ts';
 import { metaOf, type ObjectMeta, sameObject } from './saved.ts';
 import { type ClusterScope, type Meta, objectKey, parseKey, reconnect } from './scope.ts';
 import { writeVolume } from './volumes.ts';
-import { outcomeOf, overwrite, recreate, relink, type Written } from './write.ts';
+import { overwrite, recreate, relink, type Written } from './write.ts';
 
 const REQUESTS_AT_ONCE = 6;
 const PATIENCE_SECONDS = 90;
@@ -22,7 +22,7 @@ const IMMUTABLE = /immutable|may not change|updates to statefulset spec|pod upda
 
 type Source = Restoring<Meta, ClusterScope>;
 
-export async function apply(changes: AsyncIterable<Change<Meta>>, door: Door, source: Source): Promise<Outcome[]> {
+export async function* apply(changes: AsyncIterable<Change<Meta>>, door: Door, source: Source): AsyncIterable<Outcome> {
   const objects = new Map<string, ObjectMeta | undefined>();
   const files = new Map<string, Change<FileMeta>[]>(source.scope.volumes.map(({ claim }) => [claim, []]));
   const outcomes: Outcome[][] = [];
@@ -48,7 +48,7 @@ export async function apply(changes: AsyncIterable<Change<Meta>>, door: Door, so
     }
   }
   await batch.relink();
-  return [...outcomes.flat(), ...batch.outcomes()];
+  yield* [...outcomes.flat(), ...batch.outcomes()];
 }
 
 /** The objects of one undo. */
@@ -84,10 +84,7 @@ class Batch {
     for (const [id, detail] of reasons) this.#settled.set(id, { status: 'kept', detail, final: true });
     for (const stage of STAGES.toReversed()) {
       const leaving = objects.filter((object) => stageOf(object) === stage && !reasons.has(idOf(object)));
-      await this.#each(
-        leaving.map((object) => [idOf(object), object]),
-        (_, object) => remove(this.cluster, object),
-      );
+      await this.#each([...byId(leaving)], (_, object) => remove(this.cluster, object));
     }
   }
 
@@ -107,11 +104,9 @@ class Batch {
 
   async relink(): Promise<void> {
     const writes = this.#writes().filter(([id]) => this.#written.has(id));
-    const owners = await this.cluster.fetch(
-      writes.flatMap(
-        ([, { object }]) => object.metadata.ownerReferences?.flatMap((one) => ownerIds(one, object)) ?? [],
-      ),
-    );
+    const ownersOf = (object: KubeObject): string[] =>
+      object.metadata.ownerReferences?.flatMap((one) => ownerIds(one, object)) ?? [];
+    const owners = await this.cluster.fetch(writes.flatMap(([, { object }]) => ownersOf(object)));
     for (const [id, { metadata }] of owners) if (metadata.deletionTimestamp) owners.delete(id);
     await this.#each(writes, async (id, saved) => {
       const { differs } = await relink(this.cluster, saved, this.#written.get(id) as Written, owners);
@@ -192,7 +187,7 @@ class Batch {
   async #each<Value>(all: [string, Value][], work: (id: string, value: Value) => Promise<void>): Promise<void> {
     const queue = all.values();
     const worker = async (): Promise<void> => {
-      for (const [id, value] of queue) await work(id, value).catch((error) => this.#settled.set(id, outcomeOf(error)));
+      for (const [id, value] of queue) await work(id, value).catch((error) => this.#settled.set(id, failed(error)));
     };
     await Promise.all(Array.from({ length: REQUESTS_AT_ONCE }, worker));
   }

@@ -41,13 +41,9 @@ export class Surroundings {
     for (const definition of ofType(doomed, DEFINITION)) {
       const { resources } = await cluster.discover();
       const resource = resources.get(definedBy(definition));
+      const message = `${definition.metadata.name} serves no version in which to read its objects`;
       if (resource) found.push(await cluster.get([spelling(resource), '--all-namespaces']));
-      else
-        gaps.push({
-          code: 'unreadable',
-          message: `${definition.metadata.name} serves no version in which to read its objects`,
-          blocking: false,
-        });
+      else gaps.push({ code: 'unreadable', message, blocking: false });
     }
     const roots = found.flat();
     const emptied = ofType(roots, NAMESPACE).map(({ metadata }) => metadata.name);

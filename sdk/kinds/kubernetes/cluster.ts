@@ -143,10 +143,8 @@ export class Cluster {
       input,
       env: { KUBERC: 'off' },
     });
-    return {
-      output: String(stdout),
-      complaint: status === 0 ? '' : complaintIn(stderr) || `kubectl exited with ${status}`,
-    };
+    const complaint = status === 0 ? '' : complaintIn(stderr) || `kubectl exited with ${status}`;
+    return { output: String(stdout), complaint };
   }
 }
 
@@ -164,13 +162,6 @@ export function complaintIn(stderr: string): string {
 function resourceOf([, plural = '', short, apiVersion = '', namespaced, kind = '', verbs = '']: string[]): Resource {
   const type = typeOf({ apiVersion, kind });
   const lasting = /\blist\b/.test(verbs) && /\bdelete\b/.test(verbs) && !FLEETING.test(type);
-  return {
-    type,
-    apiVersion,
-    kind,
-    plural,
-    shortNames: short?.split(',') ?? [],
-    namespaced: namespaced === 'true',
-    lasting,
-  };
+  const shortNames = short?.split(',') ?? [];
+  return { type, apiVersion, kind, plural, shortNames, namespaced: namespaced === 'true', lasting };
 }

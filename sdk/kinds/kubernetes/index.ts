@@ -30,9 +30,7 @@ export const kubernetes: Driver<unknown, ClusterScope, Meta> = {
     return object && { ...now, meta: { ...now.meta, object } };
   },
 
-  async *apply(changes, door, from) {
-    yield* await apply(changes, door, from);
-  },
+  apply,
 };
 
 function isObject(item: SavedItem<Meta>): item is SavedItem<ObjectMeta> {

@@ -40,10 +40,8 @@ function mountsIn(pod: KubeObject, claim: string): Mount[] {
 export function doorInto({ access, door }: Cluster, { pod, container }: Mount): Door {
   const { name, namespace = '' } = pod.metadata;
   const inside = { ...access, options: [...access.options, '--namespace', namespace] };
-  return openDoor({
-    ...door,
-    hops: [...door.hops, { via: 'kubectl', access: inside, pod: name, container: container.name }],
-  });
+  const hop = { via: 'kubectl', access: inside, pod: name, container: container.name } as const;
+  return openDoor({ ...door, hops: [...door.hops, hop] });
 }
 
 /** An idle helper pod with this mount's image, which is known to have a shell, and its user and placement. */
@@ -51,15 +49,8 @@ export function helperLike({ pod: { spec = {} }, container: { image, securityCon
   const { imagePullSecrets, nodeSelector, tolerations } = spec;
   const command = ['sh', '-c', 'trap exit TERM; sleep 86400 & wait'];
   const container = { name: 'restore', image, securityContext, resources, command };
-  const settings = { restartPolicy: 'Never', automountServiceAccountToken: false };
-  return {
-    ...settings,
-    securityContext: spec.securityContext,
-    imagePullSecrets,
-    nodeSelector,
-    tolerations,
-    containers: [container],
-  };
+  const placement = { securityContext: spec.securityContext, imagePullSecrets, nodeSelector, tolerations };
+  return { restartPolicy: 'Never', automountServiceAccountToken: false, ...placement, containers: [container] };
 }
 
 /** Mounts a claim in a pod of our own for the time of some work, so that its files are back before any workload starts. */
@@ -71,11 +62,8 @@ export async function withHelper<Result>(
 ): Promise<Result> {
   const { namespace, name: claimName } = placeOf(claim);
   const name = `unregret-restore-${randomUUID().slice(0, 8)}`;
-  const container = {
-    name: 'restore',
-    ...like.containers?.[0],
-    volumeMounts: [{ name: 'data', mountPath: HELPER_FOLDER }],
-  };
+  const volumeMounts = [{ name: 'data', mountPath: HELPER_FOLDER }];
+  const container = { name: 'restore', ...like.containers?.[0], volumeMounts };
   const spec = { ...like, containers: [container], volumes: [{ name: 'data', persistentVolumeClaim: { claimName } }] };
   const pod = await create(cluster, { apiVersion: 'v1', kind: 'Pod', metadata: { name, namespace }, spec });
   const named = [`pod/${name}`, `--namespace=${namespace}`];

@@ -38,9 +38,8 @@ export async function* read(scope: ClusterScope, door: Door): AsyncIterable<Item
   }
   yield* inKeyOrder(found);
 
-  for (const { claim, ending } of inKeyOrder(
-    scope.volumes.map((one) => ({ ...one, key: `${volumeKey(scope, one.claim)}/` })),
-  )) {
+  const volumes = scope.volumes.map((one) => ({ ...one, key: `${volumeKey(scope, one.claim)}/` }));
+  for (const { claim, ending } of inKeyOrder(volumes)) {
     const isBound = live.get(claim)?.spec?.volumeName !== undefined;
     if (isBound && (ending || !going.has(claim))) yield* readVolume(cluster, scope, claim);
   }

@@ -17,13 +17,8 @@ const PASSING =
   /serviceaccount .* not found|failed calling webhook|\((TooManyRequests|ServiceUnavailable|ServerTimeout)\)/;
 
 export async function create(cluster: Cluster, object: KubeObject, manager?: string): Promise<KubeObject> {
-  return send(
-    cluster,
-    'create',
-    await cluster.pathOf({ ...placeOf(idOf(object)), name: '' }, object.apiVersion),
-    object,
-    manager,
-  );
+  const collection = await cluster.pathOf({ ...placeOf(idOf(object)), name: '' }, object.apiVersion);
+  return send(cluster, 'create', collection, object, manager);
 }
 
 /** The server refuses the write unless the object's `resourceVersion` is still the newest. */

@@ -36,10 +36,8 @@ export async function resolve(
 
   // Skip the dependents search for a pod that a controller replaces.
   const roots = [...deleted, ...orphaning, ...endangered];
-  const around = await Surroundings.of(
-    cluster,
-    roots.filter((root) => !isDerived(root, live)),
-  );
+  const lasting = roots.filter((root) => !isDerived(root, live));
+  const around = await Surroundings.of(cluster, lasting);
   const isLost = (object: KubeObject): boolean => !isDerived(object, around.objects);
   const touched = around.goingWith([...deleted, ...orphaning]).filter(isLost);
   const atRisk = around.goingWith(endangered).filter((object) => isLost(object) && !isRevision(object));
@@ -88,11 +86,8 @@ async function volumesOf(
       continue;
     }
     const mount = await findMount(cluster, id).catch(() => undefined);
-    volumes.push({
-      claim: id,
-      ending: claim.metadata.deletionTimestamp !== undefined,
-      helper: mount && helperLike(mount),
-    });
+    const ending = claim.metadata.deletionTimestamp !== undefined;
+    volumes.push({ claim: id, ending, helper: mount && helperLike(mount) });
   }
   return { volumes, gaps };
 }

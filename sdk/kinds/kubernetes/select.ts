@@ -48,8 +48,8 @@ export class Selected {
     for (const set of (await this.cluster.fetch(changed)).values()) await this.#mark('may-delete', claimsPast(0, set));
   }
 
-  async #mark(effect: Effect, ids: Iterable<string>): Promise<void> {
-    for (const id of ids) this.ids[effect].add(await this.cluster.settle(id));
+  async #mark(effect: Effect, ids: Iterable<string>, except?: Set<string>): Promise<void> {
+    for (const id of ids) if (!except?.has(id)) this.ids[effect].add(await this.cluster.settle(id));
   }
 
   async #byType(selection: Placed<'type'>): Promise<void> {
@@ -97,10 +97,7 @@ export class Selected {
     for (const home of new Set([namespace, ...named.map(homeOf)])) {
       const found = await this.cluster.get([`--namespace=${home}`, ...selectorOptions(prune), '--', prune.type]);
       const applied = found.filter(({ metadata }) => metadata.annotations?.[LAST_APPLIED]).map(idOf);
-      await this.#mark(
-        'delete',
-        applied.filter((id) => !staying.has(id)),
-      );
+      await this.#mark('delete', applied, staying);
     }
   }
 
@@ -117,10 +114,7 @@ export class Selected {
     for (const { objects, kept, hooks } of [...currentOf(records).map(contentsOf), ...returning]) {
       await this.#mark('change', [...objects, ...hooks]);
       for (const id of kept) staying.add(id);
-      await this.#mark(
-        effect,
-        objects.filter((id) => !staying.has(id)),
-      );
+      await this.#mark(effect, objects, staying);
     }
   }
 

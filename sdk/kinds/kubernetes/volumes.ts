@@ -52,11 +52,8 @@ class Mounted {
       const item = path.startsWith(`${this.folder}/`) ? await from.saved(outside(path)) : undefined;
       return item && inside({ ...item, meta: item.meta as FileMeta });
     };
-    const outcomes = await (await remote()).apply(moved, this.door, {
-      scope: this.scope,
-      payload: from.payload,
-      saved,
-    });
+    const source = { scope: this.scope, payload: from.payload, saved };
+    const outcomes = await (await remote()).apply(moved, this.door, source);
     return outcomes.map((outcome) => ({ ...outcome, key: outside(outcome.key) }));
   }
 }

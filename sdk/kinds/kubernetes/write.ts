@@ -1,5 +1,5 @@
 import { messageOf } from '../../system/errors.ts';
-import type { Ending } from '../common/attempt.ts';
+import { Unwritten } from '../common/attempt.ts';
 import type { Cluster } from './cluster.ts';
 import { without } from './json.ts';
 import { CLAIM, idAt, type KubeObject, labelOf, type Objects, ownerIds, typeOf, VOLUME } from './objects.ts';
@@ -10,13 +10,6 @@ import { isErased, metaOf, type ObjectMeta, sameObject, unbound, unplaced } from
 export interface Written {
   object: KubeObject;
   differs?: string;
-}
-
-/** Later work is in the way. */
-class Conflict extends Error {}
-
-export function outcomeOf(error: unknown): Ending {
-  return { status: error instanceof Conflict ? 'conflict' : 'failed', detail: messageOf(error) };
 }
 
 /** Recreates an object without its owners for now, since a reference to a missing owner would get it deleted again. */
@@ -47,7 +40,8 @@ export async function recreate(cluster: Cluster, saved: ObjectMeta): Promise<Wri
 /** Puts the saved fields in place of those of `known`, unless someone changes it meanwhile. */
 export async function overwrite(cluster: Cluster, saved: ObjectMeta, known: KubeObject): Promise<Written> {
   const edit = (live: KubeObject): KubeObject => {
-    if (!sameObject(metaOf(live).object, metaOf(known).object)) throw new Conflict('it was changed during the undo');
+    if (!sameObject(metaOf(live).object, metaOf(known).object))
+      throw new Unwritten('conflict', 'it was changed during the undo');
     const { resourceVersion, ownerReferences } = live.metadata;
     const object = { ...saved.object, metadata: { ...saved.object.metadata, resourceVersion, ownerReferences } };
     const assigned = Object.entries(live.spec ?? {}).filter(([field]) => ASSIGNED[typeOf(live)]?.includes(field));
@@ -104,8 +98,8 @@ async function volumeFor(cluster: Cluster, { metadata, spec }: KubeObject): Prom
   const { name, namespace } = metadata;
   await update(cluster, volume, (live) => {
     const holder = live.spec?.claimRef;
-    if (holder && (holder.name !== name || holder.namespace !== namespace))
-      throw new Conflict(`its volume ${spec.volumeName} now belongs to the claim ${holder.namespace}/${holder.name}`);
+    const taken = `its volume ${spec.volumeName} now belongs to the claim ${holder?.namespace}/${holder?.name}`;
+    if (holder && (holder.name !== name || holder.namespace !== namespace)) throw new Unwritten('conflict', taken);
     const claimRef = { apiVersion: 'v1', kind: CLAIM, name, namespace };
     return { ...live, spec: { ...live.spec, claimRef } };
   });

@@ -1,7 +1,7 @@
-import { buffer } from 'node:stream/consumers';
 import type { ImapFlow } from 'imapflow';
 import { type Group, grouped } from '../../../shared/lists.ts';
 import type { Ending } from '../common/attempt.ts';
+import { bytesOf } from '../common/items.ts';
 import type { Change, Outcome, SavedItem, StoredItem } from '../driver.ts';
 import { type FolderMeta, type MailMeta, type MessageMeta, parseKey } from './keys.ts';
 import { search, uidSets } from './messages.ts';
@@ -43,10 +43,8 @@ export async function* applyMail(imap: ImapFlow, changes: Change<MailMeta>[]): A
   const spare = leaving.filter((change) => !moved.has(change));
   const onlyCopies = spare.filter(({ id, to }) => missing.has(id) && !to);
   writer.report(onlyCopies, { status: 'kept', detail: 'it could not be put back where it was' });
-  for (const group of alike(
-    spare.filter(({ id }) => !missing.has(id)),
-    ({ path }) => path,
-  )) {
+  const removable = spare.filter(({ id }) => !missing.has(id));
+  for (const group of alike(removable, ({ path }) => path)) {
     await writer.attempt(group, () => writer.remove(group));
   }
   for (const folder of folders.filter(({ to }) => !to).sort((a, b) => b.path.length - a.path.length)) {
@@ -87,12 +85,8 @@ class Writer {
   async moveBack(leaving: MessageChange[], arriving: MessageChange[]): Promise<Set<MessageChange>> {
     const sign = (item: SavedItem<MessageMeta> | undefined): string =>
       JSON.stringify([likeness(item), item?.meta.flags]);
-    const homes = new Map(
-      alike(
-        arriving.filter(({ from }) => !from),
-        ({ to }) => sign(to),
-      ).map((group) => [sign(group[0].to), group]),
-    );
+    const absent = arriving.filter(({ from }) => !from);
+    const homes = grouped(absent, ({ to }) => sign(to));
     const pairs = leaving.flatMap((away) => {
       const home = away.to ? undefined : homes.get(sign(away.from))?.pop();
       return home ? [{ away, home }] : [];
@@ -101,14 +95,9 @@ class Writer {
     for (const group of alike(pairs, ({ away, home }) => [away.path, home.path])) {
       const [{ away, home }] = group;
       const ends = group.flatMap((pair) => [pair.away, pair.home]);
-      await this.attempt(ends, () =>
-        this.#onEach(
-          away.path,
-          group.map((pair) => pair.away),
-          'move',
-          (set) => this.imap.messageMove(set, home.path, { uid: true }),
-        ),
-      );
+      const sources = group.map((pair) => pair.away);
+      const move = (set: string) => this.imap.messageMove(set, home.path, { uid: true });
+      await this.attempt(ends, () => this.#onEach(away.path, sources, 'move', move));
       for (const end of ends) moved.add(end);
     }
     return moved;
@@ -116,7 +105,7 @@ class Writer {
 
   async append({ path, to }: MessageChange): Promise<undefined> {
     const { content, meta } = to as Required<StoredItem<MessageMeta>>;
-    const stored = await this.imap.append(path, await buffer(content.open()), meta.flags, new Date(meta.date));
+    const stored = await this.imap.append(path, await bytesOf(content), meta.flags, new Date(meta.date));
     if (!stored) throw new Error('the connection was lost');
   }
 

@@ -1,4 +1,5 @@
 import { MailTarget } from '../../../shared/kinds/mail/target.ts';
+import { grouped } from '../../../shared/lists.ts';
 import { admitOwnHost } from '../common/hosts.ts';
 import { mergeNames } from '../common/merge.ts';
 import { type Change, type Driver, type SavedItem, sameItem } from '../driver.ts';
@@ -62,17 +63,13 @@ export const mail: Driver<unknown, MailScope, MailMeta> = {
   },
 
   narrow(scope, keys) {
-    const wanted = new Map<string, Set<string>>();
-    for (const { path, id } of keys.map(parseKey)) {
-      const ids = wanted.get(path) ?? new Set();
-      wanted.set(path, id === undefined ? ids : ids.add(id));
-    }
+    const wanted = grouped(keys.map(parseKey), ({ path }) => path);
     const folders = scope.folders.flatMap((folder): FolderScope[] => {
       const { path, all, since } = folder;
-      const ids = wanted.get(path);
-      if (!ids) return [];
+      if (!wanted.has(path)) return [];
+      const ids = [...new Set(wanted.get(path)?.flatMap(({ id }) => id ?? []))];
       // A message in scope only for being new must not be confused with an older identical one.
-      return [all ? { path, ids: [...ids] } : { path, since, ids: [...ids].filter((id) => idsOf(folder).has(id)) }];
+      return [all ? { path, ids } : { path, since, ids: ids.filter((id) => idsOf(folder).has(id)) }];
     });
     return { ...scope, folders };
   },

@@ -18,12 +18,12 @@ export interface Message {
   meta: MessageMeta;
 }
 
-/** The messages of a folder's scope, by what their keys add to the folder's. */
+/** The messages of a folder's scope, each with what its key adds to the folder's. */
 export async function messagesIn(
   imap: ImapFlow,
   scope: FolderScope,
   searchable = false,
-): Promise<Map<string, Message>> {
+): Promise<(Message & { key: string })[]> {
   const { all, ids = [], since } = scope;
   const isNew = (uid: number): boolean =>
     since !== undefined && (since.validity !== validityOf(imap) || uid >= since.uid);
@@ -40,13 +40,11 @@ export async function messagesIn(
     .filter(({ id, meta }) => all || wanted.has(id) || isNew(meta.uid))
     .sort(inLastingOrder);
   const copies = new Map<string, number>();
-  return new Map(
-    found.map((message) => {
-      const copy = (copies.get(message.id) ?? 0) + 1;
-      copies.set(message.id, copy);
-      return [messageName(message.subject, message.id, copy), message];
-    }),
-  );
+  return found.map((message) => {
+    const copy = (copies.get(message.id) ?? 0) + 1;
+    copies.set(message.id, copy);
+    return { ...message, key: messageName(message.subject, message.id, copy) };
+  });
 }
 
 /** Orders identical messages by date and flags, which an undo restores, unlike their UIDs. */

@@ -1,7 +1,7 @@
 import type { ImapFlow } from 'imapflow';
 import { GapError } from '../../system/gap-error.ts';
 import { MEGABYTE } from '../../system/settings/settings.ts';
-import { ascending } from '../common/items.ts';
+import { inKeyOrder } from '../common/items.ts';
 import type { Item, Unread } from '../driver.ts';
 import { folderKey, type MailMeta } from './keys.ts';
 import { fetched, type Message, messagesIn, validityOf } from './messages.ts';
@@ -12,13 +12,14 @@ const MOST_BYTES_AHEAD = 8 * MEGABYTE;
 
 export async function* readMail(imap: ImapFlow, scope: MailScope): AsyncIterable<Item<MailMeta> | Unread> {
   const listed = await listFolders(imap);
-  for (const [key, folder] of inKeyOrder(scope.folders.map((one) => [folderKey(scope.server, one.path), one]))) {
+  const folders = scope.folders.map((folder) => ({ key: folderKey(scope.server, folder.path), folder }));
+  for (const { key, folder } of inKeyOrder(folders)) {
     const { subscribed = false, listed: exists = false } = listed.get(folder.path) ?? {};
     if (!exists) continue;
-    let messages: [string, Message][];
+    let messages: (Message & { key: string })[];
     try {
       if (!(await examine(imap, folder.path))) continue;
-      messages = inKeyOrder([...(await messagesIn(imap, folder, scope.searchable))]);
+      messages = inKeyOrder(await messagesIn(imap, folder, scope.searchable));
     } catch (error) {
       if (!isRefusal(error) && !(error instanceof GapError)) throw error;
       const message = `the mail in ${folder.path} could not be read: ${reasonOf(error)}`;
@@ -26,23 +27,13 @@ export async function* readMail(imap: ImapFlow, scope: MailScope): AsyncIterable
       continue;
     }
     yield { key, meta: { subscribed } };
-    const bodies = new Bodies(
-      imap,
-      messages.map(([, message]) => message),
-    );
-    for (const [at, [name, { size, meta }]] of messages.entries()) {
+    const bodies = new Bodies(imap, messages);
+    for (const [at, { key: name, size, meta }] of messages.entries()) {
       // IMAP never reuses a UID for other content, so it is a valid stamp.
-      yield {
-        key: key + name,
-        meta,
-        content: { size, stamp: `${validityOf(imap)} ${meta.uid}`, open: () => bodies.open(at) },
-      };
+      const stamp = `${validityOf(imap)} ${meta.uid}`;
+      yield { key: key + name, meta, content: { size, stamp, open: () => bodies.open(at) } };
     }
   }
-}
-
-function inKeyOrder<T>(entries: [string, T][]): [string, T][] {
-  return entries.sort(([a], [b]) => ascending(a, b));
 }
 
 /** Prefetches bodies in growing batches while they are read in order, so a whole folder takes few round trips. */

@@ -1,4 +1,5 @@
 import { type Db, type Document, MongoServerError } from 'mongodb';
+import { grouped } from '../../../shared/lists.ts';
 import type { Door } from '../../system/doors/door.ts';
 import type { Change, Outcome } from '../driver.ts';
 import { batchesOf } from './batches.ts';
@@ -23,6 +24,15 @@ interface Write {
 
 const [INVALID, DUPLICATE, NAME_TAKEN, KEYS_TAKEN] = [121, 11000, 85, 86];
 const VALIDATION = { validator: {}, validationLevel: 'strict', validationAction: 'error' };
+
+/** For each command that writes many documents: the name of its list, and a write as an entry of that. */
+const BULK = {
+  delete: ['deletes', ({ name }: Write): Document => ({ q: { _id: { $eq: unspell(name) } }, limit: 1 })],
+  update: ['updates', ({ to }: Write): Document => replacement(decode(to as Buffer))],
+  insert: ['documents', ({ to }: Write): Document => decode(to as Buffer)],
+} as const;
+
+const replacement = (fields: Fields): Document => ({ q: { _id: { $eq: fields.get('_id') } }, u: fields });
 
 export async function* applyMongo(
   changes: AsyncIterable<Change<MongoMeta>>,
@@ -67,13 +77,8 @@ class Writer {
     for (const index of indexes.filter(({ exists }) => exists)) {
       await this.#attempt(index, { dropIndexes: collection, index: index.name });
     }
-    const deletes = (write: Write): Document => ({ q: { _id: { $eq: unspell(write.name) } }, limit: 1 });
-    await this.#bulk(
-      'delete',
-      'deletes',
-      documents.filter(({ to }) => !to),
-      deletes,
-    );
+    const leaving = documents.filter(({ to }) => !to);
+    await this.#bulk('delete', leaving);
     if (own?.to) await this.#define(own, decode(own.to));
     // Stop if the collection was not recreated: inserting documents would create it without its options.
     if (own?.to && !own.exists && this.#outcomes.has(own.key)) return [...this.#outcomes.values()];
@@ -112,38 +117,19 @@ class Writer {
 
   /** A document may hold a unique value until another is restored, so duplicate key errors are retried. */
   async #restore(documents: Write[]): Promise<void> {
-    const replacement = ({ to }: Write): Document => {
-      const fields = decode(to as Buffer);
-      return { q: { _id: { $eq: fields.get('_id') } }, u: fields };
-    };
     const inOrder = new Intl.Collator('en', { numeric: true }).compare;
     let waiting = documents.toSorted((a, b) => (a.place ?? 0) - (b.place ?? 0) || inOrder(a.name, b.name));
     for (let before = Number.POSITIVE_INFINITY; waiting.length > 0 && waiting.length < before; ) {
       before = waiting.length;
       for (const { key } of waiting) this.#outcomes.delete(key);
-      await this.#bulk(
-        'update',
-        'updates',
-        waiting.filter(({ exists }) => exists),
-        replacement,
-      );
-      await this.#bulk(
-        'insert',
-        'documents',
-        waiting.filter(({ exists }) => !exists),
-        ({ to }) => decode(to as Buffer),
-      );
+      const byVerb = grouped(waiting, ({ exists }) => (exists ? 'update' : 'insert'));
+      for (const verb of ['update', 'insert'] as const) await this.#bulk(verb, byVerb.get(verb) ?? []);
       waiting = waiting.filter(({ key }) => this.#outcomes.get(key)?.status === 'conflict').reverse();
     }
   }
 
-  async #bulk(
-    verb: string,
-    list: string,
-    writes: Write[],
-    entryOf: (write: Write) => Document,
-    more = {},
-  ): Promise<void> {
+  async #bulk(verb: keyof typeof BULK, writes: Write[], more = {}): Promise<void> {
+    const [list, entryOf] = BULK[verb];
     for await (const batch of batchesOf(writes, ({ to, name }) => (to?.length ?? 0) + 2 * name.length)) {
       const command = { [verb]: this.collection, [list]: batch.map(entryOf), ordered: false, ...more };
       const errors: Document[] = await this.db.command(command).then(
@@ -154,7 +140,7 @@ class Writer {
       const bypasses = ({ code }: Document): boolean => code === INVALID && !('bypassDocumentValidation' in more);
       for (const error of errors.filter((each) => !bypasses(each))) this.#fail(batch[error.index] as Write, error);
       const invalid = errors.filter(bypasses).map(({ index }) => batch[index] as Write);
-      await this.#bulk(verb, list, invalid, entryOf, { bypassDocumentValidation: true });
+      await this.#bulk(verb, invalid, { bypassDocumentValidation: true });
     }
   }
 

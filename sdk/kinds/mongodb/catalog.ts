@@ -19,17 +19,13 @@ export async function collectionsOf(client: MongoClient, scope: MongoScope): Pro
   const named = scope.selections.flatMap(({ database }) => database ?? []);
   const isNamed = (name: string): boolean => scope.selections.some(({ collection }) => collection === name);
   const found: Collection[] = [];
-  for (const database of new Set([
-    ...named,
-    ...(named.length < scope.selections.length ? await usersDatabases(client) : []),
-  ])) {
+  const unnamed = named.length < scope.selections.length ? await usersDatabases(client) : [];
+  for (const database of new Set([...named, ...unnamed])) {
     const db = client.db(database);
     const wanted = (name: string): boolean =>
       selectionsOf(scope, database, name).length > 0 && (isNamed(name) || !/^system\.(?!js$)/.test(name));
-    for await (const { name, type = 'collection', options = {} } of db.listCollections(
-      {},
-      { ...EXACT, nameOnly: false },
-    )) {
+    const listing = db.listCollections({}, { ...EXACT, nameOnly: false });
+    for await (const { name, type = 'collection', options = {} } of listing) {
       if (wanted(name)) found.push({ db, name, type, options });
     }
   }

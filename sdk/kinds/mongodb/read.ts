@@ -56,11 +56,8 @@ function refusal(scope: MongoScope, collection: Collection, name: string): Gap |
     return { code: 'too-large', message, blocking: false };
   }
   if (collection.type !== 'timeseries' && !collection.options.encryptedFields) return undefined;
-  return {
-    code: 'unsupported',
-    message: `no backup holds ${name}, a time series or encrypted collection`,
-    blocking: true,
-  };
+  const message = `no backup holds ${name}, a time series or encrypted collection`;
+  return { code: 'unsupported', message, blocking: true };
 }
 
 async function* itemsOf(scope: MongoScope, collection: Collection, prefix: string): AsyncIterable<Item<MongoMeta>> {

@@ -1,4 +1,5 @@
 import type { Literal, MongoConnection } from '../../../shared/kinds/mongodb/target.ts';
+import { grouped } from '../../../shared/lists.ts';
 import { ALL_EVENTS } from '../common/items.ts';
 import type { ItemEvent } from '../driver.ts';
 import { parseKey, prefixOf } from './items.ts';
@@ -53,20 +54,14 @@ export function mayCause(scope: MongoScope, key: string, event: ItemEvent): bool
 }
 
 export function narrowScope(scope: MongoScope, keys: string[]): MongoScope {
-  const found = new Map<string, { database: string; collection: string; ids: string[] }>();
-  for (const { database, collection, section, name } of keys.map(parseKey)) {
-    const place = `${database}.${collection}`;
-    const entry = found.get(place) ?? { database, collection, ids: [] };
-    found.set(place, entry);
-    if (section === 'document') entry.ids.push(name);
-  }
+  const found = grouped(keys.map(parseKey), ({ database, collection }) => `${database}.${collection}`);
   // An `_id` that is itself a document may lose its field order when parsed from text.
   const findable = (ids: string[]): boolean => ids.length <= MOST_IDS && ids.every(isFindable);
-  const selections = Array.from(found.values(), ({ ids, ...place }) => ({
-    ...place,
-    some: findable(ids) ? { ids, like: [] } : undefined,
-    events: ALL_EVENTS,
-  }));
+  const selections = Array.from(found.values(), (group) => {
+    const [{ database, collection }] = group;
+    const ids = group.flatMap(({ section, name }) => (section === 'document' ? name : []));
+    return { database, collection, some: findable(ids) ? { ids, like: [] } : undefined, events: ALL_EVENTS };
+  });
   return { ...scope, selections, stamped: undefined };
 }
 

@@ -1,9 +1,9 @@
 import type { PageTarget } from '../../../shared/kinds/page/target.ts';
 import { admitName } from '../common/hosts.ts';
 import { type Driver, defineDriver, type Item, type Json } from '../driver.ts';
-import type { Snapshot } from './snapshot.ts';
 
-export type { Snapshot } from './snapshot.ts';
+/** A page as markup, and its fields as JSON. */
+export type Snapshot = { html: string; fields: string } | { problem: string };
 
 /**
  * A page as it was when it made a request: its fields as the item, and its markup as payload. Saved for a person to

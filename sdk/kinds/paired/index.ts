@@ -8,8 +8,9 @@ import { admitOwnHost } from '../common/hosts.ts';
 import { ascending } from '../common/items.ts';
 import { readTool, withServer } from '../common/mcp/door.ts';
 import type { CallTool } from '../common/mcp/requests.ts';
+import { mergeFields } from '../common/merge.ts';
 import { Moves } from '../common/moves.ts';
-import type { Change, Driver } from '../driver.ts';
+import type { Change, Driver, SavedItem } from '../driver.ts';
 import { fieldsOf, readThing } from './answer.ts';
 import { recreate, remove, revert } from './write.ts';
 
@@ -51,12 +52,9 @@ export const paired: Driver<PairedTarget, Scope, Meta> = {
   narrow: (target) => ({ ...target, creates: true }),
 
   merge(before, after, now) {
-    const changed = new Set(differing(before.meta, after.meta));
-    const builtOn = (name: string): boolean => changed.has(name) && now.meta[name] !== before.meta[name];
-    if (differing(after.meta, now.meta).some(builtOn)) return undefined;
-    const later = Object.entries(now.meta).filter(([name]) => !changed.has(name));
-    const earlier = Object.entries(before.meta).filter(([name]) => changed.has(name));
-    return { ...before, meta: Object.fromEntries([...later, ...earlier]) };
+    const hashes = ({ meta }: SavedItem<Meta>): Map<string, string> => new Map(Object.entries(meta));
+    const merged = mergeFields([hashes(before), hashes(after), hashes(now)]);
+    return merged && { ...before, meta: Object.fromEntries(merged) };
   },
 
   async *apply(changes, door, { scope }) {

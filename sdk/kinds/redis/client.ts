@@ -5,7 +5,7 @@ import type { RedisConnection } from '../../../shared/kinds/redis/target.ts';
 import type { Door } from '../../system/doors/door.ts';
 import { demandPassword, findPassword } from '../common/references.ts';
 
-export type Word = string | Uint8Array;
+export type Word = string | number | Uint8Array;
 /** A reply's values, with nested lists flattened, or what the server refused it with. */
 export type Reply = Buffer[] | Error;
 
@@ -91,7 +91,7 @@ function lineOf(words: Word[]): string {
 }
 
 function quoted(word: Word): string {
-  const text = Buffer.from(typeof word === 'string' ? nameToBytes(word) : word).toString('latin1');
+  const text = Buffer.from(typeof word === 'object' ? word : nameToBytes(String(word))).toString('latin1');
   return `"${text.replace(/[^ !#-[\]-~]/g, (byte) => `\\x${byte.charCodeAt(0).toString(16).padStart(2, '0')}`)}"`;
 }
 

@@ -1,4 +1,5 @@
 import { type RedisConnection, RedisTarget } from '../../../shared/kinds/redis/target.ts';
+import { grouped } from '../../../shared/lists.ts';
 import type { Door } from '../../system/doors/door.ts';
 import { messageOf } from '../../system/errors.ts';
 import { admitHost } from '../common/hosts.ts';
@@ -50,13 +51,9 @@ export const redis: Driver<unknown, RedisScope, KeyMeta> = {
   },
 
   narrow({ connection, streamsInPieces }, keys) {
-    const databases: Record<string, string[]> = {};
-    for (const key of keys) {
-      const [database, name] = split(connection, key);
-      databases[database] ??= [];
-      databases[database].push(name);
-    }
-    return { connection, databases, streamsInPieces };
+    const groups = grouped(keys, (key) => split(connection, key)[0]);
+    const named = Array.from(groups, ([number, own]) => [number, own.map((key) => split(connection, key)[1])]);
+    return { connection, databases: Object.fromEntries(named), streamsInPieces };
   },
 
   fold: {

@@ -2,7 +2,7 @@ import { createHash, hash } from 'node:crypto';
 import { inBatches } from '../../../shared/lists.ts';
 import { ascending } from '../common/items.ts';
 import { pages } from '../common/pages.ts';
-import type { Evaluate } from './client.ts';
+import type { Evaluate, Word } from './client.ts';
 
 /** A large key is read a piece at a time, and saved as the commands that build it. */
 
@@ -83,11 +83,8 @@ export async function readInPieces(key: LargeKey, type: string): Promise<Pieces>
   return pieces;
 }
 
-function run({ evaluate }: LargeKey, script: string, ...words: (string | number | Buffer)[]): Promise<string[]> {
-  return evaluate(
-    script,
-    words.map((word) => (typeof word === 'number' ? String(word) : word)),
-  );
+function run({ evaluate }: LargeKey, script: string, ...words: Word[]): Promise<string[]> {
+  return evaluate(script, words);
 }
 
 function countOf({ length, bytes }: LargeKey): number {
@@ -144,14 +141,8 @@ async function zset(key: LargeKey): Promise<Pieces> {
   const all = (await scanned(key, SCORES, 2)).map((pair) => ({ pair, member: pair[0] ?? '', score: rank(pair[1]) }));
   const ranked = all.sort((a, b) => a.score - b.score || ascending(a.member, b.member)).map(({ pair }) => pair);
   const digest = digestOf(ranked.flat().map((value) => partOf(value)));
-  return {
-    commands: adding(
-      key,
-      'ZADD',
-      ranked.map((pair) => pair.toReversed()),
-    ),
-    digest,
-  };
+  const scoresFirst = ranked.map((pair) => pair.toReversed());
+  return { commands: adding(key, 'ZADD', scoresFirst), digest };
 }
 
 /** What is added at the end meanwhile is left out. Any other change moves the first element or the last. */

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { inBatches } from '../../../shared/lists.ts';
 import { bytesOf } from '../common/items.ts';
 import type { StoredItem } from '../driver.ts';
 import { type Database, scripted, send, type Word } from './client.ts';
@@ -56,14 +57,14 @@ async function build(database: Database, spare: string, commands: Command[]): Pr
       scripts.push([spare, scripts.length > 0 ? 'begun' : '']);
       bytes = 0;
     }
-    const words: Word[] = rest.map((word) => Buffer.from(word, 'latin1'));
+    const words: (string | Buffer)[] = rest.map((word) => Buffer.from(word, 'latin1'));
     words.splice(verb === 'XGROUP' ? 1 : 0, 0, spare);
     scripts.at(-1)?.push(String(words.length + 1), verb, ...words);
     bytes += words.reduce((sum, word) => sum + word.length, 0);
   }
   const { connection, door } = database;
-  for (let at = 0; at < scripts.length; at += SCRIPTS_A_REQUEST) {
-    const request = scripts.slice(at, at + SCRIPTS_A_REQUEST).map((words) => scripted('EVAL', database, BUILD, words));
+  for (const some of inBatches(scripts, SCRIPTS_A_REQUEST)) {
+    const request = some.map((words) => scripted('EVAL', database, BUILD, words));
     const failure = (await send(connection, door, request)).find((reply) => reply instanceof Error);
     if (!failure) continue;
     await send(connection, door, [scripted('EVAL', database, REMOVE, [spare])]);

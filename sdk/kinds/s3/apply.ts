@@ -18,6 +18,7 @@ const UPLOADS_AT_ONCE = 8;
  * restored, so they come last.
  */
 const BEFORE_OBJECTS: BucketSetting[] = ['versioning', 'ownership', 'public-access', 'encryption'];
+const AFTER_OBJECTS = ALL_SETTINGS.filter((name) => !BEFORE_OBJECTS.includes(name));
 
 interface Work {
   itself?: Change<BucketMeta>;
@@ -52,11 +53,7 @@ async function* putBack(bucket: Bucket, work: Work): AsyncIterable<Outcome> {
   else if (to) await createBucket(bucket, to.meta);
   yield* writeSettings(bucket, work, BEFORE_OBJECTS);
   yield* writeObjects(bucket, work);
-  yield* writeSettings(
-    bucket,
-    work,
-    ALL_SETTINGS.filter((name) => !BEFORE_OBJECTS.includes(name)),
-  );
+  yield* writeSettings(bucket, work, AFTER_OBJECTS);
 }
 
 /** A bucket that the call made goes only if it is empty, and otherwise keeps its settings. */

@@ -2,6 +2,7 @@ import { type BucketLocationConstraint, S3 } from '@aws-sdk/client-s3';
 import type { Door } from '../../system/doors/door.ts';
 import { clientSettings, requestOptions, statusOf } from '../common/aws/endpoint.ts';
 import { credentialsOf } from '../common/aws/login.ts';
+import { cutShort } from '../common/pages.ts';
 import { remoteCredentials } from './rclone.ts';
 import type { Scope } from './scope.ts';
 
@@ -65,4 +66,15 @@ export function ifRefused(error: unknown): undefined {
 
 export function ifAbsent(error: unknown): undefined {
   if (!isAbsence(error)) throw error;
+}
+
+/** A key or a marker of a page, which comes escaped if the server took `EncodingType`. */
+export function keyIn({ EncodingType }: { EncodingType?: string }, spelled: string): string {
+  return EncodingType === 'url' ? decodeURIComponent(spelled.replaceAll('+', ' ')) : spelled;
+}
+
+/** The cursor that leads on from a page, unless that is the last. */
+export function ifTruncated<Cursor>({ IsTruncated }: { IsTruncated?: boolean }, cursor: Cursor): Cursor | undefined {
+  if (IsTruncated && !cursor) throw cutShort();
+  return IsTruncated ? cursor : undefined;
 }

@@ -7,8 +7,7 @@ import { statusOf } from '../common/aws/endpoint.ts';
 import { contentOf } from '../common/items.ts';
 import { pages } from '../common/pages.ts';
 import type { Content, Item, Unread } from '../driver.ts';
-import { type Bucket, ifAbsent, isAbsence, isRefusal } from './bucket.ts';
-import { ifTruncated, keyIn } from './listing.ts';
+import { type Bucket, ifAbsent, ifTruncated, isAbsence, isRefusal, keyIn } from './bucket.ts';
 import { type ObjectName, objectKey, type Scope, selector } from './scope.ts';
 
 export const MOST_OBJECTS = 500_000;
@@ -136,9 +135,8 @@ async function hasGrants({ s3, Bucket, options }: Bucket): Promise<boolean> {
     const { OwnershipControls } = await s3.getBucketOwnershipControls({ Bucket }, options);
     return !OwnershipControls?.Rules?.some(({ ObjectOwnership }) => ObjectOwnership === 'BucketOwnerEnforced');
   } catch (error) {
-    return !(error as { $response?: { headers: Record<string, string> } }).$response?.headers.server?.startsWith(
-      'MinIO',
-    );
+    const { $response } = error as { $response?: { headers: Record<string, string> } };
+    return !$response?.headers.server?.startsWith('MinIO');
   }
 }
 

@@ -60,9 +60,7 @@ async function settingItem(
   } catch (error) {
     if (!isRefusal(error)) throw error;
     // Blocking only for a single setting: when many are read, none is known to exist.
-    return {
-      key,
-      gap: { code: 'unreadable', message: `${key}: ${messageOf(error)}`, blocking: scope.settings.length === 1 },
-    };
+    const blocking = scope.settings.length === 1;
+    return { key, gap: { code: 'unreadable', message: `${key}: ${messageOf(error)}`, blocking } };
   }
 }

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { CompletedPart } from '@aws-sdk/client-s3';
 import type { Ending } from '../common/attempt.ts';
 import { equal } from '../common/aws/canonical.ts';
+import { bytesOf } from '../common/items.ts';
 import type { Change, StoredItem } from '../driver.ts';
 import type { Bucket } from './bucket.ts';
 import type { ObjectMeta } from './objects.ts';
@@ -46,23 +47,16 @@ async function upload(
   const { Expires, ...headers } = meta.headers;
   const object = { Bucket, Key, ...headers, Expires: Expires === undefined ? undefined : new Date(Expires) };
   const size = content?.size ?? 0;
+  if (size <= PART_BYTES) return void (await s3.putObject({ ...object, ...checked(await bytesOf(content)) }, options));
   const parts = partsOf(content?.open() ?? [], Math.max(PART_BYTES, Math.ceil(size / MOST_PARTS)));
-  if (size <= PART_BYTES) {
-    let whole: Buffer = Buffer.alloc(0);
-    for await (const part of parts) whole = part;
-    await s3.putObject({ ...object, ...checked(whole) }, options);
-    return;
-  }
   const { UploadId } = await s3.createMultipartUpload(object, options);
   const started = { Bucket, Key, UploadId };
   try {
     const Parts: CompletedPart[] = [];
     for await (const part of parts) {
       const PartNumber = Parts.length + 1;
-      Parts.push({
-        PartNumber,
-        ETag: (await s3.uploadPart({ ...started, PartNumber, ...checked(part) }, options)).ETag,
-      });
+      const { ETag } = await s3.uploadPart({ ...started, PartNumber, ...checked(part) }, options);
+      Parts.push({ PartNumber, ETag });
     }
     await s3.completeMultipartUpload({ ...started, MultipartUpload: { Parts } }, options);
   } catch (error) {

@@ -2,8 +2,7 @@ import type { ListObjectVersionsOutput } from '@aws-sdk/client-s3';
 import type { S3Target } from '../../../shared/kinds/s3/target.ts';
 import { overlapped } from '../common/overlapped.ts';
 import { pages } from '../common/pages.ts';
-import { type Bucket, ifAbsent, ifRefused, isAbsence, isRefusal } from './bucket.ts';
-import { ifTruncated, keyIn } from './listing.ts';
+import { type Bucket, ifAbsent, ifRefused, ifTruncated, isAbsence, isRefusal, keyIn } from './bucket.ts';
 import { MOST_OBJECTS, tooMany } from './objects.ts';
 import { type ObjectName, objectKey, type Scope, selector } from './scope.ts';
 

@@ -59,6 +59,13 @@ export interface ForeignKey {
   enforced: boolean;
 }
 
+/** The actions of a foreign key, by their names in SQL. */
+export const ACTIONS: Record<string, ForeignKey['onDelete']> = {
+  CASCADE: 'cascade',
+  'SET NULL': 'set',
+  'SET DEFAULT': 'set',
+};
+
 export interface Trigger {
   name: string;
   table: string;

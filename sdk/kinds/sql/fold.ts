@@ -14,10 +14,8 @@ export const foldSql: Folding<SqlScope> = {
 
   join(calls) {
     const scopes = calls.map(({ scope, keys }) => narrowScope(scope, keys));
-    const selections = grouped(
-      scopes.flatMap(({ tables }) => Object.entries(tables)),
-      ([table]) => table,
-    );
+    const entries = scopes.flatMap(({ tables }) => Object.entries(tables));
+    const selections = grouped(entries, ([table]) => table);
     const tables = Array.from(selections, ([table, all]) => [table, union(all.map(([, selection]) => selection))]);
     return {
       ...(scopes[0] as SqlScope),

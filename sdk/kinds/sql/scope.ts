@@ -2,7 +2,6 @@ import { placeOf } from '../../../shared/kinds/sql/connections.ts';
 import type { Connection } from '../../../shared/protocol/servers/database.ts';
 import { ALL_EVENTS } from '../common/items.ts';
 import type { ItemEvent } from '../driver.ts';
-import type { Definition } from './dialect.ts';
 import type { Elsewhere } from './elsewhere.ts';
 import { idOf, parseKey, pathOf } from './items.ts';
 
@@ -78,9 +77,9 @@ export function narrowScope(scope: SqlScope, keys: string[]): SqlScope {
     if (section === 'counter') counters.push(name);
     else if (section === 'rows') (rows.get(name) ?? rows.set(name, []).get(name))?.push(rest);
     else schema = true;
-    if (section === 'schema') reshaped.add(tableOf({ type: name, id: rest }));
+    if (section === 'schema' && name === 'table') reshaped.add(rest);
+    if (section === 'schema' && name === 'column') reshaped.add(idOf(pathOf(rest).slice(0, -1)));
   }
-  reshaped.delete('');
   const tables = [...new Set([...rows.keys(), ...reshaped])].map((table): [string, Selection] => {
     const found = rows.get(table) ?? [];
     const { some } = selectionOf(scope, table) ?? {};
@@ -91,8 +90,4 @@ export function narrowScope(scope: SqlScope, keys: string[]): SqlScope {
   const omitted = scope.omitted.filter(({ table }) => rows.has(table) || reshaped.has(table));
   const unset = { allBut: undefined, standing: undefined, dropped: undefined };
   return { ...scope, ...unset, tables: Object.fromEntries(tables), schema, counters, omitted };
-}
-
-function tableOf({ type, id }: Pick<Definition, 'type' | 'id'>): string {
-  return type === 'table' ? id : type === 'column' ? idOf(pathOf(id).slice(0, -1)) : '';
 }

@@ -62,6 +62,11 @@ export abstract class BaseSession<Dialect extends SessionSyntax> {
     if (this.dialect.lockWait) await this.run(this.dialect.lockWait(seconds));
   }
 
+  /** The result of a read, or `undefined` if that read alone failed. */
+  unlessFailed<Result>(reading: Promise<Result>): Promise<Result | undefined> {
+    return reading.catch((error) => this.recover(error).then(() => undefined));
+  }
+
   /** Continues in the same snapshot after one read failed. Rethrows an error that affects more than that read. */
   async recover(error: unknown): Promise<void> {
     if (!(error instanceof SqlError || error instanceof LockError)) throw error;

@@ -53,11 +53,8 @@ export const terraform: Driver<unknown, TerraformScope, Meta> = {
       }
       // A record that does not fit its resource would hide a loss, or leave a resource that nothing tracks.
       if (saved && about && 'resource' in about && !livesInState(about.resource.type) && !saved.has(address)) {
-        yield {
-          key,
-          status: 'manual',
-          detail: `unregret cannot put the resource back. \`${scope.target.program} plan\` shows what it needs`,
-        };
+        const detail = `unregret cannot put the resource back. \`${scope.target.program} plan\` shows what it needs`;
+        yield { key, status: 'manual', detail };
         continue;
       }
       if (entry) entries.set(address, entry);

@@ -55,7 +55,7 @@ export interface Stake {
   /** The resource gets a new expiry rule, by which its server deletes data later. */
   expires?: boolean;
   /** The provider's arguments, nested ones as `block.argument`. `undefined` if they are not known. */
-  provider: Attributes | undefined;
+  provider?: Attributes;
 }
 
 export function stakesIn(plan: Plan, survey: Survey, entries: ReadonlyMap<string, Entry>): Stake[] {
@@ -75,35 +75,19 @@ export function stakesIn(plan: Plan, survey: Survey, entries: ReadonlyMap<string
         const recorded = (entry && 'instance' in entry && entry.instance.attributes) || {};
         const lost =
           action === 'update' ? lostAttributes(attributes, change.after ?? {}, change.after_unknown, recorded) : [];
-        return {
-          address,
-          type,
-          action,
-          attributes,
-          lost,
-          expires: action !== 'delete' && addsExpiry(type, change),
-          provider,
-        };
+        const expires = action !== 'delete' && addsExpiry(type, change);
+        return { address, type, action, attributes, lost, expires, provider };
       });
   });
 }
 
 /** With no plan, any resource may be destroyed. */
 export function everyStake(entries: ReadonlyMap<string, Entry>): Stake[] {
-  return [...entries].flatMap(([address, entry]): Stake[] =>
-    'output' in entry
-      ? []
-      : [
-          {
-            address,
-            type: entry.resource.type,
-            action: 'delete',
-            attributes: entry.instance.attributes ?? {},
-            lost: [],
-            provider: undefined,
-          },
-        ],
-  );
+  return [...entries].flatMap(([address, entry]): Stake[] => {
+    if ('output' in entry) return [];
+    const { attributes } = entry.instance;
+    return [{ address, type: entry.resource.type, action: 'delete', attributes: attributes ?? {}, lost: [] }];
+  });
 }
 
 function providerKeys(module: unknown, prefix: string): [string, string][] {

@@ -103,29 +103,18 @@ function bucket({ type, action, attributes }: Stake, provider: Provider): Handin
   if (setting) return { kind: 's3', place, target: { ...place, settings: [setting] } };
   if (isObject) {
     const key = text(attributes, 'key').replace(/^\/+/, '');
-    return {
-      kind: 's3',
-      place,
-      leavesOut: /^object_lock_/,
-      target: { ...place, ...(action === 'delete' ? objects(key, '?*') : { objects: [{ key }] }) },
-    };
+    const named = action === 'delete' ? objects(key, '?*') : { objects: [{ key }] };
+    return { kind: 's3', place, leavesOut: /^object_lock_/, target: { ...place, ...named } };
   }
-  return {
-    kind: 's3',
-    place,
-    target: { ...place, settings: BucketSetting.options, ...(action === 'delete' && objects('')) },
-  };
+  const target = { ...place, settings: BucketSetting.options, ...(action === 'delete' && objects('')) };
+  return { kind: 's3', place, target };
 }
 
 function table({ action, attributes }: Stake, provider: Provider): Handing {
   const region = optional(attributes, 'region') ?? optional(attributes, 'arn')?.split(':')[3];
   const place = { connection: provider.aws('dynamodb', region), table: text(attributes, 'name') };
-  return {
-    kind: 'dynamodb',
-    place,
-    leavesOut: /^replica$/,
-    target: { ...place, settings: true, ...(action === 'delete' && { items: true }) },
-  };
+  const target: DynamoTarget = { ...place, settings: true, ...(action === 'delete' && { items: true }) };
+  return { kind: 'dynamodb', place, leavesOut: /^replica$/, target };
 }
 
 function secret({ type, action, attributes, lost }: Stake, provider: Provider, folder: string): Handing {

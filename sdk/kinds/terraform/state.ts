@@ -42,10 +42,8 @@ export function entriesOf({ version, outputs = {}, resources = [] }: Partial<Sta
   for (const { instances, ...resource } of resources.filter(({ mode }) => mode === 'managed')) {
     for (const instance of instances) {
       const index = instance.index_key === undefined ? '' : `[${JSON.stringify(instance.index_key)}]`;
-      entries.set(addressOf(resource) + index + (instance.deposed ? ` ${instance.deposed}` : ''), {
-        resource,
-        instance,
-      });
+      const deposed = instance.deposed ? ` ${instance.deposed}` : '';
+      entries.set(addressOf(resource) + index + deposed, { resource, instance });
     }
   }
   return entries;

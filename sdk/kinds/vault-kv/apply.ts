@@ -19,12 +19,8 @@ export async function* applyVersioned(secret: Secret, work: Work): AsyncIterable
   // The call created the secret. Delete it entirely, unless somebody has written to it since.
   const isNew = settings && !settings.to && (current ? !current.to : known?.latest === 0);
   if (isNew && (await secret.remove('metadata').catch(ifDenied)) !== 'denied') return;
-  if (settings && !settings.to)
-    yield {
-      key: settings.key,
-      status: 'kept',
-      detail: isNew ? 'this token may not erase it' : 'the secret has later versions',
-    };
+  const detail = isNew ? 'this token may not erase it' : 'the secret has later versions';
+  if (settings && !settings.to) yield { key: settings.key, status: 'kept', detail };
 
   if (history === undefined) yield* rebuild(secret, work);
   else {

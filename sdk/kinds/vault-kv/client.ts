@@ -52,11 +52,8 @@ async function run({ variables, cwd }: Server, door: Door, args: string[], input
     ...Object.entries(others).map(([name, value]) =>
       value === undefined ? `unset ${name}` : `export ${name}=${quote(value)}`,
     ),
-    ...(token
-      ? ['IFS= read -r VAULT_TOKEN', 'export VAULT_TOKEN']
-      : variables.VAULT_TOKEN === null
-        ? ['unset VAULT_TOKEN']
-        : []),
+    ...(token ? ['IFS= read -r VAULT_TOKEN', 'export VAULT_TOKEN'] : []),
+    ...(variables.VAULT_TOKEN === null ? ['unset VAULT_TOKEN'] : []),
     'unset VAULT_WRAP_TTL',
     'exec vault "$@"',
   ];
@@ -66,8 +63,6 @@ async function run({ variables, cwd }: Server, door: Door, args: string[], input
   if (status === 0) return String(stdout);
   const code = /^Code: (\d+)\./m.exec(stderr)?.[1];
   const lines = stderr.split('\n').filter((line) => line.trim() && !line.startsWith('WARNING!'));
-  throw new VaultError(
-    lines.at(-1)?.replace(/^\s*\* /, '') ?? `vault exited with ${status}`,
-    code ? Number(code) : undefined,
-  );
+  const message = lines.at(-1)?.replace(/^\s*\* /, '') ?? `vault exited with ${status}`;
+  throw new VaultError(message, code ? Number(code) : undefined);
 }

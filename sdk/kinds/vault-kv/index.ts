@@ -34,11 +34,8 @@ export const vaultKv: Driver<unknown, Scope, Meta> = {
     const target = VaultKvTarget.parse(given);
     const { path, cwd, metadata = false } = target;
     // Beyond a hop, the environment is the same for a capture and an undo.
-    const variables = pinVariables(
-      target.variables,
-      door.hops.length === 0 ? Object.values(VAULT_SETTINGS) : [],
-      door.env,
-    );
+    const inherited = door.hops.length === 0 ? Object.values(VAULT_SETTINGS) : [];
+    const variables = pinVariables(target.variables, inherited, door.env);
     const { VAULT_AGENT_ADDR, VAULT_ADDR, VAULT_NAMESPACE } = valuesOf(variables, door.env);
     const address = VAULT_AGENT_ADDR || VAULT_ADDR || DEFAULT_ADDRESS;
     if (!URL.canParse(address)) throw new Error(`the address ${address} is not a URL`);
@@ -62,25 +59,15 @@ export const vaultKv: Driver<unknown, Scope, Meta> = {
     if (history === undefined) return;
     if (history !== 'denied') yield { key: `${key}?metadata`, meta: history.settings };
     else if (scope.metadata) yield unread(`${key}?metadata`, 'this token may not read it');
-    for await (const [number, found] of overlapped(
-      scope.versions,
-      async (one) => [one, await secret.data(one)] as const,
-      READS_AT_ONCE,
-    )) {
-      if (found) yield dataItem(`${key}?version=${number}`, found);
-    }
+    const older = overlapped(scope.versions, async (one) => [one, await secret.data(one)] as const, READS_AT_ONCE);
+    for await (const [number, found] of older) if (found) yield dataItem(`${key}?version=${number}`, found);
     for (const number of scope.beyond ?? []) {
       if (history === 'denied' || history.versions.get(number) !== 'live') continue;
       const message = `${key}?version=${number} is past the ten old versions that are saved before a write`;
       yield { key: `${key}?version=${number}`, stamp: 'live', gap: { code: 'too-large', message, blocking: false } };
     }
-    if (scope.unlisted) {
-      yield unread(
-        `${key}?versions`,
-        'this token may not list them, so one that a write pushes out may be missed',
-        false,
-      );
-    }
+    const unlisted = 'this token may not list them, so one that a write pushes out may be missed';
+    if (scope.unlisted) yield unread(`${key}?versions`, unlisted, false);
     for (const number of [...scope.erased, ...scope.pushedOut]) {
       if (history === 'denied' || history.versions.get(number) !== 'deleted') continue;
       // A version that merely ages out does not block the call, since the owner chose that limit.

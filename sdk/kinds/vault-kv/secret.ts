@@ -63,20 +63,16 @@ export class Secret {
   async history(): Promise<History | undefined> {
     const text = await read(this.place, this.door, this.#path('metadata'));
     if (text === undefined) return undefined;
-    const { max_versions, cas_required, delete_version_after, custom_metadata, current_version, versions } = readJson(
-      Metadata,
-      text,
-      ANSWER,
-    ).data;
-    const states = Object.entries(versions ?? {}).map(
-      ([number, { destroyed, deletion_time }]) =>
-        [
-          Number(number),
-          destroyed ? 'destroyed' : Date.parse(deletion_time) <= Date.now() ? 'deleted' : 'live',
-        ] as const,
-    );
-    const settings = { max_versions, cas_required, delete_version_after, custom_metadata: custom_metadata ?? {} };
-    return { settings, latest: current_version, versions: new Map(states) };
+    const { data } = readJson(Metadata, text, ANSWER);
+    const { max_versions, cas_required, delete_version_after } = data;
+    const versions: History['versions'] = new Map();
+    for (const [number, { destroyed, deletion_time }] of Object.entries(data.versions ?? {}))
+      versions.set(
+        Number(number),
+        destroyed ? 'destroyed' : Date.parse(deletion_time) <= Date.now() ? 'deleted' : 'live',
+      );
+    const settings = { max_versions, cas_required, delete_version_after, custom_metadata: data.custom_metadata ?? {} };
+    return { settings, latest: data.current_version, versions };
   }
 
   /** The number of the newest version, deleted or not, for a token that may not read the history. */

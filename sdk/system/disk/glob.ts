@@ -1,4 +1,4 @@
-import { literalOf, matcher } from '../../../shared/pattern.ts';
+import { literalOf, nameMatcher } from '../../../shared/pattern.ts';
 import { quietly } from '../errors.ts';
 import { inodeAt, namesIn } from './paths.ts';
 
@@ -7,14 +7,9 @@ export function expandGlob(pattern: string): string[] {
   let paths = [''];
   for (const part of pattern.split('/').slice(1)) {
     const literal = literalOf(part);
-    const matches = matcher(part);
-    const seesHidden = /^\\?\./.test(part);
+    const matches = nameMatcher(part);
     const namesFor = (folder: string): string[] =>
-      literal === undefined
-        ? (quietly(() => namesIn(`${folder}/`)) ?? []).filter(
-            (name) => (seesHidden || !name.startsWith('.')) && matches(name),
-          )
-        : [literal];
+      literal === undefined ? (quietly(() => namesIn(`${folder}/`)) ?? []).filter(matches) : [literal];
     paths = paths.flatMap((folder) => namesFor(folder).map((name) => `${folder}/${name}`));
   }
   return paths.filter((path) => inodeAt(path) !== undefined).sort();

@@ -3,6 +3,7 @@ import { constants, endianness } from 'node:os';
 import { getSystemErrorName } from 'node:util';
 import koffi from 'koffi';
 import { hasRawBytes, nameFromBytes, nameToBytes } from '../../../shared/format/names.ts';
+import { quietly } from '../errors.ts';
 
 /** System calls that Node lacks. They never follow a symbolic link at the end of a path. */
 
@@ -29,13 +30,9 @@ const STATX_AT = { ino: 32, size: 40, ctime: 96, mtime: 112 };
 const STATX_BASIC = 0x7ff;
 const statxBytes = new Uint8Array(256);
 const statxFields = new DataView(statxBytes.buffer);
-const statx = ((): Call | undefined => {
-  try {
-    return endianness() === 'LE' ? libc.func('statx', 'int', ['int', NAME, 'int', 'int', 'void *']) : undefined;
-  } catch {
-    return undefined; // This system has no statx.
-  }
-})();
+/** `undefined` on a system that lacks it. */
+const statx: Call | undefined =
+  endianness() === 'LE' ? quietly(() => libc.func('statx', 'int', ['int', NAME, 'int', 'int', 'void *'])) : undefined;
 
 /** Linux has an `l` variant of each. macOS has one function, with a position and flags after the same arguments. */
 function xattrCall(name: string, result: string, parameters: string[], linuxTail: number[], macTail: number[]): Call {

@@ -27,9 +27,14 @@ export function textAt(path: string): string {
 export function bytesAt(path: string, position: number, length: number): Buffer {
   const file = openSync(native(path), constants.O_RDONLY | constants.O_NONBLOCK);
   try {
-    const bytes = Buffer.allocUnsafe(length);
-    return bytes.subarray(0, readSync(file, bytes, 0, length, position));
+    return readAt(file, length, position);
   } finally {
     closeSync(file);
   }
+}
+
+/** Up to `length` bytes of an open file. */
+export function readAt(descriptor: number, length: number, position: number): Buffer {
+  const bytes = Buffer.allocUnsafe(length);
+  return bytes.subarray(0, readSync(descriptor, bytes, 0, length, position));
 }

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { nameFromBytes } from '../../../../shared/format/names.ts';
+import { grouped } from '../../../../shared/lists.ts';
 import { baseName, inodeAt, linkTarget } from '../../../system/disk/paths.ts';
 import { folded } from '../../../system/disk/spelling.ts';
 import { quietly } from '../../../system/errors.ts';
@@ -51,15 +52,7 @@ export class Holders {
   }
 
   #named(path: string): Descriptor[] {
-    if (this.#byName === undefined) {
-      this.#byName = new Map();
-      for (const descriptor of this.list()) {
-        const name = folded(baseName(descriptor.path));
-        const same = this.#byName.get(name) ?? [];
-        same.push(descriptor);
-        this.#byName.set(name, same);
-      }
-    }
+    this.#byName ??= grouped(this.list(), (descriptor) => folded(baseName(descriptor.path)));
     return this.#byName.get(folded(baseName(path))) ?? [];
   }
 }

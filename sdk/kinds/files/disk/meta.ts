@@ -1,7 +1,10 @@
 import type { FileMeta } from '../../common/file-meta.ts';
-import type { SavedItem } from '../../driver.ts';
+import type { Change, Item, SavedItem, Unread } from '../../driver.ts';
 
 export type FileItem = SavedItem<FileMeta>;
+export type FileChange = Change<FileMeta>;
+/** What a read gives for one path. */
+export type FileEntry = Item<FileMeta> | Unread;
 
 const ATTRIBUTES = ['mode', 'uid', 'gid', 'xattrs'] as const;
 type Field = keyof FileMeta;

@@ -45,13 +45,10 @@ export class RebuildableFolders {
 }
 
 export function isRebuildable(scope: FilesScope, folder: string): boolean {
-  const judged = (): Rebuildable | undefined =>
-    new RebuildableFolders(scope, undefined, true).at(
-      folder,
-      fs.lstatSync(native(folder), { bigint: true }),
-      namesIn(folder),
-    );
-  return quietly(judged) !== undefined;
+  const folders = new RebuildableFolders(scope, undefined, true);
+  return (
+    quietly(() => folders.at(folder, fs.lstatSync(native(folder), { bigint: true }), namesIn(folder))) !== undefined
+  );
 }
 
 function whereItWas({ heldIn = '' }: FilesScope, path: string): string {

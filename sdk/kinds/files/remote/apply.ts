@@ -2,8 +2,8 @@ import { commandLine, quote } from '../../../../shared/shell/quote.ts';
 import { baseName, child, parent } from '../../../system/disk/paths.ts';
 import type { Door } from '../../../system/doors/door.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
-import type { Change, Outcome, Restoring, StoredItem } from '../../driver.ts';
-import { sameContent } from '../disk/meta.ts';
+import type { Outcome, Restoring, StoredItem } from '../../driver.ts';
+import { type FileChange, sameContent } from '../disk/meta.ts';
 import { inWritingOrder, UNLINKED } from '../restore/hard-links.ts';
 import { heldOpen, stillWriting } from '../restore/obstacles.ts';
 import { applyRespelled } from '../restore/respell.ts';
@@ -15,7 +15,6 @@ import type { Shell } from './shell.ts';
 import { remoteSpellings } from './spelling.ts';
 import { type Staged, stage } from './stage.ts';
 
-type FileChange = Change<FileMeta>;
 type Write = FileChange & { to: StoredItem<FileMeta> };
 type Source = Pick<Restoring<FileMeta, FilesScope>, 'scope' | 'saved'>;
 
@@ -36,10 +35,8 @@ const inodeOf = (item: { meta: FileMeta } | undefined): string | undefined => it
 export async function applyRemote(changes: FileChange[], source: Source, door: Door, shell: Shell): Promise<Outcome[]> {
   try {
     const missing = changes.filter(({ key, from }) => !from && depthAt(source.scope, key) !== Depth.none);
-    const spellings = await remoteSpellings(
-      shell,
-      missing.map(({ key }) => key),
-    );
+    const keys = missing.map(({ key }) => key);
+    const spellings = await remoteSpellings(shell, keys);
     const respell = async (key: string, now: string): Promise<void> => {
       const script = commandLine(['respell', local(now), local(`${stagedPath(key)}.respelled`), local(key)]);
       const [said, status] = await shell.fields(at(key, script));
@@ -63,11 +60,8 @@ async function applyBatch(changes: FileChange[], source: Source, door: Door, she
     await batch.openFolders(inScope, folders);
     await batch.stage(writes.filter((change) => change.to.meta.type === 'file' && !keepsContent(change)));
     await batch.checkDatabases(inScope.filter((change) => !isFolder(change.from) && !keepsContent(change)));
-    for (const round of inWritingOrder(
-      writes.filter(({ from }) => !isFolder(from)),
-      inodeOf,
-    ))
-      await batch.write(round);
+    const overFiles = writes.filter(({ from }) => !isFolder(from));
+    for (const round of inWritingOrder(overFiles, inodeOf)) await batch.write(round);
     await batch.remove(leaving.reverse());
     await batch.write(writes.filter(({ from }) => isFolder(from)));
     await batch.checkLinks(writes);
@@ -213,14 +207,9 @@ class Batch {
       .map((change): Task => {
         const { key, from, to } = change;
         const detail = 'the folder still holds other things';
-        const on = {
-          [Status.notEmpty]: () => this.outcomes.set(key, { key, status: to ? 'conflict' : 'kept', detail }),
-        };
-        return {
-          key,
-          script: `${this.#guard(change)} && ${commandLine([...(isFolder(from) ? ['remove_folder'] : ['rm', '-f']), local(key)])}`,
-          on,
-        };
+        const spare = () => this.outcomes.set(key, { key, status: to ? 'conflict' : 'kept', detail });
+        const removal = commandLine([...(isFolder(from) ? ['remove_folder'] : ['rm', '-f']), local(key)]);
+        return { key, script: `${this.#guard(change)} && ${removal}`, on: { [Status.notEmpty]: spare } };
       });
     await this.#run(tasks);
   }

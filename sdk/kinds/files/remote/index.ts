@@ -2,7 +2,8 @@ import type { FilesTarget } from '../../../../shared/kinds/files/target.ts';
 import type { Door } from '../../../system/doors/door.ts';
 import { messageOf } from '../../../system/errors.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
-import type { Change, Item, Limits, Outcome, Restoring, Unread } from '../../driver.ts';
+import type { Limits, Outcome, Restoring } from '../../driver.ts';
+import type { FileChange, FileEntry } from '../disk/meta.ts';
 import { applyFiles } from '../restore/apply.ts';
 import { applyRespelled, localSpeller } from '../restore/respell.ts';
 import type { FilesScope } from '../scope/scope.ts';
@@ -19,12 +20,12 @@ export function resolve(target: FilesTarget, door: Door, limits: Limits): Promis
   return (staysHere(door) ? resolveBehindSudo : resolveRemote)(target, door, limits);
 }
 
-export async function* read(scope: FilesScope, door: Door): AsyncIterable<Item<FileMeta> | Unread> {
+export async function* read(scope: FilesScope, door: Door): AsyncIterable<FileEntry> {
   yield* staysHere(door) ? readBehindSudo(scope, door) : readRemote(scope, await openReader(door));
 }
 
 export async function apply(
-  changes: Change<FileMeta>[],
+  changes: FileChange[],
   door: Door,
   from: Restoring<FileMeta, FilesScope>,
 ): Promise<Outcome[]> {

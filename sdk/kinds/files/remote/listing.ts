@@ -1,3 +1,4 @@
+import { inBatches } from '../../../../shared/lists.ts';
 import { escapePattern } from '../../../../shared/pattern.ts';
 import { commandLine } from '../../../../shared/shell/quote.ts';
 import { baseName, parent } from '../../../system/disk/paths.ts';
@@ -45,7 +46,10 @@ const EACH = commandLine([
   ...['-exec', 'sh', '-c', MEASURE, 'sh', '{}', '+', ')'],
 ]);
 
-/** `list flat|deep PATH…` lists the paths that are there and are reached through no link. */
+/**
+ * `stamps FILE…` prints the inode, size and times of each file, or nothing if there is no `stat`.
+ * `list flat|deep PATH…` lists the paths that are there and are reached through no link.
+ */
 export const LIST = `
 flat() { find "$@" ${EACH} -prune; }
 reach() {
@@ -80,8 +84,7 @@ export async function list(shell: Shell, roots: readonly Root[], pruned: string[
 
   const listing: Listing = { entries: new Map(), names: new Map() };
   const details: [path: string, detail: Partial<Listed>][] = [];
-  for (let at = 0; at < fields.length; at += 3) {
-    const [tag, detail, path] = fields.slice(at, at + 3) as [string, string, string];
+  for (const [tag, detail = '', path = ''] of inBatches(fields, 3)) {
     if (tag === 'failed') {
       const error = detail.split('\n').find((line) => !EXPECTED_ERROR.test(line));
       if (error !== undefined) throw new GapError('unreadable', error);
@@ -91,11 +94,6 @@ export async function list(shell: Shell, roots: readonly Root[], pruned: string[
   }
   for (const [path, detail] of details) Object.assign(listing.entries.get(path) ?? {}, detail);
   return listing;
-}
-
-/** The inode, size and times of each file, or nothing if there is no `stat`. */
-export function stampsOf(shell: Shell, files: string[]): Promise<string[]> {
-  return shell.fields(Array.from(batches(files, String), (batch) => commandLine(['stamps', ...batch])).join('\n'));
 }
 
 function add({ entries, names }: Listing, path: string, type: Listed['type']): void {

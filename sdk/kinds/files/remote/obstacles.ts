@@ -1,19 +1,17 @@
 import { commandLine, quote } from '../../../../shared/shell/quote.ts';
 import { mayBeDatabase } from '../../../system/disk/descriptors.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
-import type { Change, Restoring } from '../../driver.ts';
+import { decimalOf } from '../../common/tar/pax.ts';
+import type { Restoring } from '../../driver.ts';
 import { descriptorsInLsof, type Holder, LSOF_OPTIONS } from '../disk/holders.ts';
-import type { FileItem } from '../disk/meta.ts';
+import type { FileChange, FileItem } from '../disk/meta.ts';
 import { namedAfter } from '../sqlite/sqlite.ts';
 import { local } from './operations.ts';
 import type { Shell } from './shell.ts';
 
 /** What an undo beyond a door must not destroy: later changes, files that programs have open, and whole databases. */
 
-type FileChange = Change<FileMeta>;
-
 const LOGS = ['-wal', '-shm', '-journal'];
-const NANOSECONDS = 1_000_000_000n;
 const LIST_OPEN = `
 if [ -d /proc/self/fd ]; then printf 'proc\\0'; ls -l /proc/[0-9]*/fd /proc/self/fd
 else printf 'lsof\\0'; PATH=$PATH:/usr/sbin lsof ${LSOF_OPTIONS.join(' ')}; fi 2>/dev/null; printf '\\0'`;
@@ -40,12 +38,10 @@ export async function remoteWriters(shell: Shell): Promise<{ of: Map<string, Hol
 /** A script that fails unless a key holds nothing, or what it held when it was judged. */
 export function asJudged(key: string, judged: FileItem | undefined): string {
   if (judged === undefined) return commandLine(['vacant', local(key)]);
-  const time = BigInt(judged.meta.mtime);
-  if (judged.content === undefined || time < 0n) return ':';
+  if (judged.content === undefined || BigInt(judged.meta.mtime) < 0n) return ':';
   // Some programs give a time with fewer digits than others.
-  const fraction = String(time % NANOSECONDS).padStart(9, '0');
-  const [size, seconds] = [String(judged.content.size), String(time / NANOSECONDS)];
-  return commandLine(['unchanged', local(key), size, seconds, fraction.replace(/0+$/, '')]);
+  const [seconds = '', fraction = ''] = decimalOf(judged.meta.mtime).split('.');
+  return commandLine(['unchanged', local(key), String(judged.content.size), seconds, fraction.replace(/0+$/, '')]);
 }
 
 /** A database and its logs, which are separate files beyond a door, and must be written all together or not at all. */

@@ -7,16 +7,15 @@ import { Omissions } from '../../common/omissions.ts';
 import { type Member, members } from '../../common/tar/archive.ts';
 import { Bytes } from '../../common/tar/bytes.ts';
 import { nanosecondsOf } from '../../common/tar/pax.ts';
-import type { Item, Unread } from '../../driver.ts';
+import type { Unread } from '../../driver.ts';
+import type { FileEntry } from '../disk/meta.ts';
 import type { FilesScope } from '../scope/scope.ts';
-import { LARGE_FILE_BYTES, LIST, stampsOf } from './listing.ts';
+import { LARGE_FILE_BYTES, LIST } from './listing.ts';
 import { listJudged } from './rebuildable.ts';
 import { denied, type Selected, STAMP_WANTED, select } from './select.ts';
 import { Shell } from './shell.ts';
 import { remoteSpellings } from './spelling.ts';
 import { PACK } from './tar.ts';
-
-type Found = Item<FileMeta> | Unread;
 
 /** Upper bound on the size of one member's headers. */
 const HEADER_BYTES = 128 << 10;
@@ -27,23 +26,16 @@ export function openReader(door: Door): Promise<Shell> {
 }
 
 /** Everything in a scope, in key order, over one connection: `find` lists it, and `tar` sends what is wanted. */
-export async function* readRemote(named: FilesScope, shell: Shell): AsyncIterable<Found> {
+export async function* readRemote(named: FilesScope, shell: Shell): AsyncIterable<FileEntry> {
   try {
-    const spellings = await remoteSpellings(
-      shell,
-      named.roots.map(({ path }) => path),
-    );
+    const roots = named.roots.map(({ path }) => path);
+    const spellings = await remoteSpellings(shell, roots);
     const scope = asSpelled(named, spellings);
     const omissions = new Omissions(scope);
     const selected = select(scope, await listJudged(shell, scope), spellings.folds);
     const unstamped = selected.filter((one): one is Unread => 'gap' in one && one.stamp === STAMP_WANTED);
-    const stamps =
-      unstamped.length > 0
-        ? await stampsOf(
-            shell,
-            unstamped.map(({ key }) => key),
-          )
-        : [];
+    const skipped = unstamped.map(({ key }) => key);
+    const stamps = await shell.ask('stamps', skipped);
     for (const [at, one] of unstamped.entries()) one.stamp = stamps[at] || undefined;
     for (const batch of batches(selected, ({ key }) => key)) {
       for await (const found of readBatch(batch, shell)) {
@@ -61,7 +53,7 @@ export async function* readRemote(named: FilesScope, shell: Shell): AsyncIterabl
   }
 }
 
-async function* readBatch(batch: (Selected | Unread)[], shell: Shell): AsyncIterable<Found> {
+async function* readBatch(batch: (Selected | Unread)[], shell: Shell): AsyncIterable<FileEntry> {
   const wanted = batch.filter((one): one is Selected => !('gap' in one) && one.locked === undefined);
   const described = new Map<string, Member | undefined>();
   for (const { key } of wanted.filter(isOnlyDescribed)) described.set(key, await firstHeader(key, shell));
@@ -113,7 +105,7 @@ async function firstHeader(path: string, shell: Shell): Promise<Member | undefin
   return first.value;
 }
 
-function itemOf({ key, type, withContent, numbers, rebuild }: Selected, member: Member | undefined): Found {
+function itemOf({ key, type, withContent, numbers, rebuild }: Selected, member: Member | undefined): FileEntry {
   if (member?.meta.type !== type) {
     return { key, gap: { code: 'unreadable', message: `${key} was listed, but tar did not send it`, blocking: true } };
   }
@@ -125,7 +117,7 @@ function itemOf({ key, type, withContent, numbers, rebuild }: Selected, member: 
 }
 
 /** An entry that cannot be opened still has a mode to put back, as after `chmod 0`. */
-function lockedItem({ key, type, locked = '' }: Selected): Found {
+function lockedItem({ key, type, locked = '' }: Selected): FileEntry {
   const [, mode, uid, gid, time] = /^([0-7]+) (\d+) (\d+) (-?[\d.]+)$/.exec(locked) ?? [];
   if (mode === undefined || time === undefined) return { key, gap: denied(key) };
   const numbers = { mode: Number.parseInt(mode, 8), uid: Number(uid), gid: Number(gid) };

@@ -1,3 +1,4 @@
+import { inBatches } from '../../../../shared/lists.ts';
 import { commandLine } from '../../../../shared/shell/quote.ts';
 import { baseName, child, parent } from '../../../system/disk/paths.ts';
 import { batches } from '../../common/batches.ts';
@@ -33,10 +34,8 @@ export async function listJudged(shell: Shell, scope: FilesScope): Promise<Judge
   const rebuildable = await rebuildableBeyond(shell, scope);
   const own = [...rebuildable.values()].flatMap((one) => one.own).map((path) => ({ path, recursive: true }));
   // Pruning only saves time, and all the paths must fit on one command line.
-  const [pruned] = batches(
-    [...rebuildable.keys()].filter((folder) => baseName(folder) !== '__pycache__'),
-    String,
-  );
+  const large = [...rebuildable.keys()].filter((folder) => baseName(folder) !== '__pycache__');
+  const [pruned] = batches(large, String);
   return { ...(await list(shell, [...scope.roots, ...own], pruned)), rebuildable };
 }
 
@@ -45,7 +44,7 @@ async function rebuildableBeyond(shell: Shell, scope: FilesScope): Promise<Map<s
   const disk = new FetchedDisk(shell);
   const likely = await likelyFolders(shell, scope);
   if (likely.length > 0) await shell.fields(QUERIES);
-  const folders = await ask(shell, 'untracked', likely);
+  const folders = await shell.ask('untracked', likely);
   for (let round = 0; round < MOST_ROUNDS; round++) {
     const judged = folders.flatMap((folder): [string, Rebuildable][] => {
       const found = mayBeRebuildable(scope, folder, disk.names(folder) ?? []) && judge(disk, folder, scope.home);
@@ -80,11 +79,6 @@ async function likelyFolders(shell: Shell, { roots, home }: FilesScope): Promise
   return [...new Set([...environments, ...others])];
 }
 
-async function ask(shell: Shell, query: string, paths: string[]): Promise<string[]> {
-  const lines = Array.from(batches(paths, String), (batch) => commandLine([query, ...batch]));
-  return lines.length > 0 ? shell.fields(lines.join('\n')) : [];
-}
-
 /** Answers from what it has fetched, and notes what it lacks for the next round. */
 class FetchedDisk implements Evidence {
   readonly #names = new Map<string, string[] | undefined>();
@@ -113,7 +107,7 @@ class FetchedDisk implements Evidence {
   async fetchMissing(): Promise<boolean> {
     const { folders, files } = this.#missing;
     this.#missing = { folders: [], files: [] };
-    for (const [numbers, path] of inPairs(await ask(this.shell, 'entries', folders))) {
+    for (const [numbers = '', path = ''] of inBatches(await this.shell.ask('entries', folders), 2)) {
       const [depth, letter, size, links, modified, changed, readable] = numbers.split(' ');
       if (depth === '0') this.#names.set(path, readable ? [] : undefined);
       else this.#names.get(parent(path))?.push(baseName(path));
@@ -121,7 +115,8 @@ class FetchedDisk implements Evidence {
       const times = { modified: Number(modified) * 1000, changed: Number(changed) * 1000 };
       this.#entries.set(path, { type, size: Number(size), links: Number(links), ...times });
     }
-    for (const [path, text] of inPairs(await ask(this.shell, 'texts', files))) this.#texts.set(path, text);
+    for (const [path = '', text = ''] of inBatches(await this.shell.ask('texts', files), 2))
+      this.#texts.set(path, text);
     return folders.length + files.length > 0;
   }
 
@@ -132,8 +127,4 @@ class FetchedDisk implements Evidence {
     }
     return known.get(path);
   }
-}
-
-function* inPairs(fields: string[]): Iterable<[string, string]> {
-  for (let at = 0; at + 1 < fields.length; at += 2) yield fields.slice(at, at + 2) as [string, string];
 }

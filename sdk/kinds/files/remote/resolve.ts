@@ -1,4 +1,5 @@
 import type { FilesTarget } from '../../../../shared/kinds/files/target.ts';
+import { inBatches } from '../../../../shared/lists.ts';
 import { matcher } from '../../../../shared/pattern.ts';
 import type { FilePath } from '../../../../shared/protocol/file-path.ts';
 import { collapse, isWithin } from '../../../../shared/shell/paths.ts';
@@ -52,8 +53,7 @@ export async function resolveRemote(target: FilesTarget, door: Door, limits: Lim
 
   const roots = new Map<string, Root>();
   const add = (root: Root): unknown => roots.set(JSON.stringify(root), root);
-  for (let at = 0; at < fields.length; at += 4) {
-    const [index, named, folder, rest] = fields.slice(at, at + 4) as [string, string, string, string];
+  for (const [index, named = '', folder = '', rest = ''] of inBatches(fields, 4)) {
     const { recursive, metadata, moved, only } = paths[Number(index)] as Wanted;
     if (only?.(named) === false) continue;
     const path = collapse(folder + rest);
@@ -61,14 +61,8 @@ export async function resolveRemote(target: FilesTarget, door: Door, limits: Lim
     // The call may make the folders that are missing on the way.
     for (let above = parent(path); !isWithin(folder, above); above = parent(above)) add({ path: above });
   }
-  const { maxItemBytes } = limits;
-  return {
-    roots: [...roots.values()],
-    never: neverCaptured(limits, home, (path) => path),
-    ownFolder: '',
-    home,
-    maxItemBytes,
-  };
+  const never = neverCaptured(limits, home, (path) => path);
+  return { roots: [...roots.values()], never, ownFolder: '', home, maxItemBytes: limits.maxItemBytes };
 }
 
 /**

@@ -2,7 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { PassThrough } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { nameFromBytes, nameToBytes } from '../../../../shared/format/names.ts';
+import { commandLine } from '../../../../shared/shell/quote.ts';
 import type { Door } from '../../../system/doors/door.ts';
+import { batches } from '../../common/batches.ts';
 
 /** `enter` goes to a folder only if no link is on the way. A link could lead anywhere. */
 const PRELUDE = `
@@ -53,6 +55,12 @@ export class Shell {
       fields.push(nameFromBytes(output.subarray(at, end)));
     }
     return fields;
+  }
+
+  /** The fields that a function of the shell prints for these paths, however many there are. */
+  async ask(query: string, paths: string[]): Promise<string[]> {
+    const lines = Array.from(batches(paths, String), (batch) => commandLine([query, ...batch]));
+    return lines.length > 0 ? this.fields(lines.join('\n')) : [];
   }
 
   async close(): Promise<void> {

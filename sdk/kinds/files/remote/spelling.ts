@@ -1,3 +1,4 @@
+import { inBatches } from '../../../../shared/lists.ts';
 import { commandLine } from '../../../../shared/shell/quote.ts';
 import { baseName, child, parent } from '../../../system/disk/paths.ts';
 import { Listing, otherSpellings } from '../../../system/disk/spelling.ts';
@@ -44,8 +45,7 @@ export async function remoteSpellings(shell: Shell, paths: string[]): Promise<Re
 
   const doubted = new Set<string>();
   const names = new Map<string, string[]>();
-  for (let at = 0; at < fields.length; at += 2) {
-    const [tag, path] = fields.slice(at, at + 2) as [string, string];
+  for (const [tag, path = ''] of inBatches(fields, 2)) {
     if (!names.has(parent(path))) names.set(parent(path), []);
     if (tag === 'doubted') doubted.add(path);
     else names.get(parent(path))?.push(baseName(path));

@@ -7,8 +7,8 @@ import { expandGlob } from '../../../system/disk/glob.ts';
 import { native } from '../../../system/disk/paths.ts';
 import type { Door } from '../../../system/doors/door.ts';
 import { messageOf } from '../../../system/errors.ts';
-import type { FileMeta } from '../../common/file-meta.ts';
-import type { Item, Limits, Unread } from '../../driver.ts';
+import type { Limits, Unread } from '../../driver.ts';
+import type { FileEntry } from '../disk/meta.ts';
 import { type FilesScope, resolveFiles } from '../scope/scope.ts';
 import { logsOf } from '../sqlite/sqlite.ts';
 import { walk } from '../walk.ts';
@@ -17,8 +17,6 @@ import { resolveRemote } from './resolve.ts';
 import { denied } from './select.ts';
 
 /** Files on this machine behind sudo, which is used only for what this user cannot read. */
-
-type Found = Item<FileMeta> | Unread;
 
 const { R_OK, X_OK } = fs.constants;
 
@@ -37,7 +35,7 @@ export async function resolveBehindSudo(target: FilesTarget, door: Door, limits:
   }
 }
 
-export async function* readBehindSudo(scope: FilesScope, door: Door): AsyncIterable<Found> {
+export async function* readBehindSudo(scope: FilesScope, door: Door): AsyncIterable<FileEntry> {
   if (await readsAll(scope, door)) return yield* walk(scope, door);
   const opened = await openReader(door).catch(messageOf);
   if (typeof opened !== 'string') return yield* readRemote(scope, opened);
@@ -65,11 +63,11 @@ async function readsAll(scope: FilesScope, door: Door): Promise<boolean> {
 }
 
 /** A direct read merges a database with its log, but undo through the door needs both as they are on disk. */
-function hasLog(found: Found): boolean {
+function hasLog(found: FileEntry): boolean {
   return 'content' in found && mayBeDatabase(found.content?.size ?? 0) && logsOf(found.key).length > 0;
 }
 
-function closedPart(found: Found): Unread['gap'] | undefined {
+function closedPart(found: FileEntry): Unread['gap'] | undefined {
   if ('gap' in found) return found.gap.code === 'unreadable' ? found.gap : undefined;
   return found.content && !may(found.key, R_OK) ? denied(found.key) : undefined;
 }

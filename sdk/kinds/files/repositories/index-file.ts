@@ -3,6 +3,7 @@ import { nameFromBytes } from '../../../../shared/format/names.ts';
 import { commonDirOf } from '../../../system/disk/git-folder.ts';
 import { native } from '../../../system/disk/paths.ts';
 import { textAt } from '../../../system/disk/text-files.ts';
+import { quietly } from '../../../system/errors.ts';
 
 const HEADER_BYTES = 12;
 /** Two times, device and inode come before an entry's mode. Owner, group and size come after it. */
@@ -21,12 +22,10 @@ export interface Staged {
 
 /** Reads versions 2 to 4 of the index. `undefined` for any other file, and for one half of a split index. */
 export function readIndex(gitDir: string): Staged | undefined {
-  try {
+  return quietly(() => {
     const wide = /^\s*objectformat\s*=\s*sha256/im.test(textAt(`${commonDirOf(gitDir)}/config`));
     return parse(fs.readFileSync(native(`${gitDir}/index`)), wide ? 32 : 20);
-  } catch {
-    return undefined;
-  }
+  });
 }
 
 function parse(file: Buffer, idBytes: number): Staged | undefined {

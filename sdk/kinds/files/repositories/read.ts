@@ -5,13 +5,12 @@ import { quietly } from '../../../system/errors.ts';
 import { hashOf } from '../../../system/primitives.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
 import { Omissions } from '../../common/omissions.ts';
-import type { Item, Unread } from '../../driver.ts';
+import type { Item } from '../../driver.ts';
+import type { FileEntry } from '../disk/meta.ts';
 import { Depth, depthAt, type FilesScope } from '../scope/scope.ts';
 import { readIndex } from './index-file.ts';
 import { Layout, type Part } from './layout.ts';
 import { packedRefs } from './packed-refs.ts';
-
-type Found = Item<FileMeta> | Unread;
 
 /** A reflog's first line starts with two ids, a name and a time. */
 const REFLOG_START_BYTES = 82;
@@ -21,7 +20,7 @@ const REFLOG_START_BYTES = 82;
  * Objects are incidental, so undo brings back those that a call removed and never removes one that it added. A packed
  * ref reads as the loose file that it once was.
  */
-export function* withRepositories(walked: Iterable<Found>, scope: FilesScope): Iterable<Found> {
+export function* withRepositories(walked: Iterable<FileEntry>, scope: FilesScope): Iterable<FileEntry> {
   const layout = new Layout();
   const packed = new PackedItems(scope);
   for (const { path } of scope.roots) {

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { closeFile, inodeOf, openFile } from '../../../system/disk/descriptors.ts';
 import { child, namesIn, native, parent } from '../../../system/disk/paths.ts';
+import { readAt } from '../../../system/disk/text-files.ts';
 import { quietly } from '../../../system/errors.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
 import type { Change, StoredItem } from '../../driver.ts';
@@ -77,8 +78,7 @@ async function holdsSameBytes(path: string, { content }: StoredItem<FileMeta>): 
   try {
     let at = 0;
     for await (const piece of content.open()) {
-      const there = Buffer.allocUnsafe(piece.length);
-      if (fs.readSync(descriptor, there, 0, there.length, at) !== piece.length || !there.equals(piece)) return false;
+      if (!readAt(descriptor, piece.length, at).equals(piece)) return false;
       at += piece.length;
     }
     return true;

@@ -1,12 +1,8 @@
 import fs from 'node:fs';
 import { lstat, native } from '../../../system/disk/paths.ts';
-import type { FileMeta } from '../../common/file-meta.ts';
-import type { Change } from '../../driver.ts';
 import type { Holders } from '../disk/holders.ts';
-import type { FileItem } from '../disk/meta.ts';
+import type { FileChange, FileItem } from '../disk/meta.ts';
 import { logsOf } from '../sqlite/sqlite.ts';
-
-type FileChange = Change<FileMeta>;
 
 /** A file that the call moved, and that a program has open under its new name. */
 export interface OpenMove {

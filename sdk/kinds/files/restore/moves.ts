@@ -2,14 +2,13 @@ import fs from 'node:fs';
 import { baseName, child, lstat, namesIn, native, parent } from '../../../system/disk/paths.ts';
 import { errorCode, quietly } from '../../../system/errors.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
-import type { Change, Restoring } from '../../driver.ts';
-import type { FileItem } from '../disk/meta.ts';
+import type { Restoring } from '../../driver.ts';
+import type { FileChange, FileItem } from '../disk/meta.ts';
 import { REBUILDABLE_NAMES, VIRTUAL_ENVIRONMENT_FILE } from '../rebuildable/index.ts';
 import { Depth, depthAt, type FilesScope } from '../scope/scope.ts';
 
 /** A rebuildable folder is in no backup, so when a call moves the folder around it, undo has to move it back. */
 
-type FileChange = Change<FileMeta>;
 type Source = Pick<Restoring<FileMeta, Pick<FilesScope, 'roots'>>, 'scope' | 'gapAt'>;
 
 export interface FolderMove {

@@ -4,8 +4,11 @@ import { isWithin, native, parent, physical } from '../../../system/disk/paths.t
 import { textAt } from '../../../system/disk/text-files.ts';
 import type { Door } from '../../../system/doors/door.ts';
 import { messageOf } from '../../../system/errors.ts';
+import type { Ending } from '../../common/attempt.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
-import type { Change, Outcome, Restoring } from '../../driver.ts';
+import { bytesOf } from '../../common/items.ts';
+import type { Outcome, Restoring } from '../../driver.ts';
+import type { FileChange } from '../disk/meta.ts';
 import { readIndex } from '../repositories/index-file.ts';
 import { Layout } from '../repositories/layout.ts';
 import { packedRefs, unpack } from '../repositories/packed-refs.ts';
@@ -14,7 +17,6 @@ import { Depth, depthAt, type FilesScope, narrowFiles } from '../scope/scope.ts'
 import { walk } from '../walk.ts';
 import { applyFiles } from './apply.ts';
 
-type FileChange = Change<FileMeta>;
 type Source = Restoring<FileMeta, FilesScope>;
 
 const OBJECT_FILE = /\/objects\/(?:[0-9a-f]{2}\/[0-9a-f]+|pack\/pack-\w+\.(?:pack|idx|promisor))$/;
@@ -26,10 +28,8 @@ export async function applyWithRepositories(changes: FileChange[], door: Door, s
   const layout = new Layout();
   const packedAgain = rest.filter(({ from, to }) => !from && to?.meta.git?.packed);
   const first = new Set(packedAgain);
-  const outcomes = await applyFiles(
-    rest.filter((change) => !first.has(change)),
-    source,
-  );
+  const others = rest.filter((change) => !first.has(change));
+  const outcomes = await applyFiles(others, source);
   // `packed-refs` has been restored by now, if it was gone, and with it most of these refs.
   const loose = await stillMissing(packedAgain, layout);
   outcomes.push(...(await applyFiles(loose, source)));
@@ -74,7 +74,7 @@ function removeRepositories(changes: FileChange[], door: Door, scope: FilesScope
     const whole = { ...scope, roots: [{ path: gitDir, recursive: true }], maxItemBytes: undefined };
     const found = [...withRepositories(walk(whole, door), whole)];
     const later = found.some((item) => !leaving.has(item.key) && ('gap' in item || !item.incidental));
-    let outcome: Omit<Outcome, 'key'> = { status: 'kept', detail: 'the repository holds later work' };
+    let outcome: Ending = { status: 'kept', detail: 'the repository holds later work' };
     try {
       if (!later) fs.rmSync(native(gitDir), { recursive: true });
       if (!later) outcome = { status: 'applied' };
@@ -92,8 +92,7 @@ async function stillMissing(changes: FileChange[], layout: Layout): Promise<File
   for (const change of changes) {
     const { gitDir = '', name = '' } = layout.partOf(change.key) ?? {};
     if (!packed.has(gitDir)) packed.set(gitDir, packedRefs(gitDir));
-    let text = '';
-    for await (const piece of change.to?.content?.open() ?? []) text += Buffer.from(piece).toString();
+    const text = String(await bytesOf(change.to?.content));
     if (packed.get(gitDir)?.get(name) !== text.trim()) missing.push(change);
   }
   return missing;

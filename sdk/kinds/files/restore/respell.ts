@@ -2,11 +2,9 @@ import fs from 'node:fs';
 import { baseName, child, native, parent } from '../../../system/disk/paths.ts';
 import { Spellings } from '../../../system/disk/spelling.ts';
 import { messageOf } from '../../../system/errors.ts';
-import type { FileMeta } from '../../common/file-meta.ts';
-import type { Change, Outcome } from '../../driver.ts';
+import type { Outcome } from '../../driver.ts';
+import type { FileChange } from '../disk/meta.ts';
 import { stagedPath } from './write.ts';
-
-type FileChange = Change<FileMeta>;
 
 /** How one machine's disk spells paths, and how to change that. */
 export interface Speller {

@@ -24,10 +24,8 @@ export function withNewNames(scope: FilesScope, { paths }: FilesTarget): Growing
 /** The scope with a root for each new match that is on the disk now. */
 export function grownOnDisk(scope: GrowingScope): FilesScope {
   const found = scope.newNames?.flatMap(expandGlob) ?? [];
-  return grownTo(
-    scope,
-    found.filter((path) => physicalEntry(path) === path),
-  );
+  const unlinked = found.filter((path) => physicalEntry(path) === path);
+  return grownTo(scope, unlinked);
 }
 
 /** The scope with a root for each new match among these paths and the folders above them. */

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { nameFromBytes } from '../../../../shared/format/names.ts';
 import { native } from '../../../system/disk/paths.ts';
+import { readAt } from '../../../system/disk/text-files.ts';
 import { ifPresent } from '../../../system/own-files.ts';
 import type { Log } from './log.ts';
 
@@ -45,10 +46,7 @@ function openHot(path: string): { read: Read; close(): void } | undefined {
   if (!stats?.isFile() || stats.size < HEADER_BYTES) return undefined;
   const descriptor = ifPresent(() => fs.openSync(native(path), 'r'));
   if (descriptor === undefined) return undefined;
-  const read: Read = (length, position) => {
-    const bytes = Buffer.allocUnsafe(length);
-    return bytes.subarray(0, fs.readSync(descriptor, bytes, 0, length, position));
-  };
+  const read: Read = (length, position) => readAt(descriptor, length, position);
   const close = (): void => fs.closeSync(descriptor);
   const header = read(HEADER_BYTES, 0);
   const isSize = (at: number): boolean => header.readUInt32BE(at) >= 32 && header.readUInt32BE(at) <= 65_536;

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { native } from '../../../system/disk/paths.ts';
+import { readAt } from '../../../system/disk/text-files.ts';
 import { ifPresent } from '../../../system/own-files.ts';
 
 /** SQLite's write-ahead log, as its file format documents it: a header, then frames of one page each. */
@@ -19,10 +20,7 @@ export interface Log {
 export function readLog(path: string): Log | undefined {
   const descriptor = ifPresent(() => fs.openSync(native(path), fs.constants.O_RDONLY | fs.constants.O_NONBLOCK));
   if (descriptor === undefined) return undefined;
-  const read = (length: number, position: number): Buffer => {
-    const bytes = Buffer.allocUnsafe(length);
-    return bytes.subarray(0, fs.readSync(descriptor, bytes, 0, length, position));
-  };
+  const read = (length: number, position: number): Buffer => readAt(descriptor, length, position);
   const header = read(HEADER_BYTES, 0);
   const { offsets, pages, pageSize } = committedFrames(header, read);
   // A log restarts only after all of it has reached the database, which then has the same pages.

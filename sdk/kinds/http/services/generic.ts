@@ -26,11 +26,8 @@ export const generic: Service = {
     const place = { service: 'generic', base: origin + folder, path: `/${id}`, ending: slash + search, deep: false };
     if (anyMember) {
       const base = `${origin}${folder}/${id}`;
-      if (!isList((await read(api, base, id))?.record))
-        throw new GapError(
-          'unresolved',
-          'which member it changes is known only when it runs, and there is no list of them',
-        );
+      const unlisted = 'which member it changes is known only when it runs, and there is no list of them';
+      if (!isList((await read(api, base, id))?.record)) throw new GapError('unresolved', unlisted);
       return { service: 'generic', base, path: '', deep: true };
     }
     const found = await read(api, url, id);
@@ -48,12 +45,8 @@ export const generic: Service = {
 
 const resource: Resource = {
   async list({ api, url, scope: { ending = '', filter = '' } }) {
-    return (await api.list(url + ending + filter)).map((record) => ({
-      id: idOf(record),
-      fields: fieldsOf(record),
-      record,
-      byFields: true,
-    }));
+    const all = await api.list(url + ending + filter);
+    return all.map((record) => ({ id: idOf(record), fields: fieldsOf(record), record, byFields: true }));
   },
 
   get: (parent, id) => read(parent.api, addressOf(parent, id), id),

@@ -5,8 +5,7 @@ import type { Door } from '../../../system/doors/door.ts';
 import { GapError } from '../../../system/gap-error.ts';
 import { documentAt } from '../../common/config-files.ts';
 import { isObject } from '../../common/json.ts';
-import type { Login } from './login.ts';
-import { printedSecret } from './secret.ts';
+import { type Login, printedSecret } from './login.ts';
 
 const FIND_OWN = `[ -z "$HIMALAYA_CONFIG" ] || exec printf %s "$HIMALAYA_CONFIG"
 [ "$(uname)" != Darwin ] || XDG_CONFIG_HOME="$HOME/Library/Application Support"

@@ -2,8 +2,7 @@ import type { SyncAccount } from '../../../../shared/kinds/mail/target.ts';
 import type { Door } from '../../../system/doors/door.ts';
 import { GapError } from '../../../system/gap-error.ts';
 import { textAt } from '../../common/config-files.ts';
-import type { Login } from './login.ts';
-import { printedSecret } from './secret.ts';
+import { type Login, printedSecret } from './login.ts';
 import { SYNC_SETTINGS, type Written } from './sync-settings.ts';
 
 /** `found` is the file from an earlier lookup, since an undo may run in another environment. */

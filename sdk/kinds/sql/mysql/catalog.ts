@@ -1,10 +1,9 @@
 import { grouped } from '../../../../shared/lists.ts';
-import type { Catalog, Counter, ForeignKey, Session, Table } from '../dialect.ts';
+import { ACTIONS, type Catalog, type Counter, type ForeignKey, type Session, type Table } from '../dialect.ts';
 import { idOf } from '../items.ts';
 import { show, triggers } from './programs.ts';
 import { name } from './spelling.ts';
 
-const ACTIONS: Record<string, ForeignKey['onDelete']> = { CASCADE: 'cascade', 'SET NULL': 'set', 'SET DEFAULT': 'set' };
 /** Table types that store their rows elsewhere, or keep a history that a backup would not hold. */
 const FOREIGN = /FEDERATED|CONNECT|SPIDER|MRG_|SEQUENCE|VERSIONED/i;
 

@@ -15,34 +15,23 @@ export async function definitions(session: Session): Promise<Schema> {
   const unsaved = new Set<string>();
   const unread: Schema['unread'] = [];
 
-  for (const [own = '', collation] of await listed(
-    ['schema_name', 'default_collation_name'],
-    'schemata',
-    'schema_name',
-  )) {
+  const schemata = await listed(['schema_name', 'default_collation_name'], 'schemata', 'schema_name');
+  for (const [own = '', collation] of schemata) {
     const create = `CREATE DATABASE ${name(own)} COLLATE ${collation};`;
     found.push({ type: 'database', id: idOf([own]), create, drop: `DROP DATABASE ${name(own)};` });
   }
   for (const [own = '', type] of await listed(['table_name', 'table_type'], 'tables', 'table_schema')) {
     const [id, [text = '', ...client]] = [idOf([own]), await show(session, 'table', own)];
     if (text === '') {
-      const parts = ['column', 'key', 'constraint'].map((part) => ({
-        type: part,
-        id: `${id}.`,
-        relation: id,
-        prefix: true,
-      }));
-      unread.push({ type: type === 'VIEW' ? 'view' : 'table', id, relation: id }, ...parts);
+      unread.push({ type: type === 'VIEW' ? 'view' : 'table', id, relation: id });
+      for (const part of ['column', 'key', 'constraint'])
+        unread.push({ type: part, id: `${id}.`, relation: id, prefix: true });
     } else if (type === 'BASE TABLE') found.push(...partsOf(own, text));
     else if (type !== 'VIEW') unsaved.add('sequences and system-versioned tables');
-    else
-      found.push({
-        type: 'view',
-        id,
-        relation: id,
-        create: asItsClient(`${text};`, client),
-        drop: removal('view', own),
-      });
+    else {
+      const create = asItsClient(`${text};`, client);
+      found.push({ type: 'view', id, relation: id, create, drop: removal('view', own) });
+    }
   }
   const programs = [
     ...(await listed(['routine_name', 'LOWER(routine_type)'], 'routines', 'routine_schema')),
@@ -90,12 +79,8 @@ function partsOf(table: string, text: string): Definition[] {
       const columns = is.slice(constraint[0].length, is.indexOf(' REFERENCES '));
       const index = parts.find((each) => each.is?.startsWith('KEY ') && each.is.endsWith(`\`${columns}`));
       const again = index ? `${index.drop.slice(alter.length, -1)}, ADD ${index.is},` : '';
-      parts.push({
-        type: 'constraint',
-        ...part,
-        create: `${alter}${again} ADD ${is};`,
-        drop: `${alter} DROP FOREIGN KEY ${name(own)};`,
-      });
+      const drop = `${alter} DROP FOREIGN KEY ${name(own)};`;
+      parts.push({ type: 'constraint', ...part, create: `${alter}${again} ADD ${is};`, drop });
     } else {
       const what = key ? 'KEY' : 'CONSTRAINT';
       parts.push({ type: key ? 'key' : 'constraint', ...part, drop: `${alter} DROP ${what} ${name(own)};` });

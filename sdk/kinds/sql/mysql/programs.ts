@@ -20,9 +20,7 @@ export const REHEARSAL = 'unregret_rehearsal';
 
 /** Empty if this user may not see the object, or it is locked or broken. */
 export async function show(session: Session, type: string, own: string): Promise<string[]> {
-  const showing = session.run(`SHOW CREATE ${type.toUpperCase()} ${name(own)};`, own);
-  const [row = []] = await showing.catch((error) => session.recover(error).then(() => []));
-  return row;
+  return (await session.unlessFailed(session.run(`SHOW CREATE ${type.toUpperCase()} ${name(own)};`, own)))?.[0] ?? [];
 }
 
 /** `undefined` if this user may not read the program. */

@@ -135,7 +135,7 @@ export class Reach {
 
   /** `undefined` if the query fails, or its table is locked. */
   #ask(cells: string[], rest: string): Promise<string[][] | undefined> {
-    return this.session.select(cells, rest).catch((error) => this.session.recover(error).then(() => undefined));
+    return this.session.unlessFailed(this.session.select(cells, rest));
   }
 
   async #delete(table: Table, rows: Rows): Promise<void> {

@@ -62,11 +62,8 @@ async function definitions(session: Session, scope: SqlScope, place: string): Pr
   const isAtStake = ({ relation, locked }: { relation: string; locked?: boolean }): boolean =>
     Object.hasOwn(scope.tables, relation) || (locked === true && Object.keys(scope.tables).length === 0);
   let schema = await session.dialect.definitions(session);
-  for (
-    ;
-    session.lockSeconds > 0 && schema.unread?.some((one) => one.locked && isAtStake(one));
-    session.lockSeconds -= 0.5
-  ) {
+  while (session.lockSeconds > 0 && schema.unread?.some((one) => one.locked && isAtStake(one))) {
+    session.lockSeconds -= 0.5;
     await sleep(500);
     schema = await session.dialect.definitions(session);
   }
@@ -119,13 +116,13 @@ async function digests(session: Session, scope: SqlScope): Promise<unknown[]> {
     const omission = scope.omitted.find((each) => each.table === table.id);
     const isLeftOut = omission || refusal(table, scope.never);
     const selection = table.kind === 'table' && !isLeftOut ? selectionOf(scope, table.id) : undefined;
-    found.push({ ...table, bytes: 0 }, omission?.stamped && (await stampIfReadable(session, table)));
+    found.push({ ...table, bytes: 0 }, omission?.stamped && (await session.unlessFailed(stampOf(session, table))));
     if (!selection) continue;
     const where = conditionOf(dialect, table, selection) ?? '1 = 1';
     const all = `SELECT ${keyExpression(dialect, { ...table, key: [] })} AS digest FROM ${sourceOf(dialect, table)} AS t WHERE ${where}`;
     const cells = ['count(*)', 'count(digest)', ...(dialect.sums?.('digest') ?? [])];
     const summing = session.select(cells, `FROM (${all}) AS found`);
-    const [[count, digested, ...sums] = []] = await summing.catch((error) => session.recover(error).then(() => []));
+    const [[count, digested, ...sums] = []] = (await session.unlessFailed(summing)) ?? [];
     // A row that is too large for the server to digest may have changed.
     found.push(count !== undefined && count === digested ? [count, sums] : randomUUID());
   }
@@ -141,7 +138,7 @@ async function* rows(session: Session, scope: SqlScope, place: string): AsyncIte
     if (omission) {
       const { code, message, stamped } = omission;
       if (code === 'too-large' && !table) continue;
-      const stamp = stamped && table ? await stampIfReadable(session, table) : undefined;
+      const stamp = stamped && table ? await session.unlessFailed(stampOf(session, table)) : undefined;
       yield { key, prefix: true, stamp, gap: { code, message, blocking: code === 'unsupported' } };
     } else if (table?.kind === 'table' && selection) {
       const gap = refusal(table, scope.never);
@@ -149,10 +146,6 @@ async function* rows(session: Session, scope: SqlScope, place: string): AsyncIte
       else yield* rowsOrGap(session, table, selection, place);
     }
   }
-}
-
-function stampIfReadable(session: Session, table: Table): Promise<string | undefined> {
-  return stampOf(session, table).catch((error) => session.recover(error).then(() => undefined));
 }
 
 /** A table that is locked, forbidden or broken fails before its first row, and the others are still read. */
@@ -181,23 +174,19 @@ function refusal({ id, path, denied }: Table, never: string[]): Gap | undefined 
 }
 
 async function* rowsOf(session: Session, table: Table, selection: Selection, place: string): AsyncIterable<Found> {
+  const key = keyOf(place, 'rows', table.id, '');
   if (selection.some && !stillFits(selection.some, table)) {
     // Report a gap: read whole, the table would seem to have gained every row that was not pinned.
     const message = `the table ${table.id} has another key or other columns than when its rows were saved`;
-    yield {
-      key: keyOf(place, 'rows', table.id, ''),
-      prefix: true,
-      gap: { code: 'unreadable', message, blocking: true },
-    };
-    return;
+    return yield { key, prefix: true, gap: { code: 'unreadable', message, blocking: true } };
   }
   if (table.screened) {
     const message = `row-level security may hide rows of ${table.id} from this user`;
-    yield { key: keyOf(place, 'rows', table.id, ''), gap: { code: 'unreadable', message, blocking: true } };
+    yield { key, gap: { code: 'unreadable', message, blocking: true } };
   }
-  for await (const [key, row, rowid] of readRows(session, table, conditionOf(session.dialect, table, selection))) {
+  for await (const [name, row, rowid] of readRows(session, table, conditionOf(session.dialect, table, selection))) {
     const { meta, content } = stored(row);
-    yield { key: keyOf(place, 'rows', table.id, key), meta: rowid ? { ...meta, [ROWID]: rowid } : meta, content };
+    yield { key: keyOf(place, 'rows', table.id, name), meta: rowid ? { ...meta, [ROWID]: rowid } : meta, content };
   }
 }
 

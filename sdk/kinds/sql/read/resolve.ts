@@ -10,12 +10,11 @@ import { inKeyOrder } from '../../common/items.ts';
 import { neverCaptured, Omissions } from '../../common/omissions.ts';
 import { isNeverTable, PRECAUTION_BYTES, pastBudget, tooLarge } from '../../common/table-limits.ts';
 import type { Limits } from '../../driver.ts';
-import { begin, identityOf, pinned } from '../connect.ts';
+import { begin, identityOf, onServer, pinned } from '../connect.ts';
 import type { Catalog, Session, Table } from '../dialect.ts';
 import { reachedElsewhere } from '../elsewhere.ts';
 import { type SqlScope, selectionOf } from '../scope.ts';
 import { Reach } from './reach.ts';
-import { resolveServer } from './server.ts';
 import { worthStamping } from './stamps.ts';
 
 /** Lock timeout. A table that is locked for longer is read whole, if it is readable by then. */
@@ -102,17 +101,14 @@ function withServer(scope: SqlScope, reach: Reach, catalog: Catalog, { indirect 
   if (!server) return scope;
   const all = reachedElsewhere(catalog, reach.met, reach.everything);
   const elsewhere = all.filter(({ database }) => !indirect && server.others.includes(database));
-  const unknown = [
-    ...all
-      .filter((each) => !elsewhere.includes(each))
-      .map(
-        ({ database }) =>
-          `a foreign key, a trigger or a stored program may write to the database ${database}, which is not saved`,
-      ),
-    ...(server.hidesTriggers && reach.tables.size > 0
-      ? ['this user lacks the privilege TRIGGER, so what any trigger writes is not known']
-      : []),
-  ];
+  const unknown = all
+    .filter((each) => !elsewhere.includes(each))
+    .map(
+      ({ database }) =>
+        `a foreign key, a trigger or a stored program may write to the database ${database}, which is not saved`,
+    );
+  if (server.hidesTriggers && reach.tables.size > 0)
+    unknown.push('this user lacks the privilege TRIGGER, so what any trigger writes is not known');
   // Use placeholder names that end in a space, which no real table's can.
   const omitted = unknown.map((message, at) => ({ table: `${at} `, code: 'unresolved' as const, message }));
   return { ...scope, omitted: [...scope.omitted, ...omitted], ...(elsewhere.length > 0 && { elsewhere }) };
@@ -130,10 +126,8 @@ async function overBudget(
   };
   const whole = [...catalog.tables.values()].filter(isWhole);
   const sizes = pastBudget(whole, budget).length > 0 ? await session.dialect.sizes?.(session) : undefined;
-  const large = pastBudget(
-    whole.map((table) => ({ ...table, bytes: sizes?.get(table.id) ?? table.bytes })),
-    budget,
-  );
+  const measured = whole.map((table) => ({ ...table, bytes: sizes?.get(table.id) ?? table.bytes }));
+  const large = pastBudget(measured, budget);
   const stamped = worthStamping(large.filter(({ path }) => !isNeverTable(scope.never, path)));
   return inKeyOrder(large.map((table) => ({ key: table.id, table }))).map(({ table }) => ({
     table: table.id,
@@ -141,4 +135,15 @@ async function overBudget(
     message: tooLarge(`the table ${table.id} of ${placeOf(scope.connection)}`, budget),
     stamped: stamped.includes(table) || undefined,
   }));
+}
+
+/** A scope that holds nothing itself, and hands over each database of its server that the login may use. */
+function resolveServer(connection: Connection, allBut: string[], door: Door): Promise<SqlScope> {
+  return onServer({ ...connection, database: '' }, door, async (session) => {
+    const { current = "''", databases: [name, from] = ["''", ''] } = session.dialect;
+    const [[database] = []] = await session.select([current]);
+    const databases = (await session.select([name], from)).flat().filter((each) => !allBut.includes(each));
+    const empty = { tables: {}, schema: false, counters: [], omitted: [], never: [] };
+    return { ...empty, connection: { ...connection, database }, databases };
+  });
 }

@@ -99,10 +99,8 @@ async function transaction(session: Session, schema: SchemaWriter, writes: Write
   const counts = reshapes || writes.counters.length > 0;
   let catalog = await dialect.catalog(session);
   const counters = counts ? await dialect.counters(session) : [];
-  const rows = new RowWriter(
-    session,
-    writes.rows.flatMap((row) => withinSchema(row, schema)),
-  );
+  const rowWrites = writes.rows.flatMap((row) => withinSchema(row, schema));
+  const rows = new RowWriter(session, rowWrites);
 
   const triggers = new TriggerControl(session, rows);
   await triggers.mute(catalog);

@@ -157,12 +157,8 @@ export class RowWriter {
   }
 
   #matching(table: Table, writes: RowWrite[], alias = 't'): string {
-    return withKeys(
-      this.#dialect,
-      table,
-      writes.map(({ key }) => key),
-      alias,
-    );
+    const keys = writes.map(({ key }) => key);
+    return withKeys(this.#dialect, table, keys, alias);
   }
 
   /** In a table without a key, the rows whose duplicates are all deleted too, and so need not be deleted one by one. */

@@ -157,14 +157,8 @@ export class SideEffects {
       for (const key of new Set([...rows.keys(), ...now.keys()])) {
         const [from, to] = [now.get(key), rows.get(key)];
         if (from && to && Object.keys(from).every((column) => (to[column] ?? from[column]) === from[column])) continue;
-        found.push({
-          item: '',
-          table: table.id,
-          key,
-          does: from && to ? 'update' : from ? 'delete' : 'insert',
-          from,
-          to,
-        });
+        const does = from && to ? 'update' : from ? 'delete' : 'insert';
+        found.push({ item: '', table: table.id, key, does, from, to });
       }
     }
     return found;

@@ -1,7 +1,17 @@
 import { statementsOf, textOf } from '../../../../shared/kinds/sql/tokens.ts';
 import { grouped } from '../../../../shared/lists.ts';
 import { GapError } from '../../../system/gap-error.ts';
-import type { Catalog, Counter, Definition, ForeignKey, Schema, Session, Table, Trigger } from '../dialect.ts';
+import {
+  ACTIONS,
+  type Catalog,
+  type Counter,
+  type Definition,
+  type ForeignKey,
+  type Schema,
+  type Session,
+  type Table,
+  type Trigger,
+} from '../dialect.ts';
 import { idOf } from '../items.ts';
 import { name, string } from './spelling.ts';
 
@@ -14,7 +24,6 @@ interface Entry {
 
 const TABLES = "sqlite_master m WHERE m.type = 'table' AND m.sql NOT LIKE 'CREATE VIRTUAL%'";
 const ROWID = '_rowid_';
-const ACTIONS: Record<string, ForeignKey['onDelete']> = { CASCADE: 'cascade', 'SET NULL': 'set', 'SET DEFAULT': 'set' };
 
 async function entries(session: Session): Promise<Entry[]> {
   const [[encoding] = []] = await session.select(['encoding'], 'FROM pragma_encoding');
@@ -89,7 +98,7 @@ export async function catalog(session: Session): Promise<Catalog> {
 /** Empty where the client was built without `dbstat`. */
 export async function sizes(session: Session): Promise<Map<string, number>> {
   const measuring = session.select(['name', 'pgsize'], 'FROM dbstat WHERE aggregate = TRUE');
-  const rows = await measuring.catch((error) => session.recover(error).then(() => []));
+  const rows = (await session.unlessFailed(measuring)) ?? [];
   return new Map(rows.map(([own = '', bytes]) => [idOf([own]), Number(bytes)]));
 }
 

@@ -33,12 +33,8 @@ function found(parent: Parent, record: JsonObject): Found {
   const open = (): AsyncIterable<Buffer> => parent.api.download(url, size, { Accept: 'application/octet-stream' });
   // An asset's bytes never change.
   const content = { open, size, stamp: `${url} ${text(record.created_at)} ${size}` };
-  return {
-    id,
-    fields: { ...pick(record, 'name size'), ...(record.label ? { label: record.label } : {}) },
-    record,
-    content,
-  };
+  const fields = { ...pick(record, 'name size'), ...(record.label ? { label: record.label } : {}) };
+  return { id, fields, record, content };
 }
 
 async function attach({ api }: Parent, owner: string, { meta, content }: Saved): Promise<JsonObject> {

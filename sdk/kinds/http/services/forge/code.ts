@@ -1,4 +1,4 @@
-import { buffer } from 'node:stream/consumers';
+import { bytesOf } from '../../../common/items.ts';
 import { type JsonObject, object, text } from '../../../common/json.ts';
 import { GitData } from '../../git-data.ts';
 import type { Parent, Resource, Saved } from '../../resource.ts';
@@ -54,15 +54,11 @@ export function refs(kind: 'branches' | 'tags'): Resource {
       const { api, url } = repository;
       const [name, sha, record] = [decodeURIComponent(id), meta.fields.sha, object(meta.record)];
       const annotated = kind === 'tags' && isGitea(repository) && record.id !== sha;
+      const message = annotated ? record.message : '';
       if (!isGitea(repository)) await api.send('POST', `${url}/git/refs`, { ref: `refs/${space}/${name}`, sha });
       else if (kind === 'branches')
         await api.send('POST', `${url}/branches`, { new_branch_name: name, old_ref_name: sha });
-      else
-        await api.send('POST', `${url}/tags`, {
-          tag_name: name,
-          target: sha,
-          message: annotated ? record.message : '',
-        });
+      else await api.send('POST', `${url}/tags`, { tag_name: name, target: sha, message });
       return { id, note: annotated ? 'its tagger and date are new' : undefined };
     },
     update: ({ api, parent, id }, { sha }) => api.send('PATCH', addressOf(parent, id), { sha, force: true }),
@@ -104,7 +100,7 @@ function fileAt(repository: Parent, id: string): { url: string; branch?: string 
 }
 
 async function encoded({ content }: Saved): Promise<JsonObject> {
-  return { content: content ? (await buffer(content.open())).toString('base64') : '' };
+  return { content: (await bytesOf(content)).toString('base64') };
 }
 
 function commit(repository: Parent, id: string, method: string, about: JsonObject): Promise<unknown> {

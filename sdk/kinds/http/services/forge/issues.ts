@@ -1,5 +1,7 @@
+import { Unwritten } from '../../../common/attempt.ts';
 import { type JsonObject, object, objects, pick, text } from '../../../common/json.ts';
-import { type Found, Manual, Overtaken, type Parent, type Present, type Resource } from '../../resource.ts';
+import type { Json } from '../../../driver.ts';
+import { type Found, idAt, type Parent, type Present, type Resource } from '../../resource.ts';
 import { assets } from './assets.ts';
 import { collection, isGitea, listAll, repositoryOf } from './rest.ts';
 
@@ -7,8 +9,7 @@ const LOST = 'its author, dates, reactions and history are only in the backup';
 /** In a repository that is made again, numbers that were unused are skipped, up to this many in a row. */
 const MOST_SKIPPED = 100;
 
-const commentAddress = (comment: Parent): string =>
-  `${repositoryOf(comment)}/issues/comments/${comment.path.split('/').at(-1)}`;
+const commentAddress = (comment: Parent): string => `${repositoryOf(comment)}/issues/comments/${idAt(comment.path)}`;
 
 /** Skip issue history when saving a whole repository: it would take two more requests for each issue. */
 const wantsHistory = ({ scope }: Parent): boolean => scope.path.includes('/issues/');
@@ -51,7 +52,7 @@ export const issues: Resource = {
 
   async create(repository, { meta }, oldNumber) {
     const { api, url, fresh } = repository;
-    if (object(meta.record).pull_request) throw new Manual('a pull request cannot be made again');
+    if (object(meta.record).pull_request) throw new Unwritten('manual', 'a pull request cannot be made again');
     for (;;) {
       const id = text((await api.send('POST', `${url}/issues`, pick(meta.fields, 'title body ref'))).number);
       const ahead = Number(oldNumber) - Number(id);
@@ -72,7 +73,7 @@ export const issues: Resource = {
   },
 
   async remove(issue) {
-    if (!isGitea(issue)) throw new Manual("GitHub's REST API cannot delete an issue");
+    if (!isGitea(issue)) throw new Unwritten('manual', "GitHub's REST API cannot delete an issue");
     await issue.api.send('DELETE', issue.url);
   },
 
@@ -116,11 +117,7 @@ function members({ query, has, add, drop }: Membership): Resource {
       return all.filter((issue) => has(issue, record)).map((issue) => ({ id: text(issue.number), fields: {} }));
     },
     async create(owner, _, old) {
-      const id =
-        owner.moves
-          .now(`/${owner.path.split('/')[1]}/issues/${old}`)
-          ?.split('/')
-          .at(-1) ?? old;
+      const id = idAt(owner.moves.now(`/${owner.path.split('/')[1]}/issues/${old}`)) ?? old;
       await add(owner, addressOf(owner, id));
       return { id };
     },
@@ -129,8 +126,8 @@ function members({ query, has, add, drop }: Membership): Resource {
 }
 
 /** GitHub addresses a label by its name, which an edit may change. */
-const labelName = (label: Parent): string =>
-  encodeURIComponent(text(object(label.record)[isGitea(label) ? 'id' : 'name']));
+const labelId = (label: Parent): Json => object(label.record)[isGitea(label) ? 'id' : 'name'] ?? '';
+const labelName = (label: Parent): string => encodeURIComponent(text(labelId(label)));
 const labelAddress = (label: Present): string => `${label.parent.url}/labels/${labelName(label)}`;
 const { list, create } = collection('labels', 'name color description exclusive is_archived');
 
@@ -146,10 +143,7 @@ export const labels: Resource = {
     issues: members({
       query: ({ name }) => (text(name).includes(',') ? '' : `&labels=${encodeURIComponent(text(name))}`),
       has: (issue, { id }) => objects(issue.labels).some((label) => label.id === id),
-      add: (label, issue) =>
-        label.api.send('POST', `${issue}/labels`, {
-          labels: [object(label.record)[isGitea(label) ? 'id' : 'name'] ?? ''],
-        }),
+      add: (label, issue) => label.api.send('POST', `${issue}/labels`, { labels: [labelId(label)] }),
       drop: (label, issue) => label.api.send('DELETE', `${issue}/labels/${labelName(label)}`),
     }),
   },
@@ -162,8 +156,9 @@ export const milestones: Resource = {
       query: ({ id, number }, gitea) => (gitea ? `&milestones=${text(id)}` : `&milestone=${text(number)}`),
       has: (issue, { id }) => object(issue.milestone).id === id,
       async add({ api, path }, issue) {
-        if ((await api.get(issue))?.milestone) throw new Overtaken('it has been given another milestone since');
-        await api.send('PATCH', issue, { milestone: Number(path.split('/').at(-1)) });
+        if ((await api.get(issue))?.milestone)
+          throw new Unwritten('conflict', 'it has been given another milestone since');
+        await api.send('PATCH', issue, { milestone: Number(idAt(path)) });
       },
       drop: (milestone, issue) => milestone.api.send('PATCH', issue, { milestone: noMilestone(milestone) }),
     }),

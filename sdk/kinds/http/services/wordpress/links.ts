@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { withQuery } from '../../../../../shared/protocol/address.ts';
+import { Unwritten } from '../../../common/attempt.ts';
 import { type JsonObject, object, objects, pick, text } from '../../../common/json.ts';
-import { Overtaken, type Parent, type Resource } from '../../resource.ts';
-import { ANY_STATUS, found, media, plain, posts, RAW, root, withFile } from './members.ts';
+import type { Parent, Resource } from '../../resource.ts';
+import { ANY_STATUS, commentsOn, found, media, plain, posts, RAW, root, withFile } from './members.ts';
 
 /** The edit that links an entry to its owner again. Throws if the entry has been given another owner since. */
 type Relink = (now: JsonObject, saved: JsonObject, owner: Parent) => JsonObject;
@@ -33,7 +34,7 @@ function linked(type: string, field: string, relink: Relink): Resource & Require
         await owner.api.send('POST', `${collection.url}/${id}`, relink(object(now.record), record, owner));
         return { id };
       }
-      if (field !== 'author') throw new Overtaken('it has been deleted since');
+      if (field !== 'author') throw new Unwritten('conflict', 'it has been deleted since');
       const fields = { ...found(record).fields, author: idOf(owner) };
       const whole = { ...saved, meta: { fields, record } };
       const made = await (isMedia ? media : plain).create(collection, whole);
@@ -46,7 +47,8 @@ function linked(type: string, field: string, relink: Relink): Resource & Require
 /** WordPress gives the children of a deleted page or category to its parent. */
 function children(type: string): Resource {
   return linked(type, 'parent', (now, _, owner) => {
-    if (now.parent !== object(owner.record).parent) throw new Overtaken('it has been given another parent since');
+    if (now.parent !== object(owner.record).parent)
+      throw new Unwritten('conflict', 'it has been given another parent since');
     return { parent: idOf(owner) };
   });
 }
@@ -55,7 +57,8 @@ function children(type: string): Resource {
 function writings(type: string): Resource {
   const link = linked(type, 'author', (now, saved, owner) => {
     const orphaned = now.author === saved.author;
-    if (!orphaned && now.modified_gmt !== saved.modified_gmt) throw new Overtaken('it has been edited since');
+    if (!orphaned && now.modified_gmt !== saved.modified_gmt)
+      throw new Unwritten('conflict', 'it has been edited since');
     const trashed = orphaned && now.status === 'trash' && saved.status !== 'trash';
     return { author: idOf(owner), ...(trashed && pick(saved, 'status slug date_gmt')) };
   });
@@ -73,10 +76,6 @@ function writings(type: string): Resource {
       return made;
     },
   };
-}
-
-function commentsOn(site: Parent, id: string): Promise<JsonObject[]> {
-  return site.api.list(withQuery(`${root(site)}/comments`, `${RAW}&per_page=100&status=any&post=${id}`));
 }
 
 export const pages: Resource = { ...posts, children: { ...posts.children, pages: children('pages') } };

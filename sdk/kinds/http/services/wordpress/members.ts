@@ -1,7 +1,7 @@
 import { withQuery } from '../../../../../shared/protocol/address.ts';
 import { isObject, type JsonObject, object, pick, text, without } from '../../../common/json.ts';
 import { jsonIn } from '../../api.ts';
-import type { Found, Parent, Resource } from '../../resource.ts';
+import { type Found, idAt, type Parent, type Resource } from '../../resource.ts';
 
 /** Only this context gives text as it was written, before filters and shortcodes. */
 export const RAW = 'context=edit';
@@ -26,6 +26,10 @@ export function found(record: JsonObject): Found {
 
 export function root({ scope }: Parent): string {
   return scope.base.slice(0, scope.base.lastIndexOf('/'));
+}
+
+export function commentsOn(site: Parent, id: string): Promise<JsonObject[]> {
+  return site.api.list(withQuery(`${root(site)}/comments`, `${RAW}&per_page=100&status=any&post=${id}`));
 }
 
 /** On creation WordPress rejects an empty author, template or post, and the status `trash`. */
@@ -58,30 +62,19 @@ export const plain = {
 const comments: Resource = {
   async list(post) {
     if (!('comment_status' in object(post.record))) return [];
-    const query = `${RAW}&per_page=100&status=any&post=${post.path.slice(1)}`;
-    return (await post.api.list(withQuery(`${root(post)}/comments`, query))).map((record) => {
+    return (await commentsOn(post, post.path.slice(1))).map((record) => {
       const { id, fields } = found(record);
-      const parent = post.moves
-        .saved(`${post.path}/comments/${text(record.parent)}`)
-        ?.split('/')
-        .at(-1);
-      return {
-        id,
-        record,
-        fields: { ...without(fields, (name) => name === 'post'), parent: Number(parent ?? record.parent) },
-      };
+      const parent = Number(idAt(post.moves.saved(`${post.path}/comments/${text(record.parent)}`)) ?? record.parent);
+      return { id, record, fields: { ...without(fields, (name) => name === 'post'), parent } };
     });
   },
   async create(post, { meta }) {
     const { api, moves, path } = post;
-    const parent = moves
-      .now(`${moves.saved(path) ?? path}/comments/${text(meta.fields.parent)}`)
-      ?.split('/')
-      .at(-1);
+    const moved = idAt(moves.now(`${moves.saved(path) ?? path}/comments/${text(meta.fields.parent)}`));
     const wanted = {
       ...creatable(meta.fields),
       post: Number(path.slice(1)),
-      parent: Number(parent ?? meta.fields.parent),
+      parent: Number(moved ?? meta.fields.parent),
     };
     return { id: text((await api.send('POST', `${root(post)}/comments`, wanted)).id) };
   },
@@ -123,9 +116,7 @@ export const media = {
     const name = text(source_url).replace(/^.*\/|["\\]/g, '');
     const headers = { 'Content-Type': text(mime_type), 'Content-Disposition': `attachment; filename="${name}"` };
     const made = object(await jsonIn(await api.demand('POST', url, { headers, body: content })));
-    return {
-      id: text(made.id),
-      note: made.source_url === source_url ? undefined : `its file is ${text(made.source_url)}`,
-    };
+    const note = made.source_url === source_url ? undefined : `its file is ${text(made.source_url)}`;
+    return { id: text(made.id), note };
   },
 } satisfies Resource;
