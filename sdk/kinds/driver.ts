@@ -1,4 +1,4 @@
-import type { Overlap } from '../../shared/format/record.ts';
+import type { Overlap, UnreadEntry } from '../../shared/format/record.ts';
 import type { Group } from '../../shared/lists.ts';
 import type { Gap, GapCode } from '../../shared/protocol/planning/gap.ts';
 import type { Step } from '../../shared/protocol/planning/step.ts';
@@ -241,9 +241,34 @@ interface Presentation<Scope, Meta> {
   dump: { name: string; write(scope: Scope, items: () => AsyncIterable<StoredItem<Meta>>): AsyncIterable<string> };
 }
 
+/** Forbidden state, by the name that its gap gives. Without a `range` of keys, it takes the whole capture with it. */
+export interface Forbidden {
+  name: string;
+  range?: UnreadEntry;
+}
+
+/** Called with each key of a capture, and without a key for the capture as a whole. */
+export type Screen = (key?: string) => Forbidden | undefined;
+
+/**
+ * Applying `neverCapture` patterns to a capture that was made without them. The state may be gone by now, so this goes
+ * by the stored scope and keys. Where those do not tell, the state counts as forbidden. Only built-in drivers are asked.
+ */
+interface Screening<Scope> {
+  /** The servers that a scope names. By default, every word of its `connection`, or else of all of it. */
+  hosts(scope: Partial<Scope>): string[];
+  /** What the patterns for paths and tables forbid. `bytes` is the size of the capture's content. */
+  screen(scope: Partial<Scope>, never: Limits['never'], capture: { target: unknown; bytes: number }): Screen;
+}
+
 /** What a driver may do beyond reading and writing. The guard has a default for whatever it leaves out. */
 type Abilities<Scope, Meta> = Partial<
-  Scoping<Scope> & Attribution<Scope, Meta> & Recovery<Scope, Meta> & Relations<Scope> & Presentation<Scope, Meta>
+  Scoping<Scope> &
+    Attribution<Scope, Meta> &
+    Recovery<Scope, Meta> &
+    Relations<Scope> &
+    Presentation<Scope, Meta> &
+    Screening<NonNullable<Scope>>
 >;
 
 /**

@@ -12,7 +12,7 @@ import {
 } from '../../../shared/format/record.ts';
 import { type Keyed, type ReadChunk, readTree, TreeWriter } from '../../../shared/format/tree.ts';
 import type { BackupFields } from '../../../shared/protocol/backups/backup.ts';
-import type { Forbidden, Screen } from '../../kinds/forbidden.ts';
+import type { Forbidden, Screen } from '../../kinds/driver.ts';
 import { errorCode } from '../../system/errors.ts';
 import { ignoreDamage, openSealed, readManifest } from '../../vault/chunks.ts';
 import type { LocalVault } from '../../vault/local-vault.ts';
@@ -54,7 +54,7 @@ export async function screen(
     const manifest = await readManifest(header.manifest, read);
     const { screenFor } = await import('../../kinds/forbidden.ts');
     const screens = manifest.steps.map(({ step, capture }) => capture && screenFor(step, capture, { never, home }));
-    const screening = new Screening(vault, draft, read, screens);
+    const screening = new Screening(vault, draft, read, await Promise.all(screens));
     const screened = await (record.part === 'after'
       ? screening.after(record, manifest)
       : screening.backup(record, header, manifest));

@@ -10,6 +10,7 @@ import { messageOf } from '../../system/errors.ts';
 import { GapError } from '../../system/gap-error.ts';
 import { hashOf } from '../../system/primitives.ts';
 import { contentOf } from '../common/items.ts';
+import { amongPaths, textsIn } from '../common/screens.ts';
 import { defineDriver } from '../driver.ts';
 import { admitReader, runReader } from './run.ts';
 
@@ -63,6 +64,11 @@ export const command = defineDriver<unknown, CommandScope, null>({
       const detail = `its restore command exited with ${status}: ${new Redactor(door.env).mask(stderr.trim())}`;
       yield status === 0 ? { key, status: 'applied' } : { key, status: 'failed', detail };
     }
+  },
+
+  screen(_, { paths }, { target }) {
+    const forbidden = amongPaths(paths)(...textsIn(target).map((word) => word.replace(/^(?!\/)/, '/')));
+    return (key) => (key === undefined ? forbidden : undefined);
   },
 
   script: ({ restore }) => restore && shown(restore),

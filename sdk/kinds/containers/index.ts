@@ -38,6 +38,10 @@ export const containers: Driver<unknown, ContainersScope, ThingMeta> = {
     return !replaced || event === 'removed';
   },
 
+  screen(_, { paths }) {
+    return () => (paths.length > 0 ? { name: "some files, which a container's archive may hold" } : undefined);
+  },
+
   describe(key) {
     const { kind, name, path } = thingOf(key);
     return `${kind} ${name}${path ? `:${path}` : ''}`;

@@ -1,3 +1,6 @@
+import { tableName } from '../../../shared/kinds/dynamodb/commands.ts';
+import { hostOf } from '../common/aws/endpoint.ts';
+import { isNeverTable } from '../common/table-limits.ts';
 import { type Driver, sameItem } from '../driver.ts';
 import { apply } from './apply.ts';
 import { read } from './read.ts';
@@ -12,4 +15,10 @@ export const dynamodb: Driver<unknown, Scope, Meta> = {
   covers,
   read,
   apply,
+  hosts: ({ endpoint }) => (endpoint ? [hostOf(endpoint, 'dynamodb')] : []),
+
+  screen({ table = '' }, { tables }) {
+    const name = tableName(table);
+    return () => (isNeverTable(tables, [name]) ? { name: `the table ${name}` } : undefined);
+  },
 };

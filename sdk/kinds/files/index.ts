@@ -2,6 +2,7 @@ import { FilesTarget } from '../../../shared/kinds/files/target.ts';
 import { collected } from '../../../shared/lists.ts';
 import type { FileMeta } from '../common/file-meta.ts';
 import { countGitItem } from '../common/git-items.ts';
+import { pathScreen } from '../common/screens.ts';
 import type { Counted, Driver } from '../driver.ts';
 import { isUnfinished, mergeFile, sameFile } from './disk/meta.ts';
 import { StatRecord } from './disk/stat-record.ts';
@@ -46,6 +47,8 @@ export const files: Driver<unknown, GrowingScope, FileMeta> = {
   authorship: fileAuthorship,
   count: countFile,
   fold: foldFiles,
+  hosts: () => [],
+  screen: (_, { paths }) => pathScreen(paths),
   narrow: (scope, keys) => narrowWithRepositories(grownTo(scope, keys), keys),
   covers: (scope, key) => depthAt(scope, key) !== Depth.none || newMatches(scope, [key]).length > 0,
   mayCause: (scope, key, event) => event === 'removed' || !isHarnessState(scope, key),

@@ -2,6 +2,7 @@ import { GitTarget } from '../../../shared/kinds/git/target.ts';
 import { collected } from '../../../shared/lists.ts';
 import { type Ending, failed } from '../common/attempt.ts';
 import { countGitItem } from '../common/git-items.ts';
+import { amongPaths } from '../common/screens.ts';
 import type { Change, Driver, Item, Outcome, Restoring } from '../driver.ts';
 import type { Aspect, Writing } from './aspect.ts';
 import { config } from './config.ts';
@@ -70,6 +71,16 @@ export const git: Driver<unknown, GitScope, object> = {
 
   count: countGitItem,
   fold: foldGit,
+  hosts: () => [],
+
+  screen({ gitDir, workTree }, { paths }, { bytes }) {
+    const [forbidden, index] = [amongPaths(paths), `${gitDir}/index/`];
+    return (key) => {
+      if (key === undefined) return forbidden(gitDir);
+      // The blobs of staged files are all in one pack.
+      return bytes > 0 && key.startsWith(index) ? forbidden(`${workTree}/${key.slice(index.length)}`) : undefined;
+    };
+  },
 
   describe(key, scope) {
     const aspect = scope && ASPECTS.find((each) => key.startsWith(each.prefix(scope)));

@@ -1,4 +1,5 @@
 import { KubernetesTarget } from '../../../shared/kinds/kubernetes/target.ts';
+import { pathScreen } from '../common/screens.ts';
 import type { Driver, SavedItem } from '../driver.ts';
 import { type FileItem, sameFile } from '../files/index.ts';
 import { apply } from './apply.ts';
@@ -19,6 +20,8 @@ export const kubernetes: Driver<unknown, ClusterScope, Meta> = {
   narrow,
   covers,
   describe: describeKey,
+  /** A volume's keys do not say where it was mounted. */
+  screen: (_, { paths }) => pathScreen(paths.map((pattern) => pattern.replace(/^\/(?:.*\/)?(?=.)/, ''))),
   text: (_, meta) =>
     'object' in meta ? textOf(meta) : `${[meta.type, meta.mode.toString(8), meta.target].join(' ').trim()}\n`,
   same: (a, b) =>

@@ -1,3 +1,4 @@
+import { hostOf } from '../common/aws/endpoint.ts';
 import { type Driver, sameItem } from '../driver.ts';
 import { apply } from './apply.ts';
 import { type Meta, read } from './read.ts';
@@ -14,4 +15,5 @@ export const s3: Driver<unknown, Scope, Meta> = {
   covers,
   read,
   apply,
+  hosts: ({ endpoint }) => (endpoint ? [hostOf(endpoint, 's3')] : []),
 };

@@ -1,7 +1,9 @@
 import { SqlTarget } from '../../../shared/kinds/sql/target.ts';
+import { amongPaths } from '../common/screens.ts';
+import { isNeverTable } from '../common/table-limits.ts';
 import type { Driver } from '../driver.ts';
 import { foldSql } from './fold.ts';
-import { countItem, mergeSql, parseKey, type SqlMeta, sameSql, textOfItem } from './items.ts';
+import { countItem, mergeSql, parseKey, pathOf, type SqlMeta, sameSql, textOfItem } from './items.ts';
 import { readSql } from './read/read.ts';
 import { resolveSql } from './read/resolve.ts';
 import { applySql } from './restore/apply.ts';
@@ -9,7 +11,6 @@ import { exportSql } from './restore/export.ts';
 import { coversKey, mayCause, narrowScope, type SqlScope } from './scope.ts';
 import { keysOfTable } from './table-names.ts';
 
-export { parseKey, pathOf } from './items.ts';
 export { type DatabaseSurvey, surveyDatabase } from './read/survey.ts';
 export { ofVirtualTables, readCopy } from './sqlite/copies.ts';
 
@@ -48,6 +49,18 @@ export const sql: Driver<unknown, SqlScope, SqlMeta> = {
       precaution: true,
     }));
     return reached.length + listed.length > 0 ? { gaps: [], steps: [...reached, ...listed] } : undefined;
+  },
+
+  screen({ connection }, { paths, tables }) {
+    const file = connection?.engine === 'sqlite' ? amongPaths(paths)(connection.database) : undefined;
+    return (key) => {
+      if (key === undefined) return file;
+      const { section, name } = parseKey(key);
+      if (section !== 'rows' || !isNeverTable(tables, pathOf(name))) return undefined;
+      const head = `//rows/${name}/`;
+      const prefix = key.slice(0, key.indexOf(head) + head.length);
+      return { name: `the table ${name}`, range: { key: prefix, unread: 'prefix' } };
+    };
   },
 
   livesIn: ({ connection: { engine, database = '' } }) =>

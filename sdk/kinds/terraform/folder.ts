@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import * as z from 'zod';
 import { readJson } from '../common/json.ts';
 import type { Cli } from './cli.ts';
@@ -52,8 +52,6 @@ function backendIn(text: string): Backend | undefined {
     type,
     hosts,
     runsPrograms: /"(?:exec|shared_c\w+|config_paths?|oidc_request_url)":(?!null|\[\]|"")/.test(JSON.stringify(config)),
-    digest: createHash('sha256')
-      .update(type + place)
-      .digest('hex'),
+    digest: hash('sha256', type + place),
   };
 }

@@ -162,11 +162,11 @@ describe('what policy forbids, in a backup made without knowing it,', () => {
     ['http', { url: 'https://db.prod.invalid:8443/a' }, []],
     ['s3', { endpoint: { url: 'https://db.prod.invalid', region: 'r' } }, []],
     ['git-remote', { address: 'git@db.prod.invalid:team/app.git' }, []],
-  ])('is all of a %s step on a forbidden host', (kind, scope, door) => {
-    const under = (host) =>
-      screenFor({ kind, door }, { scope }, { never: { paths: [], tables: [], hosts: [host] }, home: '/' })();
-    expect(under('*.prod.invalid').name).toMatch(/db\.prod\.invalid/i);
-    expect(under('*.test.invalid')).toBeUndefined();
+  ])('is all of a %s step on a forbidden host', async (kind, scope, door) => {
+    const under = async (host) =>
+      (await screenFor({ kind, door }, { scope }, { never: { paths: [], tables: [], hosts: [host] }, home: '/' }))();
+    expect((await under('*.prod.invalid')).name).toMatch(/db\.prod\.invalid/i);
+    expect(await under('*.test.invalid')).toBeUndefined();
   });
 });
 
