@@ -31,16 +31,8 @@ export async function downloadOutput(service: Service, caller: Caller, id: strin
       for (const hash of content.chunks.splice(0, count)) yield await fromPack(hash);
     }
   }
-  const source = chunks();
-  const body = new ReadableStream<Uint8Array>({
-    async pull(controller) {
-      const next = await source.next();
-      if (next.done) controller.close();
-      else controller.enqueue(next.value);
-    },
-  });
   const headers = { 'content-type': 'application/octet-stream', 'content-length': String(content.size) };
-  return new Response(body, { headers });
+  return new Response(ReadableStream.from(chunks()), { headers });
 }
 
 async function openPlain(

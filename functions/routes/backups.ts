@@ -1,10 +1,18 @@
 import * as z from 'zod';
 import { Backup, BackupWithPacks, NewAfter, NewBackup } from '../../shared/protocol/backups/backup.ts';
-import { BackupFilter, CHANGED } from '../../shared/protocol/backups/timeline.ts';
+import {
+  BackupFilter,
+  CHANGED,
+  OpenedBackup,
+  TimelinePage,
+  TimelineQuery,
+} from '../../shared/protocol/backups/timeline.ts';
 import { BackupId } from '../../shared/protocol/ids.ts';
 import { PageQuery, pageOf } from '../../shared/protocol/paging.ts';
 import { type Route, route } from '../http/route.ts';
 import { commitAfter, commitBackup, listBackups, readBackup } from '../records/backups/backups.ts';
+import { browse } from '../timeline/browse.ts';
+import { openBackup } from '../timeline/contents.ts';
 
 /** Room for a lease on as many packs as a backup may use. */
 const MAX_COMMIT_BYTES = 4 << 20;
@@ -61,5 +69,25 @@ export const backups: Route[] = [
     params: ById,
     reply: BackupWithPacks,
     handle: ({ service, caller, params }) => readBackup(service, caller, params.id),
+  }),
+  route({
+    name: 'backups.timeline',
+    summary: 'Lists and searches backups with their calls, newest first, as far as custody and privacy allow',
+    method: 'post',
+    path: '/v1/timeline',
+    access: 'agent',
+    body: TimelineQuery,
+    reply: TimelinePage,
+    handle: ({ service, caller, body }) => browse(service, caller, body),
+  }),
+  route({
+    name: 'backups.open',
+    summary: 'Tells what a backup saved and why, as far as custody and privacy allow. It is audited',
+    method: 'post',
+    path: '/v1/backups/{id}/open',
+    access: 'agent',
+    params: ById,
+    reply: OpenedBackup,
+    handle: ({ service, caller, params }) => openBackup(service, caller, params.id),
   }),
 ];

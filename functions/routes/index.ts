@@ -13,8 +13,6 @@ import { plans } from './plans.ts';
 import { policy } from './policy.ts';
 import { retention } from './retention.ts';
 import { rules } from './rules.ts';
-import { tickets } from './tickets.ts';
-import { timeline } from './timeline.ts';
 import { tokens } from './tokens.ts';
 import { usage } from './usage.ts';
 import { vaults } from './vaults.ts';
@@ -24,7 +22,6 @@ export const ROUTES: readonly Route[] = [
   orgs,
   tokens,
   login,
-  tickets,
   members,
   audit,
   policy,
@@ -35,7 +32,6 @@ export const ROUTES: readonly Route[] = [
   vaults,
   packs,
   backups,
-  timeline,
   plain,
   retention,
   usage,

@@ -18,6 +18,8 @@ const SET_UP = `
   )`;
 const SELECT = 'SELECT sk, value, revision FROM records WHERE pk = ?';
 
+type Stored = Record<'sk' | 'value' | 'revision', string>;
+
 /** A table in one SQLite file, which any number of processes may open at once. */
 export class SqliteTable implements Table {
   private readonly statements = new Map<string, Database.Statement>();
@@ -69,12 +71,8 @@ export class SqliteTable implements Table {
   }
 
   private async select<Value>(sql: string, parameters: unknown[]): Promise<Row<Value>[]> {
-    const rows = await this.execute(sql, (statement) => statement.all(parameters));
-    return (rows as { sk: string; value: string; revision: string }[]).map(({ sk, value, revision }) => ({
-      sort: sk,
-      value: JSON.parse(value),
-      revision,
-    }));
+    const rows = (await this.execute(sql, (statement) => statement.all(parameters))) as Stored[];
+    return rows.map(({ sk, value, revision }) => ({ sort: sk, value: JSON.parse(value), revision }));
   }
 
   private write(sql: string, parameters: unknown[]): Promise<boolean> {

@@ -91,11 +91,8 @@ class Consultation {
       return await (conversation ? this.#resume(conversation) : this.#begin());
     } catch (error) {
       if (!(error instanceof ModelFault)) throw error;
-      const gap = {
-        code: 'model-failed' as const,
-        message: `the model added nothing to this backup: ${error.message}`,
-        blocking: false,
-      };
+      const message = `the model added nothing to this backup: ${error.message}`;
+      const gap = { code: 'model-failed' as const, message, blocking: false };
       return { ...this.#ready('failed'), gaps: [...this.here.base.gaps, gap] };
     }
   }
@@ -141,22 +138,14 @@ class Consultation {
     const move = await nextMove(this.#model, conversation, task);
     if ('probes' in move) {
       const seconds = Math.max(0, progress.tab.millisecondsLeft / 1000);
-      return {
-        status: 'needs-facts',
-        questions: [],
-        ...move,
-        continuation: await suspend(service, caller, progress),
-        seconds,
-      };
+      const continuation = await suspend(service, caller, progress);
+      return { status: 'needs-facts', questions: [], ...move, continuation, seconds };
     }
     if (move.steps.length === 0) return this.#ready('planned');
     const workspace = facts?.find((fact) => fact.kind === 'workspace')?.value?.root;
     progress.proposed = { subjects: open, proposals: move.proposals, cwd: call.cwd, home: env.HOME, workspace };
-    return {
-      ...this.#ready('planned'),
-      steps: [...base.steps, ...move.steps],
-      continuation: await suspend(service, caller, progress),
-    };
+    const continuation = await suspend(service, caller, progress);
+    return { ...this.#ready('planned'), steps: [...base.steps, ...move.steps], continuation };
   }
 
   #ready(tier4: ModelUse['tier4']): ReadyPlan {

@@ -4,8 +4,7 @@ import { faultOf, holdsUserPath } from '../../shared/planner/organisation-rules/
 import { capturesIn, type Subject } from '../../shared/planner/organisation-rules/match.ts';
 import { PLACEHOLDER, Redactor } from '../../shared/privacy/redact.ts';
 import { describeIssues } from '../../shared/protocol/parse.ts';
-import type { ModelPolicy } from '../../shared/protocol/planning/model.ts';
-import { NO_SPEND } from '../../shared/protocol/planning/model.ts';
+import { type ModelPolicy, NO_SPEND } from '../../shared/protocol/planning/model.ts';
 import { type Lesson, type OrgRule, RuleData } from '../../shared/protocol/planning/rule.ts';
 import { commandLine } from '../../shared/shell/quote.ts';
 import type { Caller } from '../records/caller.ts';
@@ -107,12 +106,8 @@ async function generalise(model: Model, rule: RuleData, experience: Experience):
 /** A rule, what is wrong with its shape, or nothing for "leave". */
 async function write(model: Model, task: string, data: object): Promise<z.infer<typeof Draft> | string | undefined> {
   const messages = [{ role: 'user' as const, content: `${task}\n${JSON.stringify(data)}` }];
-  const { calls } = await model.ask({
-    instructions: INSTRUCTIONS,
-    messages,
-    tools: TOOLS,
-    maxOutputTokens: OUTPUT_TOKENS,
-  });
+  const prompt = { instructions: INSTRUCTIONS, messages, tools: TOOLS, maxOutputTokens: OUTPUT_TOKENS };
+  const { calls } = await model.ask(prompt);
   if (calls[0]?.name !== 'rule') return undefined;
   const { data: draft, error } = Draft.safeParse(calls[0].input);
   return error ? describeIssues(error) : draft;

@@ -47,10 +47,8 @@ export async function maySkip(model: Model, call: ToolCall, judge: NonNullable<C
     mode === 'preference' ? preference && `The user prefers: ${JSON.stringify(preference)}` : CRITERIA[mode];
   if (!criterion || (mode === 'beyond-request' && !prompt)) return false;
   const request = mode === 'beyond-request' ? [`Request: ${JSON.stringify(prompt)}`] : [];
-  return (
-    (await oneWord(model, JUDGE, () => [`Criterion: ${criterion}`, ...request, describeCall(call)].join('\n'))) ===
-    'SKIP'
-  );
+  const question = (): string => [`Criterion: ${criterion}`, ...request, describeCall(call)].join('\n');
+  return (await oneWord(model, JUDGE, question)) === 'SKIP';
 }
 
 async function oneWord(model: Model, instructions: string, question: () => string): Promise<string | undefined> {

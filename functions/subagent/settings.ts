@@ -17,10 +17,8 @@ export interface ModelHosting {
 
 export function readModelHosting(env: Environment): ModelHosting {
   const read = (name: string): string | undefined => env[`UNREGRET_MODEL_${name}`]?.trim() || undefined;
-  const privateHosts =
-    read('PRIVATE_HOSTS')
-      ?.toLowerCase()
-      .split(/[\s,]+/) ?? [];
+  const listed = read('PRIVATE_HOSTS')?.toLowerCase();
+  const privateHosts = listed?.split(/[\s,]+/) ?? [];
   const [url, name, key, limit] = [read('URL'), read('NAME'), read('KEY'), read('DAILY_TOKENS')];
   if (!(url || name || key)) return { privateHosts };
   if (limit && !/^\d{1,15}$/.test(limit))

@@ -13,56 +13,33 @@ export interface BackupQuery extends BackupFilter {
   changed?: boolean;
 }
 
-export class Backups {
-  readonly #api: Api;
-
-  constructor(api: Api) {
-    this.#api = api;
-  }
-
+export const backups = (api: Api) => ({
   /** Idempotent. On `lease-expired`, lease the packs again and retry. */
-  commit(backup: NewBackup, options?: RequestOptions): Promise<Backup> {
-    return this.#api.call({ method: 'POST', path: '/backups', body: backup }, options);
-  }
-
-  commitAfter(id: string, after: NewAfter, options?: RequestOptions): Promise<Backup> {
-    return this.#api.call({ method: 'PUT', path: `/backups/${segment(id)}/after`, body: after }, options);
-  }
-
+  commit: (backup: NewBackup, options?: RequestOptions): Promise<Backup> =>
+    api.call({ method: 'POST', path: '/backups', body: backup }, options),
+  commitAfter: (id: string, after: NewAfter, options?: RequestOptions): Promise<Backup> =>
+    api.call({ method: 'PUT', path: `/backups/${segment(id)}/after`, body: after }, options),
   /** One page, newest first. It may be short, or empty, and still have a cursor. */
-  page(query: BackupQuery = {}, options?: RequestOptions): Promise<Page<Backup>> {
-    return this.#api.call({ method: 'GET', path: '/backups', query }, options);
-  }
-
+  page: (query: BackupQuery = {}, options?: RequestOptions): Promise<Page<Backup>> =>
+    api.call({ method: 'GET', path: '/backups', query }, options),
   /** Every backup that matches, newest first. */
-  list(query: BackupQuery = {}, options?: RequestOptions): AsyncGenerator<Backup, void> {
-    return this.#api.items('/backups', query, options);
-  }
-
-  get(id: string, options?: RequestOptions): Promise<BackupWithPacks> {
-    return this.#api.call({ method: 'GET', path: `/backups/${segment(id)}` }, options);
-  }
-
+  list: (query: BackupQuery = {}, options?: RequestOptions): AsyncGenerator<Backup, void> =>
+    api.items('/backups', query, options),
+  get: (id: string, options?: RequestOptions): Promise<BackupWithPacks> =>
+    api.call({ method: 'GET', path: `/backups/${segment(id)}` }, options),
   /** One page with each backup's call, which the service decrypts if custody and privacy allow. `text` searches. */
-  timeline(query: BackupQuery & { text?: string } = {}, options?: RequestOptions): Promise<TimelinePage> {
-    return this.#api.call({ method: 'POST', path: '/timeline', body: query }, options);
-  }
-
+  timeline: (query: BackupQuery & { text?: string } = {}, options?: RequestOptions): Promise<TimelinePage> =>
+    api.call({ method: 'POST', path: '/timeline', body: query }, options),
   /** What a backup saved and why, decrypted on the same terms as `timeline`. Audited. */
-  open(id: string, options?: RequestOptions): Promise<OpenedBackup> {
-    return this.#api.call({ method: 'POST', path: `/backups/${segment(id)}/open` }, options);
-  }
-
+  open: (id: string, options?: RequestOptions): Promise<OpenedBackup> =>
+    api.call({ method: 'POST', path: `/backups/${segment(id)}/open` }, options),
   /** Deletes a backup permanently. Fails with `retained` if a hold, a pin or the minimum retention keeps it. */
-  purge(id: string, options?: RequestOptions): Promise<Purged> {
-    return this.#api.call({ method: 'DELETE', path: `/backups/${segment(id)}` }, options);
-  }
+  purge: (id: string, options?: RequestOptions): Promise<Purged> =>
+    api.call({ method: 'DELETE', path: `/backups/${segment(id)}` }, options),
+  pin: (id: string, options?: RequestOptions): Promise<Backup> =>
+    api.call({ method: 'PUT', path: `/backups/${segment(id)}/pin` }, options),
+  unpin: (id: string, options?: RequestOptions): Promise<Backup> =>
+    api.call({ method: 'DELETE', path: `/backups/${segment(id)}/pin` }, options),
+});
 
-  pin(id: string, options?: RequestOptions): Promise<Backup> {
-    return this.#api.call({ method: 'PUT', path: `/backups/${segment(id)}/pin` }, options);
-  }
-
-  unpin(id: string, options?: RequestOptions): Promise<Backup> {
-    return this.#api.call({ method: 'DELETE', path: `/backups/${segment(id)}/pin` }, options);
-  }
-}
+export type Backups = ReturnType<typeof backups>;

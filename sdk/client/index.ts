@@ -2,7 +2,7 @@ import type { CreatedOrg, ListedOrg, NewOrg, Org } from '../../shared/protocol/a
 import type { KeyChange, Rewrap, Settled } from '../../shared/protocol/access/org-key.ts';
 import type { IssuedToken, NewToken } from '../../shared/protocol/access/token.ts';
 import type { NewVault, Vault, VaultKey } from '../../shared/protocol/access/vault.ts';
-import type { Policy, PolicyDocument, PolicyInput } from '../../shared/protocol/backups/policy.ts';
+import type { PolicyDocument, PolicyInput } from '../../shared/protocol/backups/policy.ts';
 import type { Hold, NewHold, PolicyPreview, Purged, VaultStatus } from '../../shared/protocol/backups/retention.ts';
 import type { MemberUsage, StorageDay, Usage } from '../../shared/protocol/backups/usage.ts';
 import type { Health } from '../../shared/protocol/health.ts';
@@ -11,57 +11,38 @@ import type { SecretProgress, SecretRotation } from '../../shared/protocol/secre
 import { type Access, access } from './access.ts';
 import { all } from './all.ts';
 import { Api, segment, type TokenSource } from './api.ts';
-import { Backups } from './backups.ts';
+import { type Backups, backups } from './backups.ts';
 import { type Planning, planning } from './model.ts';
 import { Packs } from './packs.ts';
-import { Plain } from './plain.ts';
+import { type Plain, plain } from './plain.ts';
 import { type Fetch, type RequestOptions, Transport } from './transport.ts';
 
 export type { AuditEvent } from '../../shared/protocol/access/audit.ts';
 export type { Login, NewLogin, Provider } from '../../shared/protocol/access/login.ts';
 export type { ClientReport, MemberClient } from '../../shared/protocol/access/member.ts';
+export type { CreatedOrg, ListedOrg, NewOrg, Org } from '../../shared/protocol/access/org.ts';
 export type { Ticket, Visit } from '../../shared/protocol/access/ticket.ts';
-export type { Token } from '../../shared/protocol/access/token.ts';
+export type { IssuedToken, NewToken, Token } from '../../shared/protocol/access/token.ts';
 export type { Trust, TrustRule } from '../../shared/protocol/access/trust.ts';
+export type { NewVault, Vault, VaultKey } from '../../shared/protocol/access/vault.ts';
 export type { Backup, BackupWithPacks, NewAfter, NewBackup } from '../../shared/protocol/backups/backup.ts';
 export type { Download, Lease, LeaseRequest, Leases, NewPack, Pack } from '../../shared/protocol/backups/pack.ts';
 export type { NewPlainBackup, Part, PlainBackup } from '../../shared/protocol/backups/plain.ts';
+export type { Policy, PolicyDocument, PolicyInput } from '../../shared/protocol/backups/policy.ts';
+export type { Hold, NewHold, PolicyPreview, Purged, VaultStatus } from '../../shared/protocol/backups/retention.ts';
 export type { OpenedBackup, TimelineEntry, TimelinePage } from '../../shared/protocol/backups/timeline.ts';
+export type { MemberUsage, StorageDay, Usage } from '../../shared/protocol/backups/usage.ts';
+export type { Health } from '../../shared/protocol/health.ts';
 export type { Page } from '../../shared/protocol/paging.ts';
 export type { DailySpend, Endpoint, ModelSettings, Playbook } from '../../shared/protocol/planning/model.ts';
+export type { Plan, PlanRequest } from '../../shared/protocol/planning/plan.ts';
 export type { Guidance, Lesson, OrgRule, RuleData } from '../../shared/protocol/planning/rule.ts';
 export type { AuditFilter } from './access.ts';
+export type { TokenSource } from './api.ts';
 export type { BackupQuery } from './backups.ts';
 export { ServiceError, type ServiceErrorCode } from './error.ts';
 export type { ByteRange } from './packs.ts';
-export type {
-  CreatedOrg,
-  Fetch,
-  Health,
-  Hold,
-  IssuedToken,
-  ListedOrg,
-  MemberUsage,
-  NewHold,
-  NewOrg,
-  NewToken,
-  NewVault,
-  Org,
-  Plan,
-  PlanRequest,
-  Policy,
-  PolicyDocument,
-  PolicyInput,
-  PolicyPreview,
-  Purged,
-  RequestOptions,
-  StorageDay,
-  TokenSource,
-  Usage,
-  Vault,
-  VaultKey,
-  VaultStatus,
-};
+export type { Fetch, RequestOptions } from './transport.ts';
 
 export interface ClientOptions extends Omit<RequestOptions, 'signal'> {
   url: string | undefined;
@@ -97,9 +78,9 @@ export class Client {
     const { url, token, fetch = (request: Request) => globalThis.fetch(request), ...defaults } = { ...options };
     const transport = new Transport(fetch, defaults);
     this.#api = new Api(transport, url, token);
-    this.backups = new Backups(this.#api);
+    this.backups = backups(this.#api);
     this.packs = new Packs(this.#api, transport);
-    this.plain = new Plain(this.#api);
+    this.plain = plain(this.#api);
     Object.assign(this, access(this.#api), planning(this.#api));
   }
 

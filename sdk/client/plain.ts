@@ -4,28 +4,17 @@ import { type Api, segment } from './api.ts';
 import type { RequestOptions } from './transport.ts';
 
 /** Backups of commands' output, which the service encrypts. */
-export class Plain {
-  readonly #api: Api;
-
-  constructor(api: Api) {
-    this.#api = api;
-  }
-
+export const plain = (api: Api) => ({
   /** A step's output, or up to 64 MiB of it. */
-  upload(output: Uint8Array, options?: RequestOptions): Promise<Part> {
-    return this.#api.call({ method: 'POST', path: '/plain/parts', body: output }, options);
-  }
-
-  commit(backup: NewPlainBackup, options?: RequestOptions): Promise<Backup> {
-    return this.#api.call({ method: 'POST', path: '/plain/backups', body: backup, once: true }, options);
-  }
-
-  get(id: string, options?: RequestOptions): Promise<PlainBackup> {
-    return this.#api.call({ method: 'GET', path: `/plain/backups/${segment(id)}` }, options);
-  }
-
+  upload: (output: Uint8Array, options?: RequestOptions): Promise<Part> =>
+    api.call({ method: 'POST', path: '/plain/parts', body: output }, options),
+  commit: (backup: NewPlainBackup, options?: RequestOptions): Promise<Backup> =>
+    api.call({ method: 'POST', path: '/plain/backups', body: backup, once: true }, options),
+  get: (id: string, options?: RequestOptions): Promise<PlainBackup> =>
+    api.call({ method: 'GET', path: `/plain/backups/${segment(id)}` }, options),
   /** All of a step's output, in memory. Compare its length with the step's `size`; a large one needs a `timeout`. */
-  download(id: string, step: number, options?: RequestOptions): Promise<Uint8Array> {
-    return this.#api.bytes({ method: 'GET', path: `/plain/backups/${segment(id)}/output`, query: { step } }, options);
-  }
-}
+  download: (id: string, step: number, options?: RequestOptions): Promise<Uint8Array> =>
+    api.bytes({ method: 'GET', path: `/plain/backups/${segment(id)}/output`, query: { step } }, options),
+});
+
+export type Plain = ReturnType<typeof plain>;

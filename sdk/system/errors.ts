@@ -18,3 +18,10 @@ export function quietly<T>(look: () => T): T | undefined {
     return undefined;
   }
 }
+
+/** For `catch`: turns an error with one of these codes into `undefined`, and rethrows any other. */
+export function ifCode(...codes: string[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!codes.includes(errorCode(error) ?? '')) throw error;
+  };
+}

@@ -7,7 +7,7 @@ import type { OrgKey } from '../../shared/protocol/access/org-key.ts';
 import { RandomId, randomId } from '../../shared/protocol/ids.ts';
 import { parse } from '../../shared/protocol/parse.ts';
 import type { Client } from '../client/index.ts';
-import { errorCode } from '../system/errors.ts';
+import { errorCode, ifCode } from '../system/errors.ts';
 import { readDisposable, writeWhole } from '../system/own-files.ts';
 import { primitives } from '../system/primitives.ts';
 import type { Kit } from './custody/kit.ts';
@@ -93,11 +93,7 @@ export class Keys {
   async #askService(vault: string): Promise<VaultCipher | undefined> {
     // Under customer custody, don't ask the service: its key could only open a backup that it forged.
     if ((await this.orgKey()).signer) return undefined;
-    try {
-      return new VaultCipher(Buffer.from((await this.client.vaults.key(vault)).key, 'base64'), primitives);
-    } catch (error) {
-      if (errorCode(error) === 'kit-needed') return undefined;
-      throw error;
-    }
+    const released = await this.client.vaults.key(vault).catch(ifCode('kit-needed'));
+    return released && new VaultCipher(Buffer.from(released.key, 'base64'), primitives);
   }
 }

@@ -61,14 +61,8 @@ export class RequestGuard {
 
     let gone = false;
     const caller = { ...this.caller, drivers: [...drivers, pageDriver(() => (gone ? undefined : held.snapshot))] };
-    const call = {
-      tool: 'browser',
-      input: { method: held.method, url: address },
-      cwd,
-      id: randomId(),
-      session,
-      harness,
-    };
+    const input = { method: held.method, url: address };
+    const call = { tool: 'browser', input, cwd, id: randomId(), session, harness };
     try {
       await guarded(this.engine, caller, call, { ...supervision, plan }, async () => {
         const status = await send();

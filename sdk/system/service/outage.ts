@@ -38,12 +38,7 @@ export class OutageCheck {
     await Promise.race([answer.catch(() => {}), sleep(SUSPICION_MILLISECONDS)]);
     if (this.#heard) return answer;
     this.#probe ??= this.#probeHealth();
-    const good = new Promise<void>((resolve) =>
-      answer.then(
-        () => this.#heard && resolve(),
-        () => {},
-      ),
-    );
+    const good = new Promise<void>((resolve) => answer.then(() => this.#heard && resolve()).catch(() => {}));
     await Promise.race([good, this.#throwIfDown(this.#probe)]);
     return answer;
   };

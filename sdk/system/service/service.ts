@@ -78,13 +78,8 @@ export async function openService(address: Address, env: Env): Promise<Service> 
   const outage = new OutageCheck(url, fetchFor(env), path.join(ownFolder(env), 'latency.json'));
   const { fetch } = outage;
   if ('token' in address) {
-    return {
-      address,
-      outage,
-      client: new Client({ ...address, fetch }),
-      ...identityOf(address.token),
-      close: async () => {},
-    };
+    const client = new Client({ ...address, fetch });
+    return { address, outage, client, ...identityOf(address.token), close: async () => {} };
   }
   const renewal = new Renewal(url, address.signIn, env, fetch);
   const client = new Client({ url, token: renewal.token, fetch });
@@ -95,11 +90,6 @@ async function openLocalService(address: { folder: string }): Promise<Service> {
   makePrivateFolder(address.folder);
   const { openLocal } = await import('../../../functions/node.ts');
   const local = await openLocal(address.folder);
-  return {
-    address,
-    client: new Client(local),
-    ...identityOf(local.token),
-    sweep: local.sweep,
-    close: () => local.close(),
-  };
+  const { token, sweep, close } = local;
+  return { address, client: new Client(local), ...identityOf(token), sweep, close };
 }

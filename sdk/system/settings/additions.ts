@@ -36,11 +36,8 @@ export function strictest(one: Restrictions, other: Restrictions): Restrictions 
 /** The policy with a user's or a project's additions, each of which counts only where it is stricter. */
 export function tighten(policy: Policy, additions: Restrictions): Policy {
   const { privacy } = policy;
-  const {
-    onGap = policy.onGap,
-    planning = privacy.planning,
-    neverCapture,
-  } = strictest({ ...privacy, onGap: policy.onGap }, additions);
+  const both = strictest({ ...privacy, onGap: policy.onGap }, additions);
+  const { onGap = policy.onGap, planning = privacy.planning, neverCapture } = both;
   return { ...policy, onGap, privacy: { ...privacy, planning, neverCapture } };
 }
 

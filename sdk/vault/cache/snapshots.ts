@@ -20,30 +20,17 @@ export interface Snapshot {
 }
 
 /** The latest snapshots that this process made, by scope. */
-export class Snapshots {
-  readonly #byScope = new Map<string, Snapshot>();
-
-  get(scope: string): Snapshot | undefined {
-    return this.#byScope.get(scope);
-  }
-
-  set(scope: string, snapshot: Snapshot): void {
+export class Snapshots extends Map<string, Snapshot> {
+  override set(scope: string, snapshot: Snapshot): this {
     this.delete(scope);
-    this.#byScope.set(scope, snapshot);
-    let total = [...this.#byScope.values()].reduce((sum, { bytes }) => sum + bytes, 0);
-    for (const [oldest, { bytes }] of this.#byScope) {
-      if (total <= MOST_SNAPSHOT_BYTES && this.#byScope.size <= MOST_SNAPSHOTS) return;
+    super.set(scope, snapshot);
+    let total = [...this.values()].reduce((sum, { bytes }) => sum + bytes, 0);
+    for (const [oldest, { bytes }] of this) {
+      if (total <= MOST_SNAPSHOT_BYTES && this.size <= MOST_SNAPSHOTS) break;
       this.delete(oldest);
       total -= bytes;
     }
-  }
-
-  delete(scope: string): void {
-    this.#byScope.delete(scope);
-  }
-
-  clear(): void {
-    this.#byScope.clear();
+    return this;
   }
 }
 

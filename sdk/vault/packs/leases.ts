@@ -1,4 +1,5 @@
 import type { Hash } from '../../../shared/format/cipher.ts';
+import { inBatches } from '../../../shared/lists.ts';
 import { LEASE_MILLISECONDS, type Lease, MAX_LEASES_A_REQUEST } from '../../../shared/protocol/backups/pack.ts';
 import type { Location } from '../cache/cache.ts';
 import { LiveLeases } from '../cache/live-leases.ts';
@@ -29,8 +30,8 @@ export class Leases {
   /** Takes new leases. Returns whether it got them all. */
   async hold(packs: string[]): Promise<boolean> {
     const { client, cache, id: vault } = this.vault;
-    for (let at = 0; at < packs.length; at += MAX_LEASES_A_REQUEST) {
-      const { leases, lost } = await client.packs.lease({ vault, packs: packs.slice(at, at + MAX_LEASES_A_REQUEST) });
+    for (const some of inBatches(packs, MAX_LEASES_A_REQUEST)) {
+      const { leases, lost } = await client.packs.lease({ vault, packs: some });
       for (const lease of leases) {
         cache.saveLease(lease);
         this.#live.set(lease.pack, lease);

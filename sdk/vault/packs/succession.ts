@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { Hash } from '../../../shared/format/cipher.ts';
 import { Damaged } from '../../../shared/format/primitives.ts';
 import { ServiceError } from '../../client/index.ts';
+import { ifCode } from '../../system/errors.ts';
 import { withLock } from '../../system/lock.ts';
 import { ifPresent, listFolder, makePrivateFolder, syncFolder } from '../../system/own-files.ts';
 import { ignoreDamage, neededBy, openSealed } from '../chunks.ts';
@@ -76,11 +77,8 @@ async function carryOver(old: LocalVault, heir: LocalVault): Promise<void> {
     const { id, part, fields } = record;
     const plain = await old.keys.cipher.openRecord(part, id, Buffer.from(fields.sealed, 'base64'));
     const sealed = Buffer.from(await heir.keys.cipher.sealRecord(part, id, plain)).toString('base64');
-    heir.spool.put({
-      id,
-      part,
-      fields: { ...fields, sealed, ...(part === 'backup' && { vault: heir.id }) },
-    } as Pending);
+    const moved = { ...fields, sealed, ...(part === 'backup' && { vault: heir.id }) };
+    heir.spool.put({ id, part, fields: moved } as Pending);
     old.spool.removeRecord(record);
   }
 }
@@ -102,16 +100,12 @@ async function carryOverHeld(old: LocalVault, heir: LocalVault): Promise<void> {
 /** A purged vault's packs stay for as long as their leases run, so content that a capture skipped is still there. */
 function readerOf(old: LocalVault): (hash: Hash) => Promise<Uint8Array> {
   const packs = new PackReader(old, old.id, old.keys.cipher);
-  const fromPacks = async (hash: Hash): Promise<Uint8Array | undefined> => {
-    try {
-      await packs.learnAll();
-      return await packs.read(hash);
-    } catch (error) {
-      // The vault is gone by now, or the token cannot read. The commit then names the loss as a gap.
-      if (isPurged(error) || (error instanceof ServiceError && error.code === 'forbidden')) return undefined;
-      throw error;
-    }
-  };
+  // The vault may be gone by now, or the token unable to read. The commit then names the loss as a gap.
+  const fromPacks = (hash: Hash): Promise<Uint8Array | undefined> =>
+    packs
+      .learnAll()
+      .then(() => packs.read(hash))
+      .catch(ifCode('vault-purged', 'forbidden'));
   return async (hash) => {
     const chunk = old.spool.read(hash) ?? (await fromPacks(hash));
     if (chunk === undefined) throw new Damaged('a chunk of a purged vault is gone');

@@ -24,15 +24,11 @@ const UNCLAIMED_MILLISECONDS = 3_600_000;
  * repeated, so after a crash the next pass simply starts again. The caller holds the upload lock.
  */
 export async function upload(vault: LocalVault): Promise<void> {
-  const {
-    spool,
-    client,
-    options: { screening },
-  } = vault;
+  const { spool, client, options } = vault;
   if (spool.pending().length + spool.segments().length === 0) return;
   await vault.keys.register();
   // Fetch the policy before uploading: it may never have been seen, or may have changed while the backups waited.
-  const isRestricted = screening.restricts(await client.policy.get());
+  const isRestricted = options.screening.restricts(await client.policy.get());
   const packs = new PackReader(vault, vault.id, vault.keys.cipher);
   if (!vault.writeOnly) await packs.learnAll();
 

@@ -58,10 +58,8 @@ function one(connection: Connection | undefined, more: Partial<ServerDatabase> =
 
 function ofUrl(url: string | undefined): Connection | undefined {
   // To dbhub, three slashes start a whole path, and four a relative one.
-  const file = /^sqlite:\/\/(?:\/\/(.*)|(\/.*))$/
-    .exec(url ?? '')
-    ?.slice(1)
-    .find(Boolean);
+  const [, relative, whole] = /^sqlite:\/\/(?:\/\/(.*)|(\/.*))$/.exec(url ?? '') ?? [];
+  const file = relative || whole;
   return file === undefined ? connectionOfUrl(url ?? '') : { engine: 'sqlite', database: file, settings: {} };
 }
 

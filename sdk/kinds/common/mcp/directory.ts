@@ -8,7 +8,7 @@ import { type KnownServer, type Launch, McpHop } from '../../../../shared/protoc
 import { serverRule } from '../../../../shared/tools/mcp/registry.ts';
 import { readsBySql } from '../../../../shared/tools/mcp/sql-tools.ts';
 import type { Env } from '../../../system/doors/door.ts';
-import { errorCode, messageOf, quietly } from '../../../system/errors.ts';
+import { ifCode, messageOf, quietly } from '../../../system/errors.ts';
 import { ownFolder } from '../../../system/home.ts';
 import { listFolder, makePrivateFolder, readDisposable, writeWhole } from '../../../system/own-files.ts';
 import { hashOf } from '../../../system/primitives.ts';
@@ -116,12 +116,9 @@ export async function readThroughProxy(
   input: object,
 ): Promise<string | undefined> {
   for (const listed of running(env).filter((one) => idOf(one.hop) === idOf(hop))) {
-    try {
-      return await borrow(listed, name, input, signal);
-    } catch (error) {
-      // A proxy that was killed leaves its listing, and its process id may be another's by now.
-      if (!['ECONNREFUSED', 'ENOENT'].includes(errorCode(error) ?? '')) throw error;
-    }
+    // A proxy that was killed leaves its listing, and its process id may be another's by now.
+    const text = await borrow(listed, name, input, signal).catch(ifCode('ECONNREFUSED', 'ENOENT'));
+    if (text !== undefined) return text;
   }
   return undefined;
 }

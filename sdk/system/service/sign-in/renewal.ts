@@ -81,12 +81,8 @@ export class Renewal {
     if ('job' in signIn) {
       // Sign-in files would otherwise pile up on a long-lived runner, one for each job.
       forgetOld(path.dirname(signIn.file), JOB_KEPT_MILLISECONDS, 'job-');
-      return save(
-        signIn.file,
-        fromLogin(
-          within(saved?.org ?? signIn.job.org, await signInJob(url, signIn.job, env, { renews: saved?.id, fetch })),
-        ),
-      );
+      const login = await signInJob(url, signIn.job, env, { renews: saved?.id, fetch });
+      return save(signIn.file, fromLogin(within(saved?.org ?? signIn.job.org, login)));
     }
     if (!saved?.person?.refreshToken) throw ended(url);
     const { provider, refreshToken: spent } = saved.person;

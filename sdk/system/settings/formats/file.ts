@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
-import type { Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { InvalidInput } from '../../../../shared/protocol/parse.ts';
+import { ifCode } from '../../errors.ts';
 import { lineAt } from '../user-file.ts';
 
 const MOST_BYTES = 8 << 20;
@@ -17,7 +17,7 @@ export function unusable(file: string, line: number | undefined, fault: string):
 
 /** A file's text, with its byte-order mark if it has one; undefined if there is no such file. */
 export async function readText(file: string): Promise<string | undefined> {
-  const stats = await statOf(file);
+  const stats = await fs.stat(file).catch(ifCode('ENOENT'));
   if (!stats) return undefined;
   if (!stats.isFile()) throw unusable(file, undefined, 'this is not a regular file');
   if (stats.size > MOST_BYTES) throw unusable(file, undefined, `it is larger than ${MOST_BYTES >> 20} MiB`);
@@ -30,7 +30,7 @@ export async function readText(file: string): Promise<string | undefined> {
 /** Replaces a file atomically. Preserves symbolic links to it, and its mode and owner. */
 export async function writeText(file: string, text: string, modeIfNew: number): Promise<void> {
   const target = await followLinks(file);
-  const old = await statOf(target);
+  const old = await fs.stat(target).catch(ifCode('ENOENT'));
   const draft = path.join(path.dirname(target), `.unregret-${randomUUID()}`);
   // Check write access, since a rename would replace even a read-only file.
   if (old) await fs.access(target, fs.constants.W_OK);
@@ -56,13 +56,4 @@ export async function followLinks(file: string): Promise<string> {
     current = path.resolve(await fs.realpath(path.dirname(current)), next);
   }
   throw unusable(file, undefined, 'its symbolic links form a loop');
-}
-
-async function statOf(file: string): Promise<Stats | undefined> {
-  try {
-    return await fs.stat(file);
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
-    throw error;
-  }
 }

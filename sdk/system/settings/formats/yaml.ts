@@ -149,12 +149,8 @@ export class YamlList {
   }
 
   #column(offset: number): number {
-    return (
-      this.text
-        .slice(0, offset)
-        .split(/[\r\n]/)
-        .at(-1)?.length ?? 0
-    );
+    const lines = this.text.slice(0, offset).split(/[\r\n]/);
+    return lines.at(-1)?.length ?? 0;
   }
 
   #splice(from: number, to: number, content: string): string {
