@@ -5,8 +5,7 @@ import { Member, RandomId } from '../../shared/protocol/ids.ts';
 import { pageOf } from '../../shared/protocol/paging.ts';
 import { type Route, route } from '../http/route.ts';
 import { vaultStatus } from '../records/vaults/vaults.ts';
-import { listHolds, placeHold, releaseHold } from '../retention/holds.ts';
-import { setPinned } from '../retention/pins.ts';
+import { listHolds, placeHold, releaseHold, setPinned } from '../retention/holds.ts';
 import { MEMBER_CURSOR, purgeBackup, purgeMember } from '../retention/purge.ts';
 import { ById } from './backups.ts';
 

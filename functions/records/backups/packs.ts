@@ -5,6 +5,7 @@ import {
   Pack,
   type Upload,
 } from '../../../shared/protocol/backups/pack.ts';
+import { GIGABYTE } from '../../../shared/protocol/backups/policy.ts';
 import type { Page, PageQuery } from '../../../shared/protocol/paging.ts';
 import { Refusal } from '../../refusal.ts';
 import { HOUR, isoTime, type Service } from '../../service.ts';
@@ -14,9 +15,10 @@ import { update } from '../../storage/update.ts';
 import { audit } from '../audit.ts';
 import type { Caller } from '../caller.ts';
 import { blobKeys, keys, partitions } from '../keys.ts';
+import { readPolicy } from '../planning/policy.ts';
+import { Meter } from '../retention/meter.ts';
 import type { PackRecord } from '../rows.ts';
 import { readableVault, writableVault } from '../vaults/vaults.ts';
-import { admit } from './quota.ts';
 
 export async function announcePack(service: Service, caller: Caller, pack: NewPack): Promise<Upload> {
   const { table, blobs } = service;
@@ -69,4 +71,26 @@ export async function downloadPack(service: Service, caller: Caller, vault: stri
     if (!(service.local && error instanceof StoreError && error.code === 'SQLITE_FULL')) throw error;
   });
   return { ...Pack.parse(record), url: await blobs.signDownload(blobKeys.pack(caller.org, vault, id), now()) };
+}
+
+/** Counts a new pack, or refuses it. Uploads that are admitted at the same moment may each overshoot by a pack. */
+async function admit(service: Service, { org, member }: Caller, bytes: number, now: number): Promise<void> {
+  const [{ quota }, ofOrg, ofMember] = await Promise.all([
+    readPolicy(service, org),
+    Meter.read(service.table, org),
+    Meter.read(service.table, org, member),
+  ]);
+  const limits = [
+    { meter: ofOrg, gigabytes: quota.gigabytes, whose: 'the organisation', setting: 'quota.gigabytes' },
+    { meter: ofMember, gigabytes: quota.memberGigabytes, whose: member, setting: 'quota.memberGigabytes' },
+  ];
+  for (const { meter, gigabytes, whose, setting } of limits) {
+    if (gigabytes === null || meter.stored.storedBytes + bytes <= gigabytes * GIGABYTE) continue;
+    throw new Refusal(
+      'quota-exceeded',
+      `The storage quota of ${whose}, ${gigabytes} GB, has no room for this upload. No stored backup was removed. ` +
+        `An admin can raise it with \`unregret policy set ${setting} N\`.`,
+    );
+  }
+  await Promise.all(limits.map(({ meter }) => meter.add(bytes, now)));
 }

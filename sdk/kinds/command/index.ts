@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { shellForm } from '../../../shared/kinds/command/commands.ts';
+import { hardened, reachOf } from '../../../shared/kinds/command/readers.ts';
 import { CommandTarget } from '../../../shared/kinds/command/target.ts';
 import { expand, originOf } from '../../../shared/kinds/command/words.ts';
 import { provenReach } from '../../../shared/planner/bounds.ts';
@@ -11,10 +12,7 @@ import { GapError } from '../../system/gap-error.ts';
 import { hashOf } from '../../system/primitives.ts';
 import { contentOf } from '../common/items.ts';
 import { amongPaths, textsIn } from '../common/screens.ts';
-import { defineDriver } from '../driver.ts';
-import { admitReader, runReader } from './run.ts';
-
-export { admitReader, runReader } from './run.ts';
+import { defineDriver, type Limits } from '../driver.ts';
 
 /** Size limit for the output, which is buffered because only the exit status shows whether any state exists. */
 const MOST_BYTES = 64 << 20;
@@ -89,4 +87,25 @@ function folderOf({ cwd }: CommandScope): string {
 /** Uses `hide`, not `mask`, so that everything a shell would act on stays visible. */
 function shown(argv: readonly string[]): string {
   return new Redactor().hide(shellForm(argv)).replace(PLACEHOLDER, '***');
+}
+
+/** Throws unless an expanded command may take its credentials to each host that it contacts. */
+export function admitReader(argv: readonly string[], { approval }: Limits): void {
+  for (const url of reachOf(argv)?.urls ?? []) approval?.admit(new URL(url).hostname);
+}
+
+/** Runs an expanded, checked command without a shell. Kills it once it has printed `most` bytes. */
+export async function runReader(
+  argv: readonly string[],
+  door: Door,
+  { cwd, most }: { cwd: string; most: number },
+): Promise<{ output: Buffer; whole: boolean }> {
+  const pieces: Buffer[] = [];
+  let size = 0;
+  for await (const piece of door.stream(hardened(argv), { cwd, env: { LC_MESSAGES: 'C' } })) {
+    pieces.push(piece);
+    size += piece.length;
+    if (size > most) break;
+  }
+  return { output: Buffer.concat(pieces), whole: size <= most };
 }

@@ -8,9 +8,8 @@ import { applyMail } from './apply.ts';
 import { fileOf, type MailMeta, parseKey, placeOf } from './keys.ts';
 import { Pinning } from './pinning.ts';
 import { readMail } from './read.ts';
-import type { FolderScope, MailScope } from './scope.ts';
+import { type FolderScope, type MailScope, unsavedExtras } from './scope.ts';
 import { inSession, loginFor } from './session.ts';
-import { unsavedExtras } from './unsaved.ts';
 
 /** Folders by path, and messages by folder and header. A message's content is its whole raw form. */
 export const mail: Driver<unknown, MailScope, MailMeta> = {

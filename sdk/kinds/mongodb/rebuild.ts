@@ -30,11 +30,10 @@ export async function rebuild(db: Db, name: string, options: Map<string, unknown
     const indexes = (await indexesOf(old)).map((index) => ({ collation: { locale: 'simple' }, ...index }));
     if (indexes.length > 0) await db.command({ createIndexes: copy, indexes });
     closed = await close(db, name);
-    if ((await db.collection(copy).countDocuments()) !== count || (await stampOf(old)) !== copied.digest('hex')) {
-      throw new MongoServerError({
-        errmsg: 'its later documents do not fit its old options, or are still being written',
-      });
-    }
+    const whole =
+      (await db.collection(copy).countDocuments()) === count && (await stampOf(old)) === copied.digest('hex');
+    const errmsg = 'its later documents do not fit its old options, or are still being written';
+    if (!whole) throw new MongoServerError({ errmsg });
     await db.renameCollection(copy, name, { dropTarget: true });
   } catch (error) {
     if (closed) await db.command({ collMod: name, ...validation });

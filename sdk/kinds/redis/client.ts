@@ -30,7 +30,7 @@ async function loginFor(connection: RedisConnection, door: Door): Promise<Word[]
 }
 
 /** Runs a script that cannot write. Each character of a value is one byte. */
-export type Evaluate = (script: string, words: Word[]) => Promise<string[]>;
+export type Evaluate = (script: string, ...words: Word[]) => Promise<string[]>;
 
 /** Keeps one client running for many scripts, each of which depends on the answer to the last. */
 export async function withClient<T>(database: Database, work: (evaluate: Evaluate) => Promise<T>): Promise<T> {
@@ -51,7 +51,7 @@ export async function withClient<T>(database: Database, work: (evaluate: Evaluat
   };
   try {
     for (const login of await loginFor(connection, door)) await answer(login);
-    return await work(async (script, words) => {
+    return await work(async (script, ...words) => {
       const line = await answer(scripted('EVAL_RO', database, script, words));
       if (!/^(?:["\d]|$)/.test(line) || line.includes('\n')) throw new Error(line.slice(0, 300));
       return valuesIn(line);

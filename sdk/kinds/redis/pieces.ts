@@ -2,7 +2,7 @@ import { createHash, hash } from 'node:crypto';
 import { inBatches } from '../../../shared/lists.ts';
 import { ascending } from '../common/items.ts';
 import { pages } from '../common/pages.ts';
-import type { Evaluate, Word } from './client.ts';
+import type { Evaluate } from './client.ts';
 
 /** A large key is read a piece at a time, and saved as the commands that build it. */
 
@@ -83,10 +83,6 @@ export async function readInPieces(key: LargeKey, type: string): Promise<Pieces>
   return pieces;
 }
 
-function run({ evaluate }: LargeKey, script: string, ...words: Word[]): Promise<string[]> {
-  return evaluate(script, words);
-}
-
 function countOf({ length, bytes }: LargeKey): number {
   return Math.max(1, Math.min(PIECE_ELEMENTS, Math.floor((PIECE_BYTES * length) / bytes)));
 }
@@ -113,7 +109,7 @@ function adding(key: LargeKey, verb: string, elements: string[][]): Command[] {
 /** A scan returns every element that stays throughout, but may return one twice, so deduplicate. */
 async function scanned(key: LargeKey, script: string, width: number): Promise<string[][]> {
   const found = new Map<string, string[]>();
-  const fetch = (cursor = '0'): Promise<string[]> => run(key, script, key.name, cursor, countOf(key));
+  const fetch = (cursor = '0'): Promise<string[]> => key.evaluate(script, key.name, cursor, countOf(key));
   for await (const [, ...values] of pages(fetch, ([cursor]) => (cursor === '0' ? undefined : cursor))) {
     for (const element of inBatches(values, width)) found.set(element[0] as string, element);
   }
@@ -147,8 +143,8 @@ async function zset(key: LargeKey): Promise<Pieces> {
 
 /** What is added at the end meanwhile is left out. Any other change moves the first element or the last. */
 async function list(key: LargeKey): Promise<Pieces> {
-  const range = (from: number, to: number): Promise<string[]> => run(key, CALL, 'LRANGE', key.name, from, to);
-  const length = Number(await run(key, CALL, 'LLEN', key.name));
+  const range = (from: number, to: number): Promise<string[]> => key.evaluate(CALL, 'LRANGE', key.name, from, to);
+  const length = Number(await key.evaluate(CALL, 'LLEN', key.name));
   const values: string[] = [];
   for (let at = 0; at < length; at += countOf(key)) {
     for (const value of await range(at, Math.min(at + countOf(key), length) - 1)) values.push(value);
@@ -163,7 +159,7 @@ async function list(key: LargeKey): Promise<Pieces> {
 
 async function string(key: LargeKey): Promise<Pieces> {
   const range = async (from: number): Promise<string> =>
-    (await run(key, CALL, 'GETRANGE', key.name, from, from + PIECE_BYTES - 1)).join('');
+    (await key.evaluate(CALL, 'GETRANGE', key.name, from, from + PIECE_BYTES - 1)).join('');
   const pieces = [await range(0)];
   while (pieces.at(-1)?.length === PIECE_BYTES) pieces.push(await range(pieces.length * PIECE_BYTES));
   const whole = createHash('sha1');
@@ -193,13 +189,16 @@ async function afterIds(fetch: (start: string) => Promise<string[][]>): Promise<
 
 async function stream(key: LargeKey): Promise<Pieces> {
   const { name } = key;
-  const entries = await afterIds(async (start) => counted(await run(key, ENTRIES, name, start, countOf(key)), 1));
-  const [counters, ...groups] = counted(await run(key, GROUPS, name));
+  const entries = await afterIds(async (start) => counted(await key.evaluate(ENTRIES, name, start, countOf(key)), 1));
+  const [counters, ...groups] = counted(await key.evaluate(GROUPS, name));
   if (!counters) return { commands: [], digest: '' };
   const claims: Command[] = [];
   for (const [, , group = ''] of groups.filter(([, verb]) => verb === 'CREATE')) {
     const pending = async (start: string): Promise<string[][]> =>
-      inBatches(await run(key, CALL, 'XPENDING', name, Buffer.from(group, 'latin1'), start, '+', PIECE_ELEMENTS), 4);
+      inBatches(
+        await key.evaluate(CALL, 'XPENDING', name, Buffer.from(group, 'latin1'), start, '+', PIECE_ELEMENTS),
+        4,
+      );
     for (const [id = '', consumer = '', , deliveries = ''] of await afterIds(pending)) {
       claims.push(['XCLAIM', group, consumer, '0', id, 'RETRYCOUNT', deliveries, 'FORCE', 'JUSTID']);
     }

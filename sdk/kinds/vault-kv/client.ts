@@ -36,16 +36,8 @@ export async function read(server: Server, door: Door, path: string, ...query: s
   }
 }
 
-export function write(server: Server, door: Door, path: string, json: string): Promise<string> {
-  return run(server, door, ['write', '-format=json', '-force', '--', path, '-'], json);
-}
-
-export function remove(server: Server, door: Door, path: string): Promise<string> {
-  return run(server, door, ['delete', '--', path]);
-}
-
 /** Runs the call's own client, which finds its token as it did for the call. Secrets travel on its input. */
-async function run({ variables, cwd }: Server, door: Door, args: string[], input = ''): Promise<string> {
+export async function run({ variables, cwd }: Server, door: Door, args: string[], input = ''): Promise<string> {
   const { VAULT_TOKEN: token, ...others } = valuesOf(variables, door.env);
   const script = [
     ...(cwd === undefined ? [] : [`cd ${quote(cwd)} 2>/dev/null`]),

@@ -88,11 +88,8 @@ export const vaultKv: Driver<unknown, Scope, Meta> = {
     }
     const { current } = work;
     if (scope.versioned) yield* applyVersioned(secret, work);
-    else if (current)
-      yield attempt(
-        current.key,
-        async () => void (await (current.to ? secret.put(await dataOf(current)) : secret.remove('data'))),
-      );
+    else if (current?.to) yield attempt(current.key, async () => void (await secret.put(await dataOf(current))));
+    else if (current) yield attempt(current.key, async () => void (await secret.remove('data')));
   },
 };
 

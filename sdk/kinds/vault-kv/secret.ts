@@ -2,7 +2,7 @@ import { findNodeAtLocation, parseTree } from 'jsonc-parser';
 import * as z from 'zod';
 import type { Door } from '../../system/doors/door.ts';
 import { readJson } from '../common/json.ts';
-import { read, remove, type Server, write } from './client.ts';
+import { read, run, type Server } from './client.ts';
 
 export interface Place extends Server {
   /** With its final slash. */
@@ -89,22 +89,26 @@ export class Secret {
 
   /** Writes a version after the one numbered `latest`, if that is known, and gives its number. */
   async put(json: string, latest?: number): Promise<number | undefined> {
-    if (!this.place.versioned) return void (await write(this.place, this.door, this.#path('data'), json));
+    if (!this.place.versioned) return void (await this.#write('data', json));
     const body = `{"data":${json},"options":${JSON.stringify({ cas: latest })}}`;
-    return JSON.parse(await write(this.place, this.door, this.#path('data'), body)).data.version;
+    return JSON.parse(await this.#write('data', body)).data.version;
   }
 
   async configure(settings: Settings): Promise<void> {
-    await write(this.place, this.door, this.#path('metadata'), JSON.stringify(settings));
+    await this.#write('metadata', JSON.stringify(settings));
   }
 
   async mark(how: 'delete' | 'undelete', version: number): Promise<void> {
-    await write(this.place, this.door, this.#path(how), JSON.stringify({ versions: [version] }));
+    await this.#write(how, JSON.stringify({ versions: [version] }));
   }
 
   /** `data` hides the current version, where there are versions. `metadata` erases all. */
   async remove(what: 'data' | 'metadata'): Promise<void> {
-    await remove(this.place, this.door, this.#path(what));
+    await run(this.place, this.door, ['delete', '--', this.#path(what)]);
+  }
+
+  #write(api: string, json: string): Promise<string> {
+    return run(this.place, this.door, ['write', '-format=json', '-force', '--', this.#path(api), '-'], json);
   }
 
   #path(api: string): string {

@@ -1,9 +1,10 @@
 import { withoutMark } from '../../format/text.ts';
-import { type Arg, baseName, show } from '../../shell/arg.ts';
+import { type Arg, baseName, isLiteral, show } from '../../shell/arg.ts';
 import { readSettings } from '../../shell/builtins/settings.ts';
 import { dialectOf } from '../../shell/dialect.ts';
 import type { Invocation, NestedScript, Rule } from '../../shell/rules/rule.ts';
-import { expectInstaller } from './installers.ts';
+
+const PROFILES = '.profile .bash_profile .bashrc .zshenv .zprofile .zshrc .config/fish/config.fish'.split(' ');
 
 const SHELLS = ['sh', 'bash', 'dash', 'ash', 'ksh', 'mksh', 'zsh'];
 const PLAIN_LONG = /^--(?:login|noprofile|norc|posix|noediting|verbose)$/;
@@ -61,4 +62,13 @@ function followFile(run: Invocation, path: Arg, text: string | null | undefined,
 /** Strips a byte-order mark and converts Windows line endings. */
 export function cleanText(text: string): string {
   return withoutMark(text).replaceAll('\r\n', '\n');
+}
+
+/** A script that is run as it is downloaded cannot be read first. Installers edit the shell's profiles and the crontab. */
+function expectInstaller(run: Invocation, script: Arg | undefined): void {
+  if (script === undefined || isLiteral(script) || !/\b(?:curl|wget)\b/.test(show(script))) return;
+  for (const name of PROFILES) run.mention(`~/${name}`);
+  if (run.kindOf('/usr/bin/crontab') === 'file') {
+    run.step({ kind: 'crontab', target: {}, reason: 'a downloaded script may replace the jobs', precaution: true });
+  }
 }

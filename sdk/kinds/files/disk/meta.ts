@@ -9,6 +9,8 @@ export type FileEntry = Item<FileMeta> | Unread;
 const ATTRIBUTES = ['mode', 'uid', 'gid', 'xattrs'] as const;
 type Field = keyof FileMeta;
 
+export const isFolder = (item: { meta: FileMeta } | undefined): boolean => item?.meta.type === 'folder';
+
 /** A folder's time moves with its contents, and a link's mode is the system's. They are restored, not compared. */
 export function sameFile(a: FileItem, b: FileItem): boolean {
   const [first, second] = [a.meta.git?.essence, b.meta.git?.essence];

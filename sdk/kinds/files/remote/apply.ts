@@ -1,9 +1,10 @@
 import { commandLine, quote } from '../../../../shared/shell/quote.ts';
 import { baseName, child, parent } from '../../../system/disk/paths.ts';
 import type { Door } from '../../../system/doors/door.ts';
+import type { Ending } from '../../common/attempt.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
 import type { Outcome, Restoring, StoredItem } from '../../driver.ts';
-import { type FileChange, sameContent } from '../disk/meta.ts';
+import { type FileChange, isFolder, sameContent } from '../disk/meta.ts';
 import { inWritingOrder, UNLINKED } from '../restore/hard-links.ts';
 import { heldOpen, stillWriting } from '../restore/obstacles.ts';
 import { applyRespelled } from '../restore/respell.ts';
@@ -25,7 +26,6 @@ interface Task {
   on?: Partial<Record<number, () => void>>;
 }
 
-const isFolder = (item: { meta: FileMeta } | undefined): boolean => item?.meta.type === 'folder';
 const inodeOf = (item: { meta: FileMeta } | undefined): string | undefined => item?.meta.inode?.split(':')[1];
 
 /**
@@ -312,7 +312,7 @@ class Batch {
   }
 }
 
-function endingOf(status: number, said = ''): Omit<Outcome, 'key'> {
+function endingOf(status: number, said = ''): Ending {
   if (status === Status.inTheWay) return { status: 'conflict', detail: said };
   if (status === Status.unlinked) return { status: 'recreated', detail: UNLINKED, final: true };
   if (status === Status.readOnly) return { status: 'failed', detail: 'its folder cannot be written to' };

@@ -2,28 +2,25 @@ import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { mayBeDatabase } from '../../../system/disk/descriptors.ts';
 import { lstat, native, parent } from '../../../system/disk/paths.ts';
-import { errorCode, messageOf } from '../../../system/errors.ts';
+import { errorCode } from '../../../system/errors.ts';
 import { ifPresent } from '../../../system/own-files.ts';
+import { failed, Unwritten } from '../../common/attempt.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
-import type { Change, Outcome, Restoring, StoredItem } from '../../driver.ts';
+import type { Outcome, Restoring, StoredItem } from '../../driver.ts';
 import { SETTLED_MILLISECONDS } from '../disk/content.ts';
-import { isUnfinished, sameContent, UNFINISHED_MODE } from '../disk/meta.ts';
+import { type FileChange, isFolder, isUnfinished, sameContent, UNFINISHED_MODE } from '../disk/meta.ts';
 import { removeBytecodeOf } from '../rebuildable/bytecode.ts';
 import { Depth, depthAt, type FilesScope } from '../scope/scope.ts';
 import { isDatabase, keepStrayLog, removeLogs } from '../sqlite/sqlite.ts';
 import { HardLinks, inWritingOrder, UNLINKED } from './hard-links.ts';
-import { moveBack, openMoves } from './move-back.ts';
-import { type FolderMove, moveInto, strandedFolders } from './moves.ts';
-import { heldOpen, InTheWay, Obstacles, stillWriting } from './obstacles.ts';
+import { type FolderMove, moveBack, moveInto, openMoves, strandedFolders } from './moves.ts';
+import { heldOpen, Obstacles, stillWriting } from './obstacles.ts';
 import { restoreOpenDatabase } from './sqlite.ts';
 import { canMarkUnfinished, fill, overwrite, replace, type Shortfall, setAttributes, unlock } from './write.ts';
 
 const WORTH_A_STAMP_BYTES = 64 << 20;
 
-type FileChange = Change<FileMeta>;
 type Source = Pick<Restoring<FileMeta, Pick<FilesScope, 'roots'>>, 'scope' | 'saved' | 'gapAt'>;
-
-const isFolder = (item: { meta: FileMeta } | undefined): boolean => item?.meta.type === 'folder';
 
 /**
  * Writes a batch of changes, which come in key order. What is missing comes back before anything is replaced or
@@ -94,8 +91,7 @@ class Batch {
       const shortfall = await work();
       if (shortfall) this.#outcomes.set(key, { key, status: 'recreated', detail: shortfall, final: true });
     } catch (error) {
-      const status = error instanceof InTheWay ? error.status : 'failed';
-      this.#outcomes.set(key, { key, status, detail: messageOf(error) });
+      this.#outcomes.set(key, { key, ...failed(error) });
       if (to?.content?.size) this.#lostDigests.add(to.content.digest);
     }
   }
@@ -156,7 +152,7 @@ class Batch {
     const former = this.#obstacles.holders.writerOfFormer(key);
     const logger = from || former ? undefined : this.#obstacles.holders.writerOf(`${key}-wal`);
     if (logger)
-      throw new InTheWay('conflict', `${logger.program} has it open under the name it was moved to. Move it back`);
+      throw new Unwritten('conflict', `${logger.program} has it open under the name it was moved to. Move it back`);
     const isNew = item.meta.type === 'file' && inode === undefined && this.#madeFolders.has(parent(key));
     const shortfall = await (isNew ? fill(item) : this.#writeOver(change, item));
     this.#links.note(item);
@@ -211,7 +207,7 @@ class Batch {
       else await this.#unlink(change, 'kept');
     } catch (error) {
       if (errorCode(error) !== 'ENOTEMPTY') throw error;
-      throw new InTheWay(to ? 'conflict' : 'kept', 'the folder still holds other things');
+      throw new Unwritten(to ? 'conflict' : 'kept', 'the folder still holds other things');
     }
     this.#folders.delete(key);
     this.#finally.delete(key);
@@ -226,7 +222,7 @@ class Batch {
     });
   }
 
-  async #unlink(change: FileChange, ifHeld: InTheWay['status']): Promise<void> {
+  async #unlink(change: FileChange, ifHeld: 'conflict' | 'kept'): Promise<void> {
     this.#spareOnlyCopy(change.from);
     const { stats, database, holder, confirm } = await this.#obstacles.look(change);
     if (holder && (database || stats?.nlink === 1n)) throw heldOpen(ifHeld, holder.program);
@@ -241,7 +237,7 @@ class Batch {
 
   #spareOnlyCopy(item: FileChange['from']): void {
     if (item?.content && this.#lostDigests.has(item.content.digest)) {
-      throw new InTheWay('kept', 'it has the content of a file that could not be restored');
+      throw new Unwritten('kept', 'it has the content of a file that could not be restored');
     }
   }
 
@@ -250,7 +246,7 @@ class Batch {
     if (this.#folders.has(folder)) return;
     await this.#enter(parent(folder), make);
     const stats = fs.lstatSync(native(folder), { throwIfNoEntry: false });
-    if (stats && !stats.isDirectory()) throw new InTheWay('conflict', `${folder} is no longer a folder`);
+    if (stats && !stats.isDirectory()) throw new Unwritten('conflict', `${folder} is no longer a folder`);
     if (stats === undefined) {
       if (!make) return;
       const saved = await this.source.saved(folder);

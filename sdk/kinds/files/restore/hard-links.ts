@@ -4,8 +4,8 @@ import { child, namesIn, native, parent } from '../../../system/disk/paths.ts';
 import { readAt } from '../../../system/disk/text-files.ts';
 import { quietly } from '../../../system/errors.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
-import type { Change, StoredItem } from '../../driver.ts';
-import type { FileItem } from '../disk/meta.ts';
+import type { StoredItem } from '../../driver.ts';
+import type { FileChange, FileItem } from '../disk/meta.ts';
 
 /** Limit on entries searched for a file's other hard links, which no file system can list. */
 const MOST_ENTRIES_SEARCHED = 20_000;
@@ -17,7 +17,7 @@ export const UNLINKED = 'it is a file of its own now: no other name that it had 
  * The changes that write something, in rounds: first what is missing, then what is replaced. But a file that is still there under
  * one of its names is written in place, before its other names are linked to it.
  */
-export function inWritingOrder<One extends Change<FileMeta>>(
+export function inWritingOrder<One extends FileChange>(
   changes: One[],
   inodeOfItem = (item: FileItem | undefined): string | undefined => item?.meta.inode,
 ): One[][] {

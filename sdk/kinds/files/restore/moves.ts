@@ -3,11 +3,18 @@ import { baseName, child, lstat, namesIn, native, parent } from '../../../system
 import { errorCode, quietly } from '../../../system/errors.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
 import type { Restoring } from '../../driver.ts';
-import type { FileChange, FileItem } from '../disk/meta.ts';
+import type { Holders } from '../disk/holders.ts';
+import { type FileChange, type FileItem, isFolder } from '../disk/meta.ts';
 import { REBUILDABLE_NAMES, VIRTUAL_ENVIRONMENT_FILE } from '../rebuildable/index.ts';
 import { Depth, depthAt, type FilesScope } from '../scope/scope.ts';
+import { logsOf } from '../sqlite/sqlite.ts';
 
-/** A rebuildable folder is in no backup, so when a call moves the folder around it, undo has to move it back. */
+/** A file that the call moved, and that a program has open under its new name. */
+export interface OpenMove {
+  missing: FileChange;
+  leaving: FileChange;
+  program: string;
+}
 
 type Source = Pick<Restoring<FileMeta, Pick<FilesScope, 'roots'>>, 'scope' | 'gapAt'>;
 
@@ -16,11 +23,14 @@ export interface FolderMove {
   to: string;
 }
 
-/** The rebuildable folders inside those that an undo removes, each with the place that it had before the call. */
+/**
+ * The rebuildable folders inside those that an undo removes, each with the place that it had before the call. They are
+ * in no backup, so when a call moves the folder around one, undo has to move it back.
+ */
 export async function strandedFolders(changes: FileChange[], { scope, gapAt }: Source): Promise<FolderMove[]> {
-  const leaving = new Set(changes.flatMap(({ key, from, to }) => (from?.meta.type === 'folder' && !to ? key : [])));
+  const leaving = new Set(changes.flatMap(({ key, from, to }) => (isFolder(from) && !to ? key : [])));
   if (leaving.size === 0) return [];
-  const arriving = new Set(changes.flatMap(({ key, from, to }) => (to?.meta.type === 'folder' && !from ? key : [])));
+  const arriving = new Set(changes.flatMap(({ key, from, to }) => (isFolder(to) && !from ? key : [])));
   const origins = folderOrigins(changes, leaving);
   const moves: FolderMove[] = [];
   const moving = new Set<string>();
@@ -91,5 +101,27 @@ function move(from: string, to: string): void {
     if (errorCode(error) !== 'EXDEV') throw error;
     fs.cpSync(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
     fs.rmSync(native(from), { recursive: true });
+  }
+}
+
+/** A copy under the old name would not get what the program writes from now on, so these are renamed back. */
+export function openMoves(changes: FileChange[], holders: Holders): OpenMove[] {
+  const left = new Set(changes.filter(({ from, to }) => !from && to?.content));
+  const moves: OpenMove[] = [];
+  for (const leaving of left.size > 0 ? changes.filter(({ from, to }) => from?.content && !to) : []) {
+    const { content, meta } = leaving.from as FileItem;
+    const program = holders.writerOf(leaving.key)?.program;
+    if (program === undefined) continue;
+    const missing = [...left].find(({ to }) => to?.meta.mtime === meta.mtime && to.content?.digest === content?.digest);
+    if (missing && left.delete(missing)) moves.push({ missing, leaving, program });
+  }
+  return moves;
+}
+
+/** Moves a database's logs back with it, unless they stayed behind in the original move. */
+export function moveBack({ missing, leaving }: OpenMove): void {
+  for (const file of [...logsOf(leaving.key), leaving.key]) {
+    const place = missing.key + file.slice(leaving.key.length);
+    if (lstat(place) === undefined) fs.renameSync(native(file), native(place));
   }
 }

@@ -5,32 +5,22 @@ import { linkTarget, lstat, native } from '../../../system/disk/paths.ts';
 import { Spellings } from '../../../system/disk/spelling.ts';
 import { isOpenElsewhere } from '../../../system/disk/syscalls.ts';
 import { hashOf } from '../../../system/primitives.ts';
+import { Unwritten } from '../../common/attempt.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
-import type { Change } from '../../driver.ts';
 import { stampOf } from '../disk/content.ts';
 import { type Holder, Holders } from '../disk/holders.ts';
-import type { FileItem } from '../disk/meta.ts';
+import type { FileChange, FileItem } from '../disk/meta.ts';
 import { isDatabase, lockedImage, namedAfter } from '../sqlite/sqlite.ts';
 
-/** Later work is in the way. */
-export class InTheWay extends Error {
-  constructor(
-    readonly status: 'conflict' | 'kept',
-    message: string,
-  ) {
-    super(message);
-  }
-}
-
-export function heldOpen(status: InTheWay['status'], program: string, why = 'would lose what it writes'): InTheWay {
-  return new InTheWay(status, `${program} has it open, and ${why}. Stop that program, then undo again`);
+export function heldOpen(status: 'conflict' | 'kept', program: string, why = 'would lose what it writes'): Unwritten {
+  return new Unwritten(status, `${program} has it open, and ${why}. Stop that program, then undo again`);
 }
 
 export function stillWriting(program: string): string {
   return `${program} still has the removed file open, and what it writes there is lost. Restart that program`;
 }
 
-const changedMeanwhile = (): Error => new InTheWay('conflict', 'it was changed while the undo ran');
+const changedMeanwhile = (): Error => new Unwritten('conflict', 'it was changed while the undo ran');
 
 /** What exists at a key just before it is written. */
 export interface Present {
@@ -57,13 +47,13 @@ export class Obstacles {
   }
 
   /** Throws unless the key is vacant, or still holds what was judged. An open database is left to `checkDatabase`. */
-  async look({ key, from }: Change<FileMeta>): Promise<Present> {
+  async look({ key, from }: FileChange): Promise<Present> {
     this.#spareOpenJournal(key);
     const stats = lstat(key);
     if (stats === undefined) return { confirm: () => confirmStamp(key, undefined) };
     if (from === undefined) {
       const name = new Spellings().of(key);
-      throw new InTheWay('conflict', `${name === key ? 'something else' : name} is in its place`);
+      throw new Unwritten('conflict', `${name === key ? 'something else' : name} is in its place`);
     }
     if (!isOfType(stats, from.meta.type)) throw changedMeanwhile();
     if (from.meta.type === 'link' && linkTarget(key) !== from.meta.target) throw changedMeanwhile();
@@ -92,7 +82,7 @@ export class Obstacles {
     const database = namedAfter(key);
     const stats = database !== undefined && isDatabase(database) ? lstat(database) : undefined;
     const holder = database !== undefined && stats && this.#connection(database, stats);
-    if (holder) throw new InTheWay('kept', `it belongs to a database that ${holder.program} has open`);
+    if (holder) throw new Unwritten('kept', `it belongs to a database that ${holder.program} has open`);
   }
 
   async #lookAtDatabase(key: string, from: FileItem, stats: BigIntStats): Promise<Present> {
@@ -101,7 +91,7 @@ export class Obstacles {
     const log = lstat(`${key}-wal`);
     if (!this.isWritten(stats)) await this.checkDatabase(key, from);
     const confirm = (): void => {
-      if (this.#connection(key, stats)) throw new InTheWay('conflict', 'a program opened it while the undo ran');
+      if (this.#connection(key, stats)) throw new Unwritten('conflict', 'a program opened it while the undo ran');
       confirmStamp(`${key}-wal`, log);
       confirmStamp(key, stats);
     };

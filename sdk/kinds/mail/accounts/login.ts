@@ -21,12 +21,8 @@ export interface Login {
  * the call chose, unlike the user's `own`, may not run an arbitrary command.
  */
 export async function printedSecret(script: string, door: Door, own: boolean): Promise<string> {
-  if (!own && !SHELL.canProduce(script)) {
-    throw new GapError(
-      'refused',
-      'the password command of a file that the call chose is run only if it just reads, on this machine',
-    );
-  }
+  const refusal = 'the password command of a file that the call chose is run only if it just reads, on this machine';
+  if (!own && !SHELL.canProduce(script)) throw new GapError('refused', refusal);
   const { status, stdout } = await door.run(['sh', '-c', script]);
   if (status !== 0) throw new Error(`the password command exited with ${status}`);
   return String(stdout).split(/\r?\n/, 1)[0] as string;

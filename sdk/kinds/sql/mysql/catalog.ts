@@ -118,10 +118,8 @@ export async function counters(session: Session, skipped?: (id: string) => void)
       continue;
     }
     const next = /^\).* AUTO_INCREMENT=(\d+)/m.exec(text)?.[1] ?? '1';
-    const position = {
-      used: String(BigInt(next) - 1n),
-      restore: `ALTER TABLE ${name(table)} AUTO_INCREMENT = ${next};`,
-    };
+    const restore = `ALTER TABLE ${name(table)} AUTO_INCREMENT = ${next};`;
+    const position = { used: String(BigInt(next) - 1n), restore };
     found.push({ id: idOf([table]), position, feeds: [{ table: idOf([table]), column }] });
   }
   return found;

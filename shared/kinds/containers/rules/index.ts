@@ -64,23 +64,7 @@ const VERBS: Readonly<Record<string, Verb>> = {
 
 /** Commands that remove volumes and containers. */
 export const containerRules: Rule[] = [
-  ...CLIENTS.map(
-    (program): Rule => ({
-      programs: [program],
-      claims: (args) => verbOf(splitClient(program, args)) !== undefined,
-      apply: remove,
-    }),
-  ),
-  ...CLIENTS.map(
-    (program): Rule => ({
-      programs: [program],
-      claims(args) {
-        const { compose, words } = splitClient(program, args);
-        return Boolean(compose) && words[0] === 'up' && !words.includes('--no-recreate');
-      },
-      apply: renew,
-    }),
-  ),
+  ...CLIENTS.flatMap(rulesFor),
   {
     programs: ['docker'],
     claims: (args) => splitClient('docker', args).words.slice(0, 2).join(' ') === 'context use',
@@ -91,6 +75,18 @@ export const containerRules: Rule[] = [
     },
   },
 ];
+
+function rulesFor(program: string): Rule[] {
+  const removes = (args: readonly Arg[]): boolean => verbOf(splitClient(program, args)) !== undefined;
+  const renews = (args: readonly Arg[]): boolean => {
+    const { compose, words } = splitClient(program, args);
+    return Boolean(compose) && words[0] === 'up' && !words.includes('--no-recreate');
+  };
+  return [
+    { programs: [program], claims: removes, apply: remove },
+    { programs: [program], claims: renews, apply: renew },
+  ];
+}
 
 function verbOf({ compose, words }: ClientCall): { name: string; args: readonly Arg[] } | undefined {
   const all = compose ? ['compose', ...words] : words;
@@ -114,19 +110,15 @@ function remove(run: Invocation): void {
   const precaution = removal.dismantles !== undefined && !stores;
   const reason = `${run.program.replace('-compose', '')} ${name} removes ${what}`;
   const engine = call.unknown.length === 0 ? engineOf(run, call) : undefined;
-  if (engine)
+  const unreached = `${reason} of an engine that a capture cannot reach: the way there is known only when the call runs, or may run a program that the call chose`;
+  if (!engine) run.gap('unresolved', unreached, !precaution);
+  else
     run.step({
       kind: 'containers',
       target: { engine, removals: [removal] },
       reason,
       ...(precaution && { precaution }),
     });
-  else
-    run.gap(
-      'unresolved',
-      `${reason} of an engine that a capture cannot reach: the way there is known only when the call runs, or may run a program that the call chose`,
-      !precaution,
-    );
 }
 
 /** Compose replaces each container whose settings or image have changed. */

@@ -1,11 +1,9 @@
 import { type Arg, after, prefixOf, show, textOf } from '../../../shell/arg.ts';
+import { list } from '../../../shell/rules/reader.ts';
 import type { Invocation } from '../../../shell/rules/rule.ts';
 
-const VALUED = new Set(
-  'target target-file exclude exclude-file replace var var-file state state-out backup backup-out out parallelism lock-timeout backend-config deprecation'.split(
-    ' ',
-  ),
-);
+const VALUED = list(`target target-file exclude exclude-file replace var var-file state state-out backup backup-out out
+  parallelism lock-timeout backend-config deprecation`);
 
 interface Flag {
   name: string;
@@ -23,13 +21,8 @@ export interface Line {
 export function lineOf(args: readonly Arg[], extra: (verb: string) => Arg[] = () => []): Line {
   const start = args.findIndex((arg) => !prefixOf(arg).startsWith('-'));
   const length = args[start] === 'state' || args[start] === 'workspace' ? 2 : 1;
-  const verb =
-    start < 0
-      ? ''
-      : args
-          .slice(start, start + length)
-          .map(show)
-          .join(' ');
+  const words = start < 0 ? [] : args.slice(start, start + length);
+  const verb = words.map(show).join(' ');
   const all = [...args.slice(0, start), ...extra(verb), ...args.slice(start + length)];
   const line: Line = { verb, chdir: undefined, flags: [], operands: [] };
   for (let at = 0; at < all.length; at++) {
@@ -37,7 +30,10 @@ export function lineOf(args: readonly Arg[], extra: (verb: string) => Arg[] = ()
     const [spelled, name, equals] = /^--?([\w-]+)(=)?/.exec(prefixOf(arg)) ?? [];
     if (spelled === undefined || name === undefined) line.operands.push(arg);
     else
-      line.flags.push({ name, value: equals ? after(arg, spelled.length) : VALUED.has(name) ? all[++at] : undefined });
+      line.flags.push({
+        name,
+        value: equals ? after(arg, spelled.length) : VALUED.includes(name) ? all[++at] : undefined,
+      });
   }
   return { ...line, chdir: line.flags.findLast(({ name }) => name === 'chdir')?.value };
 }

@@ -1,14 +1,13 @@
 import { escapePattern } from '../../../pattern.ts';
 import { glob, isLiteral, textOf } from '../../../shell/arg.ts';
 import { pathFrom } from '../../../shell/paths.ts';
+import { list } from '../../../shell/rules/reader.ts';
 import type { Invocation } from '../../../shell/rules/rule.ts';
 import type { Rollout } from '../target.ts';
 import { isOn, type Line, lineOf } from './line.ts';
 
 /** Options that affect what is planned. */
-const PLANNING = new Set(
-  'target target-file exclude exclude-file replace var var-file refresh refresh-only'.split(' '),
-);
+const PLANNING = list('target target-file exclude exclude-file replace var var-file refresh refresh-only');
 /** What the planner takes for the text of a plan that the call itself saves. */
 const SAVED_PLAN = 'planned with ';
 
@@ -21,7 +20,7 @@ export function notePlan(run: Invocation, line: Line, folder: string): void {
 }
 
 function planningOptions({ flags }: Line): string[] | undefined {
-  const given = flags.filter(({ name }) => PLANNING.has(name));
+  const given = flags.filter(({ name }) => PLANNING.includes(name));
   if (!given.every(({ value }) => value === undefined || isLiteral(value))) return undefined;
   return given.map(({ name, value }) => (value === undefined ? `-${name}` : `-${name}=${value}`));
 }
