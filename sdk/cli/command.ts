@@ -1,6 +1,7 @@
 import type { ParseArgsConfig, parseArgs } from 'node:util';
 import type { Context } from '../core/context.ts';
 import type { Engine } from '../core/protect/engine.ts';
+import { messageOf } from '../system/errors.ts';
 import type { Invocation } from './invocation.ts';
 import type { Output } from './output.ts';
 
@@ -37,6 +38,11 @@ export interface Command<Own extends Options = Options> {
 /** Only ties the type of `flags` to `options`. */
 export function command<const Own extends Options>(definition: Command<Own>): Command {
   return definition as unknown as Command;
+}
+
+/** An error's message, without the advice that `parseArgs` adds about `--`. */
+export function optionFault(error: unknown): string {
+  return messageOf(error).replace(/\. To specify a positional.*/s, '.');
 }
 
 export function wholeNumber(flag: string, text: string, least: number, most: number): number {

@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
 import { errorCode, isDiskFull, messageOf } from '../system/errors.ts';
 import { build } from '../system/version.ts';
-import { type Command, EXIT, type Run, UsageError } from './command.ts';
+import { type Command, EXIT, optionFault, type Run, UsageError } from './command.ts';
 import type { Invocation } from './invocation.ts';
 import { Output, table } from './output.ts';
 import { COMMANDS } from './registry.ts';
@@ -73,7 +73,7 @@ function parse(command: Command, words: string[]): Pick<Run, 'flags' | 'args'> {
     const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
     return { flags: values, args: positionals };
   } catch (error) {
-    throw new UsageError(messageOf(error).replace(/\. To specify a positional.*/s, '.'));
+    throw new UsageError(optionFault(error));
   }
 }
 

@@ -6,9 +6,8 @@ import { type Offer, Session } from '../../../core/session.ts';
 import { digestOf } from '../../../core/undo/digest.ts';
 import type { UndoReport } from '../../../core/undo/report.ts';
 import { redo, rewind } from '../../../core/undo/rewind.ts';
-import { messageOf } from '../../../system/errors.ts';
 import { hashOf } from '../../../system/primitives.ts';
-import { command, UsageError } from '../../command.ts';
+import { command, optionFault, UsageError } from '../../command.ts';
 import { table } from '../../output.ts';
 import { nearbyNames, previewLines, resultLines } from '../../report.ts';
 import { offerRows, offersOf } from '../recover/rewind.ts';
@@ -42,7 +41,7 @@ export default command({
     const context = await (await engine()).context({ env, cwd: folder ?? cwd, recovering: true });
     const lines = await new Dialogue(context, session, word)
       .answer(typed)
-      .catch((error) => [messageOf(error), `\`${word} help\` lists what you can type.`]);
+      .catch((error) => [optionFault(error), `\`${word} help\` lists what you can type.`]);
     output.result({ text: lines.join('\n') }, lines);
   },
 });
