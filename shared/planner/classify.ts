@@ -19,5 +19,5 @@ export function onlyRemoves(command: string): boolean {
 
 /** Whether a part of the command may still be running when the shell reports that it is done. */
 export function leavesJobs(command: string): boolean {
-  return /&|\bexec\b/.test(command) && SHELL.analyseAlone(command).leavesJobs;
+  return /&|\b(?:exec|pwsh|powershell)\b/.test(command) && SHELL.analyseAlone(command).leavesJobs;
 }

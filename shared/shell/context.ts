@@ -9,10 +9,13 @@ import { LIMITS } from './limits.ts';
 import type { Rulebook } from './rules/rule.ts';
 import type { Outcome } from './run/outcome.ts';
 import type { State } from './state.ts';
+import type { Stream } from './stream.ts';
 
 /** The top of the interpreter. A shell's grammar is recursive, so the parts below call back into it through these. */
 export interface Interpreter {
   readonly rulebook: Rulebook;
+  /** The shells with a grammar of their own. Each follows text in a new shell, and returns what that prints. */
+  readonly languages: Partial<Record<Dialect, (text: string, state: State, context: Context) => Stream>>;
   runList(list: { readonly commands: readonly Statement[] }, from: readonly State[], context: Context): Outcome;
   runNode(node: CommandNode, from: readonly State[], context: Context): Outcome;
   expand(atom: ExpansionAtom, state: State, context: Context): Piece[];

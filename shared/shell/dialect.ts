@@ -1,8 +1,11 @@
-/** The shells whose language is read. `sh` is bash on some systems and dash on others. */
-export type Dialect = 'bash' | 'zsh' | 'sh' | 'dash';
+/**
+ * The shells whose language is read. `sh` is bash on some systems and dash on others. `powershell` is PowerShell as a
+ * Windows program, and `pwsh` is PowerShell elsewhere.
+ */
+export type Dialect = 'bash' | 'zsh' | 'sh' | 'dash' | 'pwsh' | 'powershell' | 'cmd';
 
 /** A way in which a call may differ from its first reading: bash throughout, with only the hook's environment. */
-export type Alternative = 'zsh' | 'dash' | 'profile';
+export type Alternative = 'zsh' | 'dash' | 'pwsh' | 'profile';
 
 const DIALECTS = new Map<string, Dialect>([
   ['bash', 'bash'],

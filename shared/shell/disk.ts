@@ -188,6 +188,13 @@ export class Disk {
     return found && [...new Set([...found, ...added])].sort();
   }
 
+  /** The paths in a folder at which the call may have put something, or `undefined` if they cannot be listed. */
+  madeBelow(folder: string): string[] | undefined {
+    const overlaps = (sweep: Sweep): boolean => isWithin(sweep.folder, folder) || isWithin(folder, sweep.folder);
+    if (this.leftAt(folder) || this.#sweeps.some((sweep) => sweep.adds && overlaps(sweep))) return undefined;
+    return [...this.#left].flatMap(([path, { kind }]) => (kind !== 'nothing' && isWithin(path, folder) ? path : []));
+  }
+
   /** How many paths the call has changed. */
   get size(): number {
     return this.#left.size;

@@ -6,17 +6,20 @@ import type { Findings } from './findings.ts';
 import { Inquiry } from './inquiry.ts';
 import { mentionIn } from './mentions.ts';
 import { ANYWHERE, collapse } from './paths.ts';
+import { runPowerShell } from './powershell/evaluate.ts';
 import { profileOptions } from './profile.ts';
 import { cacheRecent } from './recent.ts';
 import type { Rulebook } from './rules/rule.ts';
 import { runList, runNode } from './run/nodes.ts';
 import { runShell, runText } from './run/shells.ts';
 import { newState, possible, type State } from './state.ts';
+import { runCmd } from './windows/cmd.ts';
 
 const ALONE: State = { ...newState(ANYWHERE), parameters: [unknown('$0', { single: true }), unknown('$@')] };
 
 /** Follows shell commands without running them, given what some programs do. */
 export class Shell implements Interpreter {
+  readonly languages = { pwsh: runPowerShell, powershell: runPowerShell, cmd: runCmd };
   readonly runList = runList;
   readonly runNode = runNode;
   readonly expand = expand;
@@ -101,6 +104,10 @@ function agentsDialect(context: Context): Dialect {
   const { shell } = context.inquiry;
   if (!shell) return 'bash';
   const dialect = shell.program === undefined ? undefined : dialectOf(shell.program);
+  if (shell.program === 'pwsh') {
+    doubt(context, "the agent's shell is pwsh, or bash in its place");
+    return context.reading.takes('pwsh') ? 'pwsh' : 'bash';
+  }
   if (!dialect && shell.program !== undefined)
     doubt(context, `the agent's shell is ${shell.program}, whose language is not read`);
   return dialect ?? loginDialect(context);

@@ -98,6 +98,8 @@ export interface Invocation {
    * mentions are then saved too.
    */
   opaque(why: string): void;
+  /** Reports an assumption, which makes the call opaque only if it changes something. */
+  guess(why: string): void;
   /**
    * Reports that the command may use the network, so it is never run before a call to get its output, even if
    * read-only.

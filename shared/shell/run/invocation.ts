@@ -170,6 +170,10 @@ export class Run implements Invocation {
     this.context.interpreter.rulebook.beforeUnknownProgram(this);
   }
 
+  guess(why: string): void {
+    this.context.findings.guesses.add(why);
+  }
+
   reachesOut(): void {
     this.context.findings.reachesOut = true;
   }

@@ -27,6 +27,8 @@ export function runText(text: string, state: State, context: Context): Outcome {
 
 /** Follows text in a shell of its own. */
 export function runShell(text: string, state: State, context: Context): Stream {
+  const language = context.interpreter.languages[context.dialect];
+  if (language) return language(text, state, context);
   const outer = { ...context, tested: false, returns: false };
   return inSubshell(state, outer, (copy, inner) => runText(text, copy, inner)).output;
 }

@@ -4,6 +4,14 @@ import { launchers } from './launchers.ts';
 import { make } from './make/index.ts';
 import { packageScripts } from './packages.ts';
 import { shells } from './shells.ts';
+import { windowsShells } from './windows-shells.ts';
 
 /** Programs that run a script, a recipe or inline code. */
-export const scriptRules: readonly Rule[] = [shells, make, ...packageScripts, ...launchers, ...interpreters];
+export const scriptRules: readonly Rule[] = [
+  shells,
+  ...windowsShells,
+  make,
+  ...packageScripts,
+  ...launchers,
+  ...interpreters,
+];

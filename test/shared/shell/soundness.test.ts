@@ -1,45 +1,17 @@
-import { cpSync, lstatSync, readdirSync, readFileSync, readlinkSync, rmSync } from 'node:fs';
+import { cpSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { planLocally } from '../../../sdk/core/facts/facts.ts';
-import { expandGlob } from '../../../sdk/system/disk/glob.ts';
-import { isWithin, physical, physicalEntry } from '../../../sdk/system/disk/paths.ts';
 import { classify } from '../../../shared/planner/classify.ts';
 import { DEFAULT_POLICY } from '../../../shared/protocol/backups/policy.ts';
-import type { FilePath } from '../../../shared/protocol/file-path.ts';
 import { quote } from '../../../shared/shell/quote.ts';
 import { filePaths } from '../../support/planner.ts';
 import { seeded } from '../../support/random.ts';
 import { scratch } from '../../support/scratch.ts';
+import { changedPaths, places, snapshot, uncovered } from './changes.ts';
 import { commands, TREE } from './grammar.ts';
 
 const SEED = Number(process.env.UNREGRET_TEST_SEED ?? 1);
 const RUNS = Number(process.env.UNREGRET_TEST_RUNS ?? 150);
-
-function snapshot(folder: string, entries = new Map<string, { mode: number; content: string }>()) {
-  for (const name of readdirSync(folder)) {
-    const path = `${folder}/${name}`;
-    // What mktemp names was not there before the call, and no plan holds it.
-    if (name.startsWith('tmp.')) continue;
-    const stats = lstatSync(path);
-    const content = stats.isDirectory()
-      ? 'folder'
-      : stats.isSymbolicLink()
-        ? `link ${readlinkSync(path)}`
-        : `file ${readFileSync(path)}`;
-    entries.set(path, { mode: stats.mode, content });
-    if (stats.isDirectory()) snapshot(path, entries);
-  }
-  return entries;
-}
-
-/** The places that a target stands for, as the tree is now. */
-function places(target: FilePath[]) {
-  return target.flatMap(({ path, glob, follow, ...rest }) =>
-    (glob ? expandGlob(path) : [path]).flatMap((each) =>
-      [physicalEntry(each), ...(follow ? [physical(each)] : [])].map((place) => ({ ...rest, place })),
-    ),
-  );
-}
 
 test.each(['bash', 'zsh'])('whatever a generated command changes in %s lies within its plan', async (shell) => {
   const box = scratch();
@@ -68,23 +40,10 @@ test.each(['bash', 'zsh'])('whatever a generated command changes in %s lies with
     const captured = places(filePaths(plan));
     box.try(`exec ${shell} -c ${quote(command)}`);
     const after = snapshot(box.home);
-    const changed = [...new Set([...before.keys(), ...after.keys()])].filter(
-      (path) => JSON.stringify(before.get(path)) !== JSON.stringify(after.get(path)),
-    );
-    if (changed.length === 0) continue;
+    if (changedPaths(before, after).length === 0) continue;
     counts.changing++;
     if (classify(command) === 'read-only') missed.push(`${command}\n  is not read-only`);
-    const afterwards = places(filePaths(plan));
-    for (const path of changed) {
-      const [old, now] = [before.get(path), after.get(path)];
-      // What is new has no content to lose, and a new folder is implied by what is named inside it.
-      const covered = [...captured, ...(old ? [] : afterwards)].some(
-        ({ place, recursive, metadata }) =>
-          ((!metadata || old?.content === now?.content) && (recursive ? isWithin(path, place) : path === place)) ||
-          (!old && isWithin(place, path)),
-      );
-      if (!covered) missed.push(`${command}\n  ${old ? 'changed' : 'made'} ${path.slice(box.home.length)}`);
-    }
+    missed.push(...uncovered(before, after, captured, places(filePaths(plan))).map((what) => `${command}\n  ${what}`));
     rmSync(box.home, { recursive: true });
     cpSync(`${box.root}/clean`, box.home, copy);
   }

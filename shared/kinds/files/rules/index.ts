@@ -10,6 +10,7 @@ import { mv } from './move.ts';
 import { outputRules } from './output.ts';
 import { patch } from './patch.ts';
 import { removeRules } from './remove.ts';
+import { windowsCopyRules } from './robocopy.ts';
 import { rsync } from './rsync.ts';
 import { scp } from './scp.ts';
 import { sed } from './sed.ts';
@@ -39,5 +40,6 @@ export const fileRules: readonly Rule[] = [
   sed,
   sshKeygen,
   tar,
+  windowsCopyRules,
   zipRules,
 ].flat();

@@ -1,0 +1,63 @@
+// How PowerShell and Windows' programs spell a path. The planner's paths all start at `/`, where a drive is a folder.
+import { escapePattern } from '../../pattern.ts';
+import { isLiteral, unknown } from '../arg.ts';
+import type { Value } from '../stream.ts';
+
+/** Where drives appear: under WSL, and under Git Bash. */
+const MOUNTS = ['/mnt/', '/'];
+const DRIVE = /^(?:\/mnt)?\/[a-z](?=\/|$)/;
+
+export interface Place {
+  readonly cwd: string | undefined;
+  kindOf(path: string): string | null | undefined;
+}
+
+/** The root of the drive that a planner's path lies on, if it is on one. */
+export function driveOf(path: string): string | undefined {
+  return DRIVE.exec(path)?.[0];
+}
+
+/** A path with forward slashes and no drive letter. One on a share, or on a drive that is not found, is unknown. */
+export function fromWindows(path: Value, place: Place, onWindows = true): Value {
+  if (!isLiteral(path)) {
+    const prefix = path.within ? path.prefix : fromWindows(path.prefix, place, onWindows);
+    if (!isLiteral(prefix)) return prefix;
+    const rest = path.pattern?.slice(escapePattern(path.prefix).length).replaceAll('\\\\', '/');
+    return { ...path, prefix, pattern: rest === undefined ? undefined : escapePattern(prefix) + rest };
+  }
+  const slashed = path.replace(/^\\\\\?\\(?=[a-z]:)/i, '').replaceAll('\\', '/');
+  // Windows drops the dots and spaces at the end of a name.
+  const names = slashed
+    .split('/')
+    .map((name) => (onWindows && /^(?![. ]+$).{1,255}$/.test(name) ? name.replace(/[. ]+$/, '') : name));
+  const text = names.join('/');
+  const lost = unknown(path, { single: true });
+  const letter = /^([a-z]):/i.exec(text)?.[1]?.toLowerCase();
+  if (letter) {
+    const root = MOUNTS.map((mount) => mount + letter).find((folder) => place.kindOf(folder) === 'folder');
+    return root && text[2] === '/' ? root + text.slice(2) : lost;
+  }
+  if (!onWindows || !text.startsWith('/')) return onWindows && /^nul:?$/i.test(text) ? '/dev/null' : text;
+  if (/^\/\/[^/]/.test(text) || place.cwd === undefined) return lost;
+  return path.startsWith('/') && driveOf(text) ? text : (driveOf(place.cwd) ?? '') + text;
+}
+
+/** A PowerShell wildcard for one name as a shell pattern, or `undefined` if the name has none. */
+export function wildcardPattern(name: string): string | undefined {
+  return /[*?[`]/.test(name) ? name.replace(/`.|\[[^\]]{1,255}\]|./gsu, patternPiece) : undefined;
+}
+
+/** A pattern for all that a wildcard of cmd or `-Filter` matches. `*.*` needs no dot, and `?` may match nothing. */
+export function filterPattern(filter: string, onWindows: boolean): string {
+  // On Windows the short name of a.html matches *.htm.
+  const wide = onWindows ? filter.replace(/(?<=\*\.\w{3})$/, '*') : filter;
+  return wide.replace(/\?|\.[*?]*$/g, '*').replace(/./gsu, patternPiece);
+}
+
+function patternPiece(piece: string): string {
+  if (piece === '*' || piece === '?') return piece;
+  const [lower, upper] = [piece.toLowerCase(), piece.toUpperCase()];
+  if (/^\[./s.test(piece)) return `[${(lower.slice(1, -1) + upper.slice(1, -1)).replace(/[!^\\[]/g, '\\$&')}]`;
+  if (/^`./s.test(piece)) return /^`[*?]/.test(piece) ? `\\${piece.slice(1)}` : patternPiece(piece.slice(1));
+  return lower === upper ? escapePattern(piece) : `[${lower}${upper}]`;
+}
