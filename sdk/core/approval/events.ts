@@ -9,6 +9,7 @@ const SENT_IF_RUN: Readonly<Record<string, readonly string[]>> = {
   'gemini-cli': ['AfterTool'],
   opencode: ['tool.execute.after'],
   openhands: ['PostToolUse'],
+  vscode: ['PostToolUse'],
 };
 
 /**

@@ -20,6 +20,7 @@ const SHELL_VARIABLES = new Map<string | undefined, string[]>([
   ['cursor', ['SHELL']],
   ['openclaw', ['SHELL']],
   ['opencode', ['SHELL']],
+  ['vscode', ['SHELL']],
   ['copilot', []],
   ['deepseek', []],
   ['gemini-cli', []],

@@ -6,9 +6,9 @@ import { readableText } from '../../system/disk/text-files.ts';
 import { inHome } from '../../system/home.ts';
 import { readJsonc } from '../../system/settings/formats/jsonc.ts';
 import { writeEntry } from '../../system/watch/entry.ts';
-import { type Events, fieldsOf, parseEvent, preToolUse, withCommand } from './dialect/claude.ts';
+import { type Events, fieldsOf, isFromVsCode, parseEvent, preToolUse, withCommand } from './dialect/claude.ts';
 import { asContext, replies, shown } from './dialect/reply.ts';
-import { edit, ifPresent, reads, shell, type Tools } from './dialect/tools.ts';
+import { edit, ifPresent, powerShell, reads, shell, type Tools } from './dialect/tools.ts';
 import type { Harness, Site } from './harness.ts';
 import { withCommandFiles } from './inside/command.ts';
 import { CLAUDE_CODE_COMMAND } from './inside/command-files.ts';
@@ -28,6 +28,7 @@ const events: Events = {
 
 export const tools: Tools = {
   Bash: shell({ command: 'command', background: 'run_in_background' }),
+  PowerShell: powerShell(shell({ command: 'command', background: 'run_in_background' }), true),
   Monitor: ifPresent('command', shell({ command: 'command', background: true })),
   Write: edit('file_path'),
   Edit: edit('file_path'),
@@ -65,6 +66,7 @@ export const claudeCode: Harness = {
   sender(payload) {
     const event = fieldsOf(payload);
     if ('cursor_version' in event) return 'cursor';
+    if (isFromVsCode(event)) return 'vscode';
     return 'timestamp' in event && !('permission_mode' in event) && !('tool_use_id' in event) ? 'copilot' : undefined;
   },
 

@@ -1,9 +1,20 @@
 import * as z from 'zod';
 import { inHome } from '../../system/home.ts';
-import { type Events, fieldsOf, parseEvent } from './dialect/claude.ts';
+import { type Events, fieldsOf, isFromVsCode, parseEvent } from './dialect/claude.ts';
 import { patch } from './dialect/patch.ts';
 import { answer, inField, replies, throughAgent } from './dialect/reply.ts';
-import { type Arguments, edit, mcp, reads, readsIf, shell, type Tool, type Tools, unknown } from './dialect/tools.ts';
+import {
+  type Arguments,
+  edit,
+  mcp,
+  powerShell,
+  reads,
+  readsIf,
+  shell,
+  type Tool,
+  type Tools,
+  unknown,
+} from './dialect/tools.ts';
 import type { Harness } from './harness.ts';
 import { commandHooks } from './settings/command-hooks.ts';
 import { TIMEOUT_SECONDS } from './settings/hook-command.ts';
@@ -24,11 +35,13 @@ const write: Tool = (use) => ('patch' in use.input ? patch('patch') : readsIf('c
 const tools: Tools = {
   bash,
   Bash: bash,
+  powershell: powerShell(bash, false),
   ...Object.fromEntries(
     ['create', 'edit', 'str_replace_editor', 'apply_patch', 'Write', 'Edit'].map((tool) => [tool, write]),
   ),
   ...reads('view', 'grep', 'rg', 'glob', 'web_fetch', 'web_search', 'fetch_copilot_cli_documentation', 'ask_user'),
   ...reads('read_bash', 'list_bash', 'stop_bash', 'task', 'read_agent', 'list_agents', 'write_agent', 'skill'),
+  ...reads('read_powershell', 'list_powershell', 'stop_powershell'),
   // Both tools query the session's own scratch database.
   ...reads('sql', 'session_store_sql'),
   ...reads('report_intent', 'update_todo', 'task_complete', 'exit_plan_mode'),
@@ -46,6 +59,8 @@ const stillRunning = z.string().regex(/<command with shellId: \S+ is still runni
 export const copilot: Harness = {
   name,
   canAsk: true,
+
+  sender: (payload) => (isFromVsCode(payload) ? 'vscode' : undefined),
   launch: 'copilot --bash-env',
 
   parse(payload, env) {

@@ -5,7 +5,7 @@ import { inHome } from '../../system/home.ts';
 import { YamlList } from '../../system/settings/formats/yaml.ts';
 import { type Events, fieldsOf, parseEvent } from './dialect/claude.ts';
 import { answer, inField, replies } from './dialect/reply.ts';
-import { edit, reads, readsIf, shell, type Tools } from './dialect/tools.ts';
+import { edit, powerShell, reads, readsIf, shell, type Tool, type Tools } from './dialect/tools.ts';
 import type { Harness } from './harness.ts';
 import type { Places } from './settings/places.ts';
 import { plugin } from './settings/plugin.ts';
@@ -20,8 +20,17 @@ const events: Events = {
   'agent/pre-step': 'prompt',
 };
 
+const bash = shell({ command: 'command', folder: 'workdir', background: 'run_in_background' });
+
+/** The `pwsh` that takes only a command lives on between calls, and does not tell its folder. */
+const pwsh: Tool = (use) =>
+  Object.keys(use.input).length > 1
+    ? powerShell(bash, true)(use)
+    : { ...powerShell(bash, false)(use), cwdUncertain: true };
+
 const tools: Tools = {
-  bash: shell({ command: 'command', folder: 'workdir', background: 'run_in_background' }),
+  bash,
+  pwsh,
   write: edit('file_path'),
   edit: edit('file_path'),
   str_replace_editor: readsIf('command', ['view'], edit('path')),

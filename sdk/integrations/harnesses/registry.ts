@@ -12,4 +12,5 @@ export const HARNESSES: Record<string, () => Promise<Harness>> = {
   copilot: async () => (await import('./copilot.ts')).copilot,
   opencode: async () => (await import('./opencode.ts')).opencode,
   cursor: async () => (await import('./cursor.ts')).cursor,
+  vscode: async () => (await import('./vscode.ts')).vscode,
 };

@@ -61,6 +61,13 @@ export function fieldsOf(payload: unknown): Arguments {
   return parse(Arguments, payload, EVENT);
 }
 
+/** VS Code also runs the hooks of Claude Code and Copilot CLI. Only it sends a time with a transcript or a call's id. */
+export function isFromVsCode(payload: unknown): boolean {
+  const event = fieldsOf(payload);
+  const isOwn = ['tool_use_id', 'transcript_path', 'hookEventName'].some((field) => field in event);
+  return isOwn && 'timestamp' in event && !('permission_mode' in event);
+}
+
 export function preToolUse(output: object): HookReply {
   return answer({ hookSpecificOutput: { hookEventName: 'PreToolUse', ...output } });
 }

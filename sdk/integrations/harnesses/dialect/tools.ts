@@ -3,6 +3,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import { InvalidInput, parse } from '../../../../shared/protocol/parse.ts';
 import { ToolCall } from '../../../../shared/protocol/planning/call.ts';
+import { commandLine } from '../../../../shared/shell/quote.ts';
 import type { Env } from '../../../system/doors/door.ts';
 
 export const EVENT = "The hook's event";
@@ -22,7 +23,7 @@ export interface Use {
 }
 
 /** The normalised form of a tool use. `cwd` is set if the tool's arguments name a folder of their own. */
-export type Meaning = Pick<ToolCall, 'tool' | 'input' | 'background'> & { cwd?: string };
+export type Meaning = Pick<ToolCall, 'tool' | 'input' | 'background' | 'cwdUncertain'> & { cwd?: string };
 export type Tool = (use: Use) => Meaning;
 export type Tools = Readonly<Record<string, Tool>>;
 
@@ -37,6 +38,18 @@ export function shell(fields: { command: string; folder?: string; background?: s
       ...(typeof folder === 'string' && { cwd: locate(use, folder) }),
       ...(background && { background: true }),
     };
+  };
+}
+
+/**
+ * A tool that runs PowerShell. Its call is the command line that does the same, so all that reads a shell call reads
+ * this one too. `fresh` says that the shell has no profile, and nothing from earlier calls.
+ */
+export function powerShell(tool: Tool, fresh: boolean): Tool {
+  return (use) => {
+    const meaning = tool(use);
+    const argv = ['pwsh', ...(fresh ? ['-NoProfile'] : []), '-Command', String(meaning.input.command)];
+    return { ...meaning, input: { command: commandLine(argv) } };
   };
 }
 

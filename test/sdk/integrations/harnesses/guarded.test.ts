@@ -71,6 +71,7 @@ const IN_BACKGROUND = {
   'gemini-cli': { input: { is_background: true } },
   copilot: { result: { textResultForLlm: '<command with shellId: 0 is still running after 30 seconds.>' } },
   cursor: { input: { is_background: true } },
+  vscode: { input: { isBackground: true } },
 };
 
 describe.each(Object.keys(HARNESSES))('%s', async (name) => {
@@ -166,6 +167,28 @@ it("backs up once a call for which Copilot runs its own hook and Claude Code's",
   expect(await tell(borrowed.after, 'claude-code')).toEqual(SILENCE);
   await send(own.after);
   expect(await changes()).toEqual([1]);
+});
+
+it("backs up once a call for which VS Code runs its own hook, Copilot's and Claude Code's", async () => {
+  const { world, speaker, tell, changes, newest } = sessionOf('vscode');
+  const { before, after } = speaker.shell('rm draft.txt');
+  const hooks = ['claude-code', 'copilot', 'vscode'];
+  for (const hook of hooks) expect(await tell(before, hook)).toEqual(SILENCE);
+  world.sh('rm draft.txt');
+  for (const hook of hooks) expect(await tell(after, hook)).toEqual(SILENCE);
+  expect([await changes(), (await newest()).coverage]).toEqual([[1], 'full']);
+});
+
+it("undoes a call of Claude Code's PowerShell tool", async () => {
+  const { world, speaker, send, undo, newest, original } = sessionOf('claude-code');
+  const call = { tool_name: 'PowerShell', tool_input: { command: "gci ~/data | ? Name -eq 'photos' | ri -Recurse" } };
+  const { before, after } = speaker.shell('');
+  await send({ ...before, ...call });
+  world.sh('rm -r ~/data/photos');
+  await send({ ...after, ...call });
+  expect((await newest()).coverage).toBe('full');
+  await undo();
+  expect(filesOf(world)).toBe(original);
 });
 
 it('reads the state after a command that waits for its own jobs', async () => {

@@ -25,6 +25,7 @@ const SCOPES = {
   cursor: ['project', 'machine'],
   openhands: ['project'],
   copilot: ['project'],
+  vscode: ['project'],
   opencode: ['project'],
 };
 

@@ -66,6 +66,8 @@ const CASES: Record<string, [string, unknown, object, object?][]> = {
     ['drop_note', { kind: 'MCPToolAction', data: { id: 7 } }, mcp('unknown')],
   ],
   deepseek: [
+    ['pwsh', { command: 'ri a', workdir: '/srv' }, shell("pwsh -NoProfile -Command 'ri a'", { cwd: '/srv' })],
+    ['pwsh', { command: 'ri a' }, shell("pwsh -Command 'ri a'", { cwdUncertain: true })],
     [
       'bash',
       { command: 'make', workdir: 'sub', run_in_background: true },
@@ -100,6 +102,7 @@ const CASES: Record<string, [string, unknown, object, object?][]> = {
     ],
   ],
   copilot: [
+    ['powershell', { command: 'ri $a' }, shell("pwsh -Command 'ri $a'")],
     ['bash', { command: 'make', mode: 'async' }, shell('make', { background: true })],
     ['bash', '{"command":"make"}', shell('make')],
     ['create', { path: '/a', file_text: SECRET }, edit('/a')],
@@ -119,6 +122,17 @@ const CASES: Record<string, [string, unknown, object, object?][]> = {
     ['Write', { where: 'a', content: SECRET }, { tool: 'Write' }],
     ['MCP:drop_note', { id: 7 }, mcp('unknown')],
   ],
+  vscode: [
+    ['run_in_terminal', { command: 'make', mode: 'async' }, shell('make', { background: true })],
+    ['create_file', { filePath: '/a', content: SECRET }, edit('/a')],
+    [
+      'multi_replace_string_in_file',
+      { replacements: [{ filePath: '/a', newString: SECRET }, { filePath: '/b' }] },
+      edit('/a', '/b'),
+    ],
+    ['apply_patch', { input: PATCH }, PATCHED],
+    ['mcp_notes_drop_note', { id: 7 }, mcp('notes')],
+  ],
 };
 
 /** The field of an answer in which each harness takes a warning. Any other gets it in its log. */
@@ -126,6 +140,7 @@ const WARNS_IN = {
   'claude-code': { after: 'systemMessage', prompt: 'systemMessage' },
   codex: { after: 'systemMessage', prompt: 'systemMessage' },
   'gemini-cli': { after: 'systemMessage', prompt: 'systemMessage' },
+  vscode: { after: 'systemMessage', prompt: 'systemMessage' },
   opencode: { after: 'warn', prompt: 'warn' },
   copilot: { after: 'additionalContext' },
   cursor: { after: 'additional_context' },
