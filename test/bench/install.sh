@@ -19,7 +19,7 @@ if [ ! -d "$peers/click/tests" ]; then
 fi
 [ -f "$peers/app/package-lock.json" ] ||
   npm install --prefix "$peers/app" --cache "$peers/npm-cache" --ignore-scripts --no-audit --no-fund --loglevel error \
-    express@4.21.2 eslint@9.17.0 typescript@5.7.2 webpack@5.97.1
+    --no-omit-lockfile-registry-resolved express@4.21.2 eslint@9.17.0 typescript@5.7.2 webpack@5.97.1
 
 if ! command -v go >/dev/null || ! command -v borg >/dev/null || [ ! -x /usr/bin/time ]; then
   apt-get update -qq

@@ -1,8 +1,7 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { writeStartup } from '../../../sdk/system/watch/startup.ts';
-import { quote } from '../../../shared/shell/quote.ts';
 import { tree } from '../inputs.ts';
 import { type Machine, onMachine, peerProgram } from '../machine.ts';
 import { inTurn, type Row, row, timed } from '../measure.ts';
@@ -52,9 +51,7 @@ export const watchGo = () =>
 export const watchNpm = () =>
   ratios({
     name: 'npm ci',
-    // npm's cache is keyed by the registry that filled it.
-    seed: `cp ${PEERS}/app/package*.json . && cp -r ${PEERS}/npm-cache ~/.npm
-      echo registry=${quote(execFileSync('npm', ['config', 'get', 'registry'], { encoding: 'utf8' }).trim())} >~/.npmrc`,
+    seed: `cp ${PEERS}/app/package*.json . && cp -r ${PEERS}/npm-cache ~/.npm`,
     command: 'npm ci --offline --no-audit --no-fund',
     target: 1.25,
   });

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { describe, expect, it } from 'vitest';
+import { kernelWatch } from '../../../../sdk/system/watch/abilities.ts';
 import { AGENTS, patch, programOf } from './rig/agents.ts';
 import { canDrive, drive, itIsProtected, protectedUser, undoSession } from './rig/drive.ts';
 import { runIsolated } from './rig/isolate.ts';
@@ -59,7 +60,7 @@ describe.skipIf(!canDrive('codex'))('the real Codex', () => {
     expect(filesOf(world)).toBe(before);
   });
 
-  it('has a patch in a command backed up once, and what it types into a shell covered by the standing set', async () => {
+  it('has a patch in a command backed up once, and what it types into a shell covered too', async () => {
     const world = protectedUser('codex');
     const before = filesOf(world);
     await drive('codex', world, [
@@ -78,7 +79,10 @@ describe.skipIf(!canDrive('codex'))('the real Codex', () => {
     expect(world.sh('cat *.txt')).toBe('keep\ntwo\n');
     const listed = world.unregret(['list', '--json']).json();
     expect(listed.map(({ coverage, workspace }) => [coverage, workspace])).toEqual(
-      ['partial', 'full', 'full'].map((coverage) => [coverage, world.cwd]),
+      [kernelWatch({ watch: 'auto' }).place ? 'full' : 'partial', 'full', 'full'].map((coverage) => [
+        coverage,
+        world.cwd,
+      ]),
     );
     undoSession(world);
     expect(filesOf(world)).toBe(before);
