@@ -127,13 +127,13 @@ export class Files {
   }
 
   /** Windows PowerShell and `del /s` go through junctions, which look like links here. */
-  remove(path: Value): void {
-    if (this.onWindows) this.#changeLinked(path);
+  remove(path: Value, follow = false): void {
+    if (follow || this.onWindows) this.#changeLinked(path);
     this.change(path, {
       recursive: true,
       destroys: true,
       onlyRemoves: true,
-      follow: this.onWindows,
+      follow: follow || this.onWindows,
       leaves: 'nothing',
     });
   }

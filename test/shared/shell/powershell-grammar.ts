@@ -44,7 +44,7 @@ export function commands({ pick, chance, below }: ReturnType<typeof seeded>) {
   const simple = (): string =>
     one(
       () =>
-        `${word('Remove-Item ri del REMOVE-ITEM')} ${path(any())} ${maybe('-r')} ${maybe('-fo')} ${pick(['', '', '', '-WhatIf', '-WhatIf:$false', '-Include *.txt'])}`,
+        `${word('Remove-Item ri del REMOVE-ITEM')} ${path(any())} ${maybe('-r')} ${maybe('-fo')} ${pick(['', '', '', '-WhatIf', '-WhatIf:$false', '-Include *.txt', '-Exclude a*', '-Filter *.txt'])}`,
       () =>
         `${word('Move-Item mi Copy-Item cpi')} ${path(any())} ${maybe('-Destination')} ${word(DESTINATIONS)} ${maybe('-Force')}`,
       () => `Copy-Item ${any()} ${word(DESTINATIONS)} -Recurse ${maybe('-Force')}`,

@@ -127,9 +127,11 @@ export const WRITING: Cmdlets = {
   // Without -Recurse it asks about a folder that has content, and the default answer is yes.
   'Remove-Item': changing(`${PATHS} ${FILTERS} recurse force`, (call, files) => {
     const paths = pathsOf(call, files);
+    // With a filter, it goes through a link to a folder.
+    const isFiltered = ['filter', 'include', 'exclude'].some((name) => call.given.has(name));
     const isWild = /[*?][^\\/]*$/.test(literalOf(call.given.get('path')) ?? '');
     for (const path of isWild && isOn(call, 'recurse') === false ? filtered(paths, call, files) : paths)
-      files.remove(path);
+      files.remove(path, isFiltered);
     return undefined;
   }),
   'Move-Item': changing(`${PATHS} destination=1 ${FILTERS} force passthru`, (call, files) => {
