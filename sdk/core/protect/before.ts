@@ -87,7 +87,8 @@ export async function protect(context: Context, call: ToolCall, options: BeforeO
       const { watches, way } = watching;
       opening = await watches.open(context, backup.id, way, uploadsFirst(policy, context.env)).catch(() => undefined);
     }
-    if (opening) waiting = unapproved.flatMap(([, gaps]) => gaps.filter(({ code }) => code === 'unapproved'));
+    if (opening && !opening.isDoubtful)
+      waiting = unapproved.flatMap(([, gaps]) => gaps.filter(({ code }) => code === 'unapproved'));
     const stopped = backup.gaps.some((gap) => gap.blocking && !waiting.includes(gap)) && policy.onGap !== 'warn';
     const recorded = await backup.record({ title: titleOf(call, context.env), stopped, model, lesson, skipped });
     if (opaque && call.tool === 'shell' && !skipped && context.settings.watch !== 'off')

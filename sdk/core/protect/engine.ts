@@ -129,6 +129,7 @@ export class Engine {
       const watch = this.watches.find(keyOf(call));
       if (watch) {
         const { open } = watch.head;
+        if (!watch.isOver) this.watches.noteRun(watch);
         const unreported = open.stopped && mayBeRefused && !watch.entered;
         return aftermath(await watch.report({ began, ongoing: isOngoing(open), unreported }), watch.notices);
       }

@@ -78,14 +78,6 @@ export async function previewRewind(
   throw history.outage ?? nothingToUndo('There is no turn to rewind here.', passedOver);
 }
 
-/** What taking back one turn alone would do. */
-export async function previewTurn(context: Context, id: string, options: PreviewOptions = {}): Promise<Choice> {
-  const history = new History(context.account, context.reading);
-  for await (const turn of turnsOf(context, history))
-    if (turn.id === id) return previewOf(context, history, [turn], standing(turn.calls), options);
-  throw history.outage ?? new NotFound(`No turn ${id} changed anything. \`unregret list\` shows those that did.`);
-}
-
 /** The turns of this workspace, or of a session, that are not taken back. Another installation's count only if this one has none. */
 export async function* turnsHere(context: Context, history: History, session?: string): AsyncIterable<Turn> {
   const isHere = hereTest(context, session);

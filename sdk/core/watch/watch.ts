@@ -83,6 +83,10 @@ export class Watch {
     return Object.fromEntries([...this.#ignored.prefixes, ...silenced]);
   }
 
+  get isOver(): boolean {
+    return this.#over !== undefined;
+  }
+
   /** Whether the call is known to have started. */
   get entered(): boolean {
     return this.reporters.enteredAt !== undefined;

@@ -5,6 +5,7 @@ import { randomId } from '../../../shared/protocol/ids.ts';
 import type { Step } from '../../../shared/protocol/planning/step.ts';
 import { PROGRAMS_BEYOND_FILES } from '../../../shared/tools/rulebook.ts';
 import { resolveFiles } from '../../kinds/files/index.ts';
+import { Memo } from '../../system/memo.ts';
 import { listFolder, makePrivateFolder } from '../../system/own-files.ts';
 import { hasEnded } from '../../system/processes.ts';
 import { shortSocketPath } from '../../system/sockets.ts';
@@ -31,6 +32,8 @@ export type WayIn = 'shell' | 'direct';
 
 /** A watch whose call is being backed up. Its journal holds that backup back from the moment that it is recorded. */
 export interface Opening {
+  /** The session's last call ran without entering its watch, as in a sandbox, so this one may too. */
+  isDoubtful: boolean;
   begin(recorded: Recorded, plan: { opaque: boolean; deferred: Step[] }): void;
   cancel(): void;
 }
@@ -51,6 +54,8 @@ export class Watches {
   readonly #entries = new Map<string, Entry>();
   /** By key: calls that ended before their harness reported them. */
   readonly #ended = new Map<string, Watch>();
+  /** By session: whether the last call that was reported had run outside its watch. */
+  readonly #missed = new Memo<boolean>();
   readonly #servers = new Map<string, Promise<net.Server>>();
   readonly #name = `${process.pid}-${randomId(6)}`;
 
@@ -98,7 +103,7 @@ export class Watches {
       if (watch) watch.abandon().catch(() => {});
       else journal.remove();
     };
-    return { begin, cancel };
+    return { begin, cancel, isDoubtful: this.#missed.get(context.call?.session ?? '') === true };
   }
 
   /** The watch of a call that has not been reported yet. */
@@ -106,6 +111,11 @@ export class Watches {
     const ended = this.#ended.get(key);
     this.#ended.delete(key);
     return this.#watches().findLast(({ head, isBackground }) => head.open.key === key && !isBackground) ?? ended;
+  }
+
+  /** Notes that a watch's call has run. */
+  noteRun({ head: { call }, entered }: Watch): void {
+    if (call.session && !call.background) this.#missed.set(call.session, !entered);
   }
 
   /** What `watchedCommand` needs to start a call's program, if the call is watched. */

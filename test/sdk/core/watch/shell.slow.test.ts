@@ -159,6 +159,14 @@ describe.skipIf(!hasKernelWatch || !zsh)("a harness's shell", () => {
     expect(gaps).not.toContain('unapproved');
   });
 
+  test('such a capture stops its call once a call of the session has run outside the watch', () => {
+    const here = harnessWorld();
+    Object.assign(here.env, { http_proxy: 'http://127.0.0.1:9', KEY: 'tok-4f9a8b7c6d5e' });
+    for (const event of ['PreToolUse', 'PostToolUse'] as const) here.hook(event, 'unknown-tool');
+    const command = 'curl -X DELETE -H "Authorization: Bearer $KEY" http://shop.test/items/1';
+    expect(here.hook('PreToolUse', command, { permission_mode: 'default' }).stdout).toMatch(/not approved yet/);
+  });
+
   test('a job of `unregret run` is watched after that command has exited', async () => {
     const here = watchedWorld();
     hiddenProgram(here, 'tidy', `await 'exited'; put 'notes/n1', 'new'; flag 'done'`);
