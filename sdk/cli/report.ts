@@ -92,6 +92,7 @@ export function resultLines(
   if (conflict) {
     const which = turns ? `--since ${backups.at(-1)?.id}` : conflict.backup;
     lines.push(`Conflicts were left as they are. \`unregret diff ${which}\` shows them, and --force overwrites them.`);
+    if (items.some(({ merges }) => merges)) lines.push('It would also overwrite the later work that was merged here.');
   }
   if (items.some(({ status }) => status === 'lost')) {
     lines.push('What is marked "lost" did not come back. For a file, `unregret log PATH` finds any older version.');

@@ -8,7 +8,10 @@ const RISKS = new Map([
 ]);
 
 function riskOf(args: readonly unknown[]): string | undefined {
-  return RISKS.get(String(args.find((arg) => arg !== '--json')));
+  const name = String(args.find((arg) => arg !== '--json'));
+  const overwrites =
+    ['undo', 'rewind', 'redo'].includes(name) && args.includes('--force') && !args.includes('--dry-run');
+  return overwrites ? `unregret ${name} --force overwrites what may be the person's own work` : RISKS.get(name);
 }
 
 export const unregret: Rule = {

@@ -256,7 +256,7 @@ describe("servers' and programs' answers", () => {
       table,
       (input) => {
         const select = async (_, rest: string) => (rest.includes('.tables') ? [['t', 'BASE TABLE']] : []);
-        return definitions({ select, run: async () => [[String(input)]] } as never);
+        return definitions({ select, unlessFailed: (read) => read, run: async () => [[String(input)]] } as never);
       },
     ],
     [

@@ -164,7 +164,7 @@ export function isBeyondUndo({ record, destroyedUnsaved, isReported }: StoredBac
   return destroyedUnsaved || (isReported && (wasCutShort(record) || record.stopped === true));
 }
 
-function hasUnseenEffects({ record, isReported }: StoredBackup): boolean {
+export function hasUnseenEffects({ record, isReported }: StoredBackup): boolean {
   return record.gaps.includes('skipped') || (isReported && record.gaps.some((code) => code !== 'rebuildable'));
 }
 

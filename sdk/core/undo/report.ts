@@ -52,6 +52,8 @@ export interface UndoItem extends Partial<Counted> {
   note?: string;
   /** Only the call's part of the item is taken back, so it ends as `merged`. */
   merges?: true;
+  /** Later work in other fields or attributes of the item stays, so it is not wholly as it was. */
+  keepsFields?: true;
   /** Some calls' changes of the item are taken back, and `status` is about the others. */
   partly?: true;
   /** In a preview, a fingerprint of the item's present state, if that is not what the call left. */
@@ -103,7 +105,9 @@ export function eachOnce(items: UndoItem[]): UndoItem[] {
   const isLeft = ({ status }: UndoItem): boolean => ['conflict', 'kept', 'unsure'].includes(status);
   const net = (all: UndoItem[]): UndoItem[] => {
     // Once an item is as an older call found it, what newer calls left of it no longer matters.
-    const back = all.findLastIndex((item) => (isWritten(item) || item.status === 'done') && !item.merges);
+    const back = all.findLastIndex(
+      (item) => (isWritten(item) || item.status === 'done') && !item.merges && !item.keepsFields,
+    );
     const open = all.filter((item, at) => !isWritten(item) && item.status !== 'done' && !(isLeft(item) && at < back));
     const written = all.filter(isWritten);
     const [newest, oldest, problem] = [

@@ -128,6 +128,7 @@ export function describe(part: Part, { change, now, to, state, note, merged, lef
     note: partly ? partlyNote(left) : (note ?? torn ?? runs ?? keeps ?? seen),
   };
   if (merged) item.merges = true;
+  else if (to !== before && !sameEntry(part.driver, to, before)) item.keepsFields = true;
   if (partly) item.partly = true;
   if (part.step.door?.length) item.via = part.step.door.map((hop) => destinationOf(hop) ?? hop.via).join(' ');
   return item;

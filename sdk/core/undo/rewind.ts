@@ -7,6 +7,7 @@ import { findMoment, type Moment } from '../history/when.ts';
 import { Session } from '../session.ts';
 import {
   type Choice,
+  hasUnseenEffects,
   isBeyondUndo,
   isInQuestion,
   isWorthUndoing,
@@ -46,11 +47,11 @@ export async function rewind(context: Context, options: RewindOptions): Promise<
 /** Takes back the newest undo or rewind here that still stands. */
 export async function redo(context: Context, options: TakeBackOptions): Promise<UndoReport> {
   const history = new History(context.account, context.reading);
-  const nearness = new Nearness(context);
+  const isHere = hereTest(context);
   for await (const { undo, takenBack, calls } of turnsOf(context, history, { undos: true })) {
     const backups = standing(calls);
     const [newest] = backups;
-    if (!undo || takenBack || !newest?.isOwn || (await nearness.of(newest)) === undefined) continue;
+    if (!undo || takenBack || !newest?.isOwn || !(await isHere(newest))) continue;
     if (newest.record.after?.changed === 0 && backups.length === 1) continue;
     if (newest.header.title.startsWith('restore ') || (await isRedo(history, newest))) continue;
     return takeBack(context, await preview(context, history, backups, options), `redo ${newest.id}`, options);
@@ -72,8 +73,8 @@ export async function previewRewind(
     // What an earlier rewind left only because it may be someone else's does not hold up the next, unless that is forced.
     const resumes = options.force === true && turn.calls.some(({ begun, undoneBy }) => begun && !undoneBy);
     if (isLoss || (await isWorthUndoing(seen, resumes))) return { ...seen, passedOver };
-    if (seen.items.some(isInQuestion) && passedOver.length < MOST_PASSED_OVER)
-      passedOver.push({ id: turn.id, title: turnTitle(turn), why: WHY.doubtful });
+    const why = seen.items.some(isInQuestion) ? WHY.doubtful : seen.backups.some(hasUnseenEffects) && WHY.unseen;
+    if (why && passedOver.length < MOST_PASSED_OVER) passedOver.push({ id: turn.id, title: turnTitle(turn), why });
   }
   throw history.outage ?? nothingToUndo('There is no turn to rewind here.', passedOver);
 }

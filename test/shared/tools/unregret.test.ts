@@ -5,6 +5,8 @@ it.each([
   ['unregret purge --yes --member local', true],
   ['npx unregret --json purge 1map0xxazr26tc1q', true],
   ['unregret pause 2h', true],
+  ['unregret rewind --to 1d --force --yes', true],
+  ['unregret rewind --yes', false],
   ['unregret uninstall --all --purge --yes', true],
   ['unregret resume', false],
   ['unregret log purge', false],

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import path from 'node:path';
 import { flushAccount } from '../../../core/upkeep/background.ts';
 import type { Installation } from '../../../integrations/harnesses/harness.ts';
 import { loadHarness } from '../../../integrations/harnesses/hooks.ts';
@@ -96,7 +97,10 @@ async function fateOfBackups({ context }: Run<typeof OPTIONS>): Promise<string> 
   await flushAccount(account).catch(() => {});
   const waiting = new Set(account.vault.spool.pending().map(({ id }) => id)).size;
   const lost = waiting > 0 ? ` ${count(waiting, 'backup')} could not be uploaded, and would be lost.` : '';
-  return `Backups on ${address.url} stay until they expire. Under customer custody, only the recovery kit will open them.${lost}`;
+  const local = fs.existsSync(path.join(account.ownFolder, 'service'))
+    ? ' The backups that were made in local mode go too, and nothing can bring them back.'
+    : '';
+  return `Backups on ${address.url} stay until they expire. Under customer custody, only the recovery kit will open them.${lost}${local}`;
 }
 
 function removalLines(removed: Removed): string[] {

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import type { UndoReport } from '../../../../sdk/index.ts';
+import { needs } from '../../../support/programs.ts';
 import { type World, world } from '../../../support/world.ts';
 
 /** A prompt and its calls. Resolves to the id of the first call's backup. */
@@ -14,6 +15,32 @@ const endings = ({ items }: UndoReport) => items.map(({ label, status }) => `${l
 const lines = (here: World, file = 'a') => here.sh(`paste -s -d ' ' ${file}`).trim();
 
 describe('rewind', () => {
+  it("is never redone from another project's folder", async () => {
+    const here = world();
+    here.sh('echo 0 >a; mkdir ~/other');
+    await turn(here, 'One.', 'rm a');
+    await here.guard.rewind();
+    await expect(here.newGuard({ cwd: `${here.home}/other` }).redo()).rejects.toThrow('nothing to redo');
+    expect(lines(here)).toBe('0');
+  });
+
+  it.skipIf(!needs('sqlite3', 'apt-get install sqlite3'))(
+    'reports a row whose older change merges and whose newer one conflicts',
+    async () => {
+      const here = world();
+      const sql = (text: string) => `sqlite3 ~/shop.db '${text}'`;
+      here.sh(sql('create table t (id integer primary key, a, b, c); insert into t values (1, 0, 0, 0)'));
+      const to = await turn(
+        here,
+        'One.',
+        ...['update t set a = 1', 'create table u (id)', 'update t set b = 1, c = 1'].map(sql),
+      );
+      here.sh(sql('update t set b = 9'));
+      expect(await here.guard.rewind(to)).toMatchObject({ ok: false });
+      expect(here.sh(sql('select b from t'))).toBe('9\n');
+    },
+  );
+
   it('goes back one turn at a time, past those that changed nothing, and redo comes forward again', async () => {
     const here = world();
     here.sh('echo 0 >a');

@@ -60,7 +60,7 @@ describe.skipIf(!needs('curl', 'apt-get install curl') || !needs('jq', 'apt-get 
       const before = here.sh(STATE);
       await here.call(`${CURL} -X PATCH $API/pages/1 -d '{"title":"x","extra":true}'`);
       const { id } = await here.call(`${CURL} -X DELETE $API/pages/1`);
-      expect(await statuses(here, { session: 'session' })).toEqual(['recreated', 'exact']);
+      expect(await statuses(here, { session: 'session' })).toEqual(['recreated']);
       expect(here.sh(STATE)).toBe(before);
       await here.guard.undo({ id });
       expect(here.sh(STATE)).toBe(before);
