@@ -29,8 +29,8 @@ export class Connections {
   /** Each process with each kind of server whose logins its probe reports. */
   readonly #clients = new Set<string>();
   /** By process and port: a connection has a host's number, where a request or a login has its name. */
-  readonly #bare = new Map<string, SocketAddress>();
-  readonly #explained = new Set<string>();
+  readonly #bare = new Map<string, Set<string>>();
+  readonly #explained = new Map<string, Set<string>>();
   readonly #ownDatabases = new Map<string, SocketAddress>();
 
   constructor(private readonly caller: Caller) {}
@@ -41,7 +41,9 @@ export class Connections {
     if (effect.does === 'client') return void this.#clients.add(`${pid} ${effect.engine}`);
     const address = addressOf(effect);
     const key = `${pid} ${'port' in address ? address.port : address.socket}`;
-    if (effect.does !== 'connect') this.#explained.add(key);
+    const add = (to: Map<string, Set<string>>): unknown =>
+      to.set(key, (to.get(key) ?? new Set()).add(addressText(address)));
+    if (effect.does !== 'connect') add(this.#explained);
     const peer = this.#peerAt(address);
     if (peer === 'own' || (peer.is === 'nothing' && effect.does === 'connect')) return undefined;
     this.reachedOut = true;
@@ -54,7 +56,7 @@ export class Connections {
     if (KNOWN_CLIENTS.test(program) || this.caller.isUnderstood(program)) return undefined;
     const { engine } = peer;
     if (engine && !this.#clients.has(`${pid} ${engine}`)) return { does: 'database', engine, address };
-    return void this.#bare.set(key, address);
+    return void add(this.#bare);
   }
 
   isOwn(address: SocketAddress): boolean {
@@ -63,8 +65,11 @@ export class Connections {
 
   /** What the call may have changed beyond the watch's sight. */
   gaps(): Gap[] {
-    const unexplained = [...this.#bare].flatMap(([key, address]) =>
-      this.#explained.has(key) ? [] : `it connected to ${addressText(address)}, and what it changed there is not known`,
+    // Each name that was explained accounts for one number.
+    const unexplained = [...this.#bare].flatMap(([key, addresses]) =>
+      addresses.size > (this.#explained.get(key)?.size ?? 0)
+        ? `it connected to ${[...addresses].join(' and ')}, and what it changed there is not known`
+        : [],
     );
     // A test's own server is gone by now. One that stays may hold the user's data.
     const lasting = [...this.#ownDatabases].flatMap(([name, address]) => {

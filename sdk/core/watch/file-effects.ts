@@ -15,6 +15,7 @@ import { Touched } from './touched.ts';
 /** Past this many paths, a folder that the call made counts as the call's as a whole, which bounds memory. */
 const MOST_TOUCHED = 100_000;
 const SYNCS_BEFORE_NEIGHBOURS = 16;
+const MOST_NEIGHBOURS = 2000;
 const NEIGHBOUR_BYTES = 64 << 10;
 
 /** A folder whose files are not saved one by one. */
@@ -30,6 +31,7 @@ export interface Surroundings {
   ignored: Ignored;
   /** The folders that the snapshot before the call left out as rebuildable. */
   isLeftOut(folder: string): boolean;
+  isKernelWatching(): boolean;
   /** Tells the call's programs to report nothing more at or below a path. */
   silence(path: string): void;
   /** Saves a file as a step of its own, after all that was saved so far. */
@@ -78,8 +80,17 @@ export class FileEffects {
       };
       if (!(await saving.files([root], does === 'write' || does === 'attributes'))) this.leftToEarlier.add(path);
     }
-    if (this.touched.note(effect)) await this.around.saveAgain(path);
+    const isForeign = does !== 'create' && !recursive && this.#isForeign(path);
+    if (this.touched.note(effect) || isForeign) await this.around.saveAgain(path);
+    if (isForeign) this.touched.contest(path);
     if (this.touched.size > MOST_TOUCHED && saving.isNew(parent(path))) this.#takeWhole(parent(path));
+  }
+
+  /** Whether someone else put this file into a folder that the call made. The kernel has seen all of the call's own. */
+  #isForeign(path: string): boolean {
+    const { saving, isKernelWatching } = this.around;
+    if (!isKernelWatching() || !saving.isNew(path) || this.touched.has(path)) return false;
+    return quietly(() => fs.lstatSync(native(path)).isFile()) === true;
   }
 
   /**
@@ -90,7 +101,6 @@ export class FileEffects {
     const { saving, ignored } = this.around;
     const folder = parent(path);
     if (saving.syncs < SYNCS_BEFORE_NEIGHBOURS || this.#neighbourhoods.has(folder)) return;
-    this.#neighbourhoods.set(folder, true);
     const isWorthIt = (file: string): boolean => {
       const stats = saving.has({ path: file }) ? undefined : quietly(() => fs.lstatSync(native(file)));
       if (!stats?.isFile() || stats.size > NEIGHBOUR_BYTES) return false;
@@ -103,7 +113,11 @@ export class FileEffects {
       );
     };
     const names = quietly(() => namesIn(folder)) ?? [];
-    const files = names.map((name) => child(folder, name)).filter(isWorthIt);
+    const files = names
+      .map((name) => child(folder, name))
+      .filter(isWorthIt)
+      .slice(0, MOST_NEIGHBOURS);
+    if (files.length < MOST_NEIGHBOURS) this.#neighbourhoods.set(folder, true);
     for (const file of files) this.touched.foresee(file);
     await saving.files(
       files.map((file) => ({ path: file })),

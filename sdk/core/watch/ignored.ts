@@ -33,7 +33,8 @@ export class Ignored {
   readonly #ownFolder: string;
   readonly #projects: string[];
 
-  constructor({ env, workspace, account }: Pick<Context, 'env' | 'workspace' | 'account'>) {
+  /** `named` are the paths that were saved before the call. They are watched wherever they lie. */
+  constructor({ env, workspace, account }: Pick<Context, 'env' | 'workspace' | 'account'>, named: string[] = []) {
     this.#home = physical(userHome(env));
     this.#ownFolder = physical(account.ownFolder);
     this.#projects = [workspace.root, ...workspace.protect].map((folder) => physical(folder));
@@ -45,12 +46,22 @@ export class Ignored {
         isWithin(parent(folder), top) ? child(top, path.relative(top, folder).split('/')[0] ?? '') : [],
       ),
     );
-    const named = CACHE_VARIABLES.flatMap((name) => (env[name]?.startsWith('/') ? physical(env[name]) : []));
+    const moved = CACHE_VARIABLES.flatMap((name) => (env[name]?.startsWith('/') ? physical(env[name]) : []));
     for (const folder of around) this.prefixes.set(folder, false);
-    for (const folder of [...temporary, ...SYSTEM, ...CACHES.map((name) => child(this.#home, name)), ...named])
+    for (const folder of [...temporary, ...SYSTEM, ...CACHES.map((name) => child(this.#home, name)), ...moved])
       this.prefixes.set(folder, true);
     for (const folder of [...inUse, this.#ownFolder]) this.prefixes.set(folder, false);
     for (const name of ['cache', 'watch']) this.prefixes.set(child(this.#ownFolder, name), true);
+    for (const path of named) {
+      if (this.prefixes.has(path) || this.isOwn(path) || SYSTEM.some((folder) => isWithin(path, folder))) continue;
+      if (this.housekeepingAround(child(path, '*'))) this.#projects.push(path);
+      if (this.has(path)) this.prefixes.set(path, false);
+    }
+  }
+
+  /** The watched folders that lie below an ignored one. */
+  watchedBelow(folder: string): string[] {
+    return [...this.prefixes].flatMap(([path, ignored]) => (!ignored && isWithin(path, folder) ? path : []));
   }
 
   has(file: string): boolean {

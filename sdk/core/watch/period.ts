@@ -12,7 +12,7 @@ import { type Context, limitsFor, policyOf } from '../context.ts';
 import { maskGaps } from '../title.ts';
 import { amend, type Verdict } from './amend.ts';
 import { addBaseline } from './baseline.ts';
-import { FileEffects } from './file-effects.ts';
+import { FileEffects, type Surroundings } from './file-effects.ts';
 import type { Ignored } from './ignored.ts';
 import { type Head, type Journal, nextId } from './journal.ts';
 import type { EffectPlan } from './planning.ts';
@@ -33,15 +33,16 @@ export class Period {
   /** The call, as its backup now stands. */
   open: OpenCall;
   readonly #calls: Calls;
+  readonly #ignored: Ignored;
   #isInBackground: boolean;
 
   constructor(
     private readonly context: Context,
     readonly journal: Journal,
     readonly head: Head,
-    private readonly ignored: Ignored,
-    silence: (path: string) => void,
+    around: Pick<Surroundings, 'ignored' | 'silence' | 'isKernelWatching'>,
   ) {
+    this.#ignored = around.ignored;
     journal.add(head);
     const { open, call, scope, gaps, whole } = head;
     this.open = open;
@@ -56,7 +57,9 @@ export class Period {
     this.#known = new Set(this.saved.map(nameOf));
     const leftOut = gaps.filter(({ code }) => code === 'rebuildable');
     this.files = new FileEffects({
-      ...{ saving: this.saving, scope, ignored, silence },
+      ...around,
+      saving: this.saving,
+      scope,
       isLeftOut: (folder) => leftOut.some((gap) => isAbout(gap, folder)),
       saveAgain: async (path) => {
         const reason = 'someone else changed this file while the call ran';
@@ -66,8 +69,8 @@ export class Period {
   }
 
   /** Saves what an effect's plan names. Throws `Refused` if the effect must not happen. */
-  async follow({ steps, gaps, paths = [] }: EffectPlan): Promise<void> {
-    const isIgnored = (path: string): boolean => this.ignored.has(physical(path)) || this.saving.isNew(physical(path));
+  async follow({ steps, gaps, paths = [], onlyRemoves }: EffectPlan): Promise<void> {
+    const isIgnored = (path: string): boolean => this.#ignored.has(physical(path)) || this.saving.isNew(physical(path));
     const isDisposable = (step: Step): boolean =>
       !step.door?.length && KINDS.some((kind) => kind.pathsOf?.(step)?.every(isIgnored));
     const fresh = steps.filter((step) => !this.#known.has(nameOf(step)) && !isDisposable(step));
@@ -80,17 +83,17 @@ export class Period {
     const limits = limitsFor(this.context, {});
     for (const { path, recursive, metadata, moved } of resolveFiles({ paths }, limits).roots) {
       const exists = fs.lstatSync(native(path), { throwIfNoEntry: false });
-      const does = !exists ? 'create' : metadata ? 'attributes' : moved ? 'move' : recursive ? 'remove' : 'replace';
-      if (!this.ignored.has(path)) await this.saveFile({ does, path, recursive });
+      const does = !exists ? 'create' : metadata ? 'attributes' : moved ? 'move' : onlyRemoves ? 'remove' : 'replace';
+      if (!this.#ignored.has(path)) await this.saveFile({ does, path, recursive });
     }
   }
 
   async saveFile(effect: FileEffect): Promise<void> {
-    if (this.ignored.endangersBackups(effect)) {
+    if (this.#ignored.endangersBackups(effect)) {
       const message = `${effect.path} holds unregret's own backups, or the keys to them`;
       throw new Refused([{ code: 'store-at-risk', message, blocking: true }]);
     }
-    if (!this.ignored.isOwn(effect.path)) await this.files.save(effect);
+    if (!this.#ignored.isOwn(effect.path)) await this.files.save(effect);
   }
 
   /** Adds the home folder's settings that changed since the call `began`, which nothing may have been there to hold. */

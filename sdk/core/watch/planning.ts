@@ -30,6 +30,8 @@ const LOCAL_PORT = /[/@"](?:localhost|127\.0\.0\.1):(\d+)|"host":"(?:localhost|1
 export interface EffectPlan extends Planned {
   /** Paths on this machine that a program is known to change. */
   paths?: FilePath[];
+  /** The program leaves nothing at those paths. */
+  onlyRemoves?: boolean;
 }
 
 /** Plans the effects of one call that are not on a file, and keeps what they show of the call as a whole. */
@@ -113,6 +115,7 @@ export class EffectPlanner {
     return {
       steps,
       gaps: maskGaps(gaps, call, context.env),
+      onlyRemoves: program === 'rm',
       paths: byRule ? named.flatMap(({ target }) => target.paths as FilePath[]) : [],
     };
   }

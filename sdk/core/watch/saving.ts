@@ -51,7 +51,7 @@ export interface SavingOptions {
 export class Saving {
   /** How deeply each root is saved: the entry itself, and all below it. */
   readonly #roots = new Map<string, { entry: number; below: number; isNew?: boolean }>();
-  /** Files within those roots that were too large for a precaution. */
+  /** Paths that a precaution passed over, for their size or for want of time. */
   readonly #passedOver = new Set<string>();
   #writing: { segment: SegmentWriter; draft: Draft } | undefined;
   #nodes: string[] = [];
@@ -105,6 +105,7 @@ export class Saving {
     const { env, cwd, account, settings } = this.context;
     const gaps = new Gaps(precaution);
     const passedOver = new Map<string, boolean>();
+    let isCutShort = false;
     await this.#attempt(async (draft) => {
       await withDeadline(this.#deadline(precaution), async (signal) => {
         const door = openDoor({ env, cwd, signal });
@@ -131,6 +132,7 @@ export class Saving {
         // What was not reached must not be taken for absent.
         const gap = gapOf(error, roots[0]?.path ?? '', 'unreadable');
         gaps.add(gap);
+        isCutShort = true;
         for (const { path } of roots) {
           this.journal.add({ entry: { key: path, unread: 'key', gap: gap.code } });
           this.journal.add({ entry: { key: `${path}/`, unread: 'prefix', gap: gap.code } });
@@ -138,7 +140,11 @@ export class Saving {
       });
       return { roots, gaps: gaps.list() };
     });
-    for (const root of roots) this.#remember(root);
+    // What a precaution did not reach is tried again once the call is about to destroy it.
+    for (const root of roots) {
+      if (isCutShort && precaution) passedOver.set(root.path, true);
+      else this.#remember(root);
+    }
     for (const [key, retry] of passedOver) this.#passedOver[retry ? 'add' : 'delete'](key);
     return gaps.list().every(({ code }) => code === 'rebuildable');
   }

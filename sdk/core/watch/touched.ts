@@ -11,8 +11,8 @@ const SHARE_OF_TIME = 0.02;
 const MOST_LOOKS = 10;
 
 interface Touch {
-  /** The call may have changed all that is below the path. */
-  recursive?: boolean;
+  /** What the call may have done to all that is below the path. */
+  recursive?: 'anything' | 'removed';
   /** The file as the call left it, once nothing writes to it any more. */
   left?: string;
   /** The file was saved in case, and the call has not touched it yet. */
@@ -46,7 +46,7 @@ export class Touched {
     const stamp = does === 'create' || recursive ? undefined : stampAt(path);
     const edited = stamp !== undefined && touch.left !== undefined && stamp !== touch.left;
     touch.left = touch.foreseen = undefined;
-    if (recursive) touch.recursive = true;
+    if (recursive && touch.recursive !== 'anything') touch.recursive = does === 'remove' ? 'removed' : 'anything';
     if (edited) touch.contested = true;
     if (this.serving) touch.serving = true;
     this.#touches.set(path, touch);
@@ -72,18 +72,31 @@ export class Touched {
     const own = this.#touches.get(path);
     const touch = own?.foreseen ? undefined : own;
     if (touch?.contested || (touch?.left !== undefined && touch.left !== stampAt(path))) return 'contested';
-    // Git writes a ref by way of its lock, and removes a packed one without touching its name.
-    let found = touch ?? this.#touches.get(`${path}.lock`);
-    for (let above = path; !found && above !== '/'; ) {
-      above = parent(above);
-      if (this.#touches.get(above)?.recursive) found = this.#touches.get(above);
-    }
+    const found = touch ?? this.#around(path);
     return found && (found.serving ? 'server' : 'call');
+  }
+
+  /** Whether the call was seen to touch this path before. */
+  has(path: string): boolean {
+    return this.#touches.has(path) || this.#around(path) !== undefined;
   }
 
   stop(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
+  }
+
+  /** The touch of another path that accounts for a change at this one. */
+  #around(path: string): Touch | undefined {
+    // Git writes a ref by way of its lock, and removes a packed one without touching its name.
+    const lock = this.#touches.get(`${path}.lock`);
+    for (let above = path; !lock && above !== '/'; ) {
+      above = parent(above);
+      const touch = this.#touches.get(above);
+      // What is there now in a tree that the call removed has come since.
+      if (touch?.recursive === 'anything' || (touch?.recursive && stampAt(path) === '')) return touch;
+    }
+    return lock;
   }
 
   #lookSoon(): void {

@@ -1,7 +1,10 @@
+import type { SavedStep } from '../../../shared/format/record.ts';
 import { bulleted } from '../../../shared/lists.ts';
 import { Effect, FileEffect } from '../../../shared/protocol/planning/effect.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import type { Step } from '../../../shared/protocol/planning/step.ts';
+import type { FilesScope } from '../../kinds/files/index.ts';
+import { withDeadline, within } from '../../system/deadline.ts';
 import { gapOf } from '../../system/gap-error.ts';
 import { Sender } from '../../system/watch/sender.ts';
 import type { After, AfterOptions } from '../capture/after.ts';
@@ -58,6 +61,7 @@ export class Watch {
   #lastId: string;
   #queue: Promise<unknown> = Promise.resolve();
   #listens = false;
+  #uploads = true;
   #ending: NodeJS.Timeout | undefined;
   #over: Promise<After | undefined> | undefined;
 
@@ -71,7 +75,7 @@ export class Watch {
     private readonly host: Host,
   ) {
     this.reporters = new Reporters(folder, head.open.started);
-    this.#ignored = new Ignored(context);
+    this.#ignored = new Ignored(context, head.open.steps.flatMap(localRootsOf));
     this.#planner = new EffectPlanner(context, head.call, () => this.reporters.started);
     this.#lastId = journal.id;
     this.#period = this.#newPeriod(journal, head);
@@ -179,9 +183,13 @@ export class Watch {
       // A call that really starts has been approved.
       if (start) await this.#currentPeriod().saving.steps(this.deferred.splice(0), [], { deferred: true });
       else await this.#save(effect, new Sender(typeof thread === 'number' ? thread : pid));
-      if (this.host.uploadsFirst && this.#period?.saving.unique) {
+      if (this.host.uploadsFirst && this.#uploads && this.#period?.saving.unique) {
         await this.#period.release();
-        await this.host.upload(this.context, true);
+        const deadline = Date.now() + this.context.settings.deadlineSeconds * 1000;
+        // After a failed upload the call goes on with what is on this machine, and its backup says so.
+        this.#uploads = false;
+        await withDeadline(deadline, (signal) => within(signal, this.host.upload(this.context, true)));
+        this.#uploads = true;
       }
     } catch (error) {
       if (error instanceof Refused) return { refuse: this.#refuse(error.gaps) };
@@ -194,9 +202,13 @@ export class Watch {
   async #save(reported: unknown, sender: Sender): Promise<void> {
     const file = FileEffect.safeParse(reported).data;
     if (file) {
-      if (this.#ignored.has(file.path) || this.#isOwnWork(file.path, sender)) return;
-      await this.#currentPeriod().saveFile(file);
-      return this.host.contest(file.path, this);
+      if (this.#isOwnWork(file.path, sender)) return;
+      const inside = file.recursive && file.does !== 'create' ? this.#ignored.watchedBelow(file.path) : [];
+      for (const path of this.#ignored.has(file.path) ? inside : [file.path]) {
+        await this.#currentPeriod().saveFile({ ...file, path });
+        this.host.contest(path, this);
+      }
+      return;
     }
     const effect = Effect.parse(reported) as Exclude<Effect, FileEffect>;
     if (effect.does === 'listen') this.#listens = true;
@@ -287,9 +299,13 @@ export class Watch {
   }
 
   #newPeriod(journal: Journal, head: Head): Period {
-    return new Period(this.context, journal, head, this.#ignored, (prefix) => {
-      if (!this.#silenced.has(prefix)) this.reporters.tellAll({ skip: { [prefix]: true } });
-      this.#silenced.add(prefix);
+    return new Period(this.context, journal, head, {
+      ignored: this.#ignored,
+      isKernelWatching: () => this.reporters.kernel !== undefined,
+      silence: (prefix) => {
+        if (!this.#silenced.has(prefix)) this.reporters.tellAll({ skip: { [prefix]: true } });
+        this.#silenced.add(prefix);
+      },
     });
   }
 
@@ -299,4 +315,9 @@ export class Watch {
     this.#queue = result.catch(() => {});
     return result;
   }
+}
+
+function localRootsOf({ step, capture }: SavedStep): string[] {
+  if (step.kind !== 'files' || step.door?.length || !capture) return [];
+  return (capture.scope as FilesScope).roots.map(({ path }) => path);
 }

@@ -71,6 +71,32 @@ describe.skipIf(!hasKernelWatch)('the kernel watches files', () => {
     ]);
   });
 
+  test("a person's file stays in a folder that the call made anew, also if the call then removes it", async () => {
+    const here = watchedWorld();
+    hiddenProgram(
+      here,
+      'job',
+      `system qw(rm -rf notes); mkdir 'notes'; mkdir 'out'; flag 'half'; await 'edited'; unlink 'out/mine'`,
+    );
+    const running = here.guard.run('job');
+    await flagged(here, 'half');
+    here.sh('echo edit >~/notes/mine; echo edit >~/out/mine');
+    flag(here, 'edited');
+    await running;
+    await here.guard.undo({ yes: true });
+    expect(here.sh('cat ~/notes/mine ~/out/mine ~/notes/old/a')).toBe('edit\nedit\nold\n');
+  });
+
+  test('what a call names in a cache or a temporary folder is undone all the same', async () => {
+    const here = watchedWorld();
+    here.sh('mkdir -p ~/.cache/results ~/.tool/logs; echo 1 >~/.cache/results/a; echo 2 >~/.tool/logs/b');
+    hiddenProgram(here, 'report', '');
+    const before = here.tree();
+    await here.guard.run('rm -r ~/.cache/results ~/.tool/logs/b && report');
+    expect(await here.guard.undo()).toMatchObject({ ok: true });
+    expect(here.tree()).toBe(before);
+  });
+
   test('two calls that overlap each get their own changes', async () => {
     const here = watchedWorld();
     hiddenProgram(here, 'first', `flag 'first'; await 'second'; put 'work/app/draft.txt', 'first'; flag 'wrote'`);
