@@ -21,6 +21,14 @@ export async function collected<T>(source: AsyncIterable<T>): Promise<T[]> {
   return all;
 }
 
+const MOST_NAMED = 3;
+
+/** The first few of some texts on one line, and how many more there are. */
+export function firstFew(texts: readonly string[], separator: string): string {
+  const more = texts.length - MOST_NAMED;
+  return [...texts.slice(0, MOST_NAMED), ...(more > 0 ? [`and ${more} more`] : [])].join(separator);
+}
+
 const MOST_BULLETS = 5;
 
 /** A message that lists the first few of `total` things. */

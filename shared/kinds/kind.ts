@@ -3,6 +3,7 @@ import type { Effect } from '../protocol/planning/effect.ts';
 import type { Fact } from '../protocol/planning/fact.ts';
 import type { Gap } from '../protocol/planning/gap.ts';
 import type { Step } from '../protocol/planning/step.ts';
+import type { Findings } from '../shell/findings.ts';
 import type { Inquiry } from '../shell/inquiry.ts';
 import type { Readers } from '../shell/rules/reader.ts';
 import type { Invocation, Rule } from '../shell/rules/rule.ts';
@@ -15,8 +16,10 @@ export interface Kind {
   readonly readers?: Readers;
   readonly commands?: readonly KindCommands[];
   readonly merges?: readonly Merge[];
+  /** The steps for effects that the shell gathers over a whole call, where a rule makes no step of its own. */
+  gathered?(findings: Findings): Step[];
   /** What to save before any call that the rules do not fully understand. */
-  precautions?(inquiry: Inquiry): Step[];
+  precautions?(inquiry: Inquiry, findings: Findings): Step[];
   /** What to save before one unknown program, as far as its command line tells. */
   beforeUnknownProgram?(run: Invocation): void;
   /** The paths that hold a step's state, if it is this kind's and lies wholly in files. */

@@ -1,4 +1,5 @@
 import { KINDS, merged, withCommands } from '../kinds/registry.ts';
+import { firstFew } from '../lists.ts';
 import type { Policy } from '../protocol/backups/policy.ts';
 import { EditInput, ShellInput, type ToolCall } from '../protocol/planning/call.ts';
 import type { Gap } from '../protocol/planning/gap.ts';
@@ -7,16 +8,13 @@ import type { ActiveRule } from '../protocol/planning/rule.ts';
 import type { Step } from '../protocol/planning/step.ts';
 import { Findings } from '../shell/findings.ts';
 import { Inquiry } from '../shell/inquiry.ts';
+import { editFindings } from '../tools/edits.ts';
 import { mcpFindings } from '../tools/mcp/index.ts';
 import { SHELL } from '../tools/rulebook.ts';
 import { closedDoor } from './doors.ts';
-import { editFindings } from './edits.ts';
 import { applyRules } from './organisation-rules/apply.ts';
 import type { Subject } from './organisation-rules/match.ts';
-import { standingSteps } from './standing.ts';
 import { subjectsOf } from './subjects.ts';
-
-const MOST_NAMED = 3;
 
 /** Decides what to save before a call. Pure: what it needs to know comes back as questions. */
 export function plan(request: PlanRequest, policy: Policy, rules: readonly ActiveRule[] = []): Plan {
@@ -52,19 +50,21 @@ function conclude(findings: Findings, inquiry: Inquiry, policy: Policy): Plan {
   // Wait for open questions: an answer may make the call no longer opaque, and the standing set unnecessary.
   const precautions =
     verdict === 'opaque' && (findings.surelyOpaque || !inquiry.waiting)
-      ? [...standingSteps(findings, inquiry), ...KINDS.flatMap((kind) => kind.precautions?.(inquiry) ?? [])]
+      ? KINDS.flatMap((kind) => kind.precautions?.(inquiry, findings) ?? [])
       : [];
   if (inquiry.waiting && findings.guessed) return { status: 'needs-facts', questions: inquiry.questions };
 
   const steps: Step[] = [];
   const gaps: Gap[] = [...findings.gaps.values()].filter(({ code }) => code !== 'opaque');
-  const found = [...fileSteps(findings), ...findings.steps.values(), ...precautions];
+  const gathered = KINDS.flatMap((kind) => kind.gathered?.(findings) ?? []);
+  const found = [...gathered, ...findings.steps.values(), ...precautions];
   for (const step of merged(found, verdict === 'opaque')) {
     const gap = closedDoor(step, policy);
     if (gap) gaps.push(gap);
     else steps.push(withCommands(step));
   }
-  if (verdict === 'opaque') gaps.push({ code: 'opaque', message: some([...findings.doubts], '; '), blocking: false });
+  if (verdict === 'opaque')
+    gaps.push({ code: 'opaque', message: firstFew([...findings.doubts], '; '), blocking: false });
   return { status: 'ready', verdict, steps, gaps };
 }
 
@@ -76,19 +76,4 @@ function examine(call: ToolCall, inquiry: Inquiry): Findings {
   const findings = new Findings();
   if (tool !== 'read') findings.doubt(`no rule knows the tool ${tool}`, true);
   return findings;
-}
-
-function fileSteps({ files }: Findings): Step[] {
-  return [...files.values()].map(({ door, paths, causes }) => ({
-    kind: 'files',
-    target: { paths: [...paths.values()] },
-    tier: 2,
-    reason: `${some([...causes], ', ')} may change these paths`,
-    ...(door.length > 0 && { door: [...door] }),
-  }));
-}
-
-function some(texts: readonly string[], separator: string): string {
-  const more = texts.length - MOST_NAMED;
-  return [...texts.slice(0, MOST_NAMED), ...(more > 0 ? [`and ${more} more`] : [])].join(separator);
 }

@@ -1,9 +1,9 @@
-import type { FilePath } from '../protocol/file-path.ts';
-import type { Hop, Step } from '../protocol/planning/step.ts';
-import { isLiteral, prefixOf } from '../shell/arg.ts';
-import type { Findings, Mention } from '../shell/findings.ts';
-import type { Inquiry } from '../shell/inquiry.ts';
-import { collapse, folderOf, isWithin, REMOTE_HOME, spellTarget, tidy } from '../shell/paths.ts';
+import type { FilePath } from '../../protocol/file-path.ts';
+import type { Hop, Step } from '../../protocol/planning/step.ts';
+import { isLiteral, prefixOf } from '../../shell/arg.ts';
+import type { Findings, Mention } from '../../shell/findings.ts';
+import type { Inquiry } from '../../shell/inquiry.ts';
+import { collapse, folderOf, isWithin, REMOTE_HOME, spellTarget, tidy } from '../../shell/paths.ts';
 
 /** System trees, which hold no user's work. */
 const SYSTEM_TREES =
@@ -13,7 +13,7 @@ const SYSTEM_FOLDERS =
   /^(?:\/private)?\/(?:Applications|Library|Users|Volumes|etc|home|media|mnt|opt(?:\/homebrew)?|private|srv|tmp|var(?:\/(?:cache|folders|lib|log|run|tmp))?|)$/;
 
 /** What is saved before a call that the rules do not fully understand: the standing set, and what the call mentions. */
-export function standingSteps(findings: Findings, inquiry: Inquiry): Step[] {
+export function standingSteps(inquiry: Inquiry, findings: Findings): Step[] {
   const workspace = inquiry.ask({ kind: 'workspace' });
   const standing = workspace ? [workspace.root, ...workspace.protect].map(collapse) : [];
   const byDoor = new Map<string, { door: readonly Hop[]; paths: Map<string, FilePath> }>();
