@@ -4,6 +4,7 @@ import { readTree } from '../../shared/format/tree.ts';
 import { Redactor } from '../../shared/privacy/redact.ts';
 import type { Backup } from '../../shared/protocol/backups/backup.ts';
 import type { Lock } from '../../shared/protocol/backups/timeline.ts';
+import { isShortFor } from '../../shared/protocol/ids.ts';
 import { readBackup } from '../records/backups/backups.ts';
 import type { Caller } from '../records/caller.ts';
 import type { Service } from '../service.ts';
@@ -45,13 +46,13 @@ export class Search {
   }
 
   async look(backup: Backup, opened: Unsealed | Lock): Promise<Finding> {
-    let missing = this.#words;
+    let missing = this.#words.filter((word) => !isShortFor(word, backup.id));
+    if (missing.length === 0) return {};
     const completes = (text: string): boolean => {
       const inside = folded(text);
       missing = missing.filter((word) => !inside.includes(word));
       return missing.length === 0;
     };
-    if (completes(backup.id)) return {};
     if (typeof opened === 'string') return 'unsearched';
     const { title, workspace } = opened.header;
     if (completes(`${title}\n${workspace}\n${opened.prompt ?? ''}`)) return {};

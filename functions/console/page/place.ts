@@ -41,7 +41,8 @@ function read(): Place {
 /** Scrolls to where this step of the history was left, as soon as the page is tall enough. Returns how to give up. */
 export function returnTo({ scroll, link }: Kept, main: HTMLElement): () => void {
   const followed = [...main.querySelectorAll('a')].find((one) => one.getAttribute('href') === link);
-  (followed ?? main).focus({ preventScroll: true });
+  // The person may have begun to type before the page was drawn again.
+  if (!main.querySelector('input:focus')) (followed ?? main).focus({ preventScroll: true });
   const growing = new ResizeObserver(() => {
     scrollTo(0, scroll);
     if (scrollY >= scroll - 1) growing.disconnect();

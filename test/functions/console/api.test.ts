@@ -100,6 +100,13 @@ test('a record of the wrong shape is damaged, and keeps no other from being foun
   expect(await admin.backups.open(id)).toMatchObject({ locked: 'damaged' });
 });
 
+test("a search takes a word for an id only if it is that id's start or end", async () => {
+  const { admin, member } = await team();
+  const { id } = await (await member('dev')).record('ls');
+  expect(await titles(admin, { text: id.slice(-6) })).toEqual(['ls']);
+  expect(await titles(admin, { text: id.slice(5, 9) })).toEqual([]);
+});
+
 test('opening shows what was saved, as far as privacy and custody allow, and stores none of it', async () => {
   const { admin, machine, join, logs, folder } = await team();
   const { here } = await machine('dev');

@@ -117,7 +117,7 @@ describe('the standing set', () => {
 
   it('is finished in the background when it runs out of time, and what was not reached is never taken for new', async () => {
     const here = world({ local: true, 'snapshot.seconds': 0.001 });
-    here.sh('for n in $(seq 20); do head -c 1000000 /dev/urandom >$n; done');
+    here.sh('for n in $(seq 80); do head -c 1000000 /dev/urandom >$n; done');
     const engine = new Engine({ resident: true });
     onTestFinished(() => engine.close());
     const call = { ...OPAQUE, cwd: here.cwd };
