@@ -125,6 +125,13 @@ export interface CallTimes {
   began?: number;
 }
 
+/** A POST that a watched program sent. `time` is in milliseconds since 1970. */
+export interface Posted {
+  url: string;
+  body: string;
+  time: number;
+}
+
 /** Who made a change according to the state itself, if it was not simply the call. */
 export type Authorship<Meta = Json> = (
   after: SavedItem<Meta>,
@@ -163,6 +170,8 @@ interface Attribution<Scope, Meta> {
   mayCause(scope: Scope, key: string, event: ItemEvent): boolean;
   /** Asked once after a call. `named` says that the call is known to change this scope. */
   authorship(door: Door, times: CallTimes, named: boolean): Authorship<Meta>;
+  /** Whether a watched program made this item, and all below it, by an earlier request. Undo leaves it removed. */
+  madeBy(item: SavedItem<Meta>, request: Posted): boolean;
 }
 
 /** Undoing what `apply` cannot simply write back from the items. */

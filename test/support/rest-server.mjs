@@ -33,7 +33,8 @@ function answer({ method, headers }, { pathname, searchParams }, body) {
     return [200, show(store.get(`/${name}/${value.id}`))];
   };
   const given = body.length > 0 ? JSON.parse(body) : {};
-  if (!id && method === 'POST') return save({ ...given, id: ++lastId });
+  if (!id && method === 'POST')
+    return save({ ...given, id: ++lastId, ...(quirks.dates && { created_at: new Date() }) });
   if (!id) {
     const keys = [...store.keys()].filter((key) => key.startsWith(`/${name}/`));
     if (method === 'DELETE') for (const key of keys) store.delete(key);

@@ -29,6 +29,8 @@ export function restServer() {
     },
     /** The pages, without what the server sets. */
     state: async () =>
-      (await send('GET', '/pages?size=99999')).map(({ id, updated_at, ...page }) => JSON.stringify(page)).sort(),
+      (await send('GET', '/pages?size=99999'))
+        .map(({ id, created_at, updated_at, ...page }) => JSON.stringify(page))
+        .sort(),
   };
 }

@@ -1,10 +1,14 @@
 import { type Entry, isUnread, type SavedStep } from '../../../shared/format/record.ts';
 import { type ReadChunk, readTree } from '../../../shared/format/tree.ts';
+import type { RequestEffect } from '../../../shared/protocol/planning/effect.ts';
+import type { Driver, Json, Posted } from '../../kinds/driver.ts';
 import { namespaceOf, Source } from '../capture/source.ts';
 import { type Context, doorFor, driverFor } from '../context.ts';
 
 /** How many of a namespace's steps are looked back at. */
 const MOST_STEPS = 200;
+const MOST_POSTS = 1000;
+const LONGEST_POST = 16 << 10;
 
 interface Earlier {
   saved: SavedStep;
@@ -20,6 +24,8 @@ interface Earlier {
  */
 export class MadeItems {
   readonly #earlier = new Map<string, Earlier[]>();
+  /** The call's POSTs that no item has been traced to. */
+  readonly #posts = new Set<Posted>();
 
   constructor(private readonly context: Context) {}
 
@@ -29,13 +35,18 @@ export class MadeItems {
     this.#add({ saved, keys: () => (keys ??= keysOf(saved, read)) });
   }
 
+  sent({ method, url, body }: RequestEffect): void {
+    if (method === 'POST' && body && body.length <= LONGEST_POST && this.#posts.size < MOST_POSTS)
+      this.#posts.add({ url, body, time: Date.now() });
+  }
+
   /** Notes a step that has just been saved, and resolves to those of its keys that the call made. */
   async during(saved: SavedStep, read: ReadChunk, signal: AbortSignal): Promise<string[]> {
     const { step, capture } = saved;
     if (!capture || step.kind === 'files') return [];
     const own = await keysOf(saved, read);
     const driver = await driverFor(this.context, step.kind);
-    const made = new Set<string>();
+    const made = new Set(await this.#posted(driver, readTree<Entry>(capture.items, read)));
     for (const earlier of this.#earlier.get(namespaceOf(step.kind, step.door)) ?? []) {
       const { step: earlierStep, capture: { scope } = {} } = earlier.saved;
       const covered = [...own.keys].filter((key) => driver.covers?.(scope, key));
@@ -53,6 +64,19 @@ export class MadeItems {
     }
     this.#add({ saved, keys: async () => own });
     return [...made];
+  }
+
+  /** The keys that the call's POSTs made. Each made one item, and what lies below it. */
+  async #posted({ madeBy }: Driver, entries: AsyncIterable<Entry>): Promise<string[]> {
+    const keys: string[] = [];
+    if (!madeBy || this.#posts.size === 0) return keys;
+    for await (const entry of entries) {
+      if (isUnread(entry)) continue;
+      const post = [...this.#posts].find((one) => madeBy({ key: entry.key, meta: entry.meta as Json }, one));
+      if (post) this.#posts.delete(post);
+      if (post || keys.some((key) => entry.key.startsWith(`${key}/`))) keys.push(entry.key);
+    }
+    return keys;
   }
 
   #add(earlier: Earlier): void {

@@ -214,6 +214,7 @@ export class Watch {
     if (effect.does === 'listen') this.#listens = true;
     const period = this.#currentPeriod();
     period.files.touched.serving = this.#listens;
+    if (effect.does === 'request') period.saving.made.sent(effect);
     await period.follow(await this.#planner.plan(effect, sender, period.saved, this.reporters.kernel !== undefined));
   }
 

@@ -7,6 +7,7 @@ import type { Driver } from '../driver.ts';
 import { Api, Refusal } from './api.ts';
 import { Writer } from './apply.ts';
 import { mergeResource, sameResource } from './fields.ts';
+import { madeBy } from './made.ts';
 import { checkReach } from './reach.ts';
 import { caveat, type HttpMeta, type HttpScope } from './resource.ts';
 import { recognise } from './services/index.ts';
@@ -55,6 +56,7 @@ export const http: Driver<unknown, HttpScope, HttpMeta> = {
   narrow: (scope) => ({ ...scope, gaps: undefined }),
   same: sameResource,
   merge: mergeResource,
+  madeBy,
   covers(scope, key) {
     if (scope.blind || !key.startsWith(scope.base)) return false;
     const path = pathOf(scope, key);

@@ -87,6 +87,17 @@ describe.each(['probes', ...(hasKernelWatch ? ['kernel'] : [])])(
 );
 
 describe("a Node program's requests", () => {
+  it('that make a resource and delete it with the others bring back only the others', async () => {
+    const here = nodeWorld();
+    await rest.fill(here, 2, { dates: true });
+    const before = await rest.state();
+    const source = `${START} await send('POST', '/pages', '{"title":"trial"}');
+      for (const id of [1, 2, 3]) await send('DELETE', '/pages/' + id);`;
+    await succeed(here, program(here, 'check.mjs', source));
+    here.unregret(['undo', '--yes']);
+    expect(await rest.state()).toEqual(before);
+  });
+
   it('keep no credential that a variable or a dotenv file holds', async () => {
     const here = nodeWorld();
     await rest.fill(here);
