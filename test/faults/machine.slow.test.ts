@@ -33,7 +33,7 @@ describe.skipIf(!canMount())('a disk that is full to the last block', () => {
       cat /dev/zero >>more 2>/dev/null
       echo "$5" | unregret hook claude-code | grep -o '"ask".*disk is full' | cut -c1-5
       unregret stop >/dev/null; cat /dev/zero >>more 2>/dev/null
-      unregret list | grep -c filler
+      unregret list | grep -c '>filler'
       unregret undo --yes 2>&1 | grep -o 'the disk is full. .--force'
       unregret undo --yes --force >&2; echo "undo $?"; ls
       unregret stop >/dev/null

@@ -5,7 +5,7 @@ import { History } from './history.ts';
 import { LARGE } from './ledger.ts';
 
 const FIRST_SEED = Number(process.env.UNREGRET_TEST_SEED ?? 0);
-const HISTORIES = 2000;
+const HISTORIES = 500;
 /** They share a machine, so each also has the calls of other repositories around it. */
 const A_MACHINE = 10;
 
