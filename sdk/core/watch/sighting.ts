@@ -45,9 +45,11 @@ export function sightingOf({ sight, kernel, touched, leftToEarlier, reachedOut, 
       const served = server ? 'nobody' : undefined;
       if (!isLocalFiles(saved)) return served;
       if (!saved.watched && isLeftToEarlier(key)) return served;
-      if (!saved.watched) return kernel || saved.step.precaution ? UNSEEN[sight] : undefined;
+      // People edit their files for as long as a dev server runs, so an edit that it was not seen to make is theirs.
+      const unseen = sight === 'most' && server && !removed ? 'outside' : UNSEEN[sight];
+      if (!saved.watched) return kernel || saved.step.precaution ? unseen : undefined;
       const author = touched.authorOf(key);
-      if (author === undefined) return UNSEEN[sight];
+      if (author === undefined) return unseen;
       if (author === 'server' && server && !removed) return served;
       return author === 'contested' ? 'unseen' : 'call';
     },

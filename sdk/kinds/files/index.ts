@@ -18,7 +18,7 @@ import { isHarnessState, movedHarnessFolders } from './scope/private.ts';
 import { Depth, depthAt, resolveFiles } from './scope/scope.ts';
 import { walk } from './walk.ts';
 
-const BYTECODE = /\/__pycache__(?:\/[^/]+\.pyc)?$/;
+const BYTECODE = /\/__pycache__(?:\/[^/]+\.pyc(?:\.\d+)?)?$/;
 
 export { isSettled, stampOf } from './disk/content.ts';
 export { Holders } from './disk/holders.ts';

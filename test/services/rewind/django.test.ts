@@ -170,9 +170,7 @@ test.skipIf(!django || !postgres.available || !canDrive('claude-code'))(
       "select count(*), string_agg(customer, '') filter (where customer <> 'c' || id) from shop_order where note = 'n' || id";
     expect(database.sql(orders)).toBe('340|by hand');
     here.sh('python manage.py makemigrations --check --dry-run; python manage.py migrate --check');
-    // Without the kernel's watch, the dev server's native code may have made the edit that no call explains.
-    const conflicts = stdout.match(/(?<=^ {2}conflict +)\S+/gm) ?? [];
-    expect([status, conflicts], stdout + stderr).toEqual(conflicts.length > 0 ? [3, ['README.md']] : [0, []]);
+    expect(status, stdout + stderr).toBe(0);
 
     expect(here.unregret(['redo', '--yes'])).toMatchObject({ status: 0 });
     expect(state()).toEqual(after);

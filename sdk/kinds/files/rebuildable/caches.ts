@@ -75,7 +75,8 @@ export function cache(disk: Evidence, folder: string, home: string): Rebuildable
 }
 
 export function sourceOfBytecode(name: string): string | undefined {
-  return name.endsWith('.pyc') ? name.replace(/\.[a-z]+-?\d[^/]*\.pyc$/, '.py') : undefined;
+  // Python writes it under a name with a number at the end, and then renames it.
+  return /\.pyc(?:\.\d+)?$/.test(name) ? name.replace(/\.[a-z]+-?\d[^/]*\.pyc(?:\.\d+)?$/, '.py') : undefined;
 }
 
 function bytecode(disk: Evidence, folder: string): Rebuildable {

@@ -114,7 +114,7 @@ describe('a rebuildable folder', () => {
     expect(here.tree()).toBe(before);
   });
 
-  const PROJECT = `mkdir -p app/src/__pycache__; cd app; ${INSTALLED_LIB}; ${VENV}; ln -s /bin/sh .venv/bin/python; touch src/a.py src/__pycache__/a.cpython-312.pyc`;
+  const PROJECT = `mkdir -p app/src/__pycache__; cd app; ${INSTALLED_LIB}; ${VENV}; ln -s /bin/sh .venv/bin/python; touch src/a.py src/__pycache__/a.cpython-312.pyc{,.1405}`;
   const contents = (here: World) => here.sh('find . -printf "%p %y\\n" | sort; find . -type f | sort | xargs cat');
 
   it.each([
