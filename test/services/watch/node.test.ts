@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { R, startRedis } from '../../sdk/kinds/redis/server.ts';
@@ -7,6 +8,7 @@ import { startMongo, withMongoTools } from '../../support/mongodb.ts';
 import { NODE_LIBRARIES, nodeProbeSuite, nodeWorld, program, succeed } from '../../support/node-probe.ts';
 import { restServer, TOKEN } from '../../support/rest.ts';
 import type { World } from '../../support/world.ts';
+import { CLI } from '../../support/world.ts';
 
 const [postgres, mariadb, rest] = [postgresServer(), mariadbServer(), restServer()];
 const release = (major: number) => `${NODE_LIBRARIES}/node${major}/bin/node`;
@@ -158,6 +160,10 @@ describe('other libraries', () => {
     Object.assign(here.env, { NODE_OPTIONS: `--require ${here.root}/resolver.cjs`, NODE_NO_WARNINGS: '1' });
     here.sh(program(here, 'fill.cjs', `${start} s3.putObject({ ...object, Body: 'text' }).promise();`, NODE_LIBRARIES));
     const before = await server.dump();
+    // A resident process that a command starts would not get the resolver.
+    const resident = spawn(process.execPath, [CLI, 'resident'], { env: here.env, stdio: 'ignore' });
+    onTestFinished(() => void resident.kill());
+    await expect.poll(() => here.unregret(['status', '--json']).json().resident, { timeout: 60_000 }).toBeTruthy();
     here.unregret([
       'run',
       '--',
