@@ -77,10 +77,9 @@ export function watchMemory(): Promise<Row[]> {
   return onMachine(async (machine) => {
     tree(FILES_REMOVED).write(`${machine.home}/data`);
     const program = 'for folder, _, names in os.walk(where):\n  for name in names: os.remove(f"{folder}/{name}")';
-    fs.writeFileSync(
-      `${machine.cwd}/clean.py`,
-      `import os\nwhere = os.environ["HO" + "ME"] + "/da" + "ta"\n${program}`,
-    );
+    // The rules would find a path in the script's own text, and save it before the call.
+    fs.writeFileSync(`${machine.cwd}/where`, `${machine.home}/data`);
+    fs.writeFileSync(`${machine.cwd}/clean.py`, `import os\nwhere = open("where").read()\n${program}`);
     machine.configure({ watch: 'kernel' });
     watchedRun(machine, `${PEERS}/python/bin/python clean.py`);
     machine.command('flush');

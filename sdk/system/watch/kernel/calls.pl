@@ -6,6 +6,9 @@ my $MOST_LINKS = 40;
 
 # The thread whose call is being read.
 my $pid;
+# Where a folder led in this second, if that is not reported. A package manager writes thousands of files to such folders.
+my (%skipped_folders, $skipped_at);
+my %MAKES_LINK = map { defined number_of($_) ? (number_of($_) => 1) : () } qw(rename renameat renameat2 symlink symlinkat);
 
 my %READERS = (
   open => sub { opening(place($AT_FDCWD, $_[0]), $_[1]) },
@@ -44,7 +47,10 @@ sub held_calls { sort keys %READERS }
 sub effects_of {
   ($pid, my ($architecture, $number, @arguments)) = @_;
   is_native($architecture) or die "a 32-bit program ran\n";
-  return $BY_NUMBER{$number}->(@arguments);
+  ($skipped_at, %skipped_folders) = time if $skipped_at != time;
+  my @effects = $BY_NUMBER{$number}->(@arguments);
+  %skipped_folders = () if $MAKES_LINK{$number};
+  return @effects;
 }
 
 # A name by which this process reaches what the held one means.
@@ -78,12 +84,16 @@ sub look {
 
 sub real_folder {
   my ($folder, $name) = @_;
+  my $known = defined $name && $skipped_folders{$folder};
+  return "$known/$name" if $known && is_skipped("$known/$name");
   my $descriptor = sys(openat => $AT_FDCWD, "$folder/", $O_PATH);
   return undef if $descriptor < 0;
   my $real = readlink "/proc/self/fd/$descriptor";
   my $path = defined $name ? ($real eq '/' ? '' : $real) . "/$name" : $real;
   # In another mount namespace, that path may be another folder's.
-  my $same = is_skipped($path) || identity($real) eq identity("/proc/self/fd/$descriptor");
+  my $skipped = is_skipped($path);
+  $skipped_folders{$folder} = $real if $skipped && $folder =~ m{\A/proc/\d+/root/};
+  my $same = $skipped || identity($real) eq identity("/proc/self/fd/$descriptor");
   sys(close => $descriptor);
   die "a program saw other files than unregret does\n" unless $same || $real =~ / \(deleted\)\z/;
   return $same ? $path : undef;

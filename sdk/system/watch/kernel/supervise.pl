@@ -27,10 +27,9 @@ sub supervise {
     $heard = time unless $busy;
     my ($held, $answered, undef, $abandoned) = poll(
       $busy || $is_parent,
-      [$listener || -1, $POLLIN],
-      [server() ? fileno server() : -1, unsent_bytes() ? $POLLIN | $POLLOUT : $POLLIN],
-      [$stand_in ? $exit : -1, $POLLIN],
-      [$stand_in ? fileno $stand_in : -1, $POLLIN],
+      $listener || -1, $POLLIN,
+      server() ? fileno server() : -1, unsent_bytes() ? $POLLIN | $POLLOUT : $POLLIN,
+      $stand_in ? ($exit, $POLLIN, fileno $stand_in, $POLLIN) : (),
     );
     kill 'KILL', $watched if $abandoned;
     while ($is_parent && (my $child = waitpid -1, $WNOHANG) > 0) {
@@ -47,15 +46,14 @@ sub supervise {
     give_up() if server() && $busy && time - $heard > $SILENCE_SECONDS;
     answer(delete $waiting{$_}) for server() ? () : keys %waiting;
   }
-  flush_messages() while unsent_bytes() && (poll(1, [fileno server(), $POLLOUT]))[0];
+  flush_messages() while unsent_bytes() && (poll(1, fileno server(), $POLLOUT))[0];
 }
 
-# The events of each [descriptor, events]. With `$briefly`, it waits for a second at most.
+# The events of each pair of a descriptor and events. With `$briefly`, it waits for a second at most.
 sub poll {
-  my ($briefly, @wanted) = @_;
-  my $set = join '', map { pack 'l s x2', @$_ } @wanted;
-  my $second = pack 'q q', 1, 0;
-  sys(ppoll => $set, scalar @wanted, $briefly ? $second : 0, 0, 0);
+  my $timeout = shift() ? pack('q q', 1, 0) : 0;
+  my $set = pack '(l s x2)*', @_;
+  sys(ppoll => $set, @_ / 2, $timeout, 0, 0);
   return unpack '(x6 s)*', $set;
 }
 

@@ -36,7 +36,7 @@ sub number_of { $NUMBERS{ $_[0] }[$COLUMN] }
 sub is_native { $_[0] == $ARCHITECTURE }
 
 # `syscall` takes a string for a pointer, and may write through it.
-sub sys { my $number = number_of(shift); syscall $number, @_ }
+sub sys { syscall $NUMBERS{ +shift }[$COLUMN], @_ }
 
 # Holds the named calls, `open` and `openat` only if they are for writing. Returns the filter's listener.
 sub install_filter {

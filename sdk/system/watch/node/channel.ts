@@ -9,7 +9,7 @@ const SILENCE_MILLISECONDS = 10_000;
 /** The first and the longest pause between two looks at the socket, in milliseconds. */
 const PAUSES = [0.04, 4] as const;
 
-const { dirname, join } = path;
+const { dirname, join, sep } = path;
 const { parse, stringify } = JSON;
 
 interface Message {
@@ -42,9 +42,10 @@ export class Channel {
 
   constructor(private readonly folder: string) {}
 
-  /** Whether the server wants no file effects at this path. */
-  skips(file: string): boolean {
+  /** Whether the server wants no file effects at this path, and with `recursive` none below it. */
+  skips(file: string, recursive = false): boolean {
     const { skip } = this.#read();
+    if (recursive) for (const [prefix, skipped] of skip) if (!skipped && prefix.startsWith(file + sep)) return false;
     for (let above = file; ; above = dirname(above)) {
       const skipped = skip.get(above);
       if (skipped !== undefined || above === dirname(above)) return skipped === true;

@@ -30,6 +30,10 @@ export function real(name: string): string {
   return nameFromBytes(realpath(onDisk(name), 'buffer'));
 }
 
+export function isLink(name: string): boolean {
+  return lstatSync(name, { throwIfNoEntry: false })?.isSymbolicLink() === true;
+}
+
 export function namesIn(folder: string): string[] {
   return readdirSync(onDisk(folder), 'buffer').map(nameFromBytes);
 }

@@ -4,6 +4,7 @@ import type { FileEffect } from '../../../../shared/protocol/planning/effect.ts'
 import type { Channel } from './channel.ts';
 import { fstatSync, nameOf, namesIn, type Place, placeOf, topmostMissing } from './disk.ts';
 import { binding, type Hook, hook, safely } from './hooks.ts';
+import { SkippedFolders } from './skipped-folders.ts';
 
 const { O_WRONLY, O_RDWR, O_CREAT, O_EXCL, O_TRUNC, O_NOFOLLOW = 0, COPYFILE_EXCL } = constants;
 const MOST_REMEMBERED = 10_000;
@@ -15,13 +16,16 @@ export class Files {
   /** The latest files that were opened for writing, by inode. Only Linux tells the path of a descriptor. */
   readonly #opened = new Map<number, string>();
 
-  constructor(private readonly channel: Channel) {}
+  readonly skipped: SkippedFolders;
+
+  constructor(private readonly channel: Channel) {
+    this.skipped = new SkippedFolders(channel);
+  }
 
   /** Reports a change to what is there, if anything is. */
   change(does: FileEffect['does'], { path, stats }: Place, recursive = false): void {
-    // A folder that is skipped may hold one that is not, so the server judges a whole tree.
-    if (recursive && stats?.isDirectory()) this.channel.hold({ does, path, recursive });
-    else if (stats && !this.channel.skips(path)) this.channel.hold({ does, path });
+    const isTree = recursive && stats?.isDirectory() === true;
+    if (stats && !this.channel.skips(path, isTree)) this.channel.hold({ does, path, ...(isTree && { recursive }) });
   }
 
   /** Reports something new, if nothing is there. */
@@ -78,6 +82,7 @@ export function watchFiles(files: Files, byKernel: boolean): void {
   const on = (names: string, before: (...args: unknown[]) => void): void => {
     for (const name of names.split(' ')) hook(fs, name, { before: (args) => before(...args), refused });
   };
+  const { skipped } = files;
   const at = (given: unknown, follow = false): Place => placeOf(nameOf(given), follow);
 
   on(
@@ -86,30 +91,34 @@ export function watchFiles(files: Files, byKernel: boolean): void {
   );
   hook(fs, 'rmdir', {
     before([file]) {
+      if (skipped.has(file, { recursive: true })) return;
       const recursive = isRemovingTree();
       if (recursive || !byKernel) files.change('remove', at(file), recursive);
     },
     // Node's recursive removal takes EPERM for "not empty", and would go on with what is inside.
     refused: (error, args, self) => refused(Object.assign(error, isRemovingTree() && { code: 'EACCES' }), args, self),
   });
+  on('rename symlink', () => skipped.forget());
   if (byKernel) return;
 
   const open = (file: unknown, flags: unknown): void => {
     const changes = (flags as number) & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC);
-    if (changes && typeof file !== 'number') files.open(nameOf(file), flags as number);
+    if (changes && typeof file !== 'number' && !skipped.has(file, { follow: true }))
+      files.open(nameOf(file), flags as number);
   };
   on('open openFileHandle readFileUtf8', open);
   on('writeFileUtf8', (file, _, flags) => open(file, flags));
   on('copyFile', (_, to, mode) => open(to, O_WRONLY | O_CREAT | ((mode as number) & COPYFILE_EXCL ? O_EXCL : O_TRUNC)));
   on('unlink', (file) => {
+    if (skipped.has(file)) return;
     const place = at(file);
     if (!place.stats?.isDirectory()) files.change('remove', place);
   });
   on('rename', (from, to) => files.rename(at(from), at(to)));
   on('link symlink', (_, file) => files.create(at(file)));
-  on('mkdir', (file, _, recursive) =>
-    files.create(recursive ? topmostMissing(nameOf(file)) : at(file), recursive === true),
-  );
+  on('mkdir', (file, _, recursive) => {
+    if (!skipped.has(file)) files.create(recursive ? topmostMissing(nameOf(file)) : at(file), recursive === true);
+  });
   on('chmod chown utimes', (file) => files.change('attributes', at(file, true)));
   on('lchown lutimes', (file) => files.change('attributes', at(file)));
   on('fchmod fchown futimes', (fd) => files.change('attributes', files.behind(fd as number)));
