@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: ['test/services/**', '**/*.slow.test.ts'],
+    exclude: ['test/services/**', 'test/systems/**', '**/*.slow.test.ts'],
     globalSetup: 'test/support/build.ts',
     // Tests wait for real processes and servers. The limits only end a hang; they measure nothing.
     testTimeout: 120_000,

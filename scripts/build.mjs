@@ -4,6 +4,7 @@ import { chmodSync, copyFileSync, cpSync, readFileSync, rmSync, writeFileSync } 
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import './build-console.mjs';
+import { windowsModules } from './windows-modules.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -14,7 +15,7 @@ const common = { bundle: true, format: 'esm', outdir: 'dist', logLevel: 'warning
 const englishZod = {
   name: 'english-zod',
   setup: ({ onLoad }) =>
-    onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({
+    onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
       contents: "export { default as en } from './en.js';",
     })),
 };
@@ -32,7 +33,7 @@ await Promise.all([
     minifySyntax: true,
     minifyWhitespace: true,
     external: ['libsql', 'koffi'],
-    plugins: [englishZod],
+    plugins: [englishZod, windowsModules],
     define: {
       BUILD: JSON.stringify({ version, id }),
       // The AWS SDK is bundled, so its notice about later releases is nothing that a user can act on.

@@ -1,5 +1,7 @@
 /// <reference types="node" preserve="true" />
+
 import { Guard, type GuardOptions } from './integrations/guard.ts';
+import { system } from './system/os/index.ts';
 
 export type { ToolCall } from '../shared/protocol/planning/call.ts';
 export type { Coverage, Gap } from '../shared/protocol/planning/gap.ts';
@@ -28,5 +30,9 @@ export type { Unchanged } from './vault/cache/snapshots.ts';
  * await guard.undo();
  */
 export function createGuard(options: GuardOptions = {}): Guard {
-  return new Guard({ ...options, env: options.env ?? process.env, cwd: options.cwd ?? process.cwd() });
+  return new Guard({
+    ...options,
+    env: system.environment(options.env ?? process.env),
+    cwd: options.cwd ?? process.cwd(),
+  });
 }

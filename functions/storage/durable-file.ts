@@ -40,6 +40,11 @@ export async function createFolder(folder: string): Promise<void> {
 }
 
 async function syncFolder(folder: string): Promise<void> {
+  // Windows flushes only what is open for writing, and a folder only on NTFS and ReFS.
+  if (process.platform === 'win32')
+    return open(folder, 'r+')
+      .then((handle) => handle.sync().finally(() => handle.close()))
+      .catch(() => {});
   const handle = await open(folder, 'r');
   await handle.sync().finally(() => handle.close());
 }

@@ -4,6 +4,7 @@ import type { Context } from '../core/context.ts';
 import { isWithin } from '../system/disk/paths.ts';
 import { quietly } from '../system/errors.ts';
 import { userHome } from '../system/home.ts';
+import { system } from '../system/os/index.ts';
 import { writeText } from '../system/settings/formats/file.ts';
 import { readJsonc } from '../system/settings/formats/jsonc.ts';
 import { asWritten, PROJECT_FILE } from '../system/settings/settings.ts';
@@ -32,7 +33,7 @@ export function exposedIn({ env, account }: Context, { databases, links, covered
   for (const link of links) {
     const folder = quietly(() => fs.realpathSync(link));
     const stats = folder === undefined ? undefined : fs.statSync(folder);
-    if (!folder || !stats?.isDirectory() || stats.uid !== process.geteuid?.()) continue;
+    if (!folder || !stats?.isDirectory() || stats.uid !== system.user.uid) continue;
     // A link to a folder above the project or the backups would bring in far more than the project's data.
     const isTooWide = [roots[0] ?? '/', userHome(env), account.ownFolder].some((inner) => isWithin(inner, folder));
     if (isTooWide || roots.some((root) => isWithin(folder, root))) continue;

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { realpathSync } from 'node:fs';
+import { system } from '../system/os/index.ts';
 import type { Self } from '../system/processes.ts';
 import { announce } from '../system/watch/sender.ts';
 import { hook } from './hook.ts';
@@ -7,10 +8,10 @@ import { hook } from './hook.ts';
 /** The entry point, and the only place where the command reads its process. A hook skips everything else. */
 
 const args = process.argv.slice(2);
-const self: Self = [process.execPath, realpathSync(process.argv[1] as string)];
-const invocation = { self, env: process.env, cwd: currentFolder() };
+const self: Self = [system.fromNative(process.execPath), realpathSync(process.argv[1] as string)];
+const invocation = { self, env: system.environment(process.env), cwd: currentFolder() };
 
-announce(process.env);
+announce(invocation.env);
 
 // Ignore a closed pipe, as when `head` exits early.
 process.stdout.on('error', () => {});
@@ -33,7 +34,7 @@ async function command(): Promise<number> {
 /** Tolerates a deleted working directory, which may be the very folder that the person wants back. */
 function currentFolder(): string {
   try {
-    return process.cwd();
+    return system.fromNative(process.cwd());
   } catch {
     return process.env.PWD?.startsWith('/') ? process.env.PWD : '/';
   }

@@ -5,6 +5,7 @@ import { parse } from '../../shared/protocol/parse.ts';
 import type { ToolCall } from '../../shared/protocol/planning/call.ts';
 import type { ReadyPlan } from '../../shared/protocol/planning/plan.ts';
 import { Step } from '../../shared/protocol/planning/step.ts';
+import { pathFrom } from '../../shared/shell/paths.ts';
 import type { Caller, Context } from '../core/context.ts';
 import { addCheckpoint, type Checkpoint } from '../core/history/checkpoints.ts';
 import type { Protection } from '../core/protect/before.ts';
@@ -22,6 +23,7 @@ import { type RewindOptions, redo, rewind } from '../core/undo/rewind.ts';
 import { type TakeBackOptions, type UndoOptions, undo } from '../core/undo/undo.ts';
 import type { AnyDriver } from '../kinds/registry.ts';
 import type { Env } from '../system/doors/door.ts';
+import { system } from '../system/os/index.ts';
 import { announce } from '../system/watch/sender.ts';
 import type { Keep } from './browser/hold.ts';
 import type { WatchedContext } from './browser/playwright.ts';
@@ -233,7 +235,7 @@ export class Guard {
 function planFor({ tool, cwd }: ToolCall, targets: readonly Target[]): ReadyPlan {
   const paths = targets
     .filter((target) => typeof target === 'string')
-    .map((name) => ({ path: name.startsWith('/') ? name : `${cwd}/${name}`, recursive: true, follow: true }));
+    .map((name) => ({ path: pathFrom(cwd, system.fromNative(name)), recursive: true, follow: true }));
   const others = targets.filter((target) => typeof target !== 'string');
   const steps = [...(paths.length > 0 ? [{ kind: 'files', target: { paths } }] : []), ...others].map((target) =>
     withCommands(

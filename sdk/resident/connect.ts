@@ -1,10 +1,10 @@
-import fs from 'node:fs';
 import net from 'node:net';
 import type { Env } from '../system/doors/door.ts';
 import { quietly } from '../system/errors.ts';
 import { ownFolder } from '../system/home.ts';
+import { system } from '../system/os/index.ts';
 import type { Self } from '../system/processes.ts';
-import { processLink, processNamespace, socketPath } from '../system/sockets.ts';
+import { noteAt, processLink, processNamespace, sendRequest, socketPath } from '../system/sockets.ts';
 import { build } from '../system/version.ts';
 import type { Envelope, Reply, Request } from './protocol.ts';
 
@@ -23,7 +23,7 @@ export function ask(env: Env, request: Request): Promise<Reply | undefined> {
   return new Promise((resolve) => {
     const pieces: Buffer[] = [];
     const file = socketPath(ownFolder(env));
-    const socket = net.connect(file);
+    const socket = net.connect(system.addressOf(file));
     const listener = listenerOn(file);
     socket.setTimeout(SILENCE_MILLISECONDS, () => {
       const read = socket.bytesRead;
@@ -38,7 +38,7 @@ export function ask(env: Env, request: Request): Promise<Reply | undefined> {
     });
     socket.on('data', (piece) => pieces.push(piece)).on('error', () => {});
     socket.on('close', () => resolve(parseReply(Buffer.concat(pieces).toString())));
-    socket.end(JSON.stringify({ build: build.id, request } satisfies Envelope));
+    sendRequest(socket, JSON.stringify({ build: build.id, request } satisfies Envelope));
   });
 }
 
@@ -68,7 +68,7 @@ async function start([node, script]: Self, env: Env): Promise<boolean> {
 }
 
 function listenerOn(socket: string): number | undefined {
-  const [pid, namespace] = quietly(() => fs.readlinkSync(processLink(socket)).split(' ')) ?? [];
+  const [pid, namespace] = quietly(() => noteAt(processLink(socket)).split(' ')) ?? [];
   return Number(pid) > 1 && namespace === quietly(processNamespace) ? Number(pid) : undefined;
 }
 

@@ -20,9 +20,9 @@ function lastingNode(node: string, env: Env): string {
     node.replace(/\/snap\/([^/]+)\/x?\d+\//, '/snap/$1/current/'),
     // fnm makes a folder of links for each shell, and npm one for each script.
     ...(env.PATH ?? '')
-      .split(':')
+      .split(path.delimiter)
       .filter((folder) => path.isAbsolute(folder) && !/fnm_multishells|node_modules|\/te?mp\/yarn-/.test(folder))
-      .map((folder) => path.join(folder, 'node')),
+      .map((folder) => path.join(folder, path.basename(node).endsWith('.exe') ? 'node.exe' : 'node')),
   ];
   const leadsThere = (link: string): boolean => fs.existsSync(link) && fs.realpathSync(link) === node;
   return links.find((link) => link !== node && leadsThere(link)) ?? node;

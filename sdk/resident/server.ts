@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,9 +8,10 @@ import { within } from '../system/deadline.ts';
 import type { Env } from '../system/doors/door.ts';
 import { ownFolder } from '../system/home.ts';
 import { tryLock } from '../system/lock.ts';
+import { system } from '../system/os/index.ts';
 import { ifPresent } from '../system/own-files.ts';
 import type { Self } from '../system/processes.ts';
-import { processLink, processNamespace, socketLink, socketPath } from '../system/sockets.ts';
+import { leaveNote, processLink, processNamespace, requestOn, socketLink, socketPath } from '../system/sockets.ts';
 import { build } from '../system/version.ts';
 import { PULSE_MILLISECONDS } from './connect.ts';
 import { type CallRequest, type Envelope, type Reply, shimReply } from './protocol.ts';
@@ -50,14 +50,13 @@ class Resident {
   }
 
   async run(env: Env): Promise<void> {
-    fs.rmSync(this.file, { force: true });
-    link(processLink(this.file), `${process.pid} ${processNamespace()}`);
+    leaveNote(processLink(this.file), `${process.pid} ${processNamespace()}`);
     // The socket is private from the moment that it exists.
     const umask = process.umask(0o077);
-    await once(this.#server.listen(this.file), 'listening');
+    await system.listen(this.#server, this.file);
     process.umask(umask);
     const { ino } = fs.statSync(this.file);
-    link(socketLink(this.folder), this.file);
+    leaveNote(socketLink(this.folder), this.file);
     this.#upload(env, '/');
 
     while (this.#server.listening) {
@@ -80,11 +79,9 @@ class Resident {
   }
 
   #accept(socket: net.Socket): void {
-    const pieces: Buffer[] = [];
-    socket.on('error', () => {}).on('data', (piece) => pieces.push(piece));
     const pulse = setInterval(() => socket.write(' '), PULSE_MILLISECONDS);
-    const work = once(socket, 'end')
-      .then(() => this.#answer(JSON.parse(Buffer.concat(pieces).toString()), socket))
+    const work = requestOn(socket)
+      .then((text) => this.#answer(JSON.parse(text), socket))
       .catch(() => socket.destroy())
       .finally(() => {
         clearInterval(pulse);
@@ -112,6 +109,7 @@ class Resident {
     }
     const text = shim && reply.hook ? shimReply(reply.hook) : JSON.stringify(reply);
     await new Promise<void>((resolve) => socket.once('close', resolve).end(text, resolve));
+    if (!system.halfCloses) socket.destroy();
   }
 
   async #guard({ type, env, cwd, call }: CallRequest): Promise<Partial<Reply>> {
@@ -138,12 +136,4 @@ class Resident {
       () => {},
     );
   }
-}
-
-/** Best effort: if either link is missing, as on a full disk, hooks are only slower. */
-function link(name: string, text: string): void {
-  try {
-    fs.rmSync(name, { force: true });
-    fs.symlinkSync(text, name);
-  } catch {}
 }

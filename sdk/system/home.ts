@@ -2,9 +2,10 @@ import os from 'node:os';
 import path from 'node:path';
 import { InvalidInput } from '../../shared/protocol/parse.ts';
 import type { Env } from './doors/door.ts';
+import { system } from './os/index.ts';
 
 export function userHome(env: Env): string {
-  return env.HOME || os.userInfo().homedir;
+  return env.HOME || system.fromNative(os.userInfo().homedir);
 }
 
 /** unregret's own folder: configuration and keys, `spool/`, `cache/`, and in local mode `service/`. */
@@ -15,7 +16,7 @@ export function ownFolder(env: Env): string {
 }
 
 export function expandHome(text: string, env: Env): string {
-  return text === '~' || text.startsWith('~/') ? userHome(env) + text.slice(1) : text;
+  return text === '~' || system.fromNative(text).startsWith('~/') ? userHome(env) + text.slice(1) : text;
 }
 
 export function inHome(env: Env, relative: string): string {

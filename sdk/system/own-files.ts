@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode, quietly } from './errors.ts';
+import { system } from './os/index.ts';
 
 /** The client's own files are private, written atomically, and synced to disk before it relies on them. */
 
@@ -10,17 +11,11 @@ export const TEMPORARY = '.tmp';
 export function makePrivateFolder(folder: string): void {
   const first = fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   if (first === undefined) return;
+  system.makePrivate(folder);
   for (let made = folder; made.length >= first.length; made = path.dirname(made)) syncFolder(path.dirname(made));
 }
 
-export function syncFolder(folder: string): void {
-  const descriptor = fs.openSync(folder, 'r');
-  try {
-    fs.fsyncSync(descriptor);
-  } finally {
-    fs.closeSync(descriptor);
-  }
-}
+export const { syncFolder } = system;
 
 export interface WriteOptions {
   /** A file that is already there wins, so that racing processes agree on one. */

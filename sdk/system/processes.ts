@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { errorCode, quietly } from './errors.ts';
+import { system } from './os/index.ts';
 
 const TICK_MILLISECONDS = 10;
 
@@ -34,7 +35,7 @@ export function processOf(pid: number): Process | undefined {
 
 /** Whether a process that started after this time is running. An older one has that number only by chance. */
 export function isRunningSince(pid: number, time: number): boolean {
-  return process.platform === 'linux' ? (processOf(pid)?.started ?? 0) >= time : !hasEnded(pid);
+  return system.name === 'linux' ? (processOf(pid)?.started ?? 0) >= time : !hasEnded(pid);
 }
 
 /** A file of /proc. Empty if its process has ended, or is hidden from this user. */

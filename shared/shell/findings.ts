@@ -54,6 +54,8 @@ export class Findings {
   leavesJobs = false;
   /** Something unknown affected the findings, so asking the open questions is worth a round trip. */
   guessed = false;
+  /** Where the last PowerShell may have been when it ended. `null` is a folder that is not known. */
+  powerShellFolders: (string | null)[] = [null];
   /** The call was opaque before any question was open, so no answer will change that. */
   surelyOpaque = false;
 

@@ -47,10 +47,11 @@ export class Shell implements Interpreter {
   }
 
   /** The folders in which a command may leave its shell, as far as the facts tell. `null` is one that they do not. */
-  endFolders(command: string, cwd: string, inquiry: Inquiry): (string | null)[] {
+  endFolders(command: string, cwd: string, inquiry: Inquiry, ofPowerShell = false): (string | null)[] {
     const context = newContext(this, inquiry, command.length);
     try {
       const outcome = runText(command, newState(collapse(cwd)), context);
+      if (ofPowerShell) return context.findings.powerShellFolders;
       return possible(outcome.take(...outcome.exits), context).map((end) => (isLiteral(end.cwd) ? end.cwd : null));
     } catch (error) {
       if (isTooIntricate(error)) return [null];

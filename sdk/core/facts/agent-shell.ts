@@ -116,7 +116,7 @@ export function meansSameInBash(call: ToolCall, env: Env): boolean {
 function programOf({ harness }: ToolCall, env: Env): string | undefined {
   const choosers = SHELL_VARIABLES.get(harness) ?? [];
   const chosen = choosers.length === 0 ? 'bash' : choosers.map((name) => env[name]).find(Boolean);
-  return chosen && path.basename(chosen).slice(0, 256);
+  return chosen && path.basename(chosen, '.exe').slice(0, 256);
 }
 
 /** Notes what a call may define in a shell that lives on, for the session's later calls. */

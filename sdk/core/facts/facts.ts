@@ -13,6 +13,7 @@ import { native, physical } from '../../system/disk/paths.ts';
 import { readableText, textIn } from '../../system/disk/text-files.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { openDoor } from '../../system/doors/open.ts';
+import { system } from '../../system/os/index.ts';
 import { agentShell } from './agent-shell.ts';
 import { projectDatabases } from './databases.ts';
 import { linkedMatches } from './linked-matches.ts';
@@ -85,9 +86,11 @@ export async function answer(question: Question, context: FactContext): Promise<
 }
 
 async function lookUp(question: Question, context: FactContext): Promise<Answer<Question>> {
+  const place = 'path' in question ? question.path : 'pattern' in question ? question.pattern : undefined;
+  if (place !== undefined && !system.canLookAt(place, context.cwd ?? context.workspace.root)) return undefined;
   switch (question.kind) {
     case 'env':
-      return Object.hasOwn(context.env, question.name) ? (context.env[question.name] ?? null) : null;
+      return system.variable(context.env, question.name) ?? null;
     case 'workspace': {
       const { listed: _, ...workspace } = context.workspace;
       const databases = projectDatabases(context.cwd ?? workspace.root, context.env, context.workspace, readableText);

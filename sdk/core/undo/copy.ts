@@ -6,6 +6,7 @@ import type { Change } from '../../kinds/driver.ts';
 import { applyFiles } from '../../kinds/files/index.ts';
 import { native, physical } from '../../system/disk/paths.ts';
 import { errorCode } from '../../system/errors.ts';
+import { system } from '../../system/os/index.ts';
 import { ifPresent } from '../../system/own-files.ts';
 import type { UndoItem } from './report.ts';
 import type { StoredBackup } from './stored.ts';
@@ -26,7 +27,7 @@ export async function copyFiles(
   };
   for await (const entry of entries) {
     if (isUnread(entry)) continue;
-    const key = path.join(root, rename(entry.key));
+    const key = path.join(root, system.portable(rename(entry.key)));
     // A copy is owned by whoever makes it, and is not hard-linked to an existing file.
     const saved = entry.meta as FileMeta;
     const meta = { ...saved, links: 1, ...(process.geteuid?.() !== 0 && ownedByUs(saved)) };
@@ -51,7 +52,7 @@ export function makeDestination(folder: string, mode?: number): void {
   }
 }
 
-function ownedByUs({ uid, gid, mode }: FileMeta): Partial<FileMeta> {
-  const ours = { uid: process.geteuid?.() ?? uid, gid: process.getegid?.() ?? gid };
+function ownedByUs({ uid, mode }: FileMeta): Partial<FileMeta> {
+  const ours = system.user;
   return uid === ours.uid ? {} : { ...ours, mode: mode & ~0o6000 };
 }

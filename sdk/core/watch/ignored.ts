@@ -19,6 +19,7 @@ const CACHES = [
   ],
   ...['go/pkg', '.cargo/registry', '.cargo/git', '.cargo/.global-cache', '.cargo/.package-cache', '.m2/repository'],
   ...['.gradle/daemon', '.nuget/packages', '.config/configstore'],
+  ...['Temp', 'npm-cache', 'pip/cache', 'pnpm/store', 'go-build'].map((name) => `AppData/Local/${name}`),
 ];
 const CACHE_VARIABLES = ['TMPDIR', 'XDG_CACHE_HOME', 'XDG_RUNTIME_DIR', 'GOCACHE', 'GOMODCACHE', 'npm_config_cache'];
 /** Below one of the home folder's dot folders: what a program keeps for itself, and rewrites whenever it runs. */

@@ -7,6 +7,7 @@ import type { Entry, SavedStep } from '../../../shared/format/record.ts';
 import { backupId, backupTime } from '../../../shared/protocol/ids.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import type { FilesScope } from '../../kinds/files/index.ts';
+import { system } from '../../system/os/index.ts';
 import { syncFolder } from '../../system/own-files.ts';
 import { SegmentWriter } from '../../vault/spool/segment-writer.ts';
 import type { Spool } from '../../vault/spool/spool.ts';
@@ -68,7 +69,7 @@ export function nextId(id: string): string {
 
 export class Journal {
   #folder: string;
-  readonly #descriptor: number;
+  #descriptor: number;
   #length: number;
   #gathered = '';
   #synced = false;
@@ -80,7 +81,7 @@ export class Journal {
   ) {
     this.#folder = spool.watchedFolder(id);
     fs.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    this.#descriptor = fs.openSync(path.join(this.#folder, LINES), 'a+', 0o600);
+    this.#descriptor = this.#open();
     this.#length = fs.fstatSync(this.#descriptor).size;
     if (owner) fs.writeFileSync(path.join(this.#folder, OWNER), JSON.stringify(owner));
   }
@@ -115,7 +116,8 @@ export class Journal {
 
   shrinkTo(length: number): void {
     this.#gathered = '';
-    fs.ftruncateSync(this.#descriptor, length);
+    // Windows does not truncate through a descriptor that appends.
+    fs.truncateSync(path.join(this.#folder, LINES), length);
     this.#length = length;
   }
 
@@ -145,9 +147,16 @@ export class Journal {
   /** Lets the backup be uploaded. What the journal gains from now on goes into one that replaces it. */
   moveTo(id: string): void {
     const folder = this.spool.watchedFolder(id);
-    fs.renameSync(this.#folder, folder);
+    // Windows does not rename a folder while a file in it is open.
+    const reopens = system.name === 'win32';
+    if (reopens) fs.closeSync(this.#descriptor);
+    try {
+      fs.renameSync(this.#folder, folder);
+      this.#folder = folder;
+    } finally {
+      if (reopens) this.#descriptor = this.#open();
+    }
     syncFolder(path.dirname(folder));
-    this.#folder = folder;
   }
 
   /** Leaves the journal for whoever next finds it. */
@@ -157,8 +166,12 @@ export class Journal {
   }
 
   remove(): void {
-    fs.rmSync(this.#folder, { recursive: true, force: true });
     fs.closeSync(this.#descriptor);
+    fs.rmSync(this.#folder, { recursive: true, force: true });
+  }
+
+  #open(): number {
+    return fs.openSync(path.join(this.#folder, LINES), 'a+', 0o600);
   }
 
   #write(): void {

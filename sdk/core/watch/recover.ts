@@ -4,6 +4,7 @@ import net from 'node:net';
 import path from 'node:path';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import { withLock } from '../../system/lock.ts';
+import { system } from '../../system/os/index.ts';
 import { ifPresent, readDisposable } from '../../system/own-files.ts';
 import { hasEnded } from '../../system/processes.ts';
 import type { Account } from '../account/account.ts';
@@ -62,7 +63,7 @@ async function recover({ vault }: Account, id: string): Promise<void> {
 
 /** Resolves to whether a process listens there, once it has done as asked or has fallen silent. */
 async function ask(file: string, need: Need | 'check' | undefined): Promise<boolean> {
-  const socket = net.connect(file);
+  const socket = net.connect(system.addressOf(file));
   try {
     await once(socket, 'connect');
   } catch {

@@ -131,7 +131,9 @@ export class Reporters {
     if (this.kernel) return { sight: daemon ? 'most' : 'all', gaps };
 
     const notes = this.#notes();
-    const probed = new Set(notes.flatMap((note) => note.probed ?? []));
+    const probed = new Set(
+      notes.flatMap((note) => note.probed ?? []).flatMap((name) => [name, name.replace(/\.exe$/, '')]),
+    );
     if (probed.size === 0 || [...unknownPrograms].some((name) => !name || !probed.has(name)))
       return { sight: 'some', gaps };
     return { sight: daemon || notes.some((note) => note.native) ? 'most' : 'probed', gaps };

@@ -1,7 +1,7 @@
-import { once } from 'node:events';
-import fs from 'node:fs';
 import net from 'node:net';
 import { nameFromBytes } from '../../../shared/format/names.ts';
+import { system } from '../../system/os/index.ts';
+import { fromProbe, skipsForProbe } from '../../system/watch/wire-paths.ts';
 
 /**
  * The socket on which watched programs report. Each line is JSON. A client's first line names its watch, and a later one
@@ -43,7 +43,8 @@ export class Connection {
   }
 
   send(message: Message): void {
-    this.socket.write(`${JSON.stringify(message)}\n`);
+    const skip = message.skip && skipsForProbe(message.skip as Record<string, boolean>);
+    this.socket.write(`${JSON.stringify({ ...message, skip })}\n`);
   }
 
   close(): void {
@@ -56,7 +57,7 @@ export class Connection {
       const line = Buffer.concat([...this.#pieces, piece.subarray(start, end)]);
       [this.#pieces, this.#bytes] = [[], 0];
       try {
-        this.#hear(JSON.parse(nameFromBytes(line)));
+        this.#hear(fromProbe(JSON.parse(nameFromBytes(line))));
       } catch {
         this.close();
       }
@@ -89,7 +90,6 @@ export class Connection {
 /** `greet` gives a listener for a connection's first line, or else work after which the connection is closed. */
 export async function listen(file: string, greet: ConstructorParameters<typeof Connection>[1]): Promise<net.Server> {
   const server = net.createServer((socket) => new Connection(socket, greet));
-  fs.rmSync(file, { force: true });
-  await once(server.listen(file), 'listening');
+  await system.listen(server, file);
   return server.unref();
 }

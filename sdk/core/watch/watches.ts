@@ -6,12 +6,14 @@ import type { Step } from '../../../shared/protocol/planning/step.ts';
 import { PROGRAMS_BEYOND_FILES } from '../../../shared/tools/rulebook.ts';
 import { resolveFiles } from '../../kinds/files/index.ts';
 import { Memo } from '../../system/memo.ts';
+import { system } from '../../system/os/index.ts';
 import { listFolder, makePrivateFolder } from '../../system/own-files.ts';
 import { hasEnded } from '../../system/processes.ts';
 import { shortSocketPath } from '../../system/sockets.ts';
 import { type KernelWatch, kernelWatch } from '../../system/watch/abilities.ts';
 import { expectShell, watchesFolder } from '../../system/watch/entry.ts';
 import type { Launch } from '../../system/watch/environment.ts';
+import { skipsForProbe } from '../../system/watch/wire-paths.ts';
 import type { After } from '../capture/after.ts';
 import type { Recorded } from '../capture/backup.ts';
 import type { OpenCall } from '../capture/calls.ts';
@@ -91,7 +93,11 @@ export class Watches {
       const entry = { watch, kernel, leftovers: [folder], timer: this.#lookAfter(watch) };
       this.#entries.set(folder, entry);
       fs.mkdirSync(folder, { mode: 0o700 });
-      const setup = { socket, skip: watch.skip, programs: PROGRAMS_BEYOND_FILES };
+      const setup = {
+        socket: system.addressOf(socket),
+        skip: skipsForProbe(watch.skip),
+        programs: PROGRAMS_BEYOND_FILES,
+      };
       fs.writeFileSync(path.join(folder, 'setup.json'), JSON.stringify(setup));
       if (way === 'direct') return fs.writeFileSync(path.join(folder, 'entered'), '');
       const { input, cwd, cwdUncertain } = recorded.call;

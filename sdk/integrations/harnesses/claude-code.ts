@@ -53,6 +53,7 @@ export const places: Places = {
   machine: {
     linux: '/etc/claude-code/managed-settings.json',
     darwin: '/Library/Application Support/ClaudeCode/managed-settings.json',
+    win32: '/c/Program Files/ClaudeCode/managed-settings.json',
   },
 };
 

@@ -3,6 +3,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import { AbsolutePath } from '../../../shared/protocol/planning/call.ts';
 import { bytesAt } from '../../system/disk/text-files.ts';
+import { system } from '../../system/os/index.ts';
 
 /**
  * Before 0.166, Codex's events leave out a command's `workdir`. Its rollout, the transcript that the event names, has
@@ -17,7 +18,10 @@ const Call = z.object({
   payload: z.object({ type: z.literal('function_call'), call_id: z.string(), arguments: z.string() }),
 });
 const Arguments = z.object({ workdir: z.string().nullish() });
-const Turn = z.object({ type: z.literal('turn_context'), payload: z.object({ cwd: AbsolutePath }) });
+const Turn = z.object({
+  type: z.literal('turn_context'),
+  payload: z.object({ cwd: z.string().transform(system.fromNative).pipe(AbsolutePath) }),
+});
 
 /** The folder in which a command will run, or nothing if neither the event nor the rollout tells. */
 export function folderOfCommand(rollout: string, id: string, cwd: string): string | undefined {

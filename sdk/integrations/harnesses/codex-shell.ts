@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { InvalidInput } from '../../../shared/protocol/parse.ts';
 import { readableText } from '../../system/disk/text-files.ts';
+import { system } from '../../system/os/index.ts';
 import { readText } from '../../system/settings/formats/file.ts';
 import { TomlTable } from '../../system/settings/formats/toml-edit.ts';
 import {
@@ -25,6 +26,8 @@ const SET = ['shell_environment_policy', 'set'];
  * file lies there too, so that the person's own start-up files are still read if unregret's folder is deleted.
  */
 export function withWayIn(places: Places, hooks: Harness): Harness {
+  // PowerShell, which Codex runs there, reads neither variable.
+  if (system.name === 'win32') return hooks;
   return {
     ...hooks,
 

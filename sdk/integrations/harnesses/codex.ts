@@ -11,7 +11,7 @@ import { withWayIn } from './codex-shell.ts';
 import { type Events, fieldsOf, parseEvent, preToolUse } from './dialect/claude.ts';
 import { filesIn, patch } from './dialect/patch.ts';
 import { asContext, replies, shown } from './dialect/reply.ts';
-import { editing, locate, reads, shell, type Tool, type Tools, text } from './dialect/tools.ts';
+import { editing, locate, reads, shell, systemShell, type Tool, type Tools, text } from './dialect/tools.ts';
 import type { Harness, Site } from './harness.ts';
 import { withCommandFiles } from './inside/command.ts';
 import { CODEX_COMMAND } from './inside/command-files.ts';
@@ -35,7 +35,7 @@ const bash: Tool = (use) => {
 };
 
 export const tools: Tools = {
-  Bash: bash,
+  Bash: systemShell(bash),
   apply_patch: patch('command'),
   ...reads('update_plan', 'view_image', 'web_search', 'tool_search', 'request_user_input', 'list_agent_models'),
   ...reads('spawn_agent', 'send_input', 'wait_agent', 'resume_agent', 'close_agent'),
@@ -56,7 +56,11 @@ export const places: Places = {
   folder: (env) => env.CODEX_HOME || inHome(env, '.codex'),
   user: 'hooks.json',
   project: '.codex/hooks.json',
-  machine: { linux: '/etc/codex/hooks.json', darwin: '/etc/codex/hooks.json' },
+  machine: {
+    linux: '/etc/codex/hooks.json',
+    darwin: '/etc/codex/hooks.json',
+    win32: '/c/ProgramData/OpenAI/Codex/hooks.json',
+  },
 };
 
 const hooked: Harness = {

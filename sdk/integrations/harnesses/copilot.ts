@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { inHome } from '../../system/home.ts';
+import { system } from '../../system/os/index.ts';
 import { type Events, fieldsOf, isFromVsCode, parseEvent } from './dialect/claude.ts';
 import { patch } from './dialect/patch.ts';
 import { answer, inField, replies, throughAgent } from './dialect/reply.ts';
@@ -94,7 +95,12 @@ export const copilot: Harness = {
     project: '.github/hooks/unregret.json',
     harness: name,
     events: ['preToolUse', 'postToolUse', 'postToolUseFailure', 'userPromptSubmitted'],
-    entry: (command) => ({ type: 'command', bash: command, timeoutSec: TIMEOUT_SECONDS }),
+    entry: (command) => ({
+      type: 'command',
+      bash: command,
+      ...(system.name === 'win32' && { powershell: command }),
+      timeoutSec: TIMEOUT_SECONDS,
+    }),
     noticeField: 'additionalContext',
     version: 1,
     tolerates: [],

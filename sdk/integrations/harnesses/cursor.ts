@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { inHome } from '../../system/home.ts';
 import { type Events, fieldsOf, parseEvent } from './dialect/claude.ts';
 import { answer, replies, throughAgent } from './dialect/reply.ts';
-import { edit, mcp, reads, shell, type Tool, type Tools, unknown } from './dialect/tools.ts';
+import { edit, mcp, reads, shell, systemShell, type Tool, type Tools, unknown } from './dialect/tools.ts';
 import type { Harness } from './harness.ts';
 import { commandHooks } from './settings/command-hooks.ts';
 import { TIMEOUT_SECONDS } from './settings/hook-command.ts';
@@ -25,10 +25,13 @@ const write: Tool = (use) => {
 };
 
 const tools: Tools = {
-  Shell: (use) =>
-    shell({ command: 'command', folder: use.input.cwd ? 'cwd' : 'working_directory', background: 'is_background' })(
-      use,
-    ),
+  Shell: systemShell(
+    (use) =>
+      shell({ command: 'command', folder: use.input.cwd ? 'cwd' : 'working_directory', background: 'is_background' })(
+        use,
+      ),
+    { followsShell: true },
+  ),
   ...Object.fromEntries(['Write', 'Edit', 'StrReplace', 'EditNotebook', 'Delete'].map((tool) => [tool, write])),
   ...reads('Read', 'Grep', 'Glob', 'List', 'ReadLints', 'SemanticSearch', 'WebFetch', 'WebSearch', 'Task', 'TodoWrite'),
 };
@@ -65,7 +68,11 @@ export const cursor: Harness = {
     folder: (env) => inHome(env, '.cursor'),
     user: 'hooks.json',
     project: '.cursor/hooks.json',
-    machine: { linux: '/etc/cursor/hooks.json', darwin: '/Library/Application Support/Cursor/hooks.json' },
+    machine: {
+      linux: '/etc/cursor/hooks.json',
+      darwin: '/Library/Application Support/Cursor/hooks.json',
+      win32: '/c/ProgramData/Cursor/hooks.json',
+    },
     harness: name,
     events: Object.keys(events),
     entry: (command) => ({ command, timeout: TIMEOUT_SECONDS }),

@@ -4,7 +4,7 @@ import { inHome } from '../../system/home.ts';
 import { readJsonc } from '../../system/settings/formats/jsonc.ts';
 import { type Events, parseEvent } from './dialect/claude.ts';
 import { answer, asContext, replies, shown } from './dialect/reply.ts';
-import { edit, mcp, reads, shell, type Tool, type Tools, unknown } from './dialect/tools.ts';
+import { edit, mcp, reads, shell, systemShell, type Tool, type Tools, unknown } from './dialect/tools.ts';
 import type { Harness, Site } from './harness.ts';
 import { withCommandFiles } from './inside/command.ts';
 import { GEMINI_COMMAND } from './inside/command-files.ts';
@@ -17,7 +17,7 @@ const name = 'gemini-cli';
 const events: Events = { BeforeTool: 'before', AfterTool: 'after', BeforeAgent: 'prompt' };
 
 const tools: Tools = {
-  run_shell_command: shell({ command: 'command', folder: 'dir_path', background: 'is_background' }),
+  run_shell_command: systemShell(shell({ command: 'command', folder: 'dir_path', background: 'is_background' })),
   write_file: edit('file_path'),
   replace: edit('file_path'),
   ...reads('read_file', 'read_many_files', 'list_directory', 'glob', 'grep_search', 'search_file_content'),
@@ -36,7 +36,11 @@ const places: Places = {
   folder: (env) => (env.GEMINI_CLI_HOME ? path.join(env.GEMINI_CLI_HOME, '.gemini') : inHome(env, '.gemini')),
   user: 'settings.json',
   project: '.gemini/settings.json',
-  machine: { linux: '/etc/gemini-cli/settings.json', darwin: '/Library/Application Support/GeminiCli/settings.json' },
+  machine: {
+    linux: '/etc/gemini-cli/settings.json',
+    darwin: '/Library/Application Support/GeminiCli/settings.json',
+    win32: '/c/ProgramData/gemini-cli/settings.json',
+  },
 };
 
 export const geminiCli: Harness = {

@@ -13,9 +13,11 @@ import { messageOf } from '../../system/errors.ts';
 import { beat } from '../../system/heartbeat.ts';
 import { ownFolder } from '../../system/home.ts';
 import { Memo } from '../../system/memo.ts';
+import { system } from '../../system/os/index.ts';
 import type { Self } from '../../system/processes.ts';
 import { withOwnStartup } from '../../system/watch/startup.ts';
 import { Sightings } from '../mcp/sightings.ts';
+import { runsInPowerShell } from './dialect/tools.ts';
 import {
   type Decision,
   type Harness,
@@ -88,7 +90,7 @@ export class Hooks {
       if (command) return { action: 'rewrite', command };
       const options = {
         serial: harness.serial,
-        wayIn: hasWayIn(harness, env, call.cwd) ? ('shell' as const) : undefined,
+        wayIn: !runsInPowerShell(call) && hasWayIn(harness, env, call.cwd) ? ('shell' as const) : undefined,
       };
       const { action, message = '' } = await this.engine.before(caller, call, options);
       if (call.tool === 'mcp' && action !== 'deny') new Sightings(env).note(call);
@@ -152,9 +154,20 @@ export class Hooks {
   }
 }
 
+/** The fields in which harnesses name a folder, at the top of an event. A tool's own arguments stay as they are. */
+function withOwnFolders(key: string, value: unknown): unknown {
+  if (key !== '' || typeof value !== 'object' || value === null) return value;
+  const own = (folder: unknown): unknown =>
+    Array.isArray(folder) ? folder.map(own) : typeof folder === 'string' ? system.fromNative(folder) : folder;
+  const isFolder = /^(?:cwd|root|directory|working_dir|workspace_(?:roots|cwd))$/;
+  return Object.fromEntries(
+    Object.entries(value).map(([name, field]) => [name, isFolder.test(name) ? own(field) : field]),
+  );
+}
+
 function parseJson(text: string): unknown {
   try {
-    return JSON.parse(withoutMark(text));
+    return JSON.parse(withoutMark(text), system.name === 'win32' ? withOwnFolders : undefined);
   } catch {
     // Don't use the parser's message: it would quote the event, which may hold a secret.
     throw new InvalidInput(

@@ -7,7 +7,7 @@ import { Jsonc, readJsonc } from '../../system/settings/formats/jsonc.ts';
 import { type Events, fieldsOf, parseEvent } from './dialect/claude.ts';
 import { patch } from './dialect/patch.ts';
 import { answer, inField, replies } from './dialect/reply.ts';
-import { edit, mcp, reads, readsIf, shell, type Tool, type Tools, unknown } from './dialect/tools.ts';
+import { edit, mcp, reads, readsIf, shell, systemShell, type Tool, type Tools, unknown } from './dialect/tools.ts';
 import type { Harness, Site } from './harness.ts';
 import type { Amendment } from './settings/amendment.ts';
 import type { Places } from './settings/places.ts';
@@ -21,12 +21,12 @@ const Variables = z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string());
 
 /** `exec` on another machine, or of JavaScript in code mode, is an unknown call. Its `env` becomes part of the command. */
 const exec: Tool = (use) => {
-  const { command, env = {}, host, node } = use.input;
+  const { env = {}, host, node } = use.input;
   const variables = Variables.safeParse(env).data;
   if (host === 'node' || host === 'sandbox' || node || 'code' in use.input || !variables) return unknown(use);
   const exports = Object.entries(variables).map(([variable, value]) => `export ${variable}=${quote(value)}\n`);
-  const meaning = shell({ command: 'command', folder: 'workdir', background: 'background' })(use);
-  return { ...meaning, input: { command: exports.join('') + command } };
+  const meaning = systemShell(shell({ command: 'command', folder: 'workdir', background: 'background' }))(use);
+  return { ...meaning, input: { command: exports.join('') + meaning.input.command } };
 };
 
 const tools: Tools = {

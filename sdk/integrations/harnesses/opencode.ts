@@ -4,7 +4,7 @@ import { inHome } from '../../system/home.ts';
 import { type Events, parseEvent } from './dialect/claude.ts';
 import { patch } from './dialect/patch.ts';
 import { answer, replies } from './dialect/reply.ts';
-import { edit, mcp, reads, shell, type Tool, type Tools, unknown } from './dialect/tools.ts';
+import { edit, mcp, reads, shell, systemShell, type Tool, type Tools, unknown } from './dialect/tools.ts';
 import type { Harness } from './harness.ts';
 import { DESCRIPTION, IF_UNANSWERED } from './inside/command-files.ts';
 import { plugin } from './settings/plugin.ts';
@@ -20,7 +20,7 @@ const events: Events = {
 };
 
 const tools: Tools = {
-  bash: shell({ command: 'command', folder: 'workdir' }),
+  bash: systemShell(shell({ command: 'command', folder: 'workdir' }), { followsShell: true }),
   write: edit('filePath'),
   edit: edit('filePath'),
   multiedit: edit('filePath'),

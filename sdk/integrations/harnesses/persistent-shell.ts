@@ -14,6 +14,7 @@ import { isDiskFull } from '../../system/errors.ts';
 import { ownFolder } from '../../system/home.ts';
 import { readDisposable, renewFolder, writeWhole } from '../../system/own-files.ts';
 import { hashOf } from '../../system/primitives.ts';
+import { runsInPowerShell } from './dialect/tools.ts';
 import type { CallEvent } from './harness.ts';
 
 const MOST_FOLDERS = 4;
@@ -40,7 +41,7 @@ export async function inItsFolder({ type, call, shell }: CallEvent, env: Env): P
   const known = shell?.folder ? [shell.folder] : (readDisposable<Folder[]>(file) ?? [call.cwd]);
   const folders = shell?.named ? [call.cwd] : [...new Set([...(shell?.mayReset ? [call.cwd] : []), ...known])];
   const ends = async (): Promise<Folder[]> =>
-    (await Promise.all(folders.map((folder) => foldersAfter(command ?? '', folder, env)))).flat();
+    (await Promise.all(folders.map((folder) => foldersAfter(call, folder, env)))).flat();
   if (type === 'after') {
     if (shell?.folder) remember(file, [shell.folder]);
     else if (shell?.ran && !shell.named) remember(file, await ends());
@@ -58,14 +59,19 @@ export async function inItsFolder({ type, call, shell }: CallEvent, env: Env): P
   return { ...placed, input: { ...call.input, command: maybe.join('') + command } };
 }
 
-async function foldersAfter(command: string, folder: Folder, env: Env): Promise<Folder[]> {
+async function foldersAfter(call: ToolCall, folder: Folder, env: Env): Promise<Folder[]> {
   const cwd = folder ?? NOWHERE;
   const signal = AbortSignal.timeout(FACT_MILLISECONDS);
   const context = { env, policy: DEFAULT_POLICY, workspace: { root: cwd, protect: [] }, signal };
   const facts: Fact[] = [];
   for (let round = 1; ; round++) {
     const inquiry = new Inquiry(facts);
-    const folders = SHELL.endFolders(command, cwd, inquiry);
+    const folders = SHELL.endFolders(
+      call.tool === 'shell' ? String(call.input.command) : '',
+      cwd,
+      inquiry,
+      runsInPowerShell(call),
+    );
     // Don't run commands just to follow a `cd`.
     const questions = inquiry.questions.filter(({ kind }) => ['env', 'path', 'file'].includes(kind));
     if (questions.length === 0 || round === MOST_ROUNDS)

@@ -4,7 +4,7 @@ import { inHome } from '../../system/home.ts';
 import { type Events, fieldsOf, isFromVsCode, parseEvent, preToolUse } from './dialect/claude.ts';
 import { patch } from './dialect/patch.ts';
 import { replies, shown } from './dialect/reply.ts';
-import { edit, editing, mcp, reads, shell, type Tool, type Tools, unknown } from './dialect/tools.ts';
+import { edit, editing, mcp, reads, shell, systemShell, type Tool, type Tools, unknown } from './dialect/tools.ts';
 import type { Harness } from './harness.ts';
 import { commandHooks } from './settings/command-hooks.ts';
 import { TIMEOUT_SECONDS } from './settings/hook-command.ts';
@@ -21,8 +21,9 @@ const replaceInFiles: Tool = (use) => {
 };
 
 const tools: Tools = {
-  run_in_terminal: (use) =>
+  run_in_terminal: systemShell((use) =>
     shell({ command: 'command', background: use.input.mode === 'async' || 'isBackground' })(use),
+  ),
   create_file: edit('filePath'),
   replace_string_in_file: edit('filePath'),
   insert_edit_into_file: edit('filePath'),

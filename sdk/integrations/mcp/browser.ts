@@ -1,11 +1,10 @@
-import { once } from 'node:events';
-import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import type { McpHop } from '../../../shared/protocol/servers/mcp.ts';
 import { ownListingFolder } from '../../kinds/common/mcp/directory.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { messageOf } from '../../system/errors.ts';
+import { system } from '../../system/os/index.ts';
 import { makePrivateFolder } from '../../system/own-files.ts';
 import { socketPath } from '../../system/sockets.ts';
 import type { Keep } from '../browser/hold.ts';
@@ -55,9 +54,8 @@ export async function watchBrowser(
   const folder = path.join(ownListingFolder(caller.env), 'browser');
   makePrivateFolder(folder);
   const socket = socketPath(folder);
-  fs.rmSync(socket, { force: true });
-  const { argv, env } = inject(server.argv, caller.env, server.cwd, socket);
-  await once(listener.listen(socket).unref(), 'listening');
+  await system.listen(listener.unref(), socket);
+  const { argv, env } = inject(server.argv, caller.env, server.cwd, system.addressOf(socket));
 
   return {
     hop: { ...hop, server: { ...server, argv } },

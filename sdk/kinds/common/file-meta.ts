@@ -1,3 +1,5 @@
+import type { LinkKind } from '../../system/os/system.ts';
+
 export interface FileMeta {
   type: 'file' | 'folder' | 'link' | 'fifo';
   mode: number;
@@ -7,6 +9,8 @@ export interface FileMeta {
   mtime: string;
   /** Where a symbolic link points. */
   target?: string;
+  /** For a link of Windows that is a junction, or a symbolic link to a folder. */
+  linkKind?: LinkKind;
   /** Extended attributes, access control lists among them, in base64. */
   xattrs?: Record<string, string>;
   /** For a file with several names: `device:inode`, and how many it had. */

@@ -1,5 +1,6 @@
 import { FilesTarget } from '../../../shared/kinds/files/target.ts';
 import { collected } from '../../../shared/lists.ts';
+import { system } from '../../system/os/index.ts';
 import type { FileMeta } from '../common/file-meta.ts';
 import { countGitItem } from '../common/git-items.ts';
 import { pathScreen } from '../common/screens.ts';
@@ -55,11 +56,15 @@ export const files: Driver<unknown, GrowingScope, FileMeta> = {
 
   async resolve(target, door, limits) {
     const paths = FilesTarget.parse(target);
+    const isPrecaution = limits.maxItemBytes !== undefined;
+    const unknown = door.hops.length === 0 ? paths.paths.filter(({ path }) => !system.canLookAt(path, door.cwd)) : [];
+    if (unknown[0] && !isPrecaution)
+      throw new Error(`${unknown[0].path} is on no drive, and not on the project's share`);
+    if (unknown[0]) paths.paths = paths.paths.filter((path) => !unknown.includes(path));
     const scope =
       door.hops.length === 0
         ? withNewNames(resolveFiles(paths, limits), paths)
         : await (await remote()).resolve(paths, door, limits);
-    const isPrecaution = limits.maxItemBytes !== undefined;
     return isPrecaution ? { ...scope, harnessFolders: movedHarnessFolders(door.env, door.cwd) } : scope;
   },
 

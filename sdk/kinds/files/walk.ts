@@ -4,10 +4,11 @@ import { closeFile, inodeOf, mayBeDatabase, openFile } from '../../system/disk/d
 import { mounts } from '../../system/disk/mounts.ts';
 import { child, isWithin, linkTarget, namesIn, native } from '../../system/disk/paths.ts';
 import { asSpelled } from '../../system/disk/spelling.ts';
-import { readXattrs } from '../../system/disk/syscalls.ts';
+import { linkKind, readXattrs } from '../../system/disk/syscalls.ts';
 import type { Door } from '../../system/doors/door.ts';
 import { errorCode, messageOf } from '../../system/errors.ts';
 import { Memo } from '../../system/memo.ts';
+import { system } from '../../system/os/index.ts';
 import type { FileMeta } from '../common/file-meta.ts';
 import { Omissions } from '../common/omissions.ts';
 import type { Item } from '../driver.ts';
@@ -25,6 +26,7 @@ export const VIRTUAL = new Set(['/proc', '/sys', '/dev']);
 /** A path that cannot exist holds nothing either. */
 const ABSENT = ['ENOENT', 'ENOTDIR', 'ENAMETOOLONG'];
 const LONGEST_PATH = 1000;
+const CAUSES: Record<string, string> = { EACCES: 'permission denied', EBUSY: 'another program has it locked' };
 
 /** Cache of the stamps of files that a snapshot found without extended attributes. Setting one changes the stamp. */
 const plain = new Memo<true>();
@@ -49,7 +51,7 @@ class Walk {
   readonly #private: PrivatePaths;
   readonly #rebuildable: RebuildableFolders;
   readonly #reader = new FileReader();
-  readonly #user = process.geteuid?.();
+  readonly #user = system.user.uid;
   #kernelMounts: Set<string> | undefined;
 
   constructor(
@@ -151,7 +153,8 @@ class Walk {
   #leaf(key: string, stats: BigIntStats, depth: number): FileEntry | undefined {
     // Git's refs are read through this link, whose target the stat record can't check.
     if (stats.isSymbolicLink() && key.endsWith('/packed-refs')) this.statRecord?.doubt();
-    if (stats.isSymbolicLink()) return { key, meta: { ...metaOf(key, 'link', stats), target: linkTarget(key) } };
+    if (stats.isSymbolicLink())
+      return { key, meta: { ...metaOf(key, 'link', stats), target: linkTarget(key), linkKind: linkKind(key) } };
     if (stats.isFIFO()) return { key, meta: metaOf(key, 'fifo', stats) };
     if (stats.isBlockDevice())
       return { key, gap: { code: 'unsupported', message: `${key} is a disk`, blocking: true } };
@@ -197,7 +200,7 @@ class Walk {
 }
 
 function metaOf(path: string, type: FileMeta['type'], stats: BigIntStats, stamp?: string): FileMeta {
-  const [mode, uid, gid] = [Number(stats.mode) & 0o7777, Number(stats.uid), Number(stats.gid)];
+  const [mode, uid, gid] = [system.modeOf(Number(stats.mode)), Number(stats.uid), Number(stats.gid)];
   const xattrs = stamp && plain.has(stamp) ? undefined : readXattrs(path);
   if (stamp && !xattrs) plain.set(stamp, true);
   return { type, mode, uid, gid, mtime: String(stats.mtimeNs), xattrs };
@@ -221,7 +224,7 @@ function* joined(first: Iterable<FileEntry>, second: Iterable<FileEntry>): Itera
 }
 
 /** Opens the file only if its mode doesn't show that this user can read it. */
-function denied(path: string, stats: BigIntStats, user: number | undefined): Gap | undefined {
+function denied(path: string, stats: BigIntStats, user: number): Gap | undefined {
   try {
     if (!(stats.mode & (Number(stats.uid) === user ? 0o400n : 0o004n))) closeFile(openFile(path, stats), stats);
     return undefined;
@@ -231,6 +234,6 @@ function denied(path: string, stats: BigIntStats, user: number | undefined): Gap
 }
 
 function unreadable(path: string, error: unknown): Gap {
-  const cause = errorCode(error) === 'EACCES' ? 'permission denied' : messageOf(error);
+  const cause = CAUSES[errorCode(error) ?? ''] ?? messageOf(error);
   return { code: 'unreadable', message: `${path}: ${cause}`, blocking: true };
 }

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { system } from '../os/index.ts';
 import { child, native, physical } from './paths.ts';
 import { textAt } from './text-files.ts';
 
@@ -23,6 +24,6 @@ export function commonDirOf(gitDir: string): string {
 
 function pathIn(file: string, from: string, label = ''): string | undefined {
   const text = Buffer.from(textAt(file), 'latin1').toString().trim();
-  const named = text.startsWith(label) ? text.slice(label.length) : '';
+  const named = text.startsWith(label) ? system.fromNative(text.slice(label.length)) : '';
   return named === '' ? undefined : named.startsWith('/') ? named : `${from}/${named}`;
 }

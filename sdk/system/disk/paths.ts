@@ -1,6 +1,7 @@
 import { type BigIntStats, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { hasRawBytes, nameFromBytes, nameToBytes } from '../../../shared/format/names.ts';
 import { quietly } from '../errors.ts';
+import { system } from '../os/index.ts';
 
 const MOST_LINKS = 40;
 
@@ -36,7 +37,8 @@ export function isWithin(path: string, folder: string): boolean {
 }
 
 /** Where an absolute path leads, through every link, spelled as the disk spells it. What is missing stays as named. */
-export function physical(path: string, linksLeft = MOST_LINKS): string {
+export function physical(spelled: string, linksLeft = MOST_LINKS): string {
+  const path = system.fromNative(spelled);
   try {
     return nameFromBytes(realpathSync.native(native(path), 'buffer'));
   } catch {
@@ -50,7 +52,8 @@ export function physical(path: string, linksLeft = MOST_LINKS): string {
 }
 
 /** Like `physical`, but a link at the very end is the entry itself. */
-export function physicalEntry(path: string): string {
+export function physicalEntry(spelled: string): string {
+  const path = system.fromNative(spelled);
   return targetIfLink(path) === undefined ? physical(path) : child(physical(parent(path)), baseName(path));
 }
 

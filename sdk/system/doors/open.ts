@@ -5,6 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { refusal, through } from '../../../shared/doors/hops.ts';
 import type { Hop } from '../../../shared/protocol/planning/step.ts';
+import { system } from '../os/index.ts';
 import type { Door, Env, RunOptions } from './door.ts';
 
 const KEPT_ERROR_CHARACTERS = 4096;
@@ -104,7 +105,8 @@ function supervise(
 function end(child: ChildProcessWithoutNullStreams): void {
   if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
   try {
-    process.kill(-child.pid, 'SIGTERM');
+    // Windows has no process groups.
+    process.kill(system.name === 'win32' ? child.pid : -child.pid, 'SIGTERM');
   } catch {
     // The kill fails if the child has just exited, or runs as root under sudo. Closing its output then ends it.
   }

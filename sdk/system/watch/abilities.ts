@@ -3,6 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { quietly } from '../errors.ts';
+import { system } from '../os/index.ts';
 import { PERL } from '../processes.ts';
 import type { Settings } from '../settings/settings.ts';
 import { build } from '../version.ts';
@@ -21,7 +22,7 @@ export type KernelWatch = { place: 'beside' | 'above' } | { place?: undefined; w
 
 export function kernelWatch({ watch }: Pick<Settings, 'watch'>): KernelWatch {
   if (watch === 'off' || watch === 'probes') return { why: `the setting watch is "${watch}"` };
-  if (process.platform !== 'linux' || !['x64', 'arm64'].includes(process.arch))
+  if (system.name !== 'linux' || !['x64', 'arm64'].includes(process.arch))
     return { why: 'that needs Linux on x86-64 or arm64' };
   if (os.release().localeCompare('5.10', 'en', { numeric: true }) < 0) return { why: 'that needs Linux 5.10 or later' };
   if (!fs.existsSync(PERL) || !fs.existsSync(LAUNCHER)) return { why: `that needs ${PERL} and ${LAUNCHER}` };

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { commandLine, quote } from '../../../shared/shell/quote.ts';
 import type { Env } from '../doors/door.ts';
 import { ownFolder } from '../home.ts';
+import { system } from '../os/index.ts';
 import { makePrivateFolder, writeWhole } from '../own-files.ts';
 import { type KernelWatch, LAUNCHER, WATCH_FOLDER } from './abilities.ts';
 import { launcher, probePrefixes } from './environment.ts';
@@ -81,7 +82,9 @@ export function expectShell(env: Env, { folder, command, cwd, kernel, deferred }
     ...(cwd ? [`[ . -ef ${word(cwd)} ] || return 0`] : []),
     `(set -C; true >${word(`${folder}/entered`)}) 2>/dev/null || return 0`,
     ...(deferred
-      ? [`NODE_OPTIONS= ${commandLine([process.execPath, '-e', START, folder])} || [ $? != 99 ] || exit 1`]
+      ? [
+          `NODE_OPTIONS= ${commandLine([process.execPath, '-e', START, system.toNative(folder)])} || [ $? != 99 ] || exit 1`,
+        ]
       : []),
     ...(kernel ? [...keepingProbes(command, prefixes), ...watching(folder, kernel)] : []),
   ];
@@ -95,7 +98,7 @@ export function expectShell(env: Env, { folder, command, cwd, kernel, deferred }
 }
 
 function watching(folder: string, { place }: KernelWatch): string[] {
-  const exported = `export UNREGRET_WATCH=${commandLine([folder])}`;
+  const exported = `export UNREGRET_WATCH=${commandLine([system.toNative(folder)])}`;
   if (place === undefined) return [exported];
   // The script runs outside our functions, where the shell's options and variables are the user's.
   const again = path.join(WATCH_FOLDER, 'kernel/again.sh');

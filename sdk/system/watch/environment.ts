@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Env } from '../doors/door.ts';
+import { system } from '../os/index.ts';
 import { PERL } from '../processes.ts';
 import { type KernelWatch, LAUNCHER, WATCH_FOLDER } from './abilities.ts';
 import { restrictsPermissions } from './node/permission.ts';
@@ -10,9 +11,11 @@ import { keepingProbes, type Prefix, writeProbesScript } from './probes-script.t
 export function probePrefixes(command: string): Prefix[] {
   const [python, node] = [path.join(WATCH_FOLDER, 'python'), path.join(WATCH_FOLDER, 'node.cjs')];
   return [
-    ...(fs.existsSync(python) ? [{ name: 'PYTHONPATH', value: python, separator: path.delimiter }] : []),
+    ...(fs.existsSync(python)
+      ? [{ name: 'PYTHONPATH', value: system.toNative(python), separator: path.delimiter }]
+      : []),
     ...(fs.existsSync(node) && !restrictsPermissions(command)
-      ? [{ name: 'NODE_OPTIONS', value: `--require ${JSON.stringify(node)}`, separator: ' ' }]
+      ? [{ name: 'NODE_OPTIONS', value: `--require ${JSON.stringify(system.toNative(node))}`, separator: ' ' }]
       : []),
   ];
 }
@@ -46,6 +49,11 @@ export function watchedCommand(
   ]);
   return {
     argv: kernel.place ? [...launcher(kernel.place), ...argv.slice(0, 1), ...argv] : [...argv],
-    env: { ...env, ...Object.fromEntries(prefixed), UNREGRET_WATCH: folder, UNREGRET_WATCH_KERNEL: undefined },
+    env: {
+      ...env,
+      ...Object.fromEntries(prefixed),
+      UNREGRET_WATCH: system.toNative(folder),
+      UNREGRET_WATCH_KERNEL: undefined,
+    },
   };
 }

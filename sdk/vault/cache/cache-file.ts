@@ -36,7 +36,8 @@ export class CacheFile {
 
   /** Scans the whole database, so call it only when an expected entry is missing. */
   clearIfDamaged(): void {
-    if (this.rows("SELECT 1 FROM pragma_integrity_check(1) WHERE integrity_check <> 'ok'").length > 0) this.clear();
+    if (this.rows("SELECT 1 FROM pragma_integrity_check WHERE integrity_check <> 'ok' LIMIT 1").length > 0)
+      this.clear();
   }
 
   /** The `text` column of one row. Fetched as bytes, because the binding aborts the process on invalid UTF-8. */

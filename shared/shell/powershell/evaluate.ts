@@ -28,6 +28,7 @@ import {
   type PsValue,
   sequence,
   some,
+  textsOf,
   toText,
   truthOf,
 } from './values.ts';
@@ -46,6 +47,7 @@ export function runPowerShell(text: string, state: State, context: Context): Str
   );
   runScript(text, isLiteral(path) ? path : undefined, { args, dotted: true }, session);
   session.ended = false;
+  context.findings.powerShellFolders = textsOf(session.now.folder).map((end) => (isLiteral(end) ? end : null));
   for (const block of session.unused.values()) {
     session.doubt('it is not known what runs a script block');
     followBlocks([block], undefined, session);

@@ -5,19 +5,19 @@ import type { Value } from '../stream.ts';
 
 /** Where drives appear: under WSL, and under Git Bash. */
 const MOUNTS = ['/mnt/', '/'];
-const DRIVE = /^(?:\/mnt)?\/[a-z](?=\/|$)/;
+const DRIVE = /^(?:(?:\/mnt)?\/[a-z]|\/unc\/[^/]+\/[^/]+)(?=\/|$)/;
 
 export interface Place {
   readonly cwd: string | undefined;
   kindOf(path: string): string | null | undefined;
 }
 
-/** The root of the drive that a planner's path lies on, if it is on one. */
+/** The root of the drive or share that a planner's path lies on, if it is on one. */
 export function driveOf(path: string): string | undefined {
   return DRIVE.exec(path)?.[0];
 }
 
-/** A path with forward slashes and no drive letter. One on a share, or on a drive that is not found, is unknown. */
+/** A path with forward slashes and no drive letter. One on another share than the folder's, or on a drive that is not found, is unknown. */
 export function fromWindows(path: Value, place: Place, onWindows = true): Value {
   if (!isLiteral(path)) {
     const prefix = path.within ? path.prefix : fromWindows(path.prefix, place, onWindows);
@@ -38,7 +38,12 @@ export function fromWindows(path: Value, place: Place, onWindows = true): Value 
     return root && text[2] === '/' ? root + text.slice(2) : lost;
   }
   if (!onWindows || !text.startsWith('/')) return onWindows && /^nul:?$/i.test(text) ? '/dev/null' : text;
-  if (/^\/\/[^/]/.test(text) || place.cwd === undefined) return lost;
+  if (place.cwd === undefined) return lost;
+  const [share] = /^\/\/[^/]+(?:\/[^/]+)?/.exec(text) ?? [];
+  if (share) {
+    const root = `/unc${share.slice(1).toLowerCase()}`;
+    return root === driveOf(place.cwd) ? root + text.slice(share.length) : lost;
+  }
   return path.startsWith('/') && driveOf(text) ? text : (driveOf(place.cwd) ?? '') + text;
 }
 

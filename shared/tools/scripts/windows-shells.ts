@@ -1,7 +1,7 @@
 import { type Arg, isLiteral, join, textOf } from '../../shell/arg.ts';
 import type { Invocation, NestedScript, Rule } from '../../shell/rules/rule.ts';
 import type { Value } from '../../shell/stream.ts';
-import { fromWindows } from '../../shell/windows/paths.ts';
+import { driveOf, fromWindows } from '../../shell/windows/paths.ts';
 import { escapedLine } from '../../shell/windows/programs.ts';
 
 /** PowerShell's own options, with the shortest prefix that each may have before the bar. `=` takes a value. */
@@ -15,11 +15,16 @@ const OPTIONS = `c|ommand f|ile e|ncodedcommand ec| nop|rofile nol|ogo noni|nter
   }));
 
 const PROFILES = ['profile.ps1', 'Microsoft.PowerShell_profile.ps1'];
+const WINDOWS_PROFILES = ['', 'OneDrive/'].flatMap((top) => [
+  `${top}Documents/PowerShell`,
+  `${top}Documents/WindowsPowerShell`,
+]);
 
 const powerShell: Rule = {
   programs: ['pwsh', 'powershell', 'pwsh.exe', 'powershell.exe'],
   apply(run) {
-    const onWindows = run.program.endsWith('.exe');
+    const onWindows =
+      run.program.endsWith('.exe') || (driveOf(run.cwd ?? '') !== undefined && run.env('OS') === 'Windows_NT');
     const nested: NestedScript = { dialect: onWindows ? 'powershell' : 'pwsh' };
     const place = (path: Arg): Arg => (isLiteral(path) ? (fromWindows(path, run, onWindows) as Value) : path);
     const args = [...run.args];
@@ -41,7 +46,7 @@ const powerShell: Rule = {
       mode = option?.name as string;
       break;
     }
-    if (!nested.options && !run.textOnly && hasProfile(run))
+    if (!nested.options && !run.textOnly && hasProfile(run, onWindows))
       run.guess("PowerShell's profile may change what a command does");
     const [first] = args;
     if (first === undefined || first === '-') run.script(run.input(), { ...nested, stdin: '' });
@@ -56,9 +61,11 @@ const powerShell: Rule = {
   },
 };
 
-function hasProfile(run: Invocation): boolean {
+function hasProfile(run: Invocation, onWindows: boolean): boolean {
   const folder = run.env('XDG_CONFIG_HOME') || `${run.env('HOME')}/.config`;
-  return PROFILES.some((name) => run.kindOf(`${folder}/powershell/${name}`));
+  const isNative = onWindows && driveOf(run.env('HOME') ?? '') !== undefined;
+  const folders = isNative ? WINDOWS_PROFILES.map((each) => `${run.env('HOME')}/${each}`) : [`${folder}/powershell`];
+  return folders.some((each) => PROFILES.some((name) => run.kindOf(`${each}/${name}`)));
 }
 
 /** `-EncodedCommand` is UTF-16 in Base64. */

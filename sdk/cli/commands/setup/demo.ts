@@ -7,6 +7,7 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { commandLine } from '../../../../shared/shell/quote.ts';
 import type { Env } from '../../../system/doors/door.ts';
+import { system } from '../../../system/os/index.ts';
 import type { Self } from '../../../system/processes.ts';
 import { command, EXIT } from '../../command.ts';
 import { count, type Output } from '../../output.ts';
@@ -31,7 +32,7 @@ export default command({
       return result.ok ? EXIT.done : EXIT.failed;
     } finally {
       await demo.end();
-      fs.rmSync(root, { recursive: true, force: true });
+      fs.rmSync(root, { recursive: true, force: true, maxRetries: 5 });
     }
   },
 });
@@ -57,7 +58,8 @@ class Demo {
     this.#unregret(['init', '--url', url, '--token', adminToken, '--no-hooks']);
     output.text(`2. The service runs at ${url}.`);
 
-    const removal = ['rm', '-rf', thesis];
+    const removal =
+      system.name === 'win32' ? ['cmd.exe', '/c', 'rd', '/s', '/q', path.basename(thesis)] : ['rm', '-rf', thesis];
     const event = {
       session_id: 'demo',
       cwd: root,
@@ -67,7 +69,7 @@ class Demo {
     };
     const objection = this.#unregret(['hook', 'claude-code'], { ...event, hook_event_name: 'PreToolUse' });
     if (objection) throw new Error(`The hook did not let the call pass: ${objection}`);
-    spawnSync('rm', removal.slice(1), { env: this.env });
+    spawnSync(removal[0] as string, removal.slice(1), { env: this.env, cwd: root });
     this.#unregret(['hook', 'claude-code'], { ...event, hook_event_name: 'PostToolUse', tool_response: {} });
     const lost = !fs.existsSync(thesis);
     output.text(`3. An agent runs \`${commandLine(removal)}\`. The folder is ${lost ? 'gone' : 'still there'}.`);
@@ -110,7 +112,8 @@ function writeThesis(folder: string): void {
   fs.writeFileSync(path.join(folder, 'chapter-1.md'), '# Three years of work\n');
   fs.writeFileSync(path.join(folder, '.env'), 'DATASET=trial-7\n', { mode: 0o600 });
   fs.writeFileSync(path.join(folder, 'data/measurements.bin'), randomBytes(3 << 20));
-  fs.symlinkSync('chapter-1.md', path.join(folder, 'latest'));
+  // Windows lets few users make a symbolic link.
+  if (system.name !== 'win32') fs.symlinkSync('chapter-1.md', path.join(folder, 'latest'));
 }
 
 function fingerprints(folder: string): string[] {

@@ -5,6 +5,7 @@ import { InvalidInput, parse } from '../../../../shared/protocol/parse.ts';
 import { ToolCall } from '../../../../shared/protocol/planning/call.ts';
 import { commandLine } from '../../../../shared/shell/quote.ts';
 import type { Env } from '../../../system/doors/door.ts';
+import { system } from '../../../system/os/index.ts';
 
 export const EVENT = "The hook's event";
 export const Arguments = z.record(z.string(), z.unknown());
@@ -48,8 +49,30 @@ export function shell(fields: { command: string; folder?: string; background?: s
 export function powerShell(tool: Tool, fresh: boolean): Tool {
   return (use) => {
     const meaning = tool(use);
-    const argv = ['pwsh', ...(fresh ? ['-NoProfile'] : []), '-Command', String(meaning.input.command)];
+    const argv = [
+      system.name === 'win32' ? 'pwsh.exe' : 'pwsh',
+      ...(fresh ? ['-NoProfile'] : []),
+      '-Command',
+      String(meaning.input.command),
+    ];
     return { ...meaning, input: { command: commandLine(argv) } };
+  };
+}
+
+/** Whether `powerShell` made this call on Windows, where no bash is around it. */
+export function runsInPowerShell({ input }: ToolCall): boolean {
+  return (
+    system.name === 'win32' &&
+    /^(?:\[ -t 0 \] && cd .*\n)*pwsh\.exe (?:-NoProfile )?-Command /.test(String(input.command))
+  );
+}
+
+/** A shell tool that runs PowerShell on Windows. With `followsShell`, a `SHELL` that names a bash wins there too. */
+export function systemShell(tool: Tool, { followsShell = false } = {}): Tool {
+  return (use) => {
+    const meaning = tool(use);
+    const isBash = system.name !== 'win32' || (followsShell && /\b(?:ba|z)?sh(?:\.exe)?$/.test(use.env.SHELL ?? ''));
+    return isBash || meaning.tool !== 'shell' ? meaning : powerShell(() => meaning, false)(use);
   };
 }
 
@@ -121,6 +144,6 @@ export function shorten(name: string): string {
 }
 
 export function locate({ cwd, env }: Use, file: string): string {
-  const inHome = env.HOME && /^~(\/|$)/.test(file);
+  const inHome = env.HOME && /^~(\/|$)/.test(system.fromNative(file));
   return path.resolve(cwd, inHome ? `${env.HOME}${file.slice(1)}` : file);
 }

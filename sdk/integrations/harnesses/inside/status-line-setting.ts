@@ -6,7 +6,10 @@ import { markedCommand } from '../settings/hook-command.ts';
 import { type Places, placeOf } from '../settings/places.ts';
 
 const FAILED = 'unregret could not run. Run: unregret doctor';
-const OURS = new RegExp(`^UNREGRET_HOOK=1 .* hook ${STATUS_LINE} \\|\\| echo '[^']*'$`, 's');
+const OURS = new RegExp(
+  `^UNREGRET_HOOK=1 .* hook ${STATUS_LINE} \\|\\| echo '[^']*'$| hook ${STATUS_LINE} UNREGRET_HOOK=1$`,
+  's',
+);
 
 const isOurs = (settings: Jsonc): boolean => OURS.test(String(settings.get(['statusLine', 'command'])));
 

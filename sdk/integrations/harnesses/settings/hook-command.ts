@@ -1,6 +1,9 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { InvalidInput } from '../../../../shared/protocol/parse.ts';
 import { commandLine } from '../../../../shared/shell/quote.ts';
+import { system } from '../../../system/os/index.ts';
+import { isPlainWord } from '../../../system/os/windows/programs.ts';
 import type { Site } from '../harness.ts';
 
 /** How long a harness is told to wait for a hook. The guard's own deadline is shorter. */
@@ -20,20 +23,30 @@ export function hookCommand(site: Site, harness: string, field: string): string 
 }
 
 export function markedCommand({ command }: Site, harness: string, ifFailed: string): string {
+  if (system.name === 'win32') return [...command.map(windowsWord), 'hook', harness, MARK].join(' ');
   return `${MARK} ${commandLine([...command, 'hook', harness])} || ${commandLine(['echo', ifFailed])}`;
+}
+
+/** On Windows a hook may be run by Git Bash, PowerShell or cmd, so it is words that all three read alike. */
+function windowsWord(word: string): string {
+  if (!/["$%`!\u201c-\u201e]/.test(word)) return isPlainWord(word) ? word : `"${word}"`;
+  throw new InvalidInput(
+    `No hook can name ${word}, since Windows' shells read it differently. Install unregret elsewhere.`,
+  );
 }
 
 /** Whether an install wrote this command, or a person wrote its plain form by hand. */
 export function isOurs(command: unknown): command is string {
   return (
-    typeof command === 'string' && (command.startsWith(`${MARK} `) || /^(\S*\/)?unregret hook [\w-]+$/.test(command))
+    typeof command === 'string' &&
+    (command.startsWith(`${MARK} `) || command.endsWith(` ${MARK}`) || /^(\S*\/)?unregret hook [\w-]+$/.test(command))
   );
 }
 
 /** Reads back what `hookCommand` wrote. */
 export function wordsOf(command: string): string[] {
-  const words = command.match(/(?:'[^']*'|\\.|[^\s'\\])+/g) ?? [];
-  return words.map((word) => word.replace(/'([^']*)'|\\(.)/g, '$1$2'));
+  const words = command.match(/^"[^"]*"|(?<= )"[^"]*"|(?:'[^']*'|\\.|[^\s'\\])+/g) ?? [];
+  return words.map((word) => word.replace(/^"(.*)"$|'([^']*)'|\\(.)/g, '$1$2$3'));
 }
 
 /** Reports hook programs that have moved. The hook then searches for a fallback on every call, and may find none. */

@@ -2,6 +2,8 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { InvalidInput } from '../../../../shared/protocol/parse.ts';
 import type { Env } from '../../../system/doors/door.ts';
+import { system } from '../../../system/os/index.ts';
+import type { System } from '../../../system/os/system.ts';
 import type { Site } from '../harness.ts';
 
 /** Where a harness keeps its settings. */
@@ -15,14 +17,13 @@ export interface Places {
   /** The settings file for each supported scope: within the user's folder, within the project, and on the machine. */
   user: string;
   project?: string;
-  machine?: { linux: string; darwin: string };
+  machine?: Record<System['name'], string>;
 }
 
 export const SCOPES: readonly Site['scope'][] = ['user', 'project', 'machine'];
 
 export function isPresent({ program, folder }: Places, env: Env): boolean {
-  const searched = (env.PATH ?? '').split(':').filter((entry) => path.isAbsolute(entry));
-  return existsSync(folder(env)) || searched.some((entry) => existsSync(path.join(entry, program)));
+  return existsSync(folder(env)) || system.findProgram(program, env) !== undefined;
 }
 
 export function placeOf(places: Places, site: Site): string {
@@ -30,7 +31,7 @@ export function placeOf(places: Places, site: Site): string {
   if (site.scope === 'user') return path.resolve(site.cwd, places.folder(site.env), places.user);
   if (site.scope === 'project' && project) return path.join(projectRoot(site), project);
   if (site.scope === 'machine' && machine) {
-    return path.join(site.systemRoot ?? '/', process.platform === 'darwin' ? machine.darwin : machine.linux);
+    return path.join(site.systemRoot ?? '/', machine[system.name]);
   }
   throw new InvalidInput(`${places.title} has no hooks for a whole ${site.scope}. Leave out --${site.scope}.`);
 }

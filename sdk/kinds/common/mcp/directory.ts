@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
@@ -10,9 +9,10 @@ import { readsBySql } from '../../../../shared/tools/mcp/sql-tools.ts';
 import type { Env } from '../../../system/doors/door.ts';
 import { ifCode, messageOf, quietly } from '../../../system/errors.ts';
 import { ownFolder } from '../../../system/home.ts';
+import { system } from '../../../system/os/index.ts';
 import { listFolder, makePrivateFolder, readDisposable, writeWhole } from '../../../system/own-files.ts';
 import { hashOf } from '../../../system/primitives.ts';
-import { socketPath } from '../../../system/sockets.ts';
+import { requestOn, sendRequest, socketPath } from '../../../system/sockets.ts';
 import { pairingsOf } from './pairings.ts';
 import type { Requests } from './requests.ts';
 
@@ -59,7 +59,7 @@ export async function publish(env: Env, listing: Listing, own: Requests): Promis
 
   const pairings = pairingsOf(own);
   async function lend(connection: net.Socket): Promise<string> {
-    const request = await json(connection.iterator({ destroyOnReturn: false }));
+    const request = JSON.parse(await requestOn(connection));
     const { name, input } = request as { name: string; input: object };
     if (name === PAIRINGS) return JSON.stringify(await pairings());
     if (readsBySql(name, { ...input })) return own.callTool(name, input);
@@ -74,8 +74,7 @@ export async function publish(env: Env, listing: Listing, own: Requests): Promis
       (error) => connection.end(JSON.stringify({ error: messageOf(error) })),
     );
   });
-  fs.rmSync(listed.socket, { force: true });
-  await once(server.listen(listed.socket), 'listening');
+  await system.listen(server, listed.socket);
   write();
   return {
     identify(product) {
@@ -103,7 +102,10 @@ export async function findWrapped(
   const rule = serverRule(name, product);
   const ask = (tool: string): Promise<string | undefined> => borrow(found, tool, {}, signal).catch(() => undefined);
   const listing = rule?.listsFolders && (await ask(rule.listsFolders));
-  const folders = listing?.split('\n').filter((line) => line.startsWith('/'));
+  const folders = listing
+    ?.split('\n')
+    .map(system.fromNative)
+    .filter((line) => line.startsWith('/'));
   const guessed = rule || product === undefined ? undefined : await ask(PAIRINGS);
   return { hop, product, launch, databases, watched, folders, pairings: guessed && JSON.parse(guessed) };
 }
@@ -129,8 +131,8 @@ export function wasWrappedHere(env: Env, hop: McpHop): boolean {
 }
 
 async function borrow({ socket }: Listed, name: string, input: object, signal: AbortSignal): Promise<string> {
-  const connection = net.connect({ path: socket, signal });
-  connection.end(JSON.stringify({ name, input }));
+  const connection = net.connect({ path: system.addressOf(socket), signal });
+  sendRequest(connection, JSON.stringify({ name, input }));
   const { text, error } = (await json(connection)) as { text?: string; error?: string };
   if (text === undefined) throw new Error(error);
   return text;

@@ -1,35 +1,10 @@
-import { spawnSync } from 'node:child_process';
-import fs from 'node:fs';
-import { nameFromBytes } from '../../../../shared/format/names.ts';
-import { grouped } from '../../../../shared/lists.ts';
-import { baseName, inodeAt, linkTarget } from '../../../system/disk/paths.ts';
-import { folded } from '../../../system/disk/spelling.ts';
-import { quietly } from '../../../system/errors.ts';
+import { inodeAt } from '../../../system/disk/paths.ts';
+import { openFiles } from '../../../system/disk/syscalls.ts';
+import type { Holder } from '../../../system/os/system.ts';
 
-const { O_WRONLY, O_RDWR, O_APPEND } = fs.constants;
-export const LSOF_OPTIONS = ['-nPw', '-d', '0-999999', '-F', '0pcafin'];
-
-/** A program that has a file open. */
-export interface Holder {
-  /** Such as `node (process 123)`. */
-  program: string;
-  /** `append`: it only adds to the file, as to a log. `update`: it reads and writes anywhere, as in a database. */
-  access: 'read' | 'append' | 'update';
-}
-
-/** A file descriptor that a process holds open. */
-export interface Descriptor {
-  /** The path as that process sees it, which in a container differs from ours. */
-  path: string;
-  /** `undefined` once the descriptor is closed. `named` means that the file is known not to be unlinked. */
-  details(): (Holder & { inode: bigint; named?: boolean }) | undefined;
-}
-
-/** Which programs have which files open, as far as this user may know. The processes are listed once, when first asked. */
+/** Which programs have which files open, as far as this user may know. */
 export class Holders {
-  #byName: Map<string, Descriptor[]> | undefined;
-
-  constructor(private readonly list = process.platform === 'linux' ? descriptorsInProc : descriptorsByLsof) {}
+  constructor(private readonly named = openFiles()) {}
 
   /** A program that writes to the file. One that does more than append comes first. */
   writerOf(path: string): Holder | undefined {
@@ -38,7 +13,7 @@ export class Holders {
   }
 
   of(path: string): Holder[] {
-    return this.#named(path).flatMap((descriptor) => {
+    return this.named(path).flatMap((descriptor) => {
       const details = descriptor.details();
       return details && details.inode === inodeAt(path) ? details : [];
     });
@@ -46,55 +21,8 @@ export class Holders {
 
   /** A program that still writes to a file that had this path, and was removed or replaced. */
   writerOfFormer(path: string): Holder | undefined {
-    return this.#named(path)
+    return this.named(path)
       .map((descriptor) => (descriptor.path === path ? descriptor.details() : undefined))
       .find((details) => details && !details.named && details.inode !== inodeAt(path) && details.access !== 'read');
-  }
-
-  #named(path: string): Descriptor[] {
-    this.#byName ??= grouped(this.list(), (descriptor) => folded(baseName(descriptor.path)));
-    return this.#byName.get(folded(baseName(path))) ?? [];
-  }
-}
-
-function accessOf(flags: number): Holder['access'] {
-  if (!(flags & (O_WRONLY | O_RDWR))) return 'read';
-  return flags & (O_WRONLY | O_APPEND) ? 'append' : 'update';
-}
-
-function* descriptorsInProc(): Iterable<Descriptor> {
-  for (const pid of quietly(() => fs.readdirSync('/proc'))?.filter((name) => /^\d+$/.test(name)) ?? []) {
-    for (const number of quietly(() => fs.readdirSync(`/proc/${pid}/fd`)) ?? []) {
-      const link = `/proc/${pid}/fd/${number}`;
-      const path = quietly(() => linkTarget(link));
-      const details: Descriptor['details'] = () =>
-        quietly(() => {
-          const { ino, nlink } = fs.statSync(link, { bigint: true });
-          const [, flags = '0'] =
-            /^flags:\s*(\d+)/m.exec(fs.readFileSync(`/proc/${pid}/fdinfo/${number}`, 'utf8')) ?? [];
-          const program = `${fs.readFileSync(`/proc/${pid}/comm`, 'utf8').trim()} (process ${pid})`;
-          return { program, access: accessOf(Number.parseInt(flags, 8)), inode: ino, named: nlink > 0n };
-        });
-      if (path?.startsWith('/')) yield { path: path.replace(/ \(deleted\)$/, ''), details };
-    }
-  }
-}
-
-export function descriptorsByLsof(): Iterable<Descriptor> {
-  const env = { PATH: '/usr/sbin:/usr/bin:/usr/local/sbin', LC_ALL: 'en_US.UTF-8' };
-  const { stdout } = spawnSync('lsof', LSOF_OPTIONS, { env, maxBuffer: 1 << 30 });
-  return descriptorsInLsof(nameFromBytes(stdout ?? Buffer.alloc(0)));
-}
-
-/** Each line is a process or one of its descriptors, as fields that start with a letter and end in a NUL. */
-export function* descriptorsInLsof(output: string): Iterable<Descriptor> {
-  let program = '';
-  for (const line of output.split('\0\n')) {
-    const { p, c, a, i, n } = Object.fromEntries(line.split('\0').map((field) => [field[0], field.slice(1)]));
-    if (p) program = `${c} (process ${p})`;
-    if (!i || !/^\d+$/.test(i) || !n?.startsWith('/')) continue;
-    const access = a === 'u' ? 'update' : a === 'w' ? 'append' : 'read';
-    const details = { program, access, inode: BigInt(i) } as const;
-    yield { path: n.replace(/ \(deleted\)$/, ''), details: () => details };
   }
 }

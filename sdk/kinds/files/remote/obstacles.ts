@@ -1,9 +1,10 @@
 import { commandLine, quote } from '../../../../shared/shell/quote.ts';
 import { mayBeDatabase } from '../../../system/disk/descriptors.ts';
+import { descriptorsInLsof, LSOF_OPTIONS } from '../../../system/os/posix/open-files.ts';
+import type { Holder } from '../../../system/os/system.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
 import { decimalOf } from '../../common/tar/pax.ts';
 import type { Restoring } from '../../driver.ts';
-import { descriptorsInLsof, type Holder, LSOF_OPTIONS } from '../disk/holders.ts';
 import type { FileChange, FileItem } from '../disk/meta.ts';
 import { namedAfter } from '../sqlite/sqlite.ts';
 import { local } from './operations.ts';

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { native } from '../../../system/disk/paths.ts';
 import { bytesAt } from '../../../system/disk/text-files.ts';
 import { quietly } from '../../../system/errors.ts';
+import { system } from '../../../system/os/index.ts';
 import { hashOf } from '../../../system/primitives.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
 import { Omissions } from '../../common/omissions.ts';
@@ -76,7 +77,7 @@ class PackedItems {
     if (!stats) return;
     const { mode, uid, gid, mtimeMs } = stats;
     const mtime = `${Math.trunc(mtimeMs)}000000`;
-    const meta: FileMeta = { type: 'file', mode: mode & 0o7777, uid, gid, mtime, git: { packed: true } };
+    const meta: FileMeta = { type: 'file', mode: system.modeOf(mode), uid, gid, mtime, git: { packed: true } };
     const omissions = new Omissions(this.scope);
     for (const [name, oid] of packedRefs(gitDir)) {
       const key = `${gitDir}/${name}`;

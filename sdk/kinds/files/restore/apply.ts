@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { mayBeDatabase } from '../../../system/disk/descriptors.ts';
 import { lstat, native, parent } from '../../../system/disk/paths.ts';
 import { errorCode } from '../../../system/errors.ts';
+import { system } from '../../../system/os/index.ts';
 import { ifPresent } from '../../../system/own-files.ts';
 import { failed, Unwritten } from '../../common/attempt.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
@@ -79,7 +80,8 @@ class Batch {
 
   /** Refuses to write outside the record's scope, whoever wrote the record. */
   admits({ key, to }: FileChange): boolean {
-    if (depthAt(this.source.scope, key) !== Depth.none && (to?.key ?? key) === key) return true;
+    const isPlain = (to?.key ?? key) === key && system.fromNative(key) === key;
+    if (isPlain && depthAt(this.source.scope, key) !== Depth.none) return true;
     this.#outcomes.set(key, { key, status: 'failed', detail: 'it lies outside what the backup was made of' });
     return false;
   }

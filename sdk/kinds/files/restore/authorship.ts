@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { native } from '../../../system/disk/paths.ts';
 import type { Door } from '../../../system/doors/door.ts';
+import { system } from '../../../system/os/index.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
 import type { Authorship, CallTimes } from '../../driver.ts';
 import { Holders } from '../disk/holders.ts';
@@ -21,7 +22,7 @@ export function fileAuthorship({ hops }: Door, { saved, began }: CallTimes, name
     if (named || content.size <= (before?.content?.size ?? content.size)) return undefined;
     // A running program appends to the file, like a dev server to its log. Only Linux tells that fast enough for a
     // hook.
-    return process.platform === 'linux' && holders.writerOf(key)?.access === 'append' ? 'outside' : undefined;
+    return system.name === 'linux' && holders.writerOf(key)?.access === 'append' ? 'outside' : undefined;
   };
 }
 

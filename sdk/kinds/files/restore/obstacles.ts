@@ -4,11 +4,13 @@ import { closeFile, inodeOf, mayBeDatabase, openFile } from '../../../system/dis
 import { linkTarget, lstat, native } from '../../../system/disk/paths.ts';
 import { Spellings } from '../../../system/disk/spelling.ts';
 import { isOpenElsewhere } from '../../../system/disk/syscalls.ts';
+import { system } from '../../../system/os/index.ts';
+import type { Holder } from '../../../system/os/system.ts';
 import { hashOf } from '../../../system/primitives.ts';
 import { Unwritten } from '../../common/attempt.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
 import { stampOf } from '../disk/content.ts';
-import { type Holder, Holders } from '../disk/holders.ts';
+import { Holders } from '../disk/holders.ts';
 import type { FileChange, FileItem } from '../disk/meta.ts';
 import { isDatabase, lockedImage, namedAfter } from '../sqlite/sqlite.ts';
 
@@ -104,7 +106,7 @@ export class Obstacles {
     const open = isOpenElsewhere(descriptor);
     closeFile(descriptor, stats);
     if (open === false) return undefined;
-    const unseen = open ?? (Number(stats.uid) !== process.geteuid?.() && fs.existsSync(native(`${key}-shm`)));
+    const unseen = open ?? (Number(stats.uid) !== system.user.uid && fs.existsSync(native(`${key}-shm`)));
     return this.holders.of(key)[0] ?? (unseen ? { program: 'a program', access: 'update' } : undefined);
   }
 }

@@ -2,14 +2,13 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { createInterface } from 'node:readline';
+import { sqliteLibrary } from '../../../system/disk/syscalls.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
 import type { StoredItem } from '../../driver.ts';
 import { noteCounters } from '../sqlite/counters.ts';
 import { addressOf, committedHeader, isDatabase } from '../sqlite/sqlite.ts';
 import { heldOpen } from './obstacles.ts';
 import { type Shortfall, setAttributes, withStaged } from './write.ts';
-
-const LIBRARY = process.platform === 'darwin' ? '/usr/lib/libsqlite3.dylib' : 'libsqlite3.so.0';
 
 /**
  * Copies one database over another with SQLite's backup API, which `libsql` does not offer. Takes the write lock,
@@ -59,7 +58,7 @@ export function restoreOpenDatabase(
       throw refusal('its page size cannot be changed back in WAL mode');
     }
     const koffi = createRequire(import.meta.url).resolve('koffi');
-    const argv = ['-e', WRITER, koffi, LIBRARY, addressOf(staged, 'immutable=1'), addressOf(item.key, 'mode=rw')];
+    const argv = ['-e', WRITER, koffi, sqliteLibrary, addressOf(staged, 'immutable=1'), addressOf(item.key, 'mode=rw')];
     const writer = spawn(process.execPath, argv, { env: {}, stdio: ['pipe', 'pipe', 'ignore'] });
     await once(writer, 'spawn');
     const ended = once(writer, 'close');

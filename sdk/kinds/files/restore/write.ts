@@ -2,8 +2,9 @@ import { hash } from 'node:crypto';
 import fs from 'node:fs';
 import { MAX_CHUNK_BYTES } from '../../../../shared/format/chunker.ts';
 import { child, native, parent } from '../../../system/disk/paths.ts';
-import { makeFifo, readXattrs, setModified, writeXattr } from '../../../system/disk/syscalls.ts';
+import { makeFifo, makeLink, readXattrs, setModified, writeXattr } from '../../../system/disk/syscalls.ts';
 import { errorCode } from '../../../system/errors.ts';
+import { system } from '../../../system/os/index.ts';
 import type { FileMeta } from '../../common/file-meta.ts';
 import type { StoredItem } from '../../driver.ts';
 import { UNFINISHED_MODE } from '../disk/meta.ts';
@@ -60,7 +61,7 @@ export function replace(
 
 /** Whether a file that is made in this unfinished folder can have that mode too. macOS and some mounts drop it. */
 export function canMarkUnfinished(folder: string): boolean {
-  return process.platform === 'linux' && (fs.lstatSync(native(folder)).mode & 0o1777) === UNFINISHED_MODE;
+  return system.name === 'linux' && (fs.lstatSync(native(folder)).mode & 0o1777) === UNFINISHED_MODE;
 }
 
 /** Writes a file directly, saving a rename. Only for a folder that is itself marked unfinished. */
@@ -127,7 +128,7 @@ export function setAttributes(path: string, meta: FileMeta, { time = true } = {}
 /** Gives the owner rights that the entry lacks, for as long as the undo needs them. Returns the mode that it had. */
 export function unlock(path: string, rights: number): number | undefined {
   const stats = fs.lstatSync(native(path), { throwIfNoEntry: false });
-  if (!stats || stats.isSymbolicLink() || stats.uid !== process.geteuid?.() || (stats.mode & rights) === rights) {
+  if (!stats || stats.isSymbolicLink() || stats.uid !== system.user.uid || (stats.mode & rights) === rights) {
     return undefined;
   }
   fs.chmodSync(native(path), stats.mode | rights);
@@ -136,7 +137,7 @@ export function unlock(path: string, rights: number): number | undefined {
 
 async function create(path: string, item: StoredItem<FileMeta>, twin: string | undefined): Promise<void> {
   if (twin !== undefined) fs.linkSync(native(twin), native(path));
-  else if (item.meta.type === 'link') fs.symlinkSync(native(item.meta.target ?? ''), native(path));
+  else if (item.meta.type === 'link') makeLink(item.meta.target ?? '', path, item.meta.linkKind);
   else if (item.meta.type === 'fifo') makeFifo(path);
   else await writeContent(fs.openSync(native(path), O_WRONLY | O_CREAT | O_EXCL, 0o600), item);
 }

@@ -8,6 +8,7 @@ import type { Door } from '../../../system/doors/door.ts';
 import { openDoor } from '../../../system/doors/open.ts';
 import { quietly } from '../../../system/errors.ts';
 import { GapError } from '../../../system/gap-error.ts';
+import { system } from '../../../system/os/index.ts';
 import type { Content } from '../../driver.ts';
 import { stampIfSettled, stampOf } from '../disk/content.ts';
 import { notedCounters } from './counters.ts';
@@ -81,7 +82,7 @@ export function keepStrayLog(database: string, restored: string): string | undef
 }
 
 export function addressOf(path: string, query: string): string {
-  const escaped = Array.from(nameToBytes(path), (byte) => `%${byte.toString(16).padStart(2, '0')}`);
+  const escaped = Array.from(nameToBytes(system.toNative(path)), (byte) => `%${byte.toString(16).padStart(2, '0')}`);
   return `file:${escaped.join('')}?${query}`;
 }
 

@@ -168,15 +168,16 @@ function openSocket(file: string): Pipe {
 }
 
 function openNamedPipe(name: string): Pick<Pipe, 'fd' | 'close'> {
-  const fd = openSync(name, 'r+');
+  // A pipe is busy until the server has taken its last callers.
+  const fd = patiently(() => unlessBlocked(() => openSync(name, 'r+'), 'EBUSY') ?? false);
   return { fd, close: () => closeSync(fd) };
 }
 
-function unlessBlocked(transfer: () => number): number | undefined {
+function unlessBlocked(transfer: () => number, blocked = 'EAGAIN'): number | undefined {
   try {
     return transfer();
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'EAGAIN') return undefined;
+    if ((error as NodeJS.ErrnoException).code === blocked) return undefined;
     throw error;
   }
 }

@@ -40,7 +40,7 @@ def _variables(env: Mapping[Any, Any] | None) -> dict[str, str]:
 def _has_probe(env: dict[str, str]) -> bool:
     """A sitecustomize in an earlier folder would take the probe's place."""
     for folder in env.get("PYTHONPATH", "").split(os.pathsep):
-        if folder == _probe_folder:
+        if folder.replace("/", os.sep) == _probe_folder.replace("/", os.sep):
             return "UNREGRET_WATCH" in env
         if os.access(os.path.join(folder, "sitecustomize.py"), os.F_OK):
             break

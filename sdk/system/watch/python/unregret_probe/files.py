@@ -22,6 +22,9 @@ _F_GETPATH = 50
 def _path_of(descriptor: int) -> str:
     if sys.platform == "linux":
         return os.readlink(f"/proc/self/fd/{descriptor}")
+    if sys.platform == "win32":
+        # The file was reported when it was opened for writing.
+        return ""
     import fcntl
 
     return os.fsdecode(fcntl.fcntl(descriptor, _F_GETPATH, bytes(1024)).rstrip(b"\0"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .json_lines import encode
 from .system import os
 
-FOLDER = os.environ["UNREGRET_WATCH"]
+FOLDER = os.environ["UNREGRET_WATCH"].replace("/", os.sep)
 KERNEL = os.environ.get("UNREGRET_WATCH_KERNEL") == "1"
 
 _is_blind = False

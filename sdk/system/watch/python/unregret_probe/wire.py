@@ -17,10 +17,11 @@ from .system import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Callable
 
 SILENCE_SECONDS = 10
 _RETRY_SECONDS = 0.01
+_PEEK_SECONDS = 0.001
 # The watch cannot take back a prefix between reports, so those that it adds are trusted only for this long.
 _ADDED_PREFIX_SECONDS = 1
 _EPERM = 1
@@ -75,6 +76,8 @@ def report(effect: dict[str, Any], subject: Any = None) -> None:
 
 
 def _exchange(request: bytes) -> str | None:
+    if sys.platform == "win32":
+        return _exchange_by_pipe(request)
     connection = Connection(_socket.AF_UNIX, _socket.SOCK_STREAM)
     try:
         connection.settimeout(SILENCE_SECONDS)
@@ -82,9 +85,36 @@ def _exchange(request: bytes) -> str | None:
             connection.setsockopt(_socket.SOL_SOCKET, _SO_NOSIGPIPE, 1)
         _connect(connection)
         connection.sendall(request, _NO_SIGNAL)
-        return _await_answer(connection)
+        return _await_answer(lambda: connection.recv(65536))
     finally:
         connection.close()
+
+
+def _exchange_by_pipe(request: bytes) -> str | None:
+    """Windows has a named pipe in place of the socket. `open` would raise the audit event that the probe listens to."""
+    import _winapi
+
+    def receive() -> bytes:
+        for _ in range(int(SILENCE_SECONDS / _PEEK_SECONDS)):
+            if _winapi.PeekNamedPipe(pipe)[0]:
+                return bytes(_winapi.ReadFile(pipe, 65536)[0])
+            sleep(_PEEK_SECONDS)
+        raise TimeoutError
+
+    access = _winapi.GENERIC_READ | _winapi.GENERIC_WRITE
+    while True:
+        _winapi.WaitNamedPipe(_setup["socket"], SILENCE_SECONDS * 1000)
+        try:
+            pipe = _winapi.CreateFile(_setup["socket"], access, 0, 0, _winapi.OPEN_EXISTING, 0, 0)
+            break
+        except OSError as error:
+            if error.winerror != _winapi.ERROR_PIPE_BUSY:
+                raise
+    try:
+        _winapi.WriteFile(pipe, request)
+        return _await_answer(receive)
+    finally:
+        _winapi.CloseHandle(pipe)
 
 
 def _connect(connection: Connection) -> None:
@@ -97,11 +127,11 @@ def _connect(connection: Connection) -> None:
     raise TimeoutError
 
 
-def _await_answer(connection: Connection) -> str | None:
+def _await_answer(receive: Callable[[], bytes]) -> str | None:
     global _added
     rest = b""
     while True:
-        data = connection.recv(65536)
+        data = receive()
         if not data:
             raise EOFError
         *lines, rest = (rest + data).split(b"\n")

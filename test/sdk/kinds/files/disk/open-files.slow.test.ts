@@ -4,8 +4,9 @@ import fs from 'node:fs';
 import { createInterface } from 'node:readline';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import type { Change, Driver } from '../../../../../sdk/kinds/driver.ts';
-import { descriptorsByLsof, Holders } from '../../../../../sdk/kinds/files/disk/holders.ts';
+import { Holders } from '../../../../../sdk/kinds/files/disk/holders.ts';
 import { files } from '../../../../../sdk/kinds/files/index.ts';
+import { byName, descriptorsByLsof } from '../../../../../sdk/system/os/posix/open-files.ts';
 import { needs } from '../../../../support/programs.ts';
 import { SSHD, sshHost } from '../../../../support/sshd.ts';
 import { type World, world } from '../../../../support/world.ts';
@@ -269,7 +270,7 @@ describe('a file that a program has open', () => {
         holders.writerOfFormer(`${here.cwd}/gone`),
       ].map((holder) => `${holder?.program} ${holder?.access}`);
     expect(found(new Holders()).map((line) => line.split(' ').at(-1))).toEqual(['append', 'read', 'update', 'append']);
-    expect(found(new Holders(descriptorsByLsof))).toEqual(found(new Holders()));
+    expect(found(new Holders(byName(descriptorsByLsof)))).toEqual(found(new Holders()));
   });
 });
 

@@ -1,0 +1,73 @@
+import type childProcess from 'node:child_process';
+import type os from 'node:os';
+import nodePath from 'node:path';
+import type url from 'node:url';
+import { withOwnPaths } from './files.ts';
+import { forKernel, fromWindows, toWindows } from './paths.ts';
+import { nativeArgument, nativeEnvironment, programPath } from './programs.ts';
+import { NodeDatabase } from './sqlite.ts';
+
+/**
+ * The modules that take or give paths, as the client gets them on Windows. `scripts/windows-modules.mjs` puts each export
+ * here in front of its module, for every source file outside `sdk/system/os/`.
+ */
+
+export const fs = withOwnPaths;
+
+export function path(): object {
+  const { posix, win32 } = nodePath;
+  const resolve = (...paths: string[]): string =>
+    paths.reduce(
+      (folder, next) => posix.resolve(fromWindows(/^(?:\/|\\\\)/.test(next) ? next : `${folder}/${next}`)),
+      fromWindows(win32.resolve()),
+    );
+  return {
+    ...posix,
+    delimiter: win32.delimiter,
+    resolve,
+    relative: (from: string, to: string) => posix.relative(resolve(from), resolve(to)),
+    join: (first = '', ...rest: string[]) => posix.join(fromWindows(first), ...rest),
+    isAbsolute: (text: string) => fromWindows(text).startsWith('/'),
+    dirname: (text: string) => posix.dirname(fromWindows(text)),
+    basename: (text: string, suffix?: string) => posix.basename(fromWindows(text), suffix),
+  };
+}
+
+export function child_process(real: typeof childProcess): object {
+  const starting =
+    (start: (...args: never[]) => unknown) =>
+    (program: string, args: readonly string[], options: childProcess.SpawnOptions = {}, ...rest: unknown[]) => {
+      const { cwd, env, detached, stdio } = options;
+      const found = /[\\/]/.test(program) ? toWindows(program) : env ? programPath(program, env) : undefined;
+      const native = {
+        ...options,
+        cwd: typeof cwd === 'string' ? (toWindows(cwd) ?? process.execPath.slice(0, 3)) : cwd,
+        env: env && nativeEnvironment(env),
+        // A detached program has no console, so each that it starts would open a window.
+        detached: detached && stdio === 'ignore',
+        windowsHide: true,
+      };
+      const file = found ?? forKernel(`/${program}`);
+      return Reflect.apply(start, real, [file, args.map(nativeArgument), native, ...rest]);
+    };
+  return {
+    ...real,
+    spawn: starting(real.spawn),
+    spawnSync: starting(real.spawnSync),
+    execFile: starting(real.execFile),
+  };
+}
+
+function nodeOs(real: typeof os): object {
+  return { ...real, tmpdir: () => fromWindows(real.tmpdir()) };
+}
+
+function nodeUrl(real: typeof url): object {
+  return {
+    ...real,
+    fileURLToPath: (address: string | URL) => fromWindows(real.fileURLToPath(address)),
+    pathToFileURL: (file: string) => real.pathToFileURL(toWindows(file) ?? file),
+  };
+}
+
+export { NodeDatabase, nodeOs as os, nodeUrl as url };
