@@ -8,7 +8,9 @@ const project = fileURLToPath(new URL('..', import.meta.url));
 // Under --global, npm does not install the build's own tools first.
 if (!existsSync(`${project}node_modules/esbuild`)) {
   const here = ['--global=false', '--location=project', `--prefix=${project}`, '--include=dev'];
-  execFileSync('npm', ['ci', ...here, '--ignore-scripts', '--loglevel=error'], {
+  // On Windows `npm` is a batch file, which only a shell can start.
+  const [npm, ...script] = process.platform === 'win32' ? [process.execPath, process.env.npm_execpath] : ['npm'];
+  execFileSync(npm, [...script, 'ci', ...here, '--ignore-scripts', '--loglevel=error'], {
     cwd: project,
     stdio: ['ignore', 2, 2],
   });

@@ -1,4 +1,5 @@
 import type { Env } from '../system/doors/door.ts';
+import { system } from '../system/os/index.ts';
 import { changeSettings, readSettings, type Settings } from '../system/settings/settings.ts';
 import { kernelWatch } from '../system/watch/abilities.ts';
 import type { Output } from './output.ts';
@@ -12,6 +13,8 @@ export function describeWatch(settings: Pick<Settings, 'watch'>): string {
   const kernel = kernelWatch(settings);
   if (kernel.place)
     return 'It sees every program change files, and Python and Node change databases, mail and APIs, but not what other programs send over the network.';
+  if (system.name === 'win32')
+    return "It sees Python and Node that Git Bash or `unregret run` starts, but other programs, and all that PowerShell starts, only in the standing set and your home folder's settings.";
   const remedy = kernel.offered ? ` (\`${TURN_ON}\` accepts that)` : '';
   return `It sees Python and Node change files, databases, mail and APIs, but other programs only in the standing set and your home folder's settings, as the kernel does not watch: ${kernel.why}${remedy}.`;
 }

@@ -111,6 +111,14 @@ describe.runIf(WINDOWS)('files on Windows', () => {
     expect([await undone(made), made.read('../data/sub/a.txt')]).toEqual([[], 'a']);
   });
 
+  it('saves what an unknown program is given, and takes no switch for a drive', async () => {
+    const made = machine().write({ '../data/a': 'a' });
+    const { gaps } = await made.call(`wipe /c /d 'C:\\Windows' '${made.at('../data')}'`, () => made.remove('../data'));
+    expect(gaps.map(({ code }) => code)).toEqual(['opaque']);
+    await (await made.guard()).undo({ yes: true, force: true });
+    expect(made.read('../data/a')).toBe('a');
+  });
+
   it.each(ELSEWHERE)('works in %s', async (folder) => {
     const made = machine(folder).write({ 'data/a': 'a' });
     await expectBack(made, 'rm -rf data', 'data');

@@ -78,6 +78,14 @@ describe('every system', () => {
     expect([made.read('second/file'), calls.linkKind(second)]).toEqual(['x', calls.linkKind(first)]);
   });
 
+  it('clones a file where the disk can, and otherwise makes nothing', () => {
+    const made = machine().write({ file: 'old' });
+    const cloned = calls.clone(system.fromNative(made.at('file')), system.fromNative(made.at('clone')));
+    made.write({ file: 'new' });
+    expect(cloned).toBe(system.name === 'darwin');
+    expect(fs.existsSync(made.at('clone')) && made.read('clone')).toBe(cloned && 'old');
+  });
+
   it('knows that another program writes to a file', async () => {
     const made = machine().write({ held: '', free: '' });
     const script = "require('fs').openSync('held', 'r+'); console.log('open'); process.stdin.resume()";

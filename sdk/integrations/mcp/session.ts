@@ -7,7 +7,7 @@ import { hashOf } from '../../system/primitives.ts';
 
 /** The session for calls that no hook saw. Shared by the servers of one parent process, and by no later process. */
 export function sessionOfParent(env: Env): string {
-  const ps = spawnSync('ps', ['-o', 'pid=,lstart=', '-p', String(process.ppid)], {
+  const ps = spawnSync('ps', ['-o', 'pid=', '-o', 'lstart=', '-p', String(process.ppid)], {
     env: { PATH: env.PATH },
     encoding: 'utf8',
   });

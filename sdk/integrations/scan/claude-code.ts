@@ -1,5 +1,6 @@
 import path from 'node:path';
 import * as z from 'zod';
+import { system } from '../../system/os/index.ts';
 import { places, tools } from '../harnesses/claude-code.ts';
 import { Arguments, toCall } from '../harnesses/dialect/tools.ts';
 import type { Happening, TranscriptFormat } from './transcript.ts';
@@ -11,7 +12,7 @@ const REFUSAL = /^(?:Permission (?:to|for) |The user doesn't want|<tool_use_erro
 
 const Block = z.looseObject({ type: z.string() });
 const Message = z.object({
-  cwd: z.string(),
+  cwd: z.string().transform(system.fromNative),
   timestamp: z.string(),
   message: z.object({ content: z.union([z.string(), z.array(Block)]) }),
   permissionDecision: z.object({ decision: z.string() }).optional().catch(undefined),

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { commandLine } from '../../../shared/shell/quote.ts';
+import { system } from '../../system/os/index.ts';
 import { places, tools } from '../harnesses/codex.ts';
 import { Arguments, toCall, type Use } from '../harnesses/dialect/tools.ts';
 import type { TranscriptFormat } from './transcript.ts';
@@ -9,7 +10,7 @@ const BOOKKEEPING = ['event_msg', 'compacted', 'token_usage_record', 'world_stat
 const SHELLS = ['exec_command', 'shell', 'shell_command', 'container.exec'];
 const REFUSAL = /^(?:\w+ failed: .*Rejected\(|(?:exec command|patch) rejected|Command blocked by)/;
 
-const Place = z.object({ payload: z.object({ cwd: z.string() }) });
+const Place = z.object({ payload: z.object({ cwd: z.string().transform(system.fromNative) }) });
 const Item = z.object({ timestamp: z.string(), payload: z.looseObject({ type: z.string() }) });
 const Called = z.object({ call_id: z.string(), name: z.string().default('shell'), namespace: z.string().nullish() });
 const Command = z.union([z.string(), z.array(z.string()).transform((words) => commandLine(words))]);

@@ -50,7 +50,7 @@ class Walk {
   readonly #omissions: Omissions;
   readonly #private: PrivatePaths;
   readonly #rebuildable: RebuildableFolders;
-  readonly #reader = new FileReader();
+  readonly #reader: FileReader;
   readonly #user = system.user.uid;
   #kernelMounts: Set<string> | undefined;
 
@@ -60,6 +60,7 @@ class Walk {
     private readonly statRecord: StatRecord | undefined,
     comparing: boolean,
   ) {
+    this.#reader = new FileReader(scope.ownFolder);
     this.#omissions = new Omissions(scope);
     this.#private = new PrivatePaths(scope);
     this.#rebuildable = new RebuildableFolders(scope, statRecord, comparing);

@@ -1,6 +1,7 @@
 import { nameFromBytes, nameToBytes } from '../../../shared/format/names.ts';
 import { type GitPlace, placeOptions } from '../../../shared/kinds/git/target.ts';
 import type { Door, Finished, RunOptions } from '../../system/doors/door.ts';
+import { system } from '../../system/os/index.ts';
 
 /** Disables the programs that the repository names, and automatic housekeeping. */
 const SETTINGS = ['core.fsmonitor=false', 'core.hooksPath=/dev/null', 'gc.auto=0', 'maintenance.auto=false'];
@@ -79,7 +80,10 @@ export async function locate(door: Door, place: GitPlace): Promise<Location | un
   const query = ['rev-parse', '--absolute-git-dir', '--path-format=absolute', '--git-common-dir', '--show-toplevel'];
   const finished = await new Git(door, placeOptions(place), {}, []).try(query);
   // Without a work tree only the last question fails.
-  const [gitDir, commonDir, workTree] = nameFromBytes(finished.stdout).split('\n').filter(Boolean);
+  const [gitDir, commonDir, workTree] = nameFromBytes(finished.stdout)
+    .split('\n')
+    .filter(Boolean)
+    .map(system.fromNative);
   if (gitDir && commonDir?.startsWith('/')) return { gitDir, commonDir, workTree };
   if (gitDir) throw new Error('git 2.31 or newer is needed');
   if (isGone(finished)) return undefined;

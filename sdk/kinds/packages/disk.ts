@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Door } from '../../system/doors/door.ts';
 import { quietly } from '../../system/errors.ts';
+import { system } from '../../system/os/index.ts';
 import { ifPresent } from '../../system/own-files.ts';
 import { isFile, textIn } from '../common/config-files.ts';
 
@@ -16,13 +17,14 @@ export function realPath(folder: string): string {
 }
 
 function searchPath({ env }: Door): string[] {
-  return (env.PATH ?? '').split(':').filter(path.isAbsolute);
+  return (env.PATH ?? '').split(path.delimiter).filter(path.isAbsolute);
 }
 
 /** A program's path, from an absolute one or from its name. */
 export function findProgram(program: string, door: Door): string | undefined {
   const places = path.isAbsolute(program) ? [program] : searchPath(door).map((folder) => path.join(folder, program));
-  return places.find((place) => fs.existsSync(place) && isFile(place));
+  const files = system.name === 'win32' ? places.flatMap((place) => [`${place}.exe`, place]) : places;
+  return files.find((place) => fs.existsSync(place) && isFile(place));
 }
 
 /** Whether a capture may run a program: one on the agent's own PATH, but not one that the project brought along. */

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { PythonTarget } from '../../../shared/kinds/packages/target.ts';
 import type { Door } from '../../system/doors/door.ts';
+import { system } from '../../system/os/index.ts';
 import { listFolder } from '../../system/own-files.ts';
 import { isFile } from '../common/config-files.ts';
 import { findProgram, mayAsk, realPath } from './disk.ts';
@@ -16,7 +17,9 @@ export async function pythonSites({ manager, programs, options }: PythonTarget, 
   const found = programs.map((program) => findProgram(program, door)).find(Boolean);
   if (found === undefined) return [];
   const python = interpreterOf(found);
-  const prefix = path.dirname(path.dirname(python));
+  // On Windows only a virtual environment keeps its Python in a folder of programs.
+  const isAtTop = system.name === 'win32' && path.basename(path.dirname(python)) !== 'Scripts';
+  const prefix = path.dirname(isAtTop ? python : path.dirname(python));
   const plain = ['pyvenv.cfg', 'conda-meta'].some((marker) => fs.existsSync(path.join(prefix, marker)));
   if (plain || !mayAsk(found, door)) return sitesIn(prefix, { manager, program: python, options: options.flat() });
 
@@ -29,6 +32,7 @@ export async function pythonSites({ manager, programs, options }: PythonTarget, 
 }
 
 export function sitesIn(prefix: string, common: Omit<Environment, 'folder'>): Environment[] {
+  if (system.name === 'win32') return [{ ...common, folder: realPath(path.join(prefix, 'Lib/site-packages')) }];
   const libraries = listFolder(path.join(prefix, 'lib')).filter((name) => /^(python|pypy)\d/.test(name));
   const folders = new Set(libraries.map((name) => realPath(path.join(prefix, 'lib', name, 'site-packages'))));
   return [...folders].map((folder) => ({ ...common, folder }));
@@ -38,7 +42,7 @@ export function sitesIn(prefix: string, common: Omit<Environment, 'folder'>): En
 function interpreterOf(program: string): string {
   if (!path.basename(program).startsWith('pip')) return program;
   const [, named] = /^#!(\/\S*\/(?:python|pypy)[^\s/]*)\s/.exec(fs.readFileSync(program, 'latin1')) ?? [];
-  const beside = [path.basename(program).replace('pip', 'python'), 'python3'];
+  const beside = [path.basename(program).replace('pip', 'python'), 'python3', 'python.exe', '../python.exe'];
   const candidates = beside.map((name) => path.join(path.dirname(program), name));
   return named ?? candidates.find(isFile) ?? (candidates[0] as string);
 }

@@ -8,4 +8,4 @@ export type { Stamping, Xattrs } from '../os/system.ts';
 const calls: DiskCalls = process.platform === 'win32' ? windowsCalls : posixCalls();
 
 export const { readXattrs, readXattr, writeXattr, setModified, quickStat, isOpenElsewhere, openFiles } = calls;
-export const { makeFifo, linkKind, makeLink, sqliteLibrary } = calls;
+export const { clone, makeFifo, linkKind, makeLink, sqliteLibrary } = calls;

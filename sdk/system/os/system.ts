@@ -60,6 +60,8 @@ export interface DiskCalls {
   isOpenElsewhere(descriptor: number): boolean | undefined;
   /** The open descriptors of files with this name, as far as this user may know. Call the result for each path. */
   openFiles(): (path: string) => Descriptor[];
+  /** Makes a new file that shares the blocks of another, in one step. Only on APFS: elsewhere it gives `false`. */
+  clone(from: string, to: string): boolean;
   makeFifo(path: string): void;
   /** What Windows needs to know to make a link again, if it is not one to a file. */
   linkKind(path: string): LinkKind | undefined;

@@ -31,7 +31,13 @@ export class CacheFile {
   /** Forgets everything. */
   clear(): void {
     this.close();
-    for (const suffix of ['', '-wal', '-shm']) fs.rmSync(this.file + suffix, { force: true });
+    try {
+      for (const suffix of ['', '-wal', '-shm']) fs.rmSync(this.file + suffix, { force: true });
+    } catch (error) {
+      // Windows keeps a file that another process has open.
+      if (errorCode(error) !== 'EBUSY') throw error;
+      this.#useMemory();
+    }
   }
 
   /** Scans the whole database, so call it only when an expected entry is missing. */
@@ -83,14 +89,17 @@ export class CacheFile {
     } catch (error) {
       // Inside a transaction, rethrow so that the whole transaction is retried.
       if (this.#inTransaction) throw error;
-      if (isDiskFull(error)) {
-        this.close();
-        this.#open = { database: new Database(':memory:') };
-        this.#open.database.exec(this.schema);
-      } else if (/^SQLITE_(CORRUPT|NOTADB|ERROR)/.test(errorCode(error) ?? '')) this.clear();
+      if (isDiskFull(error)) this.#useMemory();
+      else if (/^SQLITE_(CORRUPT|NOTADB|ERROR)/.test(errorCode(error) ?? '')) this.clear();
       else throw error;
       return work();
     }
+  }
+
+  #useMemory(): void {
+    this.close();
+    this.#open = { database: new Database(':memory:') };
+    this.#open.database.exec(this.schema);
   }
 
   #statement(sql: string): Database.Statement {

@@ -1,7 +1,7 @@
 import { isWithin } from '../../shell/paths.ts';
 
 const FOLDERS =
-  /\/(?:\.(?:ssh|aws|azure|gnupg|kube|docker|oci|password-store|terraform\.d|claude|codex|gemini|mozilla)|\.config\/(?:gcloud|gh|glab-cli|hub|op|rclone|doctl|hcloud|sops|google-chrome|chromium)|\.local\/share\/keyrings|Library\/(?:Keychains|Cookies)|\.?secrets?|etc\/(?:ssh|ssl\/private|kubernetes|wireguard))(?:\/|$)/i;
+  /\/(?:\.(?:ssh|aws|azure|gnupg|kube|docker|oci|password-store|terraform\.d|claude|codex|gemini|mozilla)|\.config\/(?:gcloud|gh|glab-cli|hub|op|rclone|doctl|hcloud|sops|google-chrome|chromium)|\.local\/share\/keyrings|Library\/(?:Keychains|Cookies)|AppData\/Roaming\/(?:gcloud|GitHub CLI|gnupg|rclone|postgresql)|\.?secrets?|etc\/(?:ssh|ssl\/private|kubernetes|wireguard))(?:\/|$)/i;
 const NAMES =
   /^(?:[._]netrc|\.(?:pgpass|pg_service\.conf|my(?:login)?\.cnf|npmrc|yarnrc(?:\.yml)?|pypirc|s3cfg|boto|envrc|htpasswd|dev\.vars|claude\.json)|\.env(?!\.(?:example|sample|template)$)(?:\..*)?|auth\.(?:json|toml)|kubeconfig|g?shadow-?|id_(?:rsa|dsa|ecdsa|ed25519)\w*)$/i;
 const ENDINGS = /(?:\.(?:env|pem|key|p12|pfx|jks|kdbx|keytab|tfstate|tfvars)|_history|\/\.git\/config)$/i;

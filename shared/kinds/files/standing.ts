@@ -4,6 +4,7 @@ import { isLiteral, prefixOf } from '../../shell/arg.ts';
 import type { Findings, Mention } from '../../shell/findings.ts';
 import type { Inquiry } from '../../shell/inquiry.ts';
 import { collapse, folderOf, isWithin, REMOTE_HOME, spellTarget, tidy } from '../../shell/paths.ts';
+import { isOnWindows, placed } from '../../shell/windows/paths.ts';
 
 /** System trees, which hold no user's work. */
 const SYSTEM_TREES =
@@ -11,6 +12,8 @@ const SYSTEM_TREES =
 /** Shared system folders. A mention of something inside one counts, but never of the whole folder. */
 const SYSTEM_FOLDERS =
   /^(?:\/private)?\/(?:Applications|Library|Users|Volumes|etc|home|media|mnt|opt(?:\/homebrew)?|private|srv|tmp|var(?:\/(?:cache|folders|lib|log|run|tmp))?|)$/;
+/** The same for Windows. A switch such as cmd's `/c` also reads as a drive. */
+const WINDOWS_FOLDERS = /^\/[a-z](?:\/(?:Users|ProgramData|(?:Windows|Program Files(?: \(x86\))?)(?:\/.*)?))?$/i;
 
 /** What is saved before a call that the rules do not fully understand: the standing set, and what the call mentions. */
 export function standingSteps(inquiry: Inquiry, findings: Findings): Step[] {
@@ -43,7 +46,9 @@ export function standingSteps(inquiry: Inquiry, findings: Findings): Step[] {
 function isWorthSaving({ path, door, as, given }: Mention, standing: readonly string[], inquiry: Inquiry): boolean {
   const prefix = prefixOf(path);
   // A pattern that takes every name in a folder is as good as the folder.
-  const place = collapse(isLiteral(path) || !prefix.endsWith('/') ? prefix : folderOf(prefix));
+  const spelled = isLiteral(path) || !prefix.endsWith('/') ? prefix : folderOf(prefix);
+  const place = collapse(door.length > 0 ? spelled : (placed(spelled, inquiry) ?? spelled));
+  if (WINDOWS_FOLDERS.test(place) && isOnWindows(place, inquiry)) return false;
   if (SYSTEM_TREES.test(place) || SYSTEM_FOLDERS.test(place)) return false;
   if (isWithin(place, REMOTE_HOME) || door.some(({ via }) => via !== 'sudo'))
     return as === 'path' && place !== REMOTE_HOME;

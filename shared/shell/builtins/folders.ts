@@ -10,7 +10,7 @@ import { producedBy } from '../run/producers.ts';
 import { print, type State } from '../state.ts';
 import { streamOf, unknownStream, type Value } from '../stream.ts';
 import { define, variable, workingFolder } from '../variables.ts';
-import { driveOf } from '../windows/paths.ts';
+import { placed } from '../windows/paths.ts';
 import type { Builtins } from './builtin.ts';
 
 const CD = { physical: '-P', other: '-L -e -@' };
@@ -91,11 +91,8 @@ function enterOne(target: Arg, moved: State, stayed: State, context: Context, ph
   // `cd` drops `..` with the name before it, except where that name is a place we cannot see.
   const keepsDots =
     !isLiteral(folder) || physical || (isWithin(folder, REMOTE_HOME) && !isWithin(collapse(folder), REMOTE_HOME));
-  // Git Bash also takes Windows' spellings, which only the client can place.
-  const isWindows =
-    isLiteral(folder) && isLocal(context.door) && driveOf(folder) && /\\|\/[a-z]:(?:\/|$)/i.test(folder);
-  const placed = isWindows ? (context.inquiry.ask({ kind: 'real', path: folder }) ?? SOMEWHERE) : undefined;
-  const cwd = placed ?? (keepsDots ? folder : collapse(folder));
+  const real = isLiteral(folder) && isLocal(context.door) ? (placed(folder, context.inquiry) ?? SOMEWHERE) : folder;
+  const cwd = keepsDots || real !== folder ? real : collapse(folder);
   // Limit the folder's length, since it adds to the cost of analysing every later command.
   moved.cwd = prefixOf(cwd).length > LIMITS.path ? SOMEWHERE : cwd;
   define('OLDPWD', { value: workingFolder(stayed, context) }, moved, context);

@@ -1,6 +1,8 @@
 // How PowerShell and Windows' programs spell a path. The planner's paths all start at `/`, where a drive is a folder.
+
 import { escapePattern } from '../../pattern.ts';
 import { isLiteral, unknown } from '../arg.ts';
+import type { Inquiry } from '../inquiry.ts';
 import type { Value } from '../stream.ts';
 
 /** Where drives appear: under WSL, and under Git Bash. */
@@ -45,6 +47,17 @@ export function fromWindows(path: Value, place: Place, onWindows = true): Value 
     return root === driveOf(place.cwd) ? root + text.slice(share.length) : lost;
   }
   return path.startsWith('/') && driveOf(text) ? text : (driveOf(place.cwd) ?? '') + text;
+}
+
+/** Where a path of Git Bash leads, if it holds a spelling of Windows, which only the client can place. */
+export function placed(path: string, inquiry: Inquiry): string | undefined {
+  const isWindows = driveOf(path) !== undefined && /\\|\/[a-z]:(?:\/|$)/i.test(path);
+  return isWindows ? (inquiry.ask({ kind: 'real', path }) ?? undefined) : path;
+}
+
+/** Whether a path lies on a drive of Windows itself, and not under WSL or in a folder that only has such a name. */
+export function isOnWindows(path: string, inquiry: Inquiry): boolean {
+  return driveOf(path) !== undefined && inquiry.ask({ kind: 'env', name: 'OS' }) === 'Windows_NT';
 }
 
 /** A PowerShell wildcard for one name as a shell pattern, or `undefined` if the name has none. */

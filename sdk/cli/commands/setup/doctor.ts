@@ -7,6 +7,7 @@ import { HARNESSES } from '../../../integrations/harnesses/registry.ts';
 import { messageOf, quietly } from '../../../system/errors.ts';
 import { heartbeats } from '../../../system/heartbeat.ts';
 import { ownFolder } from '../../../system/home.ts';
+import { system } from '../../../system/os/index.ts';
 import { settingsFile } from '../../../system/settings/settings.ts';
 import { kernelWatch } from '../../../system/watch/abilities.ts';
 import { tryCanaries } from '../../canary.ts';
@@ -131,7 +132,10 @@ async function checkHarness(harness: Harness, invocation: Invocation, lastFired:
     return steps.map((step) => pending(name, step, files));
   }
   const detail = `last fired ${when(lastFired)}${installed.length > 0 ? '' : `, but has no hooks here now. Run \`unregret install ${name}\`.`}`;
-  const launch = harness.launch ? `; its programs are watched only under \`unregret watch -- ${harness.launch}\`` : '';
+  const launch =
+    harness.launch && system.name !== 'win32'
+      ? `; its programs are watched only under \`unregret watch -- ${harness.launch}\``
+      : '';
   const fired = { name, ok: installed.length > 0, detail: installed.length > 0 ? detail + launch : detail, lastFired };
   return [fired, ...problems.map((problem) => failed(name, problem))];
 }

@@ -33,7 +33,7 @@ const AUTHORED = /^(?:.*\.md|agents?|commands?|hooks|output-styles|prompts|rules
 const SETTINGS = /^(?:settings|config|mcp|opencode|openclaw)\b.*\.(?:jsonc?|toml|ya?ml)$|^\.env$/;
 
 const STATE_AT_HOME =
-  /^(?:\.claude\.json[^/]*|\.[^/]*history|\.(?:histfile|lesshst|viminfo|mozilla|(?:ba|z)sh_sessions)|\.local\/share\/(?:fish\/fish_history|atuin)|\.config\/(?:google-chrome|chromium|BraveSoftware)|Library\/(?:Cookies|Keychains|Application Support\/(?:Google|Firefox|Claude|Cursor)))(?=\/|$)/;
+  /^(?:\.claude\.json[^/]*|\.[^/]*history|\.(?:histfile|lesshst|viminfo|mozilla|(?:ba|z)sh_sessions)|\.local\/share\/(?:fish\/fish_history|atuin)|\.config\/(?:google-chrome|chromium|BraveSoftware)|AppData\/(?:Local|Roaming)\/(?:Google|Mozilla|BraveSoftware|Claude|Cursor|Microsoft\/(?:Edge|Credentials|Protect|Vault|Windows\/PowerShell))|Library\/(?:Cookies|Keychains|Application Support\/(?:Google|Firefox|Claude|Cursor)))(?=\/|$)/;
 const STATE_IN_PROJECT = /\/\.(?:aider\.(?:chat\.history\.md|input\.history|llm\.history)|specstory\/history)(?=\/|$)/;
 /** A harness writes a person's answer here while the call waits. */
 const PERMISSIONS = '/.claude/settings.local.json';
@@ -45,10 +45,10 @@ const REFRESHED =
   /cache|logs?$|known_hosts|random_seed|trustdb|telemetry|access_tokens|^(?:buildx|desktop|\.token_seed)$/i;
 
 /** The folder in a home folder that has one program's settings. */
-const PROGRAM_FOLDER = /^(?:\.config\/|\.local\/share\/|Library\/|(?=\.))[^/]+/;
+const PROGRAM_FOLDER = /^(?:\.config\/|\.local\/share\/|Library\/|AppData\/\w+\/|(?=\.))[^/]+/;
 /** The folders that have many programs' settings. */
-const SHARED_FOLDER = /^(?:\.config|\.local(?:\/share)?|Library)$/;
-const ANY_HOME = /^\/(?:(?:home|Users)\/[^/]+|root)(?=\/)/;
+const SHARED_FOLDER = /^(?:\.config|\.local(?:\/share)?|Library|AppData(?:\/\w+)?)$/;
+const ANY_HOME = /^\/(?:(?:home|(?:[a-z]\/)?Users)\/[^/]+|root)(?=\/)/;
 
 /** Where the agent's variables have moved harnesses' folders. */
 export function movedHarnessFolders(env: Env, cwd: string): string[] {

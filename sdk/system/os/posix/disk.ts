@@ -13,7 +13,7 @@ const AT_FDCWD = MAC ? -2 : -100;
 const AT_SYMLINK_NOFOLLOW = MAC ? 0x20 : 0x100;
 const AT_NO_AUTOMOUNT = 0x800;
 const UTIME_OMIT = MAC ? -2n : (1n << 30n) - 2n;
-const XATTR_NOFOLLOW = 1;
+const [XATTR_NOFOLLOW, CLONE_NOFOLLOW] = [1, 1];
 const [F_SETSIG, F_SETLEASE, F_WRLCK, F_UNLCK] = [10, 1024, 1, 2];
 const NANOSECONDS = 1_000_000_000n;
 
@@ -38,6 +38,9 @@ export function posixCalls(): DiskCalls {
   const utimensat: Call = libc.func('utimensat', 'int', ['int', NAME, 'const int64_t *', 'int']);
   const mkfifo: Call = libc.func('mkfifo', 'int', [NAME, 'int']);
   const fcntl: Call = libc.func('fcntl', 'int', ['int', 'int', 'long']);
+  // Node's `COPYFILE_FICLONE` makes an ordinary copy on macOS.
+  const clonefile: Call | undefined = MAC ? libc.func('clonefile', 'int', [NAME, NAME, 'uint32_t']) : undefined;
+  const chflags: Call | undefined = MAC ? libc.func('chflags', 'int', [NAME, 'uint32_t']) : undefined;
   const statx: Call | undefined =
     endianness() === 'LE' ? quietly(() => libc.func('statx', 'int', ['int', NAME, 'int', 'int', 'void *'])) : undefined;
 
@@ -109,6 +112,12 @@ export function posixCalls(): DiskCalls {
     },
 
     openFiles: () => byName(MAC ? descriptorsByLsof : descriptorsInProc),
+    clone(from, to) {
+      if (clonefile?.(terminated(from), terminated(to), CLONE_NOFOLLOW) !== 0) return false;
+      // The clone of a locked file is locked too, and could not be removed.
+      chflags?.(terminated(to), 0);
+      return true;
+    },
     linkKind: () => undefined,
     makeLink: (target, path) => fs.symlinkSync(native(target), native(path)),
     sqliteLibrary: MAC ? '/usr/lib/libsqlite3.dylib' : 'libsqlite3.so.0',

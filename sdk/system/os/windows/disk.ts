@@ -46,6 +46,7 @@ export const windowsCalls: DiskCalls = {
     );
   },
 
+  clone: () => false,
   quickStat: () => undefined,
   isOpenElsewhere: () => undefined,
   openFiles: () => writerOf,
