@@ -11,8 +11,10 @@ export const TEMPORARY = '.tmp';
 export function makePrivateFolder(folder: string): void {
   const first = fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   if (first === undefined) return;
-  system.makePrivate(folder);
-  for (let made = folder; made.length >= first.length; made = path.dirname(made)) syncFolder(path.dirname(made));
+  for (let made = folder; made.length >= first.length; made = path.dirname(made)) {
+    system.makePrivate(made);
+    syncFolder(path.dirname(made));
+  }
 }
 
 export const { syncFolder } = system;
@@ -29,6 +31,7 @@ export function writeWhole(file: string, data: string | Uint8Array, options: Wri
   const temporary = `${file}.${randomUUID()}${TEMPORARY}`;
   try {
     fs.writeFileSync(temporary, data, { mode: 0o600, flush: durable });
+    if (durable) system.makePrivate(temporary);
     if (once) fs.linkSync(temporary, file);
     else fs.renameSync(temporary, file);
   } catch (error) {

@@ -69,6 +69,16 @@ describe('undo', () => {
     expect(made.tree('../data')).toEqual(before);
   });
 
+  it.runIf(WINDOWS)('runs a batch file from the PATH with its words whole, and none from the project', async () => {
+    const made = machine().write({
+      '../bin/tool.cmd': '@node -p "process.argv.slice(1).join()" %*\r\n',
+      'tool.cmd': '@echo planted\r\n',
+    });
+    made.env.Path += `;${made.at('../bin')}`;
+    const { stdout } = await (await made.guard()).run(['tool', 'a b', 'c&d']);
+    expect(stdout.trim()).toBe('a b,c&d');
+  });
+
   it('serves the console, and undoes from it', async () => {
     const made = machine().write({ a: 'a' });
     const { id } = await made.call('rm a', () => made.remove('a'));

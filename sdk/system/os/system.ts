@@ -33,8 +33,8 @@ export interface System {
 
   /** The permissions to save for the `mode` of `lstat`. On Windows, the usual ones, less writing if it is read-only. */
   modeOf(mode: number): number;
-  /** Closes a new folder to other users, where its mode does not. */
-  makePrivate(folder: string): void;
+  /** Closes a new file or folder to other users, where its mode does not. */
+  makePrivate(path: string): void;
   /** Makes the names in a folder outlast a crash. */
   syncFolder(folder: string): void;
 

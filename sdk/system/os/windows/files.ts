@@ -50,7 +50,7 @@ export function withOwnPaths(module: object): object {
 }
 
 function translated(name: string, operation: Operation, paths: number): Operation {
-  const finish = (result: unknown): unknown => (GIVES_PATH.test(name) ? inText(result, fromWindows) : result);
+  const finish = (result: unknown): unknown => (GIVES_PATH.test(name) ? inText(result, ownResult) : result);
   return (...args) => {
     const natives = args.map((arg, at) => (at < paths ? inText(arg, forKernel) : arg));
     const fail = (error: Error): never => {
@@ -70,6 +70,11 @@ function translated(name: string, operation: Operation, paths: number): Operatio
   };
 }
 
+/** The target of a junction may end in a slash or not, by the program that made it. */
+function ownResult(path: string): string {
+  return fromWindows(path).replace(/(?<=^\/.+)\/$/s, '');
+}
+
 function inText(path: unknown, translate: (path: string) => string): unknown {
   if (Buffer.isBuffer(path)) return Buffer.from(nameToBytes(translate(nameFromBytes(path))));
   return typeof path === 'string' && path !== '' ? translate(path) : path;
@@ -87,7 +92,7 @@ export function finalPath(path: string | Buffer, encoding?: 'buffer'): string | 
   return encoding ? Buffer.from(found) : found;
 }
 
-/** Windows refuses to rename over a file that is read-only or open. */
+/** Windows refuses to rename over a link to a folder, and over a file that is read-only or open. */
 function replacing(from: string, to: string): void {
   let mode: number | undefined;
   for (const pause of [...RETRIES, undefined]) {
@@ -100,7 +105,8 @@ function replacing(from: string, to: string): void {
         throw error;
       }
       const stats = quietly(() => fs.lstatSync(to));
-      if (stats?.isFile() && stats.nlink === 1 && !(stats.mode & 0o200)) {
+      if (stats?.isSymbolicLink()) fs.unlinkSync(to);
+      else if (stats?.isFile() && stats.nlink === 1 && !(stats.mode & 0o200)) {
         fs.chmodSync(to, 0o666);
         mode = stats.mode;
       } else Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause);

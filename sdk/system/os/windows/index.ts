@@ -29,15 +29,15 @@ export const windows: System = {
   environment: ownEnvironment,
   variable,
   findProgram(name, env) {
-    const found = programPath(name, env, ['.exe', '.com', '.cmd', '.bat']);
+    const found = programPath(name, env);
     return found && fromWindows(found);
   },
   opener: () => ['rundll32', 'url.dll,FileProtocolHandler'],
 
   modeOf: (mode) => ((mode & S_IFMT) === S_IFREG ? 0o444 : 0o555) | (mode & 0o200),
-  makePrivate(folder) {
+  makePrivate(path) {
     // FAT and exFAT have no access lists.
-    quietly(() => restrictToUser(forKernel(folder), { inherited: true }));
+    quietly(() => restrictToUser(forKernel(path), { inherited: true }));
   },
   syncFolder(folder) {
     // Only NTFS and ReFS flush a folder, and only for a user who may write to it.

@@ -3,8 +3,8 @@ import type os from 'node:os';
 import nodePath from 'node:path';
 import type url from 'node:url';
 import { withOwnPaths } from './files.ts';
-import { forKernel, fromWindows, toWindows } from './paths.ts';
-import { nativeArgument, nativeEnvironment, programPath } from './programs.ts';
+import { fromWindows, toWindows } from './paths.ts';
+import { nativeStart } from './programs.ts';
 import { NodeDatabase } from './sqlite.ts';
 
 /**
@@ -36,20 +36,8 @@ export function path(): object {
 export function child_process(real: typeof childProcess): object {
   const starting =
     (start: (...args: never[]) => unknown) =>
-    (program: string, args: readonly string[], options: childProcess.SpawnOptions = {}, ...rest: unknown[]) => {
-      const { cwd, env, detached, stdio } = options;
-      const found = /[\\/]/.test(program) ? toWindows(program) : env ? programPath(program, env) : undefined;
-      const native = {
-        ...options,
-        cwd: typeof cwd === 'string' ? (toWindows(cwd) ?? process.execPath.slice(0, 3)) : cwd,
-        env: env && nativeEnvironment(env),
-        // A detached program has no console, so each that it starts would open a window.
-        detached: detached && stdio === 'ignore',
-        windowsHide: true,
-      };
-      const file = found ?? forKernel(`/${program}`);
-      return Reflect.apply(start, real, [file, args.map(nativeArgument), native, ...rest]);
-    };
+    (program: string, args: readonly string[], options: childProcess.SpawnOptions = {}, ...rest: unknown[]) =>
+      Reflect.apply(start, real, [...nativeStart(program, args, options), ...rest]);
   return {
     ...real,
     spawn: starting(real.spawn),

@@ -1,8 +1,9 @@
+import type { SpawnOptions } from 'node:child_process';
 import fs from 'node:fs';
 import { win32 } from 'node:path';
 import type { Env } from '../../doors/door.ts';
 import { call } from './kernel.ts';
-import { fromWindows, toWindows, volumeOf } from './paths.ts';
+import { forKernel, fromWindows, toWindows, volumeOf } from './paths.ts';
 
 /** The variables that hold one path, and that the client reads or sets. */
 const PATH_VARIABLE =
@@ -11,6 +12,7 @@ const PATH_VARIABLE =
 const GIT_FOLDERS = ['bin', 'usr\\bin'];
 /** Windows has other programs with these names: its `bash` starts WSL. */
 const ONLY_FROM_GIT = /^(?:bash|sh|find|sort|timeout)$/;
+const ENDINGS = ['.exe', '.com', '.cmd', '.bat'];
 
 export function variable(env: Env, name: string): string | undefined {
   const wanted = name.toUpperCase();
@@ -24,7 +26,7 @@ export function ownEnvironment(variables: Env): Env {
   return withPaths({ ...all, HOME: home }, fromWindows);
 }
 
-export function nativeEnvironment(env: Env): Env {
+function nativeEnvironment(env: Env): Env {
   return withPaths(env, (path) => toWindows(path) ?? path);
 }
 
@@ -36,8 +38,8 @@ function withPaths(env: Env, translate: (path: string) => string): Env {
 }
 
 /** The native path of a program. Never one in the working folder, where Windows itself would look first. */
-export function programPath(name: string, env: Env, endings = ['.exe', '.com']): string | undefined {
-  const files = (win32.extname(name) ? ['', ...endings] : endings).map((ending) => name + ending);
+export function programPath(name: string, env: Env): string | undefined {
+  const files = (win32.extname(name) ? ['', ...ENDINGS] : ENDINGS).map((ending) => name + ending);
   const firstIn = (folders: string[], names = files): string | undefined =>
     folders.flatMap((folder) => names.map((file) => win32.join(folder, file))).find(fs.existsSync);
   const listed = (variable(env, 'PATH') ?? '').split(';').map((folder) => folder.replaceAll('"', ''));
@@ -50,8 +52,37 @@ export function programPath(name: string, env: Env, endings = ['.exe', '.com']):
   return top && firstIn(GIT_FOLDERS.map((folder) => win32.join(top, folder)));
 }
 
+/** The arguments for Node's own `spawn`. */
+export function nativeStart(
+  program: string,
+  args: readonly string[],
+  given: SpawnOptions,
+): [string, string[], SpawnOptions] {
+  const { cwd, env, stdio = 'pipe' } = given;
+  // A detached program has no console, so each that it starts would open a window.
+  const detached = given.detached && stdio === 'ignore';
+  const isInteractive = stdio === 'inherit' || typeof stdio[0] === 'number';
+  const options: SpawnOptions = {
+    ...given,
+    cwd: typeof cwd === 'string' ? (toWindows(cwd) ?? process.execPath.slice(0, 3)) : cwd,
+    env: env && nativeEnvironment(env),
+    detached,
+    windowsHide: !detached && !isInteractive,
+  };
+  const found = /[\\/]/.test(program) ? toWindows(program) : programPath(program, env ?? {});
+  const [file, words] = [found ?? forKernel(`/${program}`), args.map(nativeArgument)];
+  if (!/\.(?:cmd|bat)$/i.test(file)) return [file, words, options];
+
+  // Only cmd starts a batch file, such as `npm`. Inside quotes it still acts on these characters.
+  if ([file, ...words].some((word) => /["%\r\n]/.test(word)))
+    throw new Error(`${program} is a batch file, which cannot be given a quote, a percent sign or a line break`);
+  const line = [file, ...words].map((word) => `"${word.replace(/\\+$/, '$&$&')}"`).join(' ');
+  const cmd = programPath('cmd.exe', env ?? {}) ?? forKernel('/cmd');
+  return [cmd, ['/d', '/v:off', '/s', '/c', `"${line}"`], { ...options, argv0: 'cmd', windowsVerbatimArguments: true }];
+}
+
 /** A path, alone or as `--option=PATH`, is translated if its folder is there. Any other word is left as it is. */
-export function nativeArgument(word: string): string {
+function nativeArgument(word: string): string {
   const [, option = '', path] = /^(--[\w-]+=)?(\/(?:[a-z]|unc)\/.*)$/.exec(word) ?? [];
   const native = path && toWindows(path);
   return native && fs.existsSync(win32.dirname(native)) ? option + native.replaceAll('\\', '/') : word;
