@@ -11,7 +11,9 @@ export function userHome(env: Env): string {
 /** unregret's own folder: configuration and keys, `spool/`, `cache/`, and in local mode `service/`. */
 export function ownFolder(env: Env): string {
   if (env.UNREGRET_HOME) return path.resolve(expandHome(env.UNREGRET_HOME, env));
-  const state = env.XDG_STATE_HOME?.startsWith('/') ? env.XDG_STATE_HOME : path.join(userHome(env), '.local/state');
+  const state = env.XDG_STATE_HOME?.startsWith('/')
+    ? env.XDG_STATE_HOME
+    : path.join(system.settingsHome(env) || userHome(env), '.local/state');
   return path.join(state, 'unregret');
 }
 
@@ -20,7 +22,7 @@ export function expandHome(text: string, env: Env): string {
 }
 
 export function inHome(env: Env, relative: string): string {
-  if (!env.HOME)
-    throw new InvalidInput("HOME is not set, so the agent's settings cannot be found. Set it and try again.");
-  return path.join(env.HOME, relative);
+  const home = system.settingsHome(env);
+  if (!home) throw new InvalidInput("HOME is not set, so the agent's settings cannot be found. Set it and try again.");
+  return path.join(home, relative);
 }

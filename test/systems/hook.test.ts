@@ -134,9 +134,11 @@ describe.runIf(WINDOWS)('hooks on Windows', () => {
       '.cursor',
       '.vscode',
       '.config/opencode',
-      '.openclaw',
+      '../.openclaw',
     ])
       fs.mkdirSync(path.join(made.home, folder), { recursive: true });
+    // Git Bash takes a network drive for its home, where the machine has one. Only OpenClaw follows it.
+    made.env.HOME = made.root;
     const { hooks } = await made.json('init', '--local');
     expect(hooks.filter(({ changed }: { changed?: boolean }) => changed)).toHaveLength(8);
     expect(JSON.stringify(hooks)).not.toMatch(/no longer exists|not as an install/);

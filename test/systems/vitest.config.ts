@@ -7,6 +7,7 @@ export default defineConfig({
     testTimeout: 180_000,
     hookTimeout: 180_000,
     isolate: false,
+    maxWorkers: 2,
     server: { deps: { external: [/\/dist\//] } },
     pool: 'threads',
   },

@@ -24,6 +24,8 @@ export interface System {
   canLookAt(path: string, cwd: string): boolean;
   /** The process's variables, with `HOME` set and the paths that the client reads in its own form. */
   environment(variables: Env): Env;
+  /** The folder in which programs keep this user's settings. On Windows, `HOME` differs from one shell to the next. */
+  settingsHome(env: Env): string | undefined;
   /** The value that a program would find under this name. */
   variable(env: Env, name: string): string | undefined;
   /** Where the `PATH` has a program. */

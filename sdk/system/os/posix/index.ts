@@ -18,6 +18,7 @@ export const posix: System = {
   portable: same,
   canLookAt: () => true,
   environment: (variables) => variables,
+  settingsHome: (env) => env.HOME,
   variable: (env, name) => (Object.hasOwn(env, name) ? env[name] : undefined),
   findProgram: (name, env) =>
     (env.PATH ?? '')

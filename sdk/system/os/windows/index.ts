@@ -27,6 +27,7 @@ export const windows: System = {
     return server === SERVER.exec(real)?.[0];
   },
   environment: ownEnvironment,
+  settingsHome: (env) => fromWindows(variable(env, 'USERPROFILE') ?? '') || env.HOME,
   variable,
   findProgram(name, env) {
     const found = programPath(name, env);
