@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode, quietly } from './errors.ts';
+import { system } from './os/index.ts';
 
 /** The client's own files are private, written atomically, and synced to disk before it relies on them. */
 
@@ -10,17 +11,13 @@ export const TEMPORARY = '.tmp';
 export function makePrivateFolder(folder: string): void {
   const first = fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   if (first === undefined) return;
-  for (let made = folder; made.length >= first.length; made = path.dirname(made)) syncFolder(path.dirname(made));
-}
-
-export function syncFolder(folder: string): void {
-  const descriptor = fs.openSync(folder, 'r');
-  try {
-    fs.fsyncSync(descriptor);
-  } finally {
-    fs.closeSync(descriptor);
+  for (let made = folder; made.length >= first.length; made = path.dirname(made)) {
+    system.makePrivate(made);
+    syncFolder(path.dirname(made));
   }
 }
+
+export const { syncFolder } = system;
 
 export interface WriteOptions {
   /** A file that is already there wins, so that racing processes agree on one. */
@@ -34,6 +31,7 @@ export function writeWhole(file: string, data: string | Uint8Array, options: Wri
   const temporary = `${file}.${randomUUID()}${TEMPORARY}`;
   try {
     fs.writeFileSync(temporary, data, { mode: 0o600, flush: durable });
+    if (durable) system.makePrivate(temporary);
     if (once) fs.linkSync(temporary, file);
     else fs.renameSync(temporary, file);
   } catch (error) {

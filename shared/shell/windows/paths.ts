@@ -1,23 +1,25 @@
 // How PowerShell and Windows' programs spell a path. The planner's paths all start at `/`, where a drive is a folder.
+
 import { escapePattern } from '../../pattern.ts';
 import { isLiteral, unknown } from '../arg.ts';
+import type { Inquiry } from '../inquiry.ts';
 import type { Value } from '../stream.ts';
 
 /** Where drives appear: under WSL, and under Git Bash. */
 const MOUNTS = ['/mnt/', '/'];
-const DRIVE = /^(?:\/mnt)?\/[a-z](?=\/|$)/;
+const DRIVE = /^(?:(?:\/mnt)?\/[a-z]|\/unc\/[^/]+\/[^/]+)(?=\/|$)/;
 
 export interface Place {
   readonly cwd: string | undefined;
   kindOf(path: string): string | null | undefined;
 }
 
-/** The root of the drive that a planner's path lies on, if it is on one. */
+/** The root of the drive or share that a planner's path lies on, if it is on one. */
 export function driveOf(path: string): string | undefined {
   return DRIVE.exec(path)?.[0];
 }
 
-/** A path with forward slashes and no drive letter. One on a share, or on a drive that is not found, is unknown. */
+/** A path with forward slashes and no drive letter. One on another share than the folder's, or on a drive that is not found, is unknown. */
 export function fromWindows(path: Value, place: Place, onWindows = true): Value {
   if (!isLiteral(path)) {
     const prefix = path.within ? path.prefix : fromWindows(path.prefix, place, onWindows);
@@ -38,8 +40,24 @@ export function fromWindows(path: Value, place: Place, onWindows = true): Value 
     return root && text[2] === '/' ? root + text.slice(2) : lost;
   }
   if (!onWindows || !text.startsWith('/')) return onWindows && /^nul:?$/i.test(text) ? '/dev/null' : text;
-  if (/^\/\/[^/]/.test(text) || place.cwd === undefined) return lost;
+  if (place.cwd === undefined) return lost;
+  const [share] = /^\/\/[^/]+(?:\/[^/]+)?/.exec(text) ?? [];
+  if (share) {
+    const root = `/unc${share.slice(1).toLowerCase()}`;
+    return root === driveOf(place.cwd) ? root + text.slice(share.length) : lost;
+  }
   return path.startsWith('/') && driveOf(text) ? text : (driveOf(place.cwd) ?? '') + text;
+}
+
+/** Where a path of Git Bash leads, if it holds a spelling of Windows, which only the client can place. */
+export function placed(path: string, inquiry: Inquiry): string | undefined {
+  const isWindows = driveOf(path) !== undefined && /\\|\/[a-z]:(?:\/|$)/i.test(path);
+  return isWindows ? (inquiry.ask({ kind: 'real', path }) ?? undefined) : path;
+}
+
+/** Whether a path lies on a drive of Windows itself, and not under WSL or in a folder that only has such a name. */
+export function isOnWindows(path: string, inquiry: Inquiry): boolean {
+  return driveOf(path) !== undefined && inquiry.ask({ kind: 'env', name: 'OS' }) === 'Windows_NT';
 }
 
 /** A PowerShell wildcard for one name as a shell pattern, or `undefined` if the name has none. */
