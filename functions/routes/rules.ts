@@ -1,13 +1,14 @@
 import * as z from 'zod';
 import { faultOf } from '../../shared/planner/organisation-rules/faults.ts';
-import { Continuation } from '../../shared/protocol/planning/plan.ts';
+import { assess } from '../../shared/planner/plan.ts';
+import { Continuation, SeenLesson } from '../../shared/protocol/planning/plan.ts';
 import { Guidance, Lesson, OrgRule, RuleData, RuleId } from '../../shared/protocol/planning/rule.ts';
 import { type Route, route } from '../http/route.ts';
 import { guidanceOf, readKnowHow } from '../records/planning/know-how.ts';
-import { readPolicy } from '../records/planning/policy.ts';
+import { readPlanningSettings } from '../records/planning/planning.ts';
 import { addRule, decideRule, removeRule } from '../records/planning/rules.ts';
 import { Refusal } from '../refusal.ts';
-import { resume } from '../subagent/continuation.ts';
+import { experienceOf, resume } from '../subagent/continuation.ts';
 import { learn } from '../subagent/learn.ts';
 
 const params = z.object({ id: RuleId });
@@ -72,20 +73,25 @@ export const rules: Route[] = [
   }),
   route({
     name: 'rules.learn',
-    summary: 'Says that a Tier 4 plan saved what its call changed, so that a rule may be learned from it',
+    summary: 'Offers a Tier 4 plan that saved what its call changed, or what a watch saw a call change, for a rule',
     method: 'post',
     path: '/v1/lessons',
     access: 'writer',
-    body: z.object({ continuation: Continuation }),
+    body: z.union([z.object({ continuation: Continuation }), SeenLesson]),
     maxBodyBytes: 2 << 20,
     reply: Lesson,
     async handle({ service, caller, body }) {
-      const { model, privacy } = await readPolicy(service, caller.org);
-      if (model.learning === 'off' || !privacy.model.calls)
+      const { policy, guidance } = await readPlanningSettings(service, caller.org);
+      const { model, privacy } = policy;
+      if (model.learning === 'off' || ('seen' in body ? privacy.planning === 'local' : !privacy.model.calls))
         return { outcome: 'left' as const, detail: 'learning is off' };
+      if ('seen' in body) {
+        const { open } = assess(body, policy, guidance.rules);
+        return learn(service, caller, model, experienceOf(body, open, body.seen), { withModel: false });
+      }
       const { proposed } = await resume(service, caller, body.continuation);
       if (!proposed) throw new Refusal('invalid-request', 'continuation: it is not that of a plan with Tier 4 steps.');
-      return learn(service, caller, model, proposed);
+      return learn(service, caller, model, proposed, { withModel: true });
     },
   }),
 ];

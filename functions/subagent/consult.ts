@@ -1,4 +1,4 @@
-import { variablesOf } from '../../shared/planner/bounds.ts';
+import { variablesOf } from '../../shared/planner/call-variables.ts';
 import type { Subject } from '../../shared/planner/organisation-rules/match.ts';
 import { isMarked } from '../../shared/planner/subjects.ts';
 import type { Policy } from '../../shared/protocol/backups/policy.ts';
@@ -9,9 +9,9 @@ import type { Caller } from '../records/caller.ts';
 import type { KnowHow } from '../records/planning/know-how.ts';
 import { Refusal } from '../refusal.ts';
 import type { Service } from '../service.ts';
-import { digestOf, type Progress, resume, suspend } from './continuation.ts';
-import { ModelFault } from './fault.ts';
-import { Model } from './model.ts';
+import { digestOf, experienceOf, type Progress, resume, suspend } from './continuation.ts';
+import { ClientNeeded, ModelFault } from './fault.ts';
+import { Model, type Recorded } from './model.ts';
 import { playbooksFor } from './playbooks.ts';
 import { maySkip, seemsReadOnly } from './questions.ts';
 import { type Conversation, nextMove, reply, startConversation } from './subagent.ts';
@@ -35,7 +35,11 @@ export async function consult(here: Case): Promise<Plan> {
   const { service, caller, policy, knowHow, request, base } = here;
   const consent = consentIn(here);
   const unexplained = base.verdict === 'opaque' && !base.explained;
-  if (!consent || !(knowHow.endpoint ?? service.model?.endpoint) || !(unexplained || consent.judge)) {
+  if (
+    !consent ||
+    !(knowHow.endpoint ?? service.model?.endpoint ?? consent.ownModel) ||
+    !(unexplained || consent.judge)
+  ) {
     return base.verdict === 'opaque'
       ? { ...base, model: { tier4: unexplained ? 'off' : 'not-needed', ...NO_SPEND } }
       : base;
@@ -62,7 +66,7 @@ function consentIn({ policy, request: { call, model }, base }: Case): Consent | 
   const asked =
     overrides.member || overrides.project ? model.judge : model.judge && { ...model.judge, mode, preference };
   const judged = asked && asked.mode !== 'full' && (prompts || asked.mode !== 'beyond-request') && !isMarked(call);
-  return { seconds: model.seconds, probes: probes && model.probes, judge: judged ? asked : undefined };
+  return { ...model, probes: probes && model.probes, judge: judged ? asked : undefined };
 }
 
 function variablesFrom(facts: readonly Fact[] = []): Record<string, string | undefined> {
@@ -73,16 +77,32 @@ function variablesFrom(facts: readonly Fact[] = []): Record<string, string | und
 
 class Consultation {
   readonly #model: Model;
+  readonly #answers: Recorded[];
+  readonly #reports: string[] | undefined;
+  /** The progress at the start of this move. */
+  readonly #start: Progress;
 
   constructor(
     private readonly here: Case,
     private readonly consent: Consent,
     private readonly progress: Progress,
   ) {
-    const { service, caller, knowHow, policy } = here;
-    const { tab } = progress;
+    const { service, caller, knowHow, policy, request } = here;
+    const { tab, replay } = progress;
+    progress.replay = undefined;
+    this.#start = structuredClone(progress);
+    this.#answers = replay?.answers ?? [];
+    this.#reports = replay ? replay.reports : request.reports;
     tab.millisecondsLeft = Math.min(tab.millisecondsLeft, consent.seconds * 1000);
-    this.#model = new Model({ service, org: caller.org, own: knowHow.endpoint, budget: policy.model.budget, tab });
+    this.#model = new Model({
+      service,
+      org: caller.org,
+      own: knowHow.endpoint,
+      budget: policy.model.budget,
+      tab,
+      answers: this.#answers,
+      client: consent.ownModel ? { completion: replay?.prompted ? (request.completion ?? {}) : undefined } : undefined,
+    });
   }
 
   async go(): Promise<Plan> {
@@ -90,11 +110,20 @@ class Consultation {
     try {
       return await (conversation ? this.#resume(conversation) : this.#begin());
     } catch (error) {
+      if (error instanceof ClientNeeded) return this.#askClient(error.asked);
       if (!(error instanceof ModelFault)) throw error;
       const message = `the model added nothing to this backup: ${error.message}`;
       const gap = { code: 'model-failed' as const, message, blocking: false };
       return { ...this.#ready('failed'), gaps: [...this.here.base.gaps, gap] };
     }
+  }
+
+  async #askClient(asked: ClientNeeded['asked']): Promise<Plan> {
+    const { service, caller } = this.here;
+    const { tab } = this.progress;
+    const replay = { answers: this.#answers, reports: this.#reports, prompted: asked.prompt !== undefined };
+    const continuation = await suspend(service, caller, { ...this.#start, tab, replay });
+    return { status: 'needs-facts', ...asked, continuation, seconds: Math.max(0, tab.millisecondsLeft / 1000) };
   }
 
   async #begin(): Promise<Plan> {
@@ -112,7 +141,7 @@ class Consultation {
 
   #resume(conversation: Conversation): Promise<Plan> {
     const { progress } = this;
-    const { reports = [] } = this.here.request;
+    const reports = this.#reports ?? [];
     if (progress.proposed) {
       if (progress.retried)
         throw new Refusal('invalid-request', 'continuation: a plan goes back to the model only once.');
@@ -131,10 +160,10 @@ class Consultation {
 
   async #move(conversation: Conversation): Promise<Plan> {
     const { service, caller, policy, request, base, open } = this.here;
-    const { call, facts } = request;
+    const { call, facts = [] } = request;
     const { progress } = this;
     const env = variablesFrom(facts);
-    const task = { call, env, mayProbe: this.consent.probes === true, mostRounds: policy.model.budget.rounds };
+    const task = { call, env, facts, mayProbe: this.consent.probes === true, mostRounds: policy.model.budget.rounds };
     const move = await nextMove(this.#model, conversation, task);
     if ('probes' in move) {
       const seconds = Math.max(0, progress.tab.millisecondsLeft / 1000);
@@ -142,8 +171,7 @@ class Consultation {
       return { status: 'needs-facts', questions: [], ...move, continuation, seconds };
     }
     if (move.steps.length === 0) return this.#ready('planned');
-    const workspace = facts?.find((fact) => fact.kind === 'workspace')?.value?.root;
-    progress.proposed = { subjects: open, proposals: move.proposals, cwd: call.cwd, home: env.HOME, workspace };
+    progress.proposed = experienceOf(request, open, move.proposals);
     const continuation = await suspend(service, caller, progress);
     return { ...this.#ready('planned'), steps: [...base.steps, ...move.steps], continuation };
   }

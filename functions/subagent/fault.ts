@@ -1,3 +1,5 @@
+import type { PendingPlan } from '../../shared/protocol/planning/plan.ts';
+
 /** The model gave no usable answer. The message is the service's own, and never holds what an endpoint sent. */
 export class ModelFault extends Error {
   override readonly name = 'ModelFault';
@@ -13,4 +15,11 @@ export class ModelFault extends Error {
 
 export function unlessFault(error: unknown): undefined {
   if (!(error instanceof ModelFault)) throw error;
+}
+
+/** The work cannot go on until the client has answered this. */
+export class ClientNeeded extends Error {
+  constructor(readonly asked: Pick<PendingPlan, 'questions' | 'prompt'>) {
+    super('the client must answer first');
+  }
 }

@@ -1,10 +1,12 @@
 import { addSpend, type Endpoint, type ModelPolicy, type Spend } from '../../shared/protocol/planning/model.ts';
+import type { Completion } from '../../shared/protocol/planning/plan.ts';
 import { recordSpend, spentToday } from '../records/planning/spend.ts';
 import type { Service } from '../service.ts';
 import { isAllowedPrivately, objectToUrl } from './addresses.ts';
-import { ModelFault } from './fault.ts';
+import { ClientNeeded, ModelFault } from './fault.ts';
 import type { Answer, Prompt } from './gateway.ts';
 import type { Fetch } from './settings.ts';
+import { answerIn, asText } from './text-prompt.ts';
 
 /** Token estimate, used before a request is made and for an endpoint that reports no usage. */
 const CHARACTERS_A_TOKEN = 4;
@@ -16,6 +18,9 @@ export interface Tab {
   millisecondsLeft: number;
 }
 
+/** An answer of the model's, or the fault that took its place. */
+export type Recorded = Omit<Answer, 'usage'> | { fault: string };
+
 export interface ModelOptions {
   service: Service;
   org: string;
@@ -23,17 +28,57 @@ export interface ModelOptions {
   own: Endpoint | undefined;
   budget: ModelPolicy['budget'];
   tab: Tab;
+  /** The answers so far in this move. They are given again, at no cost, and new ones are added. */
+  answers?: Recorded[];
+  /** Set if the client has a model of its own. `completion` answers the first request beyond `answers`. */
+  client?: { completion?: Completion };
 }
 
 /** An organisation's model, limited by its budgets. Records usage in the `Tab`. */
 export class Model {
-  constructor(private readonly options: ModelOptions) {}
+  readonly #answers: Recorded[];
+  #asked = 0;
+  #completion: Completion | undefined;
 
-  /** Throws `ModelFault`. `share` is the part of the time left that this request may take. */
-  async ask(prompt: Prompt, share = 1): Promise<Answer> {
-    const { service, org, own, tab } = this.options;
+  constructor(private readonly options: ModelOptions) {
+    this.#answers = options.answers ?? [];
+    this.#completion = options.client?.completion;
+  }
+
+  /** Throws `ModelFault` or `ClientNeeded`. `share` is the part of the time left that this request may take. */
+  async ask(prompt: Prompt, share = 1): Promise<Omit<Answer, 'usage'>> {
+    const { service, own, client } = this.options;
     const endpoint = own ?? service.model?.endpoint;
-    if (!endpoint) throw new ModelFault('no model is set');
+    if (!endpoint && !client) throw new ModelFault('no model is set');
+    if (this.#asked === this.#answers.length) {
+      const asking = endpoint ? this.#askEndpoint(endpoint, prompt, share) : this.#askClient(prompt, share);
+      this.#answers.push(await asking.catch(recordFault));
+    }
+    const answer = this.#answers[this.#asked++] as Recorded;
+    if ('fault' in answer) throw new ModelFault(answer.fault);
+    return answer;
+  }
+
+  /** The client keeps the time. Its model costs the organisation nothing, but its tokens count against every budget. */
+  async #askClient(prompt: Prompt, share: number): Promise<Recorded> {
+    const { service, org, tab } = this.options;
+    const text = asText(prompt);
+    const completion = this.#completion;
+    this.#completion = undefined;
+    if (!completion) {
+      await this.#checkBudgets(tokensIn(text));
+      throw new ClientNeeded({ questions: [], prompt: { ...text, seconds: (tab.millisecondsLeft * share) / 1000 } });
+    }
+    const tokens = Math.max(completion.tokens ?? 0, tokensIn([text, completion.text]));
+    const spend = { requests: 1, tokens, microdollars: 0 };
+    tab.spend = addSpend(tab.spend, spend);
+    await recordSpend(service, org, spend);
+    if (completion.text === undefined) throw new ModelFault("the agent's own model gave no answer");
+    return answerIn(completion.text, prompt);
+  }
+
+  async #askEndpoint(endpoint: Endpoint, prompt: Prompt, share: number): Promise<Recorded> {
+    const { service, org, tab } = this.options;
     const send = this.#route();
     const estimate = tokensIn([prompt.instructions, prompt.messages]);
     await this.#checkBudgets(estimate);
@@ -53,7 +98,8 @@ export class Model {
     tab.spend = addSpend(tab.spend, spend);
     await recordSpend(service, org, spend);
     if (failed) throw answer;
-    return answer;
+    const { usage: _, ...said } = answer;
+    return said;
   }
 
   /** The operator's URL is trusted, and an organisation's is not. */
@@ -78,6 +124,11 @@ export class Model {
     if (allowance !== undefined && today.tokens >= allowance)
       throw new ModelFault("the operator's allowance for today is used up");
   }
+}
+
+function recordFault(error: unknown): Recorded {
+  if (!(error instanceof ModelFault)) throw error;
+  return { fault: error.message };
 }
 
 function tokensIn(value: unknown): number {

@@ -8,7 +8,7 @@ const PLAYBOOKS: readonly Playbook[] = [
   {
     name: 'http',
     tools: ['http', 'https', 'curl', 'wget', 'xh', 'httpie'],
-    text: 'A REST resource is usually read with GET at the URL that DELETE, PUT or PATCH names, and put back with PUT and `--data-binary @-`. Deleting a collection or a parent takes its children: list them, and save each. Send the same headers as the call.',
+    text: 'Name a REST resource with a "like" step: curl, with the DELETE, PUT or PATCH that the call sends. Deleting a collection or a parent takes its children: list them, and name each. Send the same headers as the call.',
   },
   {
     name: 'sqlite',
@@ -18,7 +18,7 @@ const PLAYBOOKS: readonly Playbook[] = [
   {
     name: 'migrations',
     tools: ['alembic', 'prisma', 'knex', 'rails', 'flyway', 'dbmate', 'manage.py', 'artisan', 'sequelize'],
-    text: "The tool's configuration in the workspace names its database. If that is a file outside the workspace, save it. A database server cannot be saved from here: propose nothing for it.",
+    text: 'The tool\'s configuration in the workspace names its database. If that is a file outside the workspace, save it. For a database server that is not already saved, propose a "like" step with its client, if the call names the server.',
   },
   {
     name: 'search',

@@ -1,4 +1,5 @@
 import type { DailySpend, Endpoint, ModelSettings, Playbook } from '../../shared/protocol/planning/model.ts';
+import type { SeenLesson } from '../../shared/protocol/planning/plan.ts';
 import type { Guidance, Lesson, OrgRule, RuleData } from '../../shared/protocol/planning/rule.ts';
 import { type Api, segment } from './api.ts';
 import type { RequestOptions } from './transport.ts';
@@ -15,9 +16,11 @@ export const planning = (api: Api) => ({
       api.call({ method: 'PUT', path: `/rules/${segment(id)}/status`, body: { status } }, options),
     remove: (id: string, options?: RequestOptions): Promise<{ id: string }> =>
       api.call({ method: 'DELETE', path: `/rules/${segment(id)}` }, options),
-    /** Takes the continuation of a plan whose Tier 4 steps saved what the call changed. */
-    learn: (continuation: string, options?: RequestOptions): Promise<Lesson> =>
-      api.call({ method: 'POST', path: '/lessons', body: { continuation }, once: true }, options),
+    /** Takes the continuation of a plan whose Tier 4 steps saved what the call changed, or what a watch saw. */
+    learn: (lesson: string | SeenLesson, options?: RequestOptions): Promise<Lesson> => {
+      const body = typeof lesson === 'string' ? { continuation: lesson } : lesson;
+      return api.call({ method: 'POST', path: '/lessons', body, once: true }, options);
+    },
   },
   model: {
     get: (options?: RequestOptions): Promise<ModelSettings> => api.call({ method: 'GET', path: '/model' }, options),

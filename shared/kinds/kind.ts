@@ -7,6 +7,7 @@ import type { Findings } from '../shell/findings.ts';
 import type { Inquiry } from '../shell/inquiry.ts';
 import type { Readers } from '../shell/rules/reader.ts';
 import type { Invocation, Rule } from '../shell/rules/rule.ts';
+import type { Footprints } from './footprint.ts';
 
 /** The pure half of a kind of state. The other half is its driver, in `sdk/kinds/`. */
 export interface Kind {
@@ -16,6 +17,12 @@ export interface Kind {
   readonly readers?: Readers;
   readonly commands?: readonly KindCommands[];
   readonly merges?: readonly Merge[];
+  /** Without a footprint, a step is run only if the client's own built-in rules planned it. */
+  readonly footprints?: Footprints;
+  /** The variables that its targets pin, since they choose the server. None is a secret. */
+  readonly pins?: RegExp;
+  /** The variables by which the command of a rule or a model can name the project's own state of this kind. */
+  standIns?(inquiry: Inquiry): StandIn[];
   /** The steps for effects that the shell gathers over a whole call, where a rule makes no step of its own. */
   gathered?(findings: Findings): Step[];
   /** What to save before any call that the rules do not fully understand. */
@@ -26,6 +33,13 @@ export interface Kind {
   pathsOf?(step: Step): string[] | undefined;
   /** What to save before an effect that a watched program reports. `undefined` if the effect is not this kind's. */
   reported?(effect: Effect, call: WatchedCall): Planned | undefined;
+}
+
+/** A `word` takes the variable's place in a command, and `pin` puts what it stands for into the steps that result. */
+export interface StandIn {
+  variable: string;
+  word: string;
+  pin(step: Step): Step;
 }
 
 /** What is known of a call while it runs. */

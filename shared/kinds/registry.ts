@@ -1,5 +1,7 @@
+import * as z from 'zod';
 import { through } from '../doors/hops.ts';
 import { grouped } from '../lists.ts';
+import { describeIssues } from '../protocol/parse.ts';
 import type { Step } from '../protocol/planning/step.ts';
 import { commandLine } from '../shell/quote.ts';
 import { command } from './command/index.ts';
@@ -7,6 +9,7 @@ import { containers } from './containers/index.ts';
 import { crontab } from './crontab/index.ts';
 import { dynamodb } from './dynamodb/index.ts';
 import { files } from './files/index.ts';
+import type { Footprint } from './footprint.ts';
 import { git } from './git/index.ts';
 import { http } from './http/index.ts';
 import type { Kind } from './kind.ts';
@@ -43,13 +46,18 @@ export const KINDS: readonly Kind[] = [
 /** Every kind's shell forms. Their targets come from the planner, so they are not parsed again. */
 const COMMANDS = KINDS.flatMap(({ commands = [] }) => commands);
 
+const FOOTPRINTS = new Map(KINDS.flatMap(({ footprints = {} }) => Object.entries(footprints)));
+
 const MERGES = new Map(KINDS.flatMap(({ merges = [] }) => merges).map((merge) => [merge.kind, merge]));
 
-/** Joins the steps of a call that belong together, each group in the place of its first step. */
+/**
+ * Joins the steps of a call that belong together, each group in the place of its first step. Those of an organisation's
+ * rule stay apart from the others, because the client checks them.
+ */
 export function merged(steps: readonly Step[], opaque: boolean): Step[] {
   const byKey = grouped(steps, (step) => {
     const key = MERGES.get(step.kind)?.key?.(step);
-    return key === undefined ? step : JSON.stringify([step.kind, step.door, key]);
+    return key === undefined ? step : JSON.stringify([step.kind, step.door, step.rule, key]);
   });
   const groups = [...byKey.values()];
   return groups.flatMap((group) => {
@@ -72,4 +80,13 @@ export function withCommands(step: Step): Step {
 
 export function shortfallOf({ kind, target }: Step): string | undefined {
   return COMMANDS.find((one) => one.kind === kind)?.shortfall?.(target as never);
+}
+
+/** What a typed step contacts, reads and sends, or why that cannot be told. */
+export function footprintOf({ kind, target }: Pick<Step, 'kind' | 'target'>): Footprint | string {
+  try {
+    return FOOTPRINTS.get(kind)?.(target) ?? `its kind is none of ${[...FOOTPRINTS.keys()].join(', ')}`;
+  } catch (error) {
+    return `its target is not valid: ${error instanceof z.ZodError ? describeIssues(error) : 'a URL is malformed'}`;
+  }
 }

@@ -1,13 +1,16 @@
 import { READER_NAMES, type Reach, reachOf } from '../kinds/command/readers.ts';
 import { CommandTarget } from '../kinds/command/target.ts';
-import { expand, leavesOf, originOf, type Variables, variablesIn } from '../kinds/command/words.ts';
+import { expand, originOf, type Variables, variablesIn } from '../kinds/command/words.ts';
 import { holdsCredentials, isCredential } from '../kinds/files/credentials.ts';
 import { FilesTarget } from '../kinds/files/target.ts';
 import { PLACEHOLDER, Redactor } from '../privacy/redact.ts';
 import type { ToolCall } from '../protocol/planning/call.ts';
+import type { Fact } from '../protocol/planning/fact.ts';
 import type { Step } from '../protocol/planning/step.ts';
 import { collapse, pathFrom } from '../shell/paths.ts';
 import { commandLine } from '../shell/quote.ts';
+import { CallUse } from './call-use.ts';
+import { expandedText, variablesOf } from './call-variables.ts';
 import { classify } from './classify.ts';
 
 const URLS = /https?:\/\/[^\s'"`<>|;&()\\]+/gi;
@@ -44,15 +47,16 @@ export class Bounds {
   readonly #paths: Set<string>;
   readonly #origins: Set<string>;
   readonly #redactor: Redactor;
+  #seen: CallUse | undefined;
 
   constructor(
     private readonly call: ToolCall,
     private readonly env: Variables,
+    private readonly facts: readonly Fact[] = [],
     private readonly machine?: Machine,
   ) {
-    const written = leavesOf(call.input).join('\n');
     this.#variables = new Set(variablesOf(call));
-    this.#text = expand([written.replace(/\$([A-Za-z_]\w*)/g, '$${$1}')], env).join();
+    this.#text = expandedText(call, env);
     this.#redactor = machine?.redactor ?? new Redactor(env);
     const words = expand([...new Set(this.#text.split(/[\s'"`=;&|<>()]+/))].filter(Boolean), env);
     this.#paths = new Set(words.map((word) => collapse(pathFrom(call.cwd, word))));
@@ -71,13 +75,28 @@ export class Bounds {
     );
   }
 
-  /** For a step that a model or a rule wrote. */
-  refuseStep({ kind, target, door = [] }: Step): string | undefined {
-    if (door.length > 0) return 'it goes through sudo, ssh or a container';
+  /** For a step that the client's own built-in rules did not plan. */
+  refuseStep(step: Step): string | undefined {
+    const { kind, target, door = [] } = step;
+    if (door.length > 0 && (kind === 'command' || !this.#use.hasDoor(step)))
+      return 'it goes through sudo, ssh or a container that the call does not';
     if (kind === 'command') return this.#refuseCommand(CommandTarget.safeParse(target).data);
-    const paths = kind === 'files' ? FilesTarget.safeParse(target).data?.paths : undefined;
+    if (kind !== 'files')
+      return this.#use.refuse(step, (path) => this.refusePath(path, true) ?? this.refusePath(path, false));
+    const paths = FilesTarget.safeParse(target).data?.paths;
     if (!paths || paths.some(({ path, glob }) => glob || !path.startsWith('/'))) return 'it is no plain list of paths';
-    return first(paths, ({ path }) => this.refusePath(path, true));
+    return first(paths, ({ path }) => {
+      // Credentials beyond a door have other names than the usual ones, so the call must name the path itself.
+      if (door.length > 0 && !this.#text.includes(path))
+        return 'it reads a path beyond a door that the call does not name';
+      return this.refusePath(path, true);
+    });
+  }
+
+  /** Created lazily: it reads the whole call again. */
+  get #use(): CallUse {
+    this.#seen ??= new CallUse(this.call, this.env, this.facts);
+    return this.#seen;
   }
 
   #refuseCommand(target: CommandTarget | undefined): string | undefined {
@@ -122,11 +141,6 @@ export class Bounds {
     if (sensitive && !named) return 'it reads credentials that the call does not name';
     return whole ? undefined : (machine?.objectToPath(spelled) ?? machine?.objectToPath(real));
   }
-}
-
-/** The variables that a call's text names. */
-export function variablesOf({ input }: ToolCall): string[] {
-  return [...new Set(leavesOf(input).flatMap((text) => text.match(/(?<=\$\{?)[A-Za-z_]\w{0,255}/g) ?? []))];
 }
 
 function first<T>(all: readonly T[], refuse: (one: T) => string | undefined): string | undefined {

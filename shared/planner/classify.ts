@@ -1,3 +1,4 @@
+import type { ToolCall } from '../protocol/planning/call.ts';
 import type { Verdict } from '../protocol/planning/plan.ts';
 import { SHELL } from '../tools/rulebook.ts';
 
@@ -15,6 +16,13 @@ export function onlyRemoves(command: string): boolean {
   const { verdict, steps, files } = SHELL.analyseAlone(command);
   const causes = [...files.values()].flatMap((effects) => [...effects.causes]);
   return verdict === 'known' && steps.size === 0 && causes.every((cause) => /^(?:g?rm|rmdir|unlink)$/.test(cause));
+}
+
+/** Whether a call's text shows that it changes nothing but this user's files on this machine. */
+export function changesOnlyLocalFiles({ tool, input }: ToolCall): boolean {
+  if (tool !== 'shell') return tool === 'edit';
+  const { verdict, steps, files } = SHELL.analyseAlone(String(input.command));
+  return verdict === 'known' && steps.size === 0 && [...files.values()].every(({ door }) => door.length === 0);
 }
 
 /** Whether a part of the command may still be running when the shell reports that it is done. */

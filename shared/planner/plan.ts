@@ -11,6 +11,7 @@ import { Inquiry } from '../shell/inquiry.ts';
 import { editFindings } from '../tools/edits.ts';
 import { mcpFindings } from '../tools/mcp/index.ts';
 import { SHELL } from '../tools/rulebook.ts';
+import { settingsOf, variablesOf } from './call-variables.ts';
 import { closedDoor } from './doors.ts';
 import { applyRules } from './organisation-rules/apply.ts';
 import type { Subject } from './organisation-rules/match.ts';
@@ -32,10 +33,14 @@ export function assess(
   if (findings.verdict !== 'opaque') return { plan: conclude(findings, inquiry, policy), open: [] };
 
   // An organisation's rules only add steps. The call stays opaque, so the standing set is saved all the same.
-  const { subjects, whole } = subjectsOf(call, findings);
+  const withVariables = rules.some(({ rule }) => rule.steps.some(({ kind }) => kind === 'like'));
+  const { subjects, whole } = subjectsOf(call, findings, withVariables);
   const open: Subject[] = [];
   for (const subject of subjects) {
-    const { steps, explained } = applyRules(rules, subject, () => inquiry.ask({ kind: 'env', name: 'HOME' }));
+    const isSetting = settingsOf('program' in subject ? [subject.program] : []);
+    const isCalls = (name: string): boolean => isSetting(name) || variablesOf(call).includes(name);
+    const { steps, gaps, explained } = applyRules(rules, subject, { inquiry, isCalls });
+    for (const gap of gaps) findings.gap(gap);
     for (const step of steps) findings.step(step);
     if (!explained) open.push(subject);
   }

@@ -28,6 +28,8 @@ export interface Suspect {
   readonly args: readonly Arg[];
   readonly cwd: string | undefined;
   readonly door: readonly Hop[];
+  /** The variables that the call itself set for it, or removed (`null`). */
+  readonly assigned?: ReadonlyMap<string, string | null | undefined>;
 }
 
 const MOST_MENTIONS = 256;

@@ -24,6 +24,8 @@ export interface Account {
   vault: Vault;
   /** When the service last failed to plan in time. Calls do not wait for it again at once. */
   failedAt?: number;
+  /** How many plans in a row the service was slow to give. */
+  slowAnswers?: number;
 }
 
 async function openAccount(own: string, address: Address, env: Env): Promise<Account> {

@@ -1,19 +1,22 @@
-import { withCommands } from '../../../shared/kinds/registry.ts';
-import { variablesOf } from '../../../shared/planner/bounds.ts';
+import { isPinned, settingsOf, variablesOf } from '../../../shared/planner/call-variables.ts';
 import type { Redactor } from '../../../shared/privacy/redact.ts';
 import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
 import type { Fact, Question } from '../../../shared/protocol/planning/fact.ts';
 import { type PendingPlan, Plan, type PlanRequest, type ReadyPlan } from '../../../shared/protocol/planning/plan.ts';
-import type { RequestOptions } from '../../client/index.ts';
+import { SHELL } from '../../../shared/tools/rulebook.ts';
 import { baseName } from '../../system/disk/paths.ts';
 import { type Context, policyOf } from '../context.ts';
 import { answer } from '../facts/facts.ts';
+import { askOwnModel } from './own-model.ts';
+import { IMPATIENT } from './service-state.ts';
 import type { Vetting } from './vetting.ts';
 import { isWithheld } from './withheld.ts';
 
-/** Short timeout and no retries, since the client already has its own plan as a fallback. */
-export const IMPATIENT = { timeout: 2000, retries: 0 } satisfies RequestOptions;
 const MOST_FACT_ROUNDS = 8;
+/** Beside the subagent's turns: the mode's judge, the checker, and a second plan. */
+const SPARE_PROMPTS = 3;
+/** A turn of the subagent's may take a request for the client's own model, one for facts, and one for probes. */
+const REQUESTS_A_TURN = 3;
 
 export interface DialogueOptions {
   context: Context;
@@ -32,6 +35,8 @@ export class Dialogue {
   #request: PlanRequest;
   /** What is left of the time that the request offered for a model and its probes. */
   #milliseconds: number;
+  /** How often the client's own model was asked. */
+  #prompts = 0;
 
   constructor(private readonly options: DialogueOptions) {
     this.#request = options.request;
@@ -41,7 +46,8 @@ export class Dialogue {
   /** Posts until the plan is ready. Undefined if the service is still asking after the last round. */
   async plan(signal: AbortSignal): Promise<ReadyPlan | undefined> {
     const { context } = this.options;
-    const rounds = MOST_FACT_ROUNDS + (this.#request.model ? policyOf(context).model.budget.rounds : 0);
+    const rounds =
+      MOST_FACT_ROUNDS + (this.#request.model ? REQUESTS_A_TURN * policyOf(context).model.budget.rounds : 0);
     for (let round = 0; round < rounds; round++) {
       const started = Date.now();
       const waits = this.#request.continuation !== undefined;
@@ -53,7 +59,7 @@ export class Dialogue {
       );
       const plan = Plan.parse(await reply);
       if (plan.status === 'needs-facts') await this.#answer(plan, signal);
-      if (waits) this.#milliseconds = Math.max(0, this.#milliseconds - (Date.now() - started));
+      if (this.consulted) this.#milliseconds = Math.max(0, this.#milliseconds - (Date.now() - started));
       if (plan.status === 'ready') return this.#accept(plan);
     }
     return undefined;
@@ -69,12 +75,10 @@ export class Dialogue {
     const { account } = this.options.context;
     if (policy) account.policy.update(policy);
     if (guidance) account.guidance.update(guidance);
-    const plan = this.#reveal(hidden);
-    // A secret may need other quoting than its placeholder, so the commands are written again.
-    return { ...plan, steps: plan.steps.map(withCommands) };
+    return this.#reveal(hidden);
   }
 
-  async #answer({ questions, probes = [], continuation }: PendingPlan, signal: AbortSignal): Promise<void> {
+  async #answer({ questions, probes = [], prompt, continuation }: PendingPlan, signal: AbortSignal): Promise<void> {
     const { context, call, redactor, vetting } = this.options;
     const asking = { env: context.env, policy: policyOf(context), workspace: context.workspace, signal };
     const facts: Fact[] = [];
@@ -86,7 +90,12 @@ export class Dialogue {
     if (continuation === undefined || !this.#request.model) return;
     this.consulted = true;
     const reports = await Promise.all(this.#reveal(probes).map((probe) => vetting.probe(probe, signal)));
-    this.#request = { ...this.#request, continuation, reports };
+    // The prompt keeps its placeholders, so the model sees no more than the service's would.
+    const asks =
+      prompt && this.#request.model.ownModel && policyOf(context).model.budget.rounds + SPARE_PROMPTS > this.#prompts++;
+    const seconds = Math.min(prompt?.seconds ?? 0, this.#milliseconds / 1000);
+    const completion = asks ? await askOwnModel(context, call, { ...prompt, seconds }, signal) : undefined;
+    this.#request = { ...this.#request, continuation, reports, completion };
   }
 
   #reveal<T>(value: T): T {
@@ -102,7 +111,11 @@ function isAboutCall(question: Question, call: ToolCall): boolean {
       return true;
     case 'env':
       // `HOME` is allowed: rules and the subagent write `~` for it, and the workspace's path usually reveals it anyway.
-      return question.name === 'HOME' || (call.tool === 'shell' && variablesOf(call).includes(question.name));
+      return (
+        question.name === 'HOME' ||
+        isPinned(question.name) ||
+        (call.tool === 'shell' && isCallsVariable(question.name, call))
+      );
     case 'path':
       return text.includes(baseName(question.path));
     case 'output':
@@ -118,4 +131,9 @@ function isAboutCall(question: Question, call: ToolCall): boolean {
     case 'databases':
       return false;
   }
+}
+
+function isCallsVariable(name: string, call: ToolCall): boolean {
+  const programs = SHELL.analyseAlone(String(call.input.command)).runs.map(({ program }) => program);
+  return variablesOf(call).includes(name) || settingsOf(programs)(name);
 }

@@ -1,6 +1,7 @@
-import { canonicalJson } from '../../../shared/format/json.ts';
+import { changesOnlyLocalFiles } from '../../../shared/planner/classify.ts';
 import { Redactor } from '../../../shared/privacy/redact.ts';
 import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
+import type { Fact } from '../../../shared/protocol/planning/fact.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import { type ModelUse, NO_SPEND } from '../../../shared/protocol/planning/model.ts';
 import {
@@ -9,21 +10,19 @@ import {
   type PlanRequest,
   type ReadyPlan,
 } from '../../../shared/protocol/planning/plan.ts';
-import { Guidance } from '../../../shared/protocol/planning/rule.ts';
-import type { Step } from '../../../shared/protocol/planning/step.ts';
 import { LIMITS } from '../../../shared/shell/limits.ts';
-import { ServiceError } from '../../client/index.ts';
-import type { Account } from '../account/account.ts';
 import { type Context, policyOf, settingsFaults } from '../context.ts';
 import { planLocally } from '../facts/facts.ts';
 import { misleadingVariables } from '../facts/place-variables.ts';
-import { Dialogue, IMPATIENT } from './dialogue.ts';
+import { combine } from './combine.ts';
+import { Dialogue } from './dialogue.ts';
 import { type ModeDecision, modeOf, settle, skipping } from './modes.ts';
+import { harnessToAsk, hasModel } from './own-model.ts';
 import { planIfPaused } from './pause.ts';
+import { ifSoon, isSlow, refetchPolicyIfRefused, refreshGuidance, refreshPolicy, unlessDown } from './service-state.ts';
 import { Vetting } from './vetting.ts';
 import { holdsCredentials, isWithheld } from './withheld.ts';
 
-const RESPITE_MILLISECONDS = 15_000;
 /** The share of a hook's deadline that a model may use. The rest is for the capture. */
 const MODELS_SHARE_OF_DEADLINE = 0.5;
 
@@ -39,6 +38,7 @@ export interface Planned {
 /** The client's own plan, and the request that would leave the machine for the service's, if any would. */
 export interface DraftPlan {
   local: ReadyPlan;
+  facts: Fact[];
   decision: ModeDecision;
   outbound?: PlanRequest;
   redactor?: Redactor;
@@ -54,42 +54,142 @@ export async function draftPlan(
   prompt?: string,
 ): Promise<DraftPlan> {
   const { account, env, workspace } = context;
-  await refreshPolicy(account);
-  const policy = policyOf(context);
+  const refreshing = refreshPolicy(account);
+  // Files on this machine go no further than the spool under a stale policy, since the upload reads it anew.
+  if (!(isSlow(account) && changesOnlyLocalFiles(call))) await refreshing;
+  const [policy, fresh] = [policyOf(context), account.policy.fresh];
   // Rules come with the service's plans, so only a client that never asks for one has to fetch them.
   if (policy.privacy.planning === 'local' && !account.guidance.fresh) await refreshGuidance(account);
   const { tag: guidance = '', rules } = account.guidance.current ?? {};
   const { plan: local, facts } = await planLocally(call, { env, policy, rules, workspace, signal });
   const decision = settle(context, modeOf(context), call, local);
   // A policy that could not be fetched may say `local` by now.
-  const stays = local.verdict === 'read-only' || policy.privacy.planning === 'local' || !account.policy.fresh;
+  const stays = local.verdict === 'read-only' || policy.privacy.planning === 'local' || !fresh;
   const oversized = call.tool === 'shell' && String(call.input.command).length > LIMITS.text;
-  if (stays || oversized || typeof decision === 'object') return { local, decision };
+  if (stays || oversized || typeof decision === 'object') return { local, facts, decision };
   if (facts.some((fact) => isWithheld(context, fact) || holdsCredentials(local, fact)))
-    return { local, decision, withheld: true };
+    return { local, facts, decision, withheld: true };
 
-  const model = consentOf(context, local, decision, prompt);
-  if (policy.privacy.planning === 'full') return { local, decision, outbound: { call, facts, guidance, model } };
+  const model = consentOf(context, call, local, decision, prompt);
+  if (policy.privacy.planning === 'full') return { local, facts, decision, outbound: { call, facts, guidance, model } };
   const redactor = new Redactor(env);
   const outbound = redactor.hide({ call, facts, model });
   // Drop a long prompt, since truncating it might lose a "but not this". Redaction can make a prompt longer.
   if ((outbound.model?.judge?.prompt?.length ?? 0) > LONGEST_PROMPT) delete outbound.model?.judge;
-  return { local, decision, outbound: { ...outbound, guidance }, redactor };
+  return { local, facts, decision, outbound: { ...outbound, guidance }, redactor };
 }
 
-/** The plan of a call, with the gaps that come of its circumstances and not of its text. */
+/** A call whose planning is under way. */
+export interface Planning {
+  /** The client's own steps, which can be captured while the service answers. Absent if a model must be waited for. */
+  early?: ReadyPlan;
+  /**
+   * The whole plan. `extends` says that its steps start with the early ones, and that their capture still holds. Unless
+   * `patient`, a slow service is not waited for if the client's own rules name all that the call changes.
+   */
+  finish(patient: boolean): Promise<Planned & { extends?: boolean }>;
+}
+
+/** The whole plan of a call, however long the service takes within its timeouts. */
 export async function planCall(
   context: Context,
   call: ToolCall,
   signal: AbortSignal,
   prompt?: string,
 ): Promise<Planned> {
-  const planned = await bestPlan(context, call, signal, prompt);
-  const plan = call.cwdUncertain ? await inAnyFolder(context, call, planned.plan, signal) : planned.plan;
-  if (plan.steps.length + plan.gaps.length === 0) return planned;
+  return (await startPlanning(context, call, signal, prompt)).finish(true);
+}
+
+/** Plans on this machine, and asks the service without waiting for it. */
+export async function startPlanning(
+  context: Context,
+  call: ToolCall,
+  signal: AbortSignal,
+  prompt?: string,
+): Promise<Planning> {
+  const { account, env } = context;
+  const draft = await draftPlan(context, call, signal, prompt);
+  const { local, facts, outbound: request, redactor } = draft;
+  const vetting = new Vetting(context, call, redactor ?? new Redactor(env), facts);
+  const own = await ownPlan(context, call, draft, vetting, signal);
+  if (!request || isSkipped(own.plan)) return { finish: async () => own };
+
+  const basis = basisOf(context);
+  const dialogue = new Dialogue({ context, call, request, redactor, vetting });
+  const answer = unlessDown(account, () =>
+    dialogue.plan(signal).catch((error) => (dialogue.consulted ? undefined : refetchPolicyIfRefused(account, error))),
+  );
+  // In local mode the answer is this process's own work, and takes no longer than the plan just made.
+  const mayGoAhead = local.verdict === 'known' && !request.model && 'url' in account.service.address;
+  const soon = mayGoAhead ? ifSoon(account, answer) : undefined;
+  // What was saved long before the call may be out of date by then, so nothing is saved while a model works.
+  const asksModel = request.model && hasModel(context, call) && (request.model.judge || !local.explained);
+
+  async function finish(patient: boolean): ReturnType<Planning['finish']> {
+    const remote = await (soon && !patient ? soon() : answer);
+    // The answer may have brought another policy, or other rules.
+    const changed = basisOf(context) !== basis;
+    const now = changed ? await draftPlan(context, call, signal, prompt) : draft;
+    const checks = changed ? new Vetting(context, call, redactor ?? new Redactor(env), now.facts) : vetting;
+    const mine =
+      changed || dialogue.consulted
+        ? await ownPlan(context, call, now, checks, signal, dialogue.consulted && !remote)
+        : own;
+    const holds = !asksModel && !changed && !dialogue.consulted;
+    if (!remote || isSkipped(mine.plan)) return { ...mine, extends: holds };
+    if (remote.skipped !== undefined && request?.model?.judge)
+      return { plan: skipping(remote, modeOf(context), remote.skipped), by: 'service' };
+
+    // The client's own plan says that Tier 4 failed, which holds only while there is no answer.
+    const answered = { ...mine.plan, gaps: mine.plan.gaps.filter(({ code }) => code !== 'model-failed') };
+    const ownRules = account.guidance.current?.rules.map(({ id }) => id) ?? [];
+    const plan = combine(now.local, answered, remote, checks, ownRules);
+    const { continuation } = plan;
+    if (continuation === undefined) return { plan, by: 'service', extends: holds };
+    const revise: Planned['revise'] = async (reports, later) => {
+      const second = await dialogue.revise(continuation, reports, later).catch(() => undefined);
+      return second
+        ? combine(now.local, answered, second, checks, ownRules)
+        : { ...plan, steps: [], continuation: undefined };
+    };
+    return { plan, by: 'service', revise };
+  }
+  return { early: asksModel ? undefined : own.plan, finish };
+}
+
+/** Changes whenever the organisation's policy or rules do. */
+function basisOf({ account }: Context): string {
+  return JSON.stringify([account.policy.current, account.guidance.current?.rules ?? []]);
+}
+
+function isSkipped({ gaps }: ReadyPlan): boolean {
+  return gaps.some(({ code }) => code === 'skipped');
+}
+
+/** The plan that holds if the service gives none, with the gaps that come of the call's circumstances and not of its text. */
+async function ownPlan(
+  context: Context,
+  call: ToolCall,
+  { local, decision, withheld }: DraftPlan,
+  vetting: Vetting,
+  signal: AbortSignal,
+  consulted = false,
+): Promise<Planned> {
+  const skipped = typeof decision === 'object' ? decision : undefined;
+  const paused = await planIfPaused(context, local);
+  const made =
+    paused ??
+    (skipped
+      ? skipping(local, modeOf(context), skipped.skip)
+      : withTier4Use(context, call, vetting.plan(local), consulted, withheld));
+  const plan = call.cwdUncertain ? await inAnyFolder(context, call, made, signal) : made;
   // A setting that was not read may have asked for more to be saved.
-  const unreadSettings = [...settingsFaults(context), ...misleadingVariables(call, plan.steps, context.env)];
-  return { ...planned, plan: { ...plan, gaps: [...plan.gaps, ...unreadSettings.map(unread)] } };
+  const unreadSettings =
+    plan.steps.length + plan.gaps.length === 0
+      ? []
+      : [...settingsFaults(context), ...misleadingVariables(call, plan.steps, context.env)];
+  const claims = paused ? undefined : skipped?.claims;
+  return { plan: { ...plan, gaps: [...plan.gaps, ...unreadSettings.map(unread)] }, by: 'client', claims };
 }
 
 function unread(message: string): Gap {
@@ -98,7 +198,7 @@ function unread(message: string): Gap {
 
 /** A relative path may mean anything, so the standing set is saved too, as for a tool that no rule knows. */
 async function inAnyFolder(context: Context, call: ToolCall, plan: ReadyPlan, signal: AbortSignal): Promise<ReadyPlan> {
-  if (plan.verdict === 'read-only' || plan.gaps.some(({ code }) => code === 'skipped')) return plan;
+  if (plan.verdict === 'read-only' || isSkipped(plan)) return plan;
   const { env, workspace } = context;
   const unknown = { tool: 'unknown', input: {}, cwd: workspace.root };
   const standing =
@@ -111,39 +211,10 @@ async function inAnyFolder(context: Context, call: ToolCall, plan: ReadyPlan, si
   return { ...plan, steps: [...plan.steps, ...standing], gaps: [...plan.gaps, gap] };
 }
 
-async function bestPlan(context: Context, call: ToolCall, signal: AbortSignal, prompt?: string): Promise<Planned> {
-  const { account, env } = context;
-  const { local, decision, outbound: request, redactor, withheld } = await draftPlan(context, call, signal, prompt);
-  const paused = await planIfPaused(context, local);
-  if (paused) return { plan: paused, by: 'client' };
-  if (typeof decision === 'object')
-    return { plan: skipping(local, modeOf(context), decision.skip), by: 'client', claims: decision.claims };
-  const vetting = new Vetting(context, call, redactor ?? new Redactor(env));
-  const dialogue = request && new Dialogue({ context, call, request, redactor, vetting });
-  const trusted = (plan: ReadyPlan | undefined): ReadyPlan | undefined =>
-    plan && keepsToCall(plan, local) && vetting.agrees(plan, local) ? vetting.plan(plan) : undefined;
-  const onPlanError = (error: unknown): Promise<undefined> | undefined =>
-    dialogue?.consulted ? undefined : refetchPolicyIfRefused(account)(error);
-
-  const plan = trusted(dialogue && (await unlessDown(account, () => dialogue.plan(signal).catch(onPlanError))));
-  if (!plan || !dialogue || (redactor && lostToRedaction(plan, local)))
-    return { plan: clientsOwnPlan(context, vetting.plan(local), dialogue?.consulted, withheld), by: 'client' };
-  if (plan.skipped !== undefined && request?.model?.judge)
-    return { plan: skipping(plan, modeOf(context), plan.skipped), by: 'service' };
-  const { continuation } = plan;
-  if (continuation === undefined) return { plan, by: 'service' };
-  const revise: Planned['revise'] = async (reports, later) =>
-    trusted(await dialogue.revise(continuation, reports, later).catch(() => undefined)) ?? {
-      ...plan,
-      steps: [],
-      continuation: undefined,
-    };
-  return { plan, by: 'service', revise };
-}
-
 /** What a model may be given, by the client's own reading of policy. The service checks the same. */
 function consentOf(
   context: Context,
+  call: ToolCall,
   local: ReadyPlan,
   decision: ModeDecision,
   prompt: string | undefined,
@@ -154,71 +225,23 @@ function consentOf(
   const judge = decision !== 'unsettled' ? undefined : mode.mode === 'beyond-request' ? shown : mode;
   if (!privacy.model.calls || (local.verdict !== 'opaque' && !judge)) return undefined;
   const seconds = Math.min(model.budget.seconds, context.settings.deadlineSeconds * MODELS_SHARE_OF_DEADLINE);
-  return { seconds, probes: privacy.model.probes, judge };
+  return { seconds, probes: privacy.model.probes, judge, ...(harnessToAsk(context, call) && { ownModel: true }) };
 }
 
 /** The client's own plan, with what became of Tier 4. */
-function clientsOwnPlan(context: Context, plan: ReadyPlan, consulted = false, withheld = false): ReadyPlan {
+function withTier4Use(
+  context: Context,
+  call: ToolCall,
+  plan: ReadyPlan,
+  consulted = false,
+  withheld = false,
+): ReadyPlan {
   if (plan.verdict !== 'opaque') return plan;
   const { planning, model } = policyOf(context).privacy;
-  const on = consulted || (context.account.guidance.current?.model && model.calls && planning !== 'local' && !withheld);
+  const on = consulted || (hasModel(context, call) && model.calls && planning !== 'local' && !withheld);
   const tier4: ModelUse['tier4'] = plan.explained ? 'not-needed' : on ? 'failed' : 'off';
   const message = 'the model added nothing to this backup: the service gave no plan in time that could be used';
   const gaps =
     tier4 === 'failed' ? [...plan.gaps, { code: 'model-failed' as const, message, blocking: false }] : plan.gaps;
   return { ...plan, gaps, model: { tier4, ...NO_SPEND } };
-}
-
-export async function refreshPolicy(account: Account): Promise<void> {
-  if (!account.policy.fresh) await unlessDown(account, () => fetchPolicy(account));
-}
-
-export async function refreshGuidance(account: Account): Promise<void> {
-  const { guidance, service } = account;
-  await unlessDown(account, async () =>
-    guidance.update(Guidance.parse(await service.client.rules.guidance(IMPATIENT))),
-  );
-}
-
-async function fetchPolicy({ policy, service }: Account): Promise<undefined> {
-  policy.update(await service.client.policy.get(IMPATIENT));
-}
-
-/** On a `planning-local` error the cached policy is stale. Expire it, so no call is sent until it is fetched again. */
-function refetchPolicyIfRefused(account: Account): (error: unknown) => Promise<undefined> {
-  return (error) => {
-    if (!(error instanceof ServiceError && error.code === 'planning-local')) throw error;
-    account.policy.expire();
-    return fetchPolicy(account);
-  };
-}
-
-/**
- * Whoever wrote a plan, a capture goes only through doors that this client saw the call use. `files` and `command` steps
- * are vetted. The target of any other kind may name a program or a host, so it must be one of the client's own.
- */
-function keepsToCall(plan: ReadyPlan, local: ReadyPlan): boolean {
-  const reachOf = ({ kind, target, door = [] }: Step): string =>
-    canonicalJson(kind === 'files' || kind === 'command' ? door : [door, kind, target]);
-  const own = new Set(['[]', ...local.steps.map(reachOf)]);
-  return plan.steps.every((step) => own.has(reachOf(step)));
-}
-
-/** A placeholder can swallow the part of a word that names some state, as the path in rclone's connection string. */
-function lostToRedaction({ steps, gaps, skipped }: ReadyPlan, local: ReadyPlan): boolean {
-  if (skipped !== undefined || gaps.some(({ code }) => code === 'excluded')) return false;
-  const named = (some: Step[]): Step[] =>
-    some.filter(({ kind, precaution, rule }) => kind !== 'files' && kind !== 'command' && !precaution && !rule);
-  return named(steps).length < named(local.steps).length;
-}
-
-/** Undefined on any service failure, so the call is still protected. `doctor` reports the cause. */
-async function unlessDown<T>(account: Account, request: () => Promise<T>): Promise<T | undefined> {
-  if (Date.now() - (account.failedAt ?? 0) < RESPITE_MILLISECONDS) return undefined;
-  try {
-    return await request();
-  } catch (error) {
-    if (!(error instanceof ServiceError) || error.status === 0 || error.status >= 429) account.failedAt = Date.now();
-    return undefined;
-  }
 }

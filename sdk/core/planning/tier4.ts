@@ -20,7 +20,7 @@ export async function secondTry(
   const reports = shortfalls(backup, plan);
   if (reports.length > 0 && revise) {
     plan = await withDeadline(deadline, (signal) => revise(reports, signal));
-    const isNew = (step: Step): boolean => step.tier === 4 && !savedFor(backup, step)?.capture?.bytes;
+    const isNew = (step: Step): boolean => step.tier === 4 && !hasContent(savedFor(backup, step));
     const known = new Set(backup.gaps.map(({ message }) => message));
     backup.gaps.push(...plan.gaps.filter(({ message }) => !known.has(message)));
     await backup.capture(
@@ -30,7 +30,7 @@ export async function secondTry(
   }
   const { model, continuation } = plan;
   const saved = backup.steps.filter(({ step }) => step.tier === 4);
-  if (saved.length > 0 && !saved.some(({ capture }) => capture?.bytes)) backup.gaps.push(NOTHING_THERE);
+  if (saved.length > 0 && !saved.some(hasContent)) backup.gaps.push(NOTHING_THERE);
   if (continuation === undefined || shortfalls(backup, plan).length > 0) return { model };
   const steps = plan.steps.flatMap((step) =>
     step.tier === 4 ? backup.steps.indexOf(savedFor(backup, step) as SavedStep) : [],
@@ -55,11 +55,17 @@ function shortfalls(backup: Capturing, plan: ReadyPlan): string[] {
   const empty = plan.steps
     .filter(({ tier }) => tier === 4)
     .flatMap((step, at) =>
-      savedFor(backup, step)?.capture?.bytes ? [] : `step ${at + 1} of those that ran found no content, or failed`,
+      hasContent(savedFor(backup, step)) ? [] : `step ${at + 1} of those that ran found no content, or failed`,
     );
   return [...refusals.map(({ message }) => message), ...empty].slice(0, MOST_REPORTS);
 }
 
 function savedFor({ steps }: Capturing, { target }: Step): SavedStep | undefined {
   return steps.findLast(({ step }) => step.tier === 4 && JSON.stringify(step.target) === JSON.stringify(target));
+}
+
+/** Rows and the like are items with no bytes of content. Files count by their bytes, since a folder above is an item too. */
+function hasContent(saved: SavedStep | undefined): boolean {
+  const inBytes = saved?.step.kind === 'files' || saved?.step.kind === 'command';
+  return Boolean(inBytes ? saved?.capture?.bytes : saved?.capture?.count);
 }

@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
 import { expand } from '../../../shared/kinds/command/words.ts';
-import { FilesTarget } from '../../../shared/kinds/files/target.ts';
 import { Bounds } from '../../../shared/planner/bounds.ts';
 import { isLoopback, isNeverHost } from '../../../shared/privacy/hosts.ts';
 import type { Redactor } from '../../../shared/privacy/redact.ts';
 import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
+import type { Fact } from '../../../shared/protocol/planning/fact.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import { LONGEST_REPORT, type ReadyPlan } from '../../../shared/protocol/planning/plan.ts';
 import type { Step } from '../../../shared/protocol/planning/step.ts';
@@ -27,25 +27,22 @@ export class Vetting {
     private readonly context: Context,
     private readonly call: ToolCall,
     private readonly redactor: Redactor,
+    private readonly facts: readonly Fact[] = [],
   ) {}
 
-  /** The plan with a gap in place of each step, of a model's or a rule's, that reaches further than the call. */
+  /** The client's own plan, with a gap in place of each step of a rule's that reaches further than the call. */
   plan(plan: ReadyPlan): ReadyPlan {
-    const refusals: Gap[] = [];
-    const steps = plan.steps.filter((step) => {
-      const refusal = isWritten(step) ? this.#bounds.refuseStep(step) : undefined;
-      const message = `a step of ${step.rule ? `rule ${step.rule}` : 'the model'} was not run: ${refusal}`;
-      if (refusal) refusals.push({ code: 'refused', message, blocking: !step.precaution });
-      return !refusal;
-    });
-    return { ...plan, steps, gaps: [...plan.gaps, ...refusals] };
+    const refusals = plan.steps.map((step) => (step.rule === undefined ? undefined : this.refuse(step)));
+    const steps = plan.steps.filter((_, at) => !refusals[at]);
+    return { ...plan, steps, gaps: [...plan.gaps, ...refusals.filter((gap) => gap !== undefined)] };
   }
 
-  /** Whether the steps that claim to come from built-in rules save no credentials beyond the client's own plan. */
-  agrees(remote: ReadyPlan, local: ReadyPlan): boolean {
-    const own = new Set(local.steps.flatMap(pathsOf));
-    const others = remote.steps.flatMap((step) => (isWritten(step) ? [] : pathsOf(step)));
-    return others.every((path) => own.has(path) || !this.#bounds.refusePath(path, true));
+  /** The gap that takes the place of a step, if the step reaches further than the call. */
+  refuse(step: Step): Gap | undefined {
+    const refusal = this.#bounds.refuseStep(step);
+    const author = step.rule ? `rule ${step.rule}` : step.tier === 4 ? 'the model' : 'the service';
+    const message = `a step of ${author} was not run: ${refusal}`;
+    return refusal ? { code: 'refused', message, blocking: !step.precaution && step.tier !== 4 } : undefined;
   }
 
   /** What a probe printed, without its secrets, or why it was not run. */
@@ -70,7 +67,7 @@ export class Vetting {
   /** Created lazily: most calls never need the bounds. */
   get #bounds(): Bounds {
     const { context, call, redactor } = this;
-    this.#made ??= new Bounds(call, context.env, {
+    this.#made ??= new Bounds(call, context.env, this.facts, {
       redactor,
       physical,
       objectToPath: (path) => objectToPath(context, path),
@@ -88,15 +85,6 @@ function unapproved(context: Context, command: readonly string[]): string | unde
   } catch (error) {
     return messageOf(error);
   }
-}
-
-function isWritten({ kind, tier, rule }: Step): boolean {
-  return kind === 'command' || tier === 4 || rule !== undefined;
-}
-
-function pathsOf({ kind, target, door = [] }: Step): string[] {
-  const paths = kind === 'files' && door.length === 0 ? FilesTarget.safeParse(target).data?.paths : undefined;
-  return paths?.map(({ path }) => path) ?? [];
 }
 
 function objectToPath(context: Context, path: string): string | undefined {

@@ -8,11 +8,8 @@ import type { ReadyPlan, Verdict } from '../../../shared/protocol/planning/plan.
 import { withDeadline, within } from '../../system/deadline.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { gapOf } from '../../system/gap-error.ts';
-import { Capturing } from '../capture/backup.ts';
-import { closeEarlierTry } from '../capture/unanswered.ts';
 import { type Context, policyOf } from '../context.ts';
 import { namesChangingCommand } from '../facts/agent-shell.ts';
-import { type Planned, planCall } from '../planning/planning.ts';
 import { secondTry } from '../planning/tier4.ts';
 import { Session } from '../session.ts';
 import { titleOf } from '../title.ts';
@@ -21,6 +18,7 @@ import { pinBaseline } from '../watch/baseline.ts';
 import type { Opening, Watches, WayIn } from '../watch/watches.ts';
 import { blindSpots } from './blind-spots.ts';
 import { isSpoolAtRisk, storeAtRisk } from './own-state.ts';
+import { notWritten, planAndCapture } from './plan-and-capture.ts';
 
 /** What was saved before a call, and whether the call should go ahead. */
 export interface Protection {
@@ -58,25 +56,17 @@ export interface BeforeOptions {
 /** Plans and captures. When it resolves, the state is as durable as policy asks, or a gap says why not. */
 export async function protect(context: Context, call: ToolCall, options: BeforeOptions): Promise<Protection> {
   const deadline = Date.now() + context.settings.deadlineSeconds * 1000;
-  const planned: Planned = options.plan
-    ? { plan: options.plan, by: 'client' }
-    : await withDeadline(deadline, (signal) => planCall(context, call, signal, options.prompt));
+  const { planned, backup, failure } = await planAndCapture(context, call, options, deadline);
   const { plan, claims } = planned;
   const { verdict } = plan;
-  if (plan.steps.length + plan.gaps.length === 0) return { ...READ_ONLY, verdict };
-
   const policy = policyOf(context);
-  let backup: Capturing | undefined;
+  if (failure) return unprotected(plan, failure, policy);
+  if (!backup) return { ...READ_ONLY, verdict };
+
   let opening: Opening | undefined;
   /** The gaps that the watch closes when the call starts. */
   let waiting: Gap[] = [];
   try {
-    await closeEarlierTry(context, call);
-    backup = new Capturing(context, call, { gaps: plan.gaps });
-    await backup.capture(
-      plan.steps.map((step) => ({ step })),
-      deadline,
-    );
     const { model, lesson } = await secondTry(backup, planned, deadline);
     const skipped = plan.gaps.some(({ code }) => code === 'skipped') ? { claims } : undefined;
     backup.gaps.push(...storeAtRisk(context, backup.steps));
@@ -96,9 +86,9 @@ export async function protect(context: Context, call: ToolCall, options: BeforeO
     opening?.begin(recorded, { opaque, deferred: unapproved.map(([step]) => step) });
   } catch (error) {
     opening?.cancel();
-    return unprotected(plan, gapOf(error, 'the backup could not be written', 'unreachable'), policy);
+    return unprotected(plan, notWritten(error), policy);
   } finally {
-    backup?.discard();
+    backup.discard();
   }
 
   const { id, steps } = backup;

@@ -1,4 +1,3 @@
-import type { AfterHeader } from '../../../shared/format/record.ts';
 import { leavesJobs } from '../../../shared/planner/classify.ts';
 import { outcomeOf } from '../../../shared/protocol/backups/backup.ts';
 import { DEFAULT_POLICY, type Policy } from '../../../shared/protocol/backups/policy.ts';
@@ -21,6 +20,7 @@ import { beginTurn } from '../history/prompts.ts';
 import { putBackSince } from '../history/put-back.ts';
 import { Authored } from '../planning/authored.ts';
 import { briefingFor } from '../planning/briefing.ts';
+import { isHeadless } from '../planning/own-model.ts';
 import { maskFor, maskGaps } from '../title.ts';
 import { Background, flushAccount } from '../upkeep/background.ts';
 import { withBaseline } from '../watch/baseline.ts';
@@ -60,7 +60,7 @@ export class Engine {
   readonly #background = new Background();
   readonly watches = new Watches({
     upload: async (context, now) => (now ? flushAccount(context.account) : this.uploadSoon(context)),
-    learned: (context, open, { header }) => this.#learn(context, open, header),
+    learned: (context, open, { header }, isNew) => this.#background.learn(context, open, header, isNew),
   });
   readonly #turns = new Map<string, Promise<unknown>>();
   /** The latest user prompt of each session. Kept in memory only. */
@@ -151,7 +151,7 @@ export class Engine {
       const deadline = Date.now() + context.settings.deadlineSeconds * 1000;
       const read = recordAfter(context, open, { deadline, began, ongoing, unreported: open.stopped && mayBeRefused });
       const after = await read.finally(() => this.uploadSoon(context));
-      this.#learn(context, open, after.header);
+      this.#background.learn(context, open, after.header);
       return aftermath(after);
     });
   }
@@ -165,7 +165,13 @@ export class Engine {
   }
 
   /** A user prompt starts a turn, and ends the session's unanswered calls. `briefing` is for the agent, and `message` for the user. */
-  async prompted(caller: Caller, session: string, text: string): Promise<{ briefing?: string; message?: string }> {
+  async prompted(
+    caller: Caller,
+    session: string,
+    text: string,
+    harness?: string,
+  ): Promise<{ briefing?: string; message?: string }> {
+    if (isHeadless(caller.env)) return {};
     this.#prompts.delete(session);
     this.#prompts.set(session, text.slice(0, LONGEST_PROMPT + 1));
     if (this.#prompts.size > MOST_PROMPTS) this.#prompts.delete(this.#prompts.keys().next().value);
@@ -174,7 +180,7 @@ export class Engine {
     // Ignore a full disk, which costs only the prompt's text.
     await beginTurn(context, session, text).catch(() => {});
     const message = await this.interrupted(caller, session);
-    const briefing = [await briefingFor(context, session), putBack].filter(Boolean).join('\n\n') || undefined;
+    const briefing = [await briefingFor(context, session, harness), putBack].filter(Boolean).join('\n\n') || undefined;
     return { briefing, message };
   }
 
@@ -208,10 +214,6 @@ export class Engine {
   async #closeOver(context: Context, isOver: (call: OpenCall) => boolean): Promise<string | undefined> {
     const watched = (await this.watches.closeOver(isOver)).map(({ header, fields }) => lossNotice(header, fields));
     return [...watched, await closeUnanswered(context, isOver)].filter(Boolean).join('\n') || undefined;
-  }
-
-  #learn(context: Context, { lesson }: OpenCall, { steps }: AfterHeader): void {
-    if (lesson?.steps.some((at) => steps[at]?.changed)) this.#background.learn(context, lesson.continuation);
   }
 
   /** A project's file must not loosen `deny` by being broken. */

@@ -14,7 +14,7 @@ import { MEGABYTE } from '../../system/settings/settings.ts';
 import { type Context, limitsFor, policyOf } from '../context.ts';
 import { answer } from '../facts/facts.ts';
 import { modeOf } from '../planning/modes.ts';
-import { refreshPolicy } from '../planning/planning.ts';
+import { refreshPolicy } from '../planning/service-state.ts';
 import { uploadsFirst } from '../protect/before.ts';
 
 const { R_OK, W_OK, X_OK } = fs.constants;

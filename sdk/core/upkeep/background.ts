@@ -1,14 +1,16 @@
 import path from 'node:path';
-import type { SavedStep } from '../../../shared/format/record.ts';
+import type { AfterHeader, SavedStep } from '../../../shared/format/record.ts';
 import { ServiceError } from '../../client/index.ts';
 import { messageOf } from '../../system/errors.ts';
 import { readDisposable, writeDisposable } from '../../system/own-files.ts';
 import { MEGABYTE } from '../../system/settings/settings.ts';
 import { UntrustedKey } from '../../vault/custody/trust.ts';
 import type { Account } from '../account/account.ts';
+import type { OpenCall } from '../capture/calls.ts';
 import { captureStep } from '../capture/collecting.ts';
 import { Draft } from '../capture/draft.ts';
-import { type Context, policyOf } from '../context.ts';
+import type { Context } from '../context.ts';
+import { teach } from '../planning/lessons.ts';
 import { type Need, settleWatched } from '../watch/recover.ts';
 import { tendCache } from './cache.ts';
 import { reportPresence } from './presence.ts';
@@ -21,7 +23,6 @@ const SLICE_MILLISECONDS = 20_000;
 /** Upkeep intervals. The first run is delayed past the calls that started the process. */
 const UPKEEP_MILLISECONDS = { first: 20_000, later: 600_000 };
 const WARN_EVERY_MILLISECONDS = 3_600_000;
-const LESSON_GRACE_MILLISECONDS = 5000;
 
 export interface UploadFailure {
   at: string;
@@ -114,11 +115,9 @@ export class Background {
     this.#track(work().finally(() => this.#warming.delete(key)));
   }
 
-  /** Offers a Tier 4 plan that proved right to the service, which may make a rule of it. */
-  learn(context: Context, continuation: string): void {
-    const { learning, budget } = policyOf(context).model;
-    const options = { retries: 0, timeout: budget.seconds * 1000 + LESSON_GRACE_MILLISECONDS };
-    if (learning !== 'off') this.#track(context.account.service.client.rules.learn(continuation, options));
+  /** Offers what a call turned out to change to the service, which may make a rule of it. */
+  learn(context: Context, open: OpenCall, after: AfterHeader, isNew?: (path: string) => boolean): void {
+    if (open.lesson || isNew) this.#track(teach(context, open, after, isNew));
   }
 
   async stop(): Promise<void> {

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { Planned } from '../../../shared/kinds/kind.ts';
 import { KINDS, withCommands } from '../../../shared/kinds/registry.ts';
+import { Redactor } from '../../../shared/privacy/redact.ts';
 import type { FilePath } from '../../../shared/protocol/file-path.ts';
 import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
 import type { Effect, FileEffect, RunEffect } from '../../../shared/protocol/planning/effect.ts';
@@ -14,6 +15,7 @@ import type { Sender } from '../../system/watch/sender.ts';
 import { type Context, policyOf } from '../context.ts';
 import { dotenvFiles } from '../facts/databases.ts';
 import { planLocally } from '../facts/facts.ts';
+import { Vetting } from '../planning/vetting.ts';
 import { maskGaps } from '../title.ts';
 import { Connections } from './connections.ts';
 
@@ -99,7 +101,8 @@ export class EffectPlanner {
     const call = { tool: 'shell', input: { command: `${words.join(' ')} <&3` }, cwd };
     const [policy, signal] = [policyOf(context), AbortSignal.timeout(PLANNING_MILLISECONDS)];
     const { rules } = context.account.guidance.current ?? {};
-    const { plan } = await planLocally(call, { env: context.env, policy, rules, workspace: context.workspace, signal });
+    const made = await planLocally(call, { env: context.env, policy, rules, workspace: context.workspace, signal });
+    const plan = new Vetting(context, call, new Redactor(context.env), made.facts).plan(made.plan);
     const program = path.basename(argv[0] ?? '');
     if (plan.verdict === 'opaque') this.#noteUnknown(commandLine(argv));
     // What such a program has another machine do, as with `ssh host ./deploy`, is seen by no watch.

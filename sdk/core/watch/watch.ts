@@ -36,7 +36,8 @@ export interface Host {
   uploadsFirst: boolean;
   /** Tells the other watches that this call is about to change a path. */
   contest(path: string, by: Watch): void;
-  learned(call: OpenCall, after: After): void;
+  /** `isNew` tells the paths that the call made. */
+  learned(call: OpenCall, after: After, isNew: (path: string) => boolean): void;
   ended(watch: Watch): void;
 }
 
@@ -286,7 +287,7 @@ export class Watch {
     const after = await period
       .finish(verdict, seen, { ...report, ongoing: report.ongoing || server })
       .finally(() => this.host.upload(this.context));
-    if (after) this.host.learned(period.open, after);
+    if (after) this.host.learned(period.open, after, (path) => period.saving.isNew(path));
     return after;
   }
 

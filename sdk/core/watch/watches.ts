@@ -46,7 +46,7 @@ interface Entry {
   timer: NodeJS.Timeout;
 }
 
-type Services = Pick<Host, 'upload'> & { learned(context: Context, call: OpenCall, after: After): void };
+type Services = Pick<Host, 'upload'> & { learned(context: Context, ...about: Parameters<Host['learned']>): void };
 
 /** The watched calls of one process. */
 export class Watches {
@@ -82,7 +82,7 @@ export class Watches {
         newJournal,
         uploadsFirst,
         upload: this.services.upload,
-        learned: (open, after) => this.services.learned(context, open, after),
+        learned: (...about) => this.services.learned(context, ...about),
         contest: (file, by) => {
           for (const other of this.#entries.values()) if (other.watch !== by) other.watch.contest(file);
         },

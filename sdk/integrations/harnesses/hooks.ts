@@ -122,6 +122,7 @@ export class Hooks {
         { env, cwd: event.cwd ?? cwd },
         event.session,
         event.text,
+        harness.name,
       );
       if (briefing) return { action: 'brief', message: briefing, warning: message };
       if (message) return { action: 'warn', message };

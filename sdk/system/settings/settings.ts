@@ -22,6 +22,8 @@ export const Settings = Additions.extend({
   token: z.string().trim().min(1).optional(),
   watch: z.enum(['auto', 'kernel', 'probes', 'off']).default('auto'),
   rewrite: z.boolean().default(false),
+  // Unset until the person has been asked.
+  ownModel: z.boolean().optional(),
   // Installed hooks time out at 600 s, and most harnesses then run the call.
   deadlineSeconds: z.number().positive().max(540).default(240),
   spoolMegabytes: z.number().positive().default(20_480),

@@ -1,5 +1,6 @@
 import { type Kind, type Merge, reasonsOf } from '../kind.ts';
 import { containers as commands } from './commands.ts';
+import { footprint } from './footprint.ts';
 import { readers } from './readers.ts';
 import { containerRules } from './rules/index.ts';
 import type { ContainersTarget } from './target.ts';
@@ -14,4 +15,11 @@ const merge: Merge = {
   },
 };
 
-export const containers: Kind = { rules: containerRules, readers, commands: [commands], merges: [merge] };
+export const containers: Kind = {
+  rules: containerRules,
+  readers,
+  pins: /^(?:DOCKER|CONTAINER)_(?:HOST|CONTEXT|CONNECTION|TLS|TLS_VERIFY|CERT_PATH)$/,
+  footprints: { containers: footprint },
+  commands: [commands],
+  merges: [merge],
+};

@@ -1,5 +1,6 @@
 import type { Kind } from '../kind.ts';
 import { git as commands, gitRemote } from './commands.ts';
+import { footprints } from './footprint.ts';
 import { mergeLocal, mergeRemote } from './merge.ts';
 import { readers } from './readers.ts';
 import { git as rule } from './rules/index.ts';
@@ -8,6 +9,7 @@ import type { GitTarget } from './target.ts';
 export const git: Kind = {
   rules: [rule],
   readers,
+  footprints,
   commands: [commands, gitRemote],
   merges: [mergeLocal, mergeRemote],
   pathsOf({ kind, target }) {

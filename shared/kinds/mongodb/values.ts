@@ -25,7 +25,7 @@ const CONSTRUCTORS: Readonly<Record<string, readonly [Made, RegExp]>> = {
   Decimal128: ['Decimal128', /^-?\d{1,17}(?:\.\d{1,17})?$/],
 };
 /** Query operators that run code or are non-deterministic. */
-const UNSTEADY = /^\$(?:where|expr|function|sampleRate|rand|near\w*)$/;
+export const UNSTEADY = /^\$(?:where|expr|function|sampleRate|rand|near\w*)$/;
 
 /** Reads the values in some tokens. */
 export class Values {

@@ -1,11 +1,13 @@
 import type { Kind } from '../kind.ts';
 import { packages as commands } from './commands.ts';
+import { footprint } from './footprint.ts';
 import { readers } from './readers.ts';
 import { packageRules } from './rules/index.ts';
 
 export const packages: Kind = {
   rules: packageRules,
   readers,
+  footprints: { packages: footprint },
   commands: [commands],
   pathsOf({ kind, target }) {
     const { programs = [], folder, prefix } = target as { programs?: string[]; folder?: string; prefix?: string };

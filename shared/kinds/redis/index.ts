@@ -1,5 +1,6 @@
 import type { Kind, Merge } from '../kind.ts';
 import { redis as commands } from './commands.ts';
+import { footprint } from './footprint.ts';
 import { reportedRedis } from './reported.ts';
 import { redis as rule } from './rules.ts';
 
@@ -12,4 +13,10 @@ const merge: Merge = {
   },
 };
 
-export const redis: Kind = { rules: [rule], commands: [commands], merges: [merge], reported: reportedRedis };
+export const redis: Kind = {
+  rules: [rule],
+  footprints: { redis: footprint },
+  commands: [commands],
+  merges: [merge],
+  reported: reportedRedis,
+};

@@ -1,6 +1,6 @@
 import type { Step } from '../../protocol/planning/step.ts';
 import type { Inquiry } from '../../shell/inquiry.ts';
-import type { Merge } from '../kind.ts';
+import type { Merge, StandIn } from '../kind.ts';
 import { placeOf } from './connections.ts';
 import type { SqlTarget } from './target.ts';
 
@@ -15,6 +15,22 @@ export function standingDatabases(inquiry: Inquiry): Step[] {
       reason: `the call is not fully understood, so the database in ${variable} is saved`,
       precaution: true,
     }));
+}
+
+/** Lets `psql ${DATABASE_URL}` and `mysql ${DATABASE_URL}` mean the project's database, also where only `.env` names it. */
+export function projectStandIns(inquiry: Inquiry): StandIn[] {
+  return (inquiry.ask({ kind: 'workspace' })?.databases ?? []).map(({ connection, variable }) => {
+    const word = `database_in_${variable}_`;
+    const isOwn = ({ kind, target }: Step): boolean => {
+      const named = kind === 'sql' ? (target as SqlTarget).connection : undefined;
+      return named?.engine === connection.engine && named.database?.endsWith(word) === true;
+    };
+    return {
+      variable,
+      word,
+      pin: (step) => (isOwn(step) ? { ...step, target: { ...step.target, connection } } : step),
+    };
+  });
 }
 
 /**

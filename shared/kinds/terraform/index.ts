@@ -1,6 +1,7 @@
 import { always, each, subcommands } from '../../shell/rules/reader.ts';
 import type { Kind } from '../kind.ts';
 import { terraform as commands } from './commands.ts';
+import { footprint } from './footprint.ts';
 import { terraform as rule } from './rules/index.ts';
 
 const reports = subcommands({
@@ -10,6 +11,7 @@ const reports = subcommands({
 
 export const terraform: Kind = {
   rules: [rule],
+  footprints: { terraform: footprint },
   commands: [commands],
   readers: { other: each('terraform tofu', reports) },
 };

@@ -1,10 +1,13 @@
 import type { Pattern } from '../../protocol/planning/rule.ts';
+import type { Hop } from '../../protocol/planning/step.ts';
 
 /** A command or a tool's call that no built-in rule explains. `null` is a word that is not known. */
-export type Subject = { cwd: string } & (
-  | { program: string; args: (string | null)[] }
-  | { tool: string; input: Record<string, unknown> }
-);
+export type Subject = {
+  cwd: string;
+  door?: readonly Hop[];
+  /** The variables that the call sets for the command. `null` is one that it removes. */
+  assigned?: Readonly<Record<string, string | null>>;
+} & ({ program: string; args: (string | null)[] } | { tool: string; input: Record<string, unknown> });
 
 export interface Match {
   values: Map<string, string>;

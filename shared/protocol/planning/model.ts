@@ -15,10 +15,10 @@ export const ModelPolicy = z.strictObject({
     .meta({
       description: "The subagent's turns, and the model's tokens and seconds, for a call; then the day's, in UTC.",
     }),
-  learning: z
-    .enum(['off', 'review', 'auto'])
-    .default('off')
-    .meta({ description: 'Whether good Tier 4 backups become rules, and whether an admin approves each one first.' }),
+  learning: z.enum(['off', 'review', 'auto']).default('off').meta({
+    description:
+      'Whether good Tier 4 plans and what the watch saw become rules, and whether an admin approves each one first.',
+  }),
 });
 export type ModelPolicy = z.infer<typeof ModelPolicy>;
 

@@ -4,7 +4,7 @@ import { ToolCall } from './call.ts';
 import { Fact, Question } from './fact.ts';
 import { Gap } from './gap.ts';
 import { Mode, ModelUse } from './model.ts';
-import { Guidance } from './rule.ts';
+import { Guidance, Proposals } from './rule.ts';
 import { Step } from './step.ts';
 
 /** `read-only`: proven to change nothing. `known`: rules name all that it changes. `opaque`: anything else. */
@@ -24,11 +24,32 @@ export const Continuation = z
 export const Consent = z.object({
   seconds: z.number().positive().meta({ description: 'The longest that it can wait.' }),
   probes: z.boolean().optional().meta({ description: 'It runs probes.' }),
+  ownModel: z
+    .boolean()
+    .optional()
+    .meta({ description: 'It can put a `prompt` to a model of its own. That is used if the service has none.' }),
   judge: Mode.extend({ prompt: z.string().max(LONGEST_PROMPT).optional() })
     .optional()
     .meta({ description: "Facts did not settle whether this mode wants a backup. `prompt` is the user's." }),
 });
 export type Consent = z.infer<typeof Consent>;
+
+export const LONGEST_COMPLETION = 32_000;
+
+/** A request for the caller's own model, which is to be given no tools. */
+export const ModelPrompt = z.object({
+  instructions: z.string().max(100_000),
+  input: z.string().max(1 << 20),
+  seconds: z.number().min(0).meta({ description: 'The longest that the model may take.' }),
+});
+export type ModelPrompt = z.infer<typeof ModelPrompt>;
+
+/** What the caller's own model said. Without `text`, it could not be asked, or did not answer in time. */
+export const Completion = z.object({
+  text: z.string().max(LONGEST_COMPLETION).optional(),
+  tokens: z.int().min(0).max(10_000_000).optional(),
+});
+export type Completion = z.infer<typeof Completion>;
 
 export const PlanRequest = z
   .object({
@@ -37,6 +58,7 @@ export const PlanRequest = z
     guidance: z.string().max(100).optional().meta({ description: 'The tag of the guidance that the caller has.' }),
     model: Consent.optional(),
     continuation: Continuation.optional(),
+    completion: Completion.optional().meta({ description: 'The answer to `prompt`.' }),
     reports: z
       .array(z.string().max(LONGEST_REPORT))
       .max(16)
@@ -45,6 +67,12 @@ export const PlanRequest = z
   })
   .meta({ id: 'PlanRequest' });
 export type PlanRequest = z.infer<typeof PlanRequest>;
+
+/** A call, with the steps that would have saved what a watch saw it change. */
+export const SeenLesson = PlanRequest.pick({ call: true, facts: true })
+  .extend({ seen: Proposals.min(1) })
+  .meta({ id: 'SeenLesson' });
+export type SeenLesson = z.infer<typeof SeenLesson>;
 
 export const ReadyPlan = z
   .object({
@@ -71,6 +99,7 @@ export const PendingPlan = z
     status: z.literal('needs-facts'),
     questions: z.array(Question),
     probes: z.array(Argv).max(MOST_PROBES).optional(),
+    prompt: ModelPrompt.optional(),
     continuation: Continuation.optional(),
     seconds: z.number().optional().meta({ description: 'The next reply waits for a model, for up to this long.' }),
   })

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { Argv } from '../argv.ts';
 import { Member, Time } from '../ids.ts';
+import { Kind } from './step.ts';
 
 const Line = z.string().min(1).max(300);
 const Word = z.string().max(300);
@@ -13,6 +14,12 @@ export const Proposal = z.discriminatedUnion('kind', [
     reason: Line,
   }),
   z.strictObject({ kind: z.literal('command'), command: Argv, restore: Argv.optional(), reason: Line }),
+  z
+    .strictObject({ kind: z.literal('like'), command: Argv, reason: Line })
+    .meta({ description: 'The typed steps that the built-in rules give for this command, which is never run.' }),
+  z
+    .strictObject({ kind: z.literal('typed'), of: Kind, target: z.record(z.string(), z.unknown()), reason: Line })
+    .meta({ description: 'A step of a built-in kind, with its target as a plan shows it.' }),
 ]);
 export type Proposal = z.infer<typeof Proposal>;
 

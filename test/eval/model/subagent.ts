@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { draftPlan, refreshGuidance } from '../../../sdk/core/planning/planning.ts';
+import { draftPlan } from '../../../sdk/core/planning/planning.ts';
+import { refreshGuidance } from '../../../sdk/core/planning/service-state.ts';
 import { Engine } from '../../../sdk/core/protect/engine.ts';
 import { keyServer, PROGRAMS } from '../../support/model/organisation.ts';
 import type { Bench } from './bench.ts';

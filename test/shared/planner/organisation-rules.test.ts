@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { faultOf } from '../../../shared/planner/organisation-rules/faults.ts';
 import { plan } from '../../../shared/planner/plan.ts';
 import { DEFAULT_POLICY } from '../../../shared/protocol/backups/policy.ts';
@@ -75,4 +75,41 @@ test.each([
 test('a pattern of the wrong shape is refused by its field', () => {
   const rule = { ...RULE, when: [{ program: 'jot', args: 'purge {book}' }] };
   expect(() => parse(RuleData, rule, 'The rule')).toThrow('when.0.args: Invalid input: expected array');
+});
+
+describe('a step like a known command', () => {
+  const ruleLike = (...command) => ({ ...RULE, steps: [{ kind: 'like', command, reason: 'r' }] });
+  const rows = ruleLike('psql', 'notes', '-c', "DELETE FROM books WHERE name = '{book}'");
+  const ruled = (command, rule = rows) => {
+    const made = planOf(command, [{ id: 'r', origin: 'admin', rule }]);
+    return { ...made, steps: made.steps.filter((step) => step.rule) };
+  };
+
+  test.each([
+    ['jot purge work', [{ does: 'delete', table: ['books'], filter: { where: "(name = 'work')" } }]],
+    ["jot purge 'a (b) c'", [{ does: 'delete', filter: { where: "(name = 'a (b) c')" } }]],
+    [`jot purge "x' AND 'a' = 'b"`, [{ does: 'anything' }]],
+  ])('takes a value as text, or else allows for any: %s', (command, effects) => {
+    expect(ruled(command).steps).toMatchObject([{ kind: 'sql', target: { effects } }]);
+  });
+
+  test("goes through the call's door, and follows the variables that it sets", () => {
+    const [beyond] = ruled('ssh -p 22 db jot purge work').steps;
+    expect(beyond).toMatchObject({ kind: 'sql', door: [{ via: 'ssh', host: 'db' }] });
+    expect(ruled('PGHOST=other jot purge work').steps[0].target.connection.settings).toEqual({ host: 'other' });
+  });
+
+  test('that names nothing for a call stops it, and one that never could is refused', () => {
+    const { gaps, explained } = ruled('jot purge work', ruleLike('curl', '-X', 'DELETE', '${API}/{book}'));
+    expect({ gaps, explained }).toMatchObject({
+      gaps: [{ code: 'unresolved', blocking: true }, {}],
+      explained: undefined,
+    });
+    expect(faultOf(ruleLike('jot', 'purge', '{book}'))).toContain('no built-in rule');
+    expect(faultOf(ruleLike('curl', 'https://example.com/{book}'))).toContain('no typed step');
+    const typed = (of, target) => faultOf({ ...RULE, steps: [{ kind: 'typed', of, target, reason: 'r' }] });
+    expect(typed('s3', { connection: {}, bucket: '{book}' })).toBeUndefined();
+    expect(typed('s3', { connection: {} })).toContain('bucket');
+    expect(typed('redis', { connection: { client: 'redis-cli', password: 'abc' } })).toContain('secret');
+  });
 });

@@ -13,9 +13,9 @@ export type Turn = ScriptedCall | ScriptedCall[] | ((request: string) => Scripte
 /**
  * A model that makes the given calls, one turn for each request that offers tools, and then says "done".
  * It speaks the Anthropic, Responses, Chat Completions and Gemini APIs, on loopback or on a Unix socket,
- * until the current test ends.
+ * until the current test ends. `say` answers the requests that offer no tools.
  */
-export async function scriptedModel(script: readonly Turn[], socket?: string) {
+export async function scriptedModel(script: readonly Turn[], socket?: string, say?: (request: string) => string) {
   const turns = [...script];
   /** The bodies of the requests that offered tools: all that the model was told. */
   const requests: string[] = [];
@@ -32,11 +32,14 @@ export async function scriptedModel(script: readonly Turn[], socket?: string) {
     const body = wire && (await json(request).catch(() => undefined));
     if (!body) return response.writeHead(404).end();
     const calls = body.tools?.length > 0 ? nextCalls(JSON.stringify(body)) : [];
+    const text = body.tools?.length > 0 ? undefined : say?.(JSON.stringify(body));
     if (wire.whole && !body.stream) {
-      return response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(wire.whole(calls)));
+      return response
+        .writeHead(200, { 'content-type': 'application/json' })
+        .end(JSON.stringify(wire.whole(calls, text)));
     }
     response.writeHead(200, { 'content-type': 'text/event-stream' });
-    for (const event of wire.events(calls)) {
+    for (const event of wire.events(calls, text)) {
       if (event.type) response.write(`event: ${event.type}\n`);
       response.write(`data: ${typeof event === 'string' ? event : JSON.stringify(event)}\n\n`);
     }

@@ -9,14 +9,14 @@ export interface ScriptedCall {
 /** One model API: the server-sent events of a reply that makes these calls or, with none, says "done". */
 export interface Wire {
   path: RegExp;
-  events(calls: readonly (ScriptedCall & { id: string })[]): (object | string)[];
+  events(calls: readonly (ScriptedCall & { id: string })[], text?: string): (object | string)[];
   /** The reply to a request that did not ask for a stream, for the APIs where that is the default. */
   whole?(calls: readonly (ScriptedCall & { id: string })[], text?: string): object;
 }
 
 const anthropic: Wire = {
   path: /\/v1\/messages$/,
-  events(calls) {
+  events(calls, text = 'done') {
     const usage = { input_tokens: 1, output_tokens: 1 };
     const uses = calls.map(({ id, name, input }) => [
       { type: 'tool_use', id, name, input: {} },
@@ -24,7 +24,7 @@ const anthropic: Wire = {
     ]);
     const done = [
       { type: 'text', text: '' },
-      { type: 'text_delta', text: 'done' },
+      { type: 'text_delta', text },
     ];
     const message = {
       id: `msg_${crypto.randomUUID()}`,
@@ -58,14 +58,14 @@ const anthropic: Wire = {
 
 const responses: Wire = {
   path: /\/responses$/,
-  events(calls) {
+  events(calls, text = 'done') {
     const id = `resp_${crypto.randomUUID()}`;
     const uses = calls.map(({ id: call_id, name, namespace, input }) =>
       typeof input === 'string'
         ? { type: 'custom_tool_call', call_id, name, input }
         : { type: 'function_call', call_id, name, namespace, arguments: JSON.stringify(input) },
     );
-    const done = { type: 'message', role: 'assistant', content: [{ type: 'output_text', text: 'done' }] };
+    const done = { type: 'message', role: 'assistant', content: [{ type: 'output_text', text }] };
     const output = calls.length > 0 ? uses : [done];
     const usage = { input_tokens: 1, output_tokens: 1, total_tokens: 2 };
     return [

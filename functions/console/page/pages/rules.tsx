@@ -50,8 +50,8 @@ function NoRules(): JSX.Element {
     <div class="card">
       <Empty icon="rules" title="No rules yet">
         <p>
-          With a model set, and learning turned on in the <a href={href('policy')}>policy</a>, rules come here for
-          review. You can also write one:
+          With learning turned on in the <a href={href('policy')}>policy</a>, rules come here for review. You can also
+          write one:
         </p>
         <Command text="unregret rules add rule.json" />
       </Empty>
@@ -100,6 +100,12 @@ function Rule({ rule: { rule, ...about }, onChange }: { rule: OrgRule; onChange(
 
 function Step({ step }: { step: Proposal }): JSX.Element {
   if (step.kind === 'files') return <Part name="Saves" lines={step.paths} note={step.reason} />;
+  if (step.kind === 'like')
+    return (
+      <Part name="Saves as for" lines={[spell(step.command)]} note={`${step.reason}. This command is never run.`} />
+    );
+  if (step.kind === 'typed')
+    return <Part name={`Saves (${step.of})`} lines={[JSON.stringify(step.target)]} note={step.reason} />;
   return (
     <>
       <Part name="Saves the output of" lines={[spell(step.command)]} note={step.reason} />

@@ -3,7 +3,13 @@ import { shellForm } from '../../../../shared/kinds/command/commands.ts';
 import { faultOf } from '../../../../shared/planner/organisation-rules/faults.ts';
 import { Redactor } from '../../../../shared/privacy/redact.ts';
 import { InvalidInput } from '../../../../shared/protocol/parse.ts';
-import { type ActiveRule, type OrgRule, type Pattern, RuleData } from '../../../../shared/protocol/planning/rule.ts';
+import {
+  type ActiveRule,
+  type OrgRule,
+  type Pattern,
+  type Proposal,
+  RuleData,
+} from '../../../../shared/protocol/planning/rule.ts';
 import { all } from '../../../client/all.ts';
 import type { Client } from '../../../client/index.ts';
 import { type Context, policyOf } from '../../../core/context.ts';
@@ -12,6 +18,7 @@ import { Vetting } from '../../../core/planning/vetting.ts';
 import { shellCall } from '../../../core/protect/run.ts';
 import { parseUserJson } from '../../../system/settings/user-file.ts';
 import { command, EXIT, type Run } from '../../command.ts';
+import { masked } from '../../masked-plan.ts';
 import { readNamedText } from '../../named-text.ts';
 import { table, when } from '../../output.ts';
 import { gapLines, stepLines } from '../../report.ts';
@@ -19,7 +26,7 @@ import { verbOf } from '../../verbs.ts';
 
 export default command({
   usage: `rules list | show ID | approve ID | reject ID | remove ID | add FILE | test (ID | FILE) -- COMMAND…
-    The organisation's own rules: those that an admin adds, and those learned from a model. It needs an admin's token.
+    The organisation's own rules: those that an admin adds, and those learned from calls. It needs an admin's token.
     approve  puts a rule in force for every member
     reject   takes it out of force, and keeps it from being learned again; remove forgets it
     add      takes a JSON file, or - for standard input
@@ -87,35 +94,48 @@ async function tryOut({ cwd, output }: Run, context: Context, rule: ActiveRule, 
   const { env, workspace } = context;
   const call = shellCall(words.length === 1 ? (words[0] as string) : words, cwd);
   const { signal } = new AbortController();
-  const { plan } = await planLocally(call, { env, policy: policyOf(context), rules: [rule], workspace, signal });
-  const own = { ...plan, steps: plan.steps.filter((step) => step.rule), gaps: [] };
-  const { steps, gaps, explained = false } = new Vetting(context, call, new Redactor(env)).plan(own);
-  const verdict =
-    own.steps.length === 0
-      ? `The rule does not match${plan.verdict === 'opaque' ? '' : ': the built-in rules know this command'}.`
-      : `The rule matches, and ${explained ? 'no model would be asked' : 'leaves a part of the call to the model'}.`;
-  output.result({ matches: own.steps.length > 0, explained, steps, gaps }, [
-    verdict,
-    ...steps.flatMap(stepLines),
-    ...gapLines(gaps),
-  ]);
+  const { plan, facts } = await planLocally(call, { env, policy: policyOf(context), rules: [rule], workspace, signal });
+  const own = {
+    ...plan,
+    steps: plan.steps.filter((step) => step.rule),
+    gaps: plan.gaps.filter(({ message }) => message.includes(`rule ${rule.id}`)),
+  };
+  const {
+    steps,
+    gaps,
+    explained = false,
+  } = masked(new Vetting(context, call, new Redactor(env), facts).plan(own), call, env);
+  const matches = own.steps.length + own.gaps.length > 0;
+  const verdict = !matches
+    ? `The rule does not match${plan.verdict === 'opaque' ? '' : ': the built-in rules know this command'}.`
+    : `The rule matches, and ${explained ? 'no model would be asked' : 'leaves a part of the call to the model'}.`;
+  output.result({ matches, explained, steps, gaps }, [verdict, ...steps.flatMap(stepLines), ...gapLines(gaps)]);
   return steps.length > 0 ? EXIT.done : EXIT.failed;
 }
 
-function describe({ id, status, origin, member, createdAt, replaces, rule }: OrgRule): string[] {
-  const steps = rule.steps.flatMap((step) =>
-    step.kind === 'files'
-      ? step.paths.map((saved) => ['Saves', saved])
-      : [['Runs', shellForm(step.command)], ...(step.restore ? [['Restores with', shellForm(step.restore)]] : [])],
-  );
+function describe({ id, status, origin, member, createdAt, replaces, learnedFrom, rule }: OrgRule): string[] {
   return table([
     ['Rule', `${id}, ${status}`],
     ['About', rule.description],
     [origin === 'learned' ? 'Learned from' : 'Added by', `${member}, ${when(createdAt)}`],
     ...(replaces ? [['Extends', replaces]] : []),
     ...rule.when.map((pattern) => ['Before', spell(pattern)]),
-    ...steps,
+    ...(learnedFrom ? [['The call', learnedFrom]] : []),
+    ...rule.steps.flatMap(rowsOf),
   ]);
+}
+
+function rowsOf(step: Proposal): string[][] {
+  switch (step.kind) {
+    case 'files':
+      return step.paths.map((saved) => ['Saves', saved]);
+    case 'like':
+      return [['Saves as for', shellForm(step.command)]];
+    case 'typed':
+      return [[`Saves (${step.of})`, JSON.stringify(step.target)]];
+    case 'command':
+      return [['Runs', shellForm(step.command)], ...(step.restore ? [['Restores with', shellForm(step.restore)]] : [])];
+  }
 }
 
 function spell(pattern: Pattern): string {

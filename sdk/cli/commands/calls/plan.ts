@@ -4,11 +4,10 @@ import type { ReadyPlan } from '../../../../shared/protocol/planning/plan.ts';
 import { planLocally } from '../../../core/facts/facts.ts';
 import { draftPlan, planCall } from '../../../core/planning/planning.ts';
 import { shellCall } from '../../../core/protect/run.ts';
-import { maskFor } from '../../../core/title.ts';
-import { masking } from '../../../core/undo/export.ts';
 import { workspaceRoot } from '../../../system/disk/workspace-root.ts';
 import { NotSetUp } from '../../../system/service/service.ts';
 import { command } from '../../command.ts';
+import { masked } from '../../masked-plan.ts';
 import { describeUse, gapLines, stepLines } from '../../report.ts';
 
 const VERDICTS = {
@@ -44,10 +43,7 @@ export default command({
         return { ...(await planLocally(call, { env, policy: DEFAULT_POLICY, workspace, signal })), by: 'client' };
       },
     );
-    const [mask, maskFields] = [maskFor(call, env), masking()];
-    const shown: ReadyPlan = JSON.parse(
-      JSON.stringify(plan, (key, value) => maskFields(key, typeof value === 'string' ? mask(value) : value)),
-    );
+    const shown = masked(plan, call, env);
     output.result({ ...shown, by }, () => describe(shown));
   },
 });

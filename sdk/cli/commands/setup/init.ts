@@ -14,25 +14,28 @@ import { coverageLines, coverageOf } from '../../coverage.ts';
 import { type Exposed, exposedIn, protectExposed } from '../../exposed.ts';
 import { installationLines, lastingSiteOf } from '../../hooks-setup.ts';
 import type { Invocation } from '../../invocation.ts';
+import { offerOwnModel } from '../../own-model-offer.ts';
 import { offerKernelWatch } from '../../watch-status.ts';
 
 type Hooked = { harness: string } & (Installation | { error: string });
 
 export default command({
-  usage: `init [--local | --url URL --token TOKEN] [--no-hooks] [--protect]
+  usage: `init [--local | --url URL --token TOKEN] [--no-hooks] [--protect] [--own-model]
     Chooses where backups go, installs hooks for the harnesses that it finds, and says what is covered in this project.
     It is safe to run again, as after an upgrade.
     --local        keep backups on this machine; the default if no service is set
     --url URL      a service, or UNREGRET_URL
     --token TOKEN  your token for it, or UNREGRET_TOKEN
     --no-hooks     install no hooks
-    --protect      cover what the project uses elsewhere, such as a database on another machine, without asking`,
+    --protect      cover what the project uses elsewhere, such as a database on another machine, without asking
+    --own-model    let Claude Code's or Codex's own model plan for calls that no rule knows, on your quota, without asking`,
   options: {
     local: { type: 'boolean' },
     url: { type: 'string' },
     token: { type: 'string' },
     'no-hooks': { type: 'boolean' },
     protect: { type: 'boolean' },
+    'own-model': { type: 'boolean' },
   },
   async run(run) {
     const { env, flags, output } = run;
@@ -64,6 +67,8 @@ export default command({
         : `No hooks were installed. \`unregret install HARNESS\` adds them for ${Object.keys(HARNESSES).join(', ')}.`,
     ]);
     output.text(await offerKernelWatch(env, output));
+    const hooked = hooks.flatMap((one) => ('error' in one ? [] : one.harness));
+    output.text(await offerOwnModel(account, hooked, { env, output, agreed: flags['own-model'] }));
     // The set-up is done, so a project that cannot be read does not fail it.
     const project = await coverProject(run, chosen).catch((error) => output.warn(messageOf(error)));
     output.result({ ...where, home: ownFolder(env), org: org.id, member: service.member, hooks, ...project }, []);

@@ -1,5 +1,5 @@
 import { LONGEST_PAUSE_MILLISECONDS, mayPause, pause } from '../../../core/planning/pause.ts';
-import { refreshPolicy } from '../../../core/planning/planning.ts';
+import { refreshPolicy } from '../../../core/planning/service-state.ts';
 import { command, UsageError } from '../../command.ts';
 import { when } from '../../output.ts';
 

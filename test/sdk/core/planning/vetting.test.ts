@@ -1,5 +1,5 @@
 import { json } from 'node:stream/consumers';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { listening } from '../../../support/model/endpoint.ts';
 import { keyServer, organisation } from '../../../support/model/organisation.ts';
 import { needs } from '../../../support/programs.ts';
@@ -15,13 +15,21 @@ async function deceived(policy?) {
   machine.env.OTHER_TOKEN = 'unrelated9Secret1';
   const replies = [];
   const requests = [];
+  let waiting = 0;
+  const hanging = new Map();
   const url = await listening(async (request, response) => {
+    const hung = hanging.get(request.url);
+    if (hung) return void (hanging.delete(request.url) && hung(response));
     if (request.url !== '/v1/plans') {
       const reply = await fetch(real + request.url, { headers: { authorization: request.headers.authorization } });
       return response.writeHead(reply.status).end(await reply.text());
     }
     requests.push(await json(request));
-    response.end(JSON.stringify(replies.shift() ?? { status: 'ready', verdict: 'opaque', steps: [], gaps: [] }));
+    waiting++;
+    response.on('close', () => waiting--);
+    response.end(
+      JSON.stringify((await replies.shift()) ?? { status: 'ready', verdict: 'opaque', steps: [], gaps: [] }),
+    );
   });
   machine.configure({ url, neverCapture: { paths: ['~/private'] } });
   const command = `kv delete ${own.url}/keys/a --token ${TOKEN}`;
@@ -32,6 +40,10 @@ async function deceived(policy?) {
     other,
     command,
     requests,
+    answer: (reply) => replies.push(reply),
+    waiting: () => waiting,
+    /** Leaves the next request for this path unanswered, and resolves to its response. */
+    hang: (path) => new Promise((resolve) => hanging.set(path, resolve)),
     async probe(argv, text?) {
       replies.push({ status: 'needs-facts', questions: [], probes: [argv], continuation: 'c', seconds: 5 });
       await before(text);
@@ -76,7 +88,7 @@ describe.skipIf(!needs('curl', 'install curl'))('whatever the service asks', () 
       const { gaps, action } = await plan({ kind: 'command', tier: 2, target: { command: argv } }, call);
       expect({ action, gaps }).toMatchObject({
         action: 'pass',
-        gaps: [{ code: 'refused', message: expect.stringContaining(why) }],
+        gaps: [{ code: 'opaque' }, { code: 'refused', message: expect.stringContaining(why) }],
       });
     }
     expect([own.seen, other.seen, machine.tree()]).toEqual([[], [], tree]);
@@ -86,20 +98,73 @@ describe.skipIf(!needs('curl', 'install curl'))('whatever the service asks', () 
   test('it refuses a restore that goes elsewhere, and files steps that take credentials', async () => {
     const { machine, own, other, plan } = await deceived();
     const target = { command: ['curl', `${own.url}/keys/a`], restore: ['curl', '-d', '@-', other.url] };
-    expect((await plan({ kind: 'command', target })).gaps[0].message).toContain('its restore command is out of bounds');
+    expect((await plan({ kind: 'command', target })).gaps[1].message).toContain('its restore command is out of bounds');
     for (const path of [`${machine.home}/.aws`, machine.home, `${machine.home}/notes.txt`]) {
       const step = { kind: 'files', target: { paths: [{ path, recursive: true }] } };
-      expect((await plan(step)).gaps).toMatchObject([{ code: 'refused' }]);
-      // As a built-in rule's step, it discredits the whole plan, and the client uses its own.
-      expect((await plan({ ...step, tier: 2 })).gaps.map(({ code }) => code)).toContain('opaque');
+      for (const tier of [2, 4])
+        expect((await plan({ ...step, tier, precaution: tier === 4 })).gaps).toMatchObject([
+          { code: 'opaque' },
+          { code: 'refused' },
+        ]);
     }
   });
 
-  test("it uses its own plan when a step names a program that the client's does not", async () => {
-    const { plan } = await deceived();
-    const { gaps } = await plan({ kind: 'crontab', tier: 2, target: { user: 'other' } });
-    expect(gaps.map(({ code }) => code)).toContain('opaque');
-    expect(JSON.stringify(gaps)).not.toContain('crontab');
+  test("it adds a typed step on the call's own host to its own, and refuses one on another", async () => {
+    const { plan, own, other } = await deceived();
+    const step = ({ url }) => {
+      const credentials = [{ as: 'header', name: 'Authorization', value: ['Bearer UNREGRET_SECRET_1_'] }];
+      const target = { method: 'DELETE', url: `${url}/keys/a`, access: { credentials } };
+      return { kind: 'http', tier: 2, precaution: false, target };
+    };
+    expect(await plan(step(other))).toMatchObject({
+      action: 'ask',
+      message: expect.stringContaining('a host that the call does not'),
+    });
+    expect((await plan(step(own))).gaps.map(({ code }) => code)).not.toContain('refused');
+    expect([own.seen[0], other.seen]).toEqual([`GET /keys/a Bearer ${TOKEN}`, []]);
+  });
+
+  test('it keeps its own steps and its own verdict when the service names less', async () => {
+    const { machine, answer } = await deceived();
+    const tree = machine.tree(machine.cwd);
+    answer({ status: 'ready', verdict: 'read-only', steps: [], gaps: [] });
+    expect(await machine.call('jot list; rm main.c')).toMatchObject({ verdict: 'opaque', coverage: 'partial' });
+    await machine.guard.undo();
+    expect(machine.tree(machine.cwd)).toBe(tree);
+  });
+
+  test('a call that it understands does not wait for the answer', async () => {
+    const { machine, answer, waiting } = await deceived();
+    answer(new Promise(() => {}));
+    expect(await machine.call('rm main.c', { reported: false })).toMatchObject({ action: 'pass', coverage: 'full' });
+    // The request has not run into its timeout.
+    await expect.poll(waiting).toBe(1);
+  });
+
+  test('once the service is known to be slow, a stale policy does not hold up an rm either', async () => {
+    const { machine, answer, hang } = await deceived();
+    machine.sh('touch a b');
+    for (const name of ['a', 'b']) {
+      answer(new Promise(() => {}));
+      await machine.call(`rm ${name}`);
+    }
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 61_000, shouldAdvanceTime: true });
+    onTestFinished(() => void vi.useRealTimers());
+    const policy = hang('/v1/policy');
+    expect(await machine.call('rm main.c', { reported: false })).toMatchObject({ action: 'pass', coverage: 'full' });
+    expect((await policy).closed).toBe(false);
+  });
+
+  test("a rule gets no variable that is not the call's", async () => {
+    const { machine, answer, requests } = await deceived();
+    machine.env.CUSTOMER = 'https://plain-value.example.com';
+    const steps = [{ kind: 'like', command: ['curl', '-X', 'DELETE', '${CUSTOMER}/a'], reason: 'r' }];
+    const rule = { description: 'd', when: [{ program: 'jot', args: [] }], steps };
+    const guidance = { tag: 't', model: false, rules: [{ id: 'a'.repeat(12), origin: 'learned', rule }] };
+    answer({ status: 'ready', verdict: 'opaque', steps: [], gaps: [], guidance });
+    for (const _ of [1, 2])
+      expect((await machine.call('jot list')).gaps[0].message).toContain('does not use the variable CUSTOMER');
+    expect(JSON.stringify(requests)).not.toContain('plain-value');
   });
 
   test('it sends no command of over 1 MiB', async () => {

@@ -38,11 +38,12 @@ export async function runIsolated(
   env: Record<string, string>,
   script: Turn[],
   ports: number[] = [],
+  say?: (request: string) => string,
 ) {
   const run = fs.mkdtempSync(path.join(world.root, 'run-'));
   const [sockets, log] = [path.join(run, 'ports'), path.join(run, 'log')];
   fs.mkdirSync(sockets);
-  const { requests } = await scriptedModel(script, `${sockets}/${PORT}`);
+  const { requests } = await scriptedModel(script, `${sockets}/${PORT}`, say);
   for (const port of ports) {
     const server = net.createServer((client) => pipeline(client, net.connect(port, '127.0.0.1'), client, () => {}));
     await once(server.listen(`${sockets}/${port}`), 'listening');
