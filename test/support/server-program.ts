@@ -36,7 +36,7 @@ export async function startProgram({ command, env, readyPath }: ServerProgram) {
   for (const deadline = Date.now() + 100_000; running() && Date.now() < deadline; await sleep(100)) {
     const response = await fetch(url + readyPath, { signal: AbortSignal.timeout(10_000) }).catch(() => undefined);
     await response?.arrayBuffer();
-    if (response?.ok) return { url, output: () => output, stop };
+    if (response?.ok) return { url, pid: child.pid as number, output: () => output, stop };
   }
   await stop();
   throw new Error(`${program} did not start:\n${output}`);

@@ -8,8 +8,32 @@ export { minio } from './minio.ts';
 
 const REPOSITORY = path.resolve(import.meta.dirname, '../..');
 
+export const WRANGLER_OFFLINE = {
+  WRANGLER_SEND_METRICS: 'false',
+  WRANGLER_SEND_ERROR_REPORTS: 'false',
+  WRANGLER_HIDE_BANNER: 'true',
+  CLOUDFLARE_CF_FETCH_ENABLED: 'false',
+  AWS_EC2_METADATA_DISABLED: 'true',
+  NO_COLOR: '1',
+};
+
+export type Deployed = Awaited<ReturnType<typeof deploy>>;
+
 /** The Worker as `wrangler.toml` builds it, inside workerd, on dynalite and MinIO. Skip the test unless `minio`. */
-export async function startWorker() {
+export const startWorker = () => deploy(startWrangler);
+
+/** The built `unregret serve`, on the same stores with the same settings. */
+export const startServe = () =>
+  deploy((env) =>
+    startProgram({
+      command: (port) => [process.execPath, path.join(REPOSITORY, 'dist/cli.js'), 'serve', `--port=${port}`],
+      env,
+      readyPath: '/v1/health',
+    }),
+  );
+
+/** Starts the stores, and then a service with the settings that lead to them. */
+export async function deploy(start: (settings: Record<string, string>) => ReturnType<typeof startProgram>) {
   const started: { stop(): Promise<void> }[] = [];
   const stop = async () => {
     for (const part of started.splice(0).reverse()) await part.stop();
@@ -21,18 +45,18 @@ export async function startWorker() {
     started.push(table);
     const operatorSecret = randomBytes(32).toString('hex');
     const secrets = { UNREGRET_SECRET: randomBytes(32).toString('hex'), UNREGRET_OPERATOR_SECRET: operatorSecret };
-    const wrangler = await startWrangler({
+    const service = await start({
       ...table.env,
       ...bucket.env,
       ...secrets,
       UNREGRET_MODEL_PRIVATE_HOSTS: '*',
     });
-    started.push(wrangler);
+    started.push(service);
     return {
-      url: wrangler.url,
+      url: service.url,
       operatorSecret,
-      /** All that wrangler and the Worker have printed. A request's line may arrive just after its reply. */
-      logs: wrangler.output,
+      /** All that the service has printed. A request's line may arrive just after its reply. */
+      logs: service.output,
       dumpTable: table.dump,
       dumpBucket: bucket.dump,
       table,
@@ -61,14 +85,7 @@ function startWrangler(settings: Record<string, string>) {
       '--env-file=/dev/null',
       ...Object.entries(settings).map(([name, value]) => `--var=${name}:${value}`),
     ],
-    env: {
-      WRANGLER_SEND_METRICS: 'false',
-      WRANGLER_SEND_ERROR_REPORTS: 'false',
-      WRANGLER_HIDE_BANNER: 'true',
-      CLOUDFLARE_CF_FETCH_ENABLED: 'false',
-      AWS_EC2_METADATA_DISABLED: 'true',
-      NO_COLOR: '1',
-    },
+    env: WRANGLER_OFFLINE,
     readyPath: '/v1/health',
   });
 }

@@ -21,7 +21,7 @@ export default command({
     output.result({ url, adminToken }, [
       `The service is at ${url}`,
       ...(adminToken ? ["This is the first admin's token. It is shown only now:", '', `  ${adminToken}`, ''] : []),
-      `On each machine: unregret init --url ${url} --token TOKEN`,
+      `On each machine: unregret init --url ${env.UNREGRET_PUBLIC_URL || url} --token TOKEN`,
     ]);
     await ended;
     await close();
