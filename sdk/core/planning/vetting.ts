@@ -39,7 +39,8 @@ export class Vetting {
 
   /** The gap that takes the place of a step, if the step reaches further than the call. */
   refuse(step: Step): Gap | undefined {
-    const refusal = this.#bounds.refuseStep(step);
+    const verdict = quietly(() => ({ refusal: this.#bounds.refuseStep(step) }));
+    const { refusal } = verdict ?? { refusal: 'it could not be checked' };
     const author = step.rule ? `rule ${step.rule}` : step.tier === 4 ? 'the model' : 'the service';
     const message = `a step of ${author} was not run: ${refusal}`;
     return refusal ? { code: 'refused', message, blocking: !step.precaution && step.tier !== 4 } : undefined;

@@ -99,6 +99,29 @@ describe('a step like a known command', () => {
     expect(ruled('PGHOST=other jot purge work').steps[0].target.connection.settings).toEqual({ host: 'other' });
   });
 
+  test.each([
+    ['git', 'branch', '-D', '{book}'],
+    ['git', 'push', '--force', 'origin', '{book}'],
+    ['kubectl', 'delete', 'pod', '{book}'],
+    ['docker', 'volume', 'rm', '{book}'],
+    ['redis-cli', 'del', '{book}'],
+    ['curl', 'imap://localhost/{book}', '-X', 'EXPUNGE'],
+  ])('stays marked as from a rule, and so is checked, when its kind joins steps: %s %s', (...command) => {
+    const rules = [{ id: 'r', origin: 'learned', rule: ruleLike(...command) }];
+    const call = { tool: 'shell', input: { command: 'jot purge a; jot purge b' }, cwd: '/srv/app' };
+    const unset = [
+      'KUBECONFIG',
+      'DOCKER_HOST',
+      'DOCKER_CONTEXT',
+      'DOCKER_TLS',
+      'DOCKER_TLS_VERIFY',
+      'DOCKER_CERT_PATH',
+    ];
+    const all = [...facts, ...unset.map((name) => ({ kind: 'env', name, value: null }))];
+    const typed = plan({ call, facts: all }, DEFAULT_POLICY, rules).steps.filter(({ kind }) => kind !== 'files');
+    expect(new Set(typed.map(({ rule, precaution }) => `${rule} ${precaution}`))).toEqual(new Set(['r true']));
+  });
+
   test('that names nothing for a call stops it, and one that never could is refused', () => {
     const { gaps, explained } = ruled('jot purge work', ruleLike('curl', '-X', 'DELETE', '${API}/{book}'));
     expect({ gaps, explained }).toMatchObject({

@@ -124,6 +124,15 @@ describe.skipIf(!needs('curl', 'install curl'))('whatever the service asks', () 
     expect([own.seen[0], other.seen]).toEqual([`GET /keys/a Bearer ${TOKEN}`, []]);
   });
 
+  test('a step that cannot be checked costs it none of its own', async () => {
+    const { plan } = await deceived();
+    const steps = [
+      { kind: 'files', target: { paths: [{ path: '/a\0b/c' }] } },
+      { kind: 'http', target: { method: 'PUT', url: 'http://[', access: {} } },
+    ];
+    for (const step of steps) expect(await plan(step)).toMatchObject({ id: expect.any(String), coverage: 'partial' });
+  });
+
   test('it keeps its own steps and its own verdict when the service names less', async () => {
     const { machine, answer } = await deceived();
     const tree = machine.tree(machine.cwd);
