@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Backs up a deletion with curl and jq alone, makes it, and restores. It needs UNREGRET_URL and UNREGRET_TOKEN.
+# Backs up a call with curl and jq alone, makes it, and undoes it. It needs UNREGRET_URL and UNREGRET_TOKEN.
 set -euo pipefail
 
 api() {
@@ -7,50 +7,74 @@ api() {
     "$UNREGRET_URL/v1/$1" "${@:2}"
 }
 
+# Prints a field of a step of the JSON in a file: field FILE STEP NAME.
+field() { jq -ej ".steps[$2].$3" "$1"; }
+
+# Prints a step's listing as it is now. The pins tell it where the first listing looked.
+listing() { sh -c "$(field "$1" "$2" list)" < <(field "$1" "$2" pins); }
+
 # Backs up what a command line would change, and prints the backup's id.
 protect() (
   set -e
-  request=$(jq -n --arg command "$1" --arg cwd "$PWD" '{call: {tool: "shell", input: {$command}, $cwd}, facts: []}')
+  plan=$scratch/plan
+  request=$(jq -n --arg command "$1" --arg cwd "$PWD" '{call: {tool: "shell", input: {$command}, $cwd}, facts: [], listings: true}')
   while true; do
-    plan=$(api plans --json @- <<<"$request")
-    [ "$(jq -r .status <<<"$plan")" = needs-facts ] || break
+    api plans --json @- <<<"$request" >"$plan"
+    [ "$(jq -r .status "$plan")" = needs-facts ] || break
     # A question that comes back without a value means "I cannot tell", and the plan then allows for the worst.
-    request=$(jq --argjson plan "$plan" --arg root "$PWD" '.facts += [$plan.questions[] |
+    request=$(jq --slurpfile plan "$plan" --arg root "$PWD" '.facts += [$plan[0].questions[] |
       if .kind == "workspace" then .value = {$root, protect: []} else . end]' <<<"$request")
   done
-  jq -e 'all(.gaps[]; .blocking | not)' <<<"$plan" >/dev/null || { jq -r '.gaps[].message' <<<"$plan" >&2 && exit 1; }
+  jq -e 'all(.gaps[]; .blocking | not)' "$plan" >/dev/null || { jq -r '.gaps[].message' "$plan" >&2 && exit 1; }
 
-  for step in $(jq '.steps | keys[]' <<<"$plan"); do
-    command=$(jq -er ".steps[$step].command" <<<"$plan")
+  for step in $(jq '.steps | keys[]' "$plan"); do
+    sh -c "$(field "$plan" "$step" list)" </dev/null >"$scratch/listing"
+    # Such a line names state that is left out.
+    if [ "$(jq ".steps[$step].precaution" "$plan")" != true ] && grep -E '^!(excluded|unreadable):' "$scratch/listing" >&2; then exit 1; fi
     # With pipefail, a command that fails ends the script before the commit, so its output is never a backup.
-    part=$(sh -c "$command" | api plain/parts --request POST --upload-file -)
-    plan=$(jq --argjson part "$part" ".steps[$step].receipts = [\$part.receipt]" <<<"$plan")
+    part=$(sh -c "$(field "$plan" "$step" command)" <"$scratch/listing" | api plain/parts --request POST --upload-file -)
+    jq --argjson part "$part" --rawfile listing "$scratch/listing" ".steps[$step] += {receipts: [\$part.receipt], \$listing}" \
+      "$plan" >"$plan.new"
+    mv "$plan.new" "$plan"
   done
-  jq --argjson request "$request" '{call: $request.call, steps, gaps}' <<<"$plan" |
-    api plain/backups --json @- | jq -r .id
+  jq --argjson request "$request" '{call: $request.call, steps, gaps}' "$plan" | api plain/backups --json @- | jq -r .id
 )
 
-restore() {
-  backup=$(api "plain/backups/$1")
-  for step in $(jq '.steps | keys[]' <<<"$backup"); do
-    # The whole output comes first: half an archive must not be restored.
-    api "plain/backups/$1/output?step=$step" --output "$scratch/output"
-    [ "$(wc -c <"$scratch/output")" -eq "$(jq ".steps[$step].size" <<<"$backup")" ]
-    sh -c "$(jq -r ".steps[$step].restore" <<<"$backup")" <"$scratch/output"
+# Records what the call changed, by which undo tells that from later work.
+record_after() {
+  api "plain/backups/$1" >"$scratch/backup"
+  for step in $(jq '.steps | keys[]' "$scratch/backup"); do
+    if listing "$scratch/backup" "$step" >"$scratch/listing"; then jq -Rs . "$scratch/listing"; else echo null; fi
+  done | jq -s '{listings: .}' | api "plain/backups/$1/after" --request PUT --json @- >/dev/null
+}
+
+# Takes the call back, and names what it leaves alone.
+undo() {
+  api "plain/backups/$1" >"$scratch/backup"
+  for step in $(jq '.steps | keys[]' "$scratch/backup"); do
+    listing "$scratch/backup" "$step" >"$scratch/listing"
+    jq -Rs "{step: $step, listing: .}" "$scratch/listing" | api "plain/backups/$1/undo" --json @- >"$scratch/choice"
+    jq -r '.items[] | select(.note) | "\(.status) \(.key): \(.note)"' "$scratch/choice"
+    jq -e .input "$scratch/choice" >/dev/null || continue
+    { jq -j .input "$scratch/choice" && api "plain/backups/$1/output?step=$step"; } |
+      sh -c "$(field "$scratch/backup" "$step" revert)"
   done
 }
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
-mkdir uploads
-head -c 3000000 /dev/urandom >uploads/photo.jpg
-cp -R uploads expected
+mkdir -p "$scratch/app/uploads"
+cd "$scratch/app"
+head -c 3000000 /dev/urandom | tee "$scratch/expected" >uploads/photo.jpg
+echo old >uploads/notes.txt
 
 id=$(protect 'rm -r uploads')
 rm -r uploads
+record_after "$id"
+mkdir uploads && echo later >uploads/notes.txt
 
 api backups | jq -r '.items[] | "\(.id) \(.coverage) \(.bytes) bytes"'
-restore "$id"
-diff -r expected uploads
-echo "Restored $id, and it is as it was."
+undo "$id"
+cmp "$scratch/expected" uploads/photo.jpg
+[ "$(cat uploads/notes.txt)" = later ]
+echo "Undid $id, and the later edit stays."

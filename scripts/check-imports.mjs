@@ -21,6 +21,8 @@ const LAYERS = {
 const PAGE = 'functions/console/page/';
 const ENTRY_POINTS = [
   'sdk/index.ts',
+  'sdk/client/light/index.ts',
+  'sdk/client/light/exec.ts',
   'sdk/cli/main.ts',
   'sdk/integrations/browser/init-page.ts',
   'sdk/system/watch/node/main.ts',
@@ -41,7 +43,8 @@ const RULES = [
     from.startsWith('sdk/client/') &&
     !to.startsWith('sdk/client/') &&
     !types &&
-    'sdk/client takes only types from outside',
+    !(from.startsWith('sdk/client/light/') && to.startsWith('shared/') && !to.startsWith('shared/planner/')) &&
+    'sdk/client takes only types from outside, and its light SDK no planner',
   ({ from, to }) =>
     from.startsWith(PAGE) !== to.startsWith(PAGE) &&
     to.startsWith('functions/') &&
@@ -68,7 +71,9 @@ const layerOf = (file) => LAYERS[sideOf(file)]?.findIndex((layer) => layer.inclu
 const imports = new Map();
 
 const sources = ['shared', 'functions', 'sdk'].flatMap((folder) =>
-  readdirSync(folder, { recursive: true }).flatMap((name) => (/\.tsx?$/.test(name) ? path.join(folder, name) : [])),
+  readdirSync(folder, { recursive: true }).flatMap((name) =>
+    /(?<!\.d)\.tsx?$/.test(name) ? path.join(folder, name) : [],
+  ),
 );
 
 const faults = sources.flatMap((from) => {

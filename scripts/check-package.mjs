@@ -23,6 +23,16 @@ const CONSUMER = `
   const coverage: number = protection.coverage;
   console.log(protection.verdict, typeof defineDriver, typeof wrong, coverage);`;
 
+const LIGHT_CONSUMER = `
+  import { createGuard, localShell, type Protection } from 'unregret-sdk';
+
+  const fetch = () => Promise.reject(new Error('down'));
+  const guard = createGuard({ url: 'http://service.invalid', token: 'token', fetch, retries: 0, exec: localShell() });
+  const protection: Protection = await guard.before({ tool: 'shell', input: { command: 'ls' } });
+  // @ts-expect-error
+  const coverage: number = protection.coverage;
+  console.log(protection.action, coverage);`;
+
 const project = fileURLToPath(new URL('..', import.meta.url));
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'unregret-package-'));
 // What `npm run` tells its scripts would point the installs below back at the checkout.
@@ -56,7 +66,23 @@ function check(name, source) {
   );
 }
 
+function checkLight(source) {
+  const folder = path.join(scratch, 'light');
+  fs.mkdirSync(folder);
+  fs.writeFileSync(path.join(folder, 'package.json'), '{"type":"module"}');
+  run(folder, 'npm', 'install', '--offline', '--no-audit', '--no-fund', '--loglevel=error', source);
+  assert.deepEqual(fs.readdirSync(path.join(folder, 'node_modules')).sort(), ['.package-lock.json', 'unregret-sdk']);
+  fs.writeFileSync(path.join(folder, 'consumer.ts'), LIGHT_CONSUMER);
+  const tsc = path.join(project, 'node_modules/typescript/bin/tsc');
+  run(folder, process.execPath, tsc, '--strict', '--module', 'nodenext', '--target', 'es2022', 'consumer.ts');
+  assert.equal(run(folder, process.execPath, 'consumer.js'), 'ask none\n');
+  const { size } = fs.statSync(path.join(folder, 'node_modules/unregret-sdk/dist/index.js'));
+  console.log(`unregret-sdk installs alone, with its types. It has ${size} bytes.`);
+}
+
 try {
+  const [light] = JSON.parse(run(project, 'npm', 'pack', '--json', '--pack-destination', scratch, './sdk/client'));
+  checkLight(path.join(scratch, light.filename));
   run(project, 'npm', 'run', 'build');
   const [{ filename }] = JSON.parse(
     run(project, 'npm', 'pack', '--json', '--ignore-scripts', '--pack-destination', scratch),

@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, createHash, createHmac } from 'node:crypto';
-import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
+import { brotliCompressSync, brotliDecompressSync, constants, inflateSync } from 'node:zlib';
 import { type Hash, VaultCipher } from '../../shared/format/cipher.ts';
 import { concat } from '../../shared/format/primitives.ts';
 
@@ -29,5 +29,6 @@ export function cipherFor(vaultKey: Uint8Array): VaultCipher {
     },
     brotli: async (plain) => brotliCompressSync(plain, FASTEST),
     unbrotli: async (compressed, maxOutputLength) => brotliDecompressSync(compressed, { maxOutputLength }),
+    inflate: (compressed, maxOutputLength) => inflateSync(compressed, { maxOutputLength }),
   });
 }

@@ -40,14 +40,15 @@ export class PackWriter {
     return this.#open.size >= PACK_BYTES;
   }
 
-  async add(chunk: Uint8Array): Promise<void> {
+  readonly add = async (chunk: Uint8Array): Promise<Hash> => {
     const { cipher } = this.opened;
     const hash = hashOf(chunk);
     const box = await cipher.sealChunk(hash, chunk);
     this.#open.builder.add(cipher.chunkId(hash), box);
     this.#open.chunks.push(hash);
     this.#open.size += box.length;
-  }
+    return hash;
+  };
 
   async store(): Promise<void> {
     const { service, caller } = this;

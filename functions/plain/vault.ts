@@ -1,5 +1,6 @@
 import type { VaultCipher } from '../../shared/format/cipher.ts';
 import { wrapVaultKey } from '../../shared/format/envelope.ts';
+import type { Never } from '../../shared/format/listed-backup.ts';
 import { sha256 } from '../crypto/digest.ts';
 import { readOrg } from '../records/access/orgs.ts';
 import type { Caller } from '../records/caller.ts';
@@ -16,19 +17,17 @@ export interface Opened {
   cipher: VaultCipher;
 }
 
-/** Refuses where the organisation has chosen that the service must not see content, or calls. */
-export async function admitPlain(service: Service, { org }: Caller): Promise<void> {
+/** Refuses where the organisation has chosen that the service must not see content, or calls. Returns what is never captured. */
+export async function admitPlain(service: Service, { org }: Caller): Promise<Never> {
   const [record, { privacy }] = await Promise.all([readOrg(service, org), readPolicy(service, org)]);
-  const instead = 'Nothing was stored. Use the unregret client, which encrypts on your machine.';
+  const instead = 'Nothing was stored. Use unregret-sdk or the unregret command, which encrypt on your machine.';
   if (record.keys[0].signer) {
     throw new Refusal('kit-needed', `Under customer custody the service takes nothing unencrypted. ${instead}`);
   }
   if (privacy.planning === 'local') {
     throw new Refusal('planning-local', `The organisation's policy keeps calls on their machines. ${instead}`);
   }
-  if (Object.values(privacy.neverCapture).some((patterns) => patterns.length > 0)) {
-    throw new Refusal('forbidden', `A command's output cannot be checked against privacy.neverCapture. ${instead}`);
-  }
+  return privacy.neverCapture;
 }
 
 export async function open(service: Service, caller: Caller, vault: string): Promise<Opened> {

@@ -1,15 +1,24 @@
 import { createHash } from 'node:crypto';
 import { base64url } from 'jose';
 import { Chunker } from '../../shared/format/chunker.ts';
-import type { Hash } from '../../shared/format/cipher.ts';
 import { decodeDocument, encodeDocument } from '../../shared/format/json.ts';
+import {
+  fieldsOf,
+  gapsOf,
+  listedStep,
+  type Never,
+  OUTPUT_KIND,
+  storedStep,
+  writeTree,
+} from '../../shared/format/listed-backup.ts';
+import { parseListing } from '../../shared/format/listing.ts';
 import { FORMAT_VERSION } from '../../shared/format/primitives.ts';
-import type { Header, ItemEntry, Manifest, SavedStep } from '../../shared/format/record.ts';
-import { TreeWriter } from '../../shared/format/tree.ts';
+import type { Extent, Header, Manifest, SavedStep } from '../../shared/format/record.ts';
+import { withCommandsFor } from '../../shared/kinds/registry.ts';
 import { Redactor } from '../../shared/privacy/redact.ts';
 import { type Backup, NewBackup } from '../../shared/protocol/backups/backup.ts';
 import type { Lease } from '../../shared/protocol/backups/pack.ts';
-import { MAX_PART_BYTES, type NewPlainBackup, OUTPUT_KIND, type Part } from '../../shared/protocol/backups/plain.ts';
+import { MAX_PART_BYTES, type NewPlainBackup, type Part } from '../../shared/protocol/backups/plain.ts';
 import { backupId } from '../../shared/protocol/ids.ts';
 import { describeIssues } from '../../shared/protocol/parse.ts';
 import type { ToolCall } from '../../shared/protocol/planning/call.ts';
@@ -20,7 +29,6 @@ import { commitBackup } from '../records/backups/backups.ts';
 import type { Caller } from '../records/caller.ts';
 import { Refusal } from '../refusal.ts';
 import { isoTime, type Service } from '../service.ts';
-import { hashOf } from './cipher.ts';
 import { PackWriter, type Run } from './packs.ts';
 import { admitPlain, type Opened, openOwn } from './vault.ts';
 
@@ -60,36 +68,57 @@ export async function storePart(service: Service, caller: Caller, request: Reque
 }
 
 export async function commitPlain(service: Service, caller: Caller, sent: NewPlainBackup): Promise<Backup> {
-  await admitPlain(service, caller);
+  const never = await admitPlain(service, caller);
   const opened = await openOwn(service, caller);
   const { call } = sent;
-  const documents: Uint8Array[] = [];
-  const keep = (document: Uint8Array): Hash => {
-    documents.push(document);
-    return hashOf(document);
-  };
+  const now = service.now();
+  const id = backupId(now);
+  const packs = new PackWriter(service, caller, opened);
+  const listings = sent.steps.some(({ listing }) => listing !== undefined);
 
   const [steps, gaps, leases]: [SavedStep[], Gap[], Lease[]] = [[], [...sent.gaps], []];
-  for (const { receipts, ...step } of sent.steps) {
+  for (const { receipts, listing: printed, ...step } of sent.steps) {
+    if (receipts.length === 0) {
+      steps.push({ step: storedStep(step) });
+      gaps.push({
+        code: 'unreadable',
+        message: `${step.reason}, and no output of its command was sent`,
+        blocking: !step.precaution,
+      });
+      continue;
+    }
+    checkScreened(step, never, listings);
     const parts = await Promise.all(receipts.map((receipt) => openReceipt(opened, receipt)));
-    steps.push(savedStep(step, parts, keep));
     leases.push(...parts.flatMap((part) => part.leases));
-    const message = `${step.reason}, and no output of its command was sent`;
-    if (parts.length === 0) gaps.push({ code: 'unreadable', message, blocking: !step.precaution });
+    const output = outputOf(parts);
+    if (listings !== (printed !== undefined) || (step.list && !listings)) {
+      throw new Refusal('invalid-request', 'steps: each with receipts needs its listing, if the plan has listings');
+    }
+    if (printed === undefined) {
+      const items = await writeTree([{ key: OUTPUT_KIND, ...output }], packs.add);
+      steps.push({ step: storedStep(step), capture: { scope: null, items, count: 1, bytes: output.content.size } });
+      const message = 'what policy never captures, if there is any, is left out';
+      if (step.precaution && never.paths.length > 0) gaps.push({ code: 'excluded', message, blocking: false });
+    } else {
+      const listing = parseListing(printed);
+      steps.push(await listedStep(step, { id, never, listing, output }, packs.add));
+      gaps.push(...gapsOf(step, listing));
+    }
   }
 
   const text = maskedText(call);
   const title = text.replace(/\s+/g, ' ').slice(0, TITLE_CHARACTERS);
   const manifest = encodeDocument({ call, text: text === title ? undefined : text, steps, gaps } satisfies Manifest);
-  const extent = { size: manifest.length, chunks: [keep(manifest)] };
-  const packs = new PackWriter(service, caller, opened);
-  for (const document of documents) await packs.add(document);
+  const extent = { size: manifest.length, chunks: [await packs.add(manifest)] };
   await packs.store();
 
-  const now = service.now();
-  const id = backupId(now);
-  const header: Header = { title, workspace: call.cwd, manifest: extent, plain: packs.runs[0]?.pack };
-  const captures = steps.flatMap(({ capture }) => capture ?? []);
+  const pack = packs.runs[0]?.pack;
+  const header: Header = {
+    title,
+    workspace: call.cwd,
+    manifest: extent,
+    ...(listings ? { listed: { pack } } : { plain: pack }),
+  };
   const { data, error } = NewBackup.safeParse({
     version: FORMAT_VERSION,
     id,
@@ -97,13 +126,7 @@ export async function commitPlain(service: Service, caller: Caller, sent: NewPla
     capturedAt: isoTime(now),
     harness: call.harness || 'http',
     session: call.session || undefined,
-    tiers: [...new Set(sent.steps.map(({ tier }) => tier))].sort(),
-    // Retention depends on the kinds, so record those of the plan's steps.
-    kinds: [...new Set(sent.steps.map(({ kind }) => kind))],
-    coverage: gaps.length === 0 ? 'full' : captures.length > 0 ? 'partial' : 'none',
-    gaps: [...new Set(gaps.map(({ code }) => code))],
-    items: captures.length,
-    bytes: captures.reduce((sum, { bytes }) => sum + bytes, 0),
+    ...fieldsOf(steps, gaps),
     sealed: Buffer.from(await opened.cipher.sealRecord('backup', id, encodeDocument(header))).toString('base64'),
     leases: [...leases, ...packs.leases],
   });
@@ -119,23 +142,26 @@ async function openReceipt({ cipher }: Opened, receipt: string): Promise<Receipt
   }
 }
 
-/** A step's output is one item. Its `meta` says which pack has each chunk, so that a download reads no other. */
-function savedStep(
-  { kind, target, door, ...rest }: Step,
-  parts: Receipt[],
-  keep: (node: Uint8Array) => Hash,
-): SavedStep {
-  const step = { ...rest, kind: OUTPUT_KIND, target: { kind, target, door } };
-  if (parts.length === 0) return { step };
+/** Output is not opened, so under a pattern it counts only if the command is the one that leaves that state out. */
+function checkScreened(step: Step, never: Never, listings: boolean): void {
+  if (Object.values(never).every((patterns) => patterns.length === 0)) return;
+  try {
+    if (withCommandsFor({ ...step, command: undefined }, { never, listings }).command === (step.command ?? null))
+      return;
+  } catch {
+    // A target that is not its kind's has no command to compare with.
+  }
+  const why = "A step's command is not the one that privacy.neverCapture asks for. No backup was made. Get a new plan.";
+  throw new Refusal('forbidden', why);
+}
+
+/** `meta` says which pack has each chunk, so that a download reads no other. */
+function outputOf(parts: Receipt[]): { meta: unknown; content: Extent } {
   const runs = parts.flatMap((part) => part.runs);
-  const size = parts.reduce((sum, part) => sum + part.size, 0);
-  const tree = new TreeWriter<ItemEntry>(keep);
-  tree.add({
-    key: OUTPUT_KIND,
+  return {
     meta: { packs: runs.map(({ pack, chunks }) => [pack, chunks.length]) },
-    content: { size, chunks: runs.flatMap(({ chunks }) => chunks) },
-  });
-  return { step, capture: { scope: null, items: tree.finish(), count: 1, bytes: size } };
+    content: { size: parts.reduce((sum, part) => sum + part.size, 0), chunks: runs.flatMap(({ chunks }) => chunks) },
+  };
 }
 
 function maskedText({ tool, input }: ToolCall): string {

@@ -1,8 +1,17 @@
 import * as z from 'zod';
 import { Backup } from '../../shared/protocol/backups/backup.ts';
-import { NewPlainBackup, Part, PlainBackup } from '../../shared/protocol/backups/plain.ts';
+import {
+  MAX_LISTED_REQUEST_BYTES,
+  NewPlainBackup,
+  Part,
+  PlainAfter,
+  PlainBackup,
+  PlainChoice,
+  PlainUndo,
+} from '../../shared/protocol/backups/plain.ts';
 import { type Route, route } from '../http/route.ts';
 import { describePlain, downloadOutput } from '../plain/read.ts';
+import { choosePlainUndo, recordPlainAfter } from '../plain/undo.ts';
 import { commitPlain, storePart } from '../plain/write.ts';
 import { ById } from './backups.ts';
 
@@ -25,10 +34,34 @@ export const plain: Route[] = [
     path: '/v1/plain/backups',
     access: 'writer',
     body: NewPlainBackup,
-    maxBodyBytes: 4 << 20,
+    maxBodyBytes: MAX_LISTED_REQUEST_BYTES,
     status: 201,
     reply: Backup,
     handle: ({ service, caller, body }) => commitPlain(service, caller, body),
+  }),
+  route({
+    name: 'plain.commitAfter',
+    summary: "Records, once, what a call changed, from its steps' listings",
+    method: 'put',
+    path: '/v1/plain/backups/{id}/after',
+    access: 'agent',
+    params: ById,
+    body: PlainAfter,
+    maxBodyBytes: MAX_LISTED_REQUEST_BYTES,
+    reply: Backup,
+    handle: ({ service, caller, params, body }) => recordPlainAfter(service, caller, params.id, body),
+  }),
+  route({
+    name: 'plain.undo',
+    summary: "Chooses the items that a step's `revert` can put back without overwriting later work. Stores nothing",
+    method: 'post',
+    path: '/v1/plain/backups/{id}/undo',
+    access: 'agent',
+    params: ById,
+    body: PlainUndo,
+    maxBodyBytes: MAX_LISTED_REQUEST_BYTES,
+    reply: PlainChoice,
+    handle: ({ service, caller, params, body }) => choosePlainUndo(service, caller, params.id, body),
   }),
   route({
     name: 'plain.get',
@@ -42,7 +75,7 @@ export const plain: Route[] = [
   }),
   route({
     name: 'plain.download',
-    summary: "Decrypts one step's output, for its `restore` command",
+    summary: "Decrypts one step's output, for its `revert` or `restore` command",
     method: 'get',
     path: '/v1/plain/backups/{id}/output',
     access: 'agent',

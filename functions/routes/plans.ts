@@ -1,6 +1,8 @@
+import { withCommandsFor } from '../../shared/kinds/registry.ts';
 import { assess } from '../../shared/planner/plan.ts';
 import { Plan, PlanRequest } from '../../shared/protocol/planning/plan.ts';
 import { type Route, route } from '../http/route.ts';
+import { withDatabases } from '../plain/databases.ts';
 import { readPlanningSettings } from '../records/planning/planning.ts';
 import { Refusal } from '../refusal.ts';
 import { consult } from '../subagent/consult.ts';
@@ -21,11 +23,14 @@ export const plans: Route[] = [
       if (policy.privacy.planning === 'local') {
         throw new Refusal('planning-local', "The organisation's policy is to plan on each machine. Nothing was kept.");
       }
-      const { plan: base, open } = assess(body, policy, guidance.rules);
+      const { plan: base, open } = assess(withDatabases(body), policy, guidance.rules);
       if (base.status !== 'ready') return base;
       const made = await consult({ service, caller, policy, knowHow, request: body, base, open });
       const stale = body.guidance !== undefined && body.guidance !== guidance.tag;
-      return made.status === 'ready' ? { ...made, policy, ...(stale && { guidance }) } : made;
+      if (made.status !== 'ready') return made;
+      const options = { never: policy.privacy.neverCapture, listings: body.listings };
+      const steps = made.steps.map((step) => withCommandsFor(step, options));
+      return { ...made, steps, policy, ...(stale && { guidance }) };
     },
   }),
 ];

@@ -1,3 +1,4 @@
+import { plannedStep } from '../../shared/format/listed-backup.ts';
 import type { ChangeEntry, Entry, StepAfter } from '../../shared/format/record.ts';
 import { describeLoss, shownItems } from '../../shared/format/shown.ts';
 import { type ReadChunk, readTree } from '../../shared/format/tree.ts';
@@ -47,7 +48,7 @@ async function contentsOf({ header, after }: Unsealed, finder: ChunkFinder): Pro
     const stepAfter = after?.steps[index] ?? undefined;
     const items = capture && !plain ? await firstItems(capture.items, stepAfter, finder.read) : [];
     steps.push({
-      kind: step.kind,
+      kind: header.listed ? plannedStep(step).kind : step.kind,
       tier: step.tier,
       reason: redactor.mask(step.reason),
       count: capture?.count ?? 0,

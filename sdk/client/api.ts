@@ -115,7 +115,7 @@ export function segment(id: string): string {
   return /^\.*$/.test(id) ? '-' : encodeURIComponent(id);
 }
 
-function json({ bytes }: Reply): object | undefined {
+export function json({ bytes }: Reply): object | undefined {
   try {
     const value = JSON.parse(new TextDecoder().decode(bytes));
     return value && typeof value === 'object' ? value : undefined;
@@ -124,9 +124,9 @@ function json({ bytes }: Reply): object | undefined {
   }
 }
 
-const EXAMPLE = 'new Client({ url: process.env.UNREGRET_URL, token: process.env.UNREGRET_TOKEN })';
+const EXAMPLE = '{ url: process.env.UNREGRET_URL, token: process.env.UNREGRET_TOKEN }';
 
-function checkUrl(text: string | undefined): string {
+export function checkUrl(text: string | undefined): string {
   if (!text) throw new TypeError(`The service's URL is missing. Set UNREGRET_URL, and pass it: ${EXAMPLE}`);
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
@@ -135,7 +135,7 @@ function checkUrl(text: string | undefined): string {
   return url.origin + url.pathname.replace(/\/+$/, '');
 }
 
-function checkToken(text: string | undefined): string {
+export function checkToken(text: string | undefined): string {
   const token = text?.trim();
   if (!token)
     throw new TypeError(`The token is missing. Ask an admin for one, set UNREGRET_TOKEN, and pass it: ${EXAMPLE}`);

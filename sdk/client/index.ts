@@ -27,7 +27,14 @@ export type { Trust, TrustRule } from '../../shared/protocol/access/trust.ts';
 export type { NewVault, Vault, VaultKey } from '../../shared/protocol/access/vault.ts';
 export type { Backup, BackupWithPacks, NewAfter, NewBackup } from '../../shared/protocol/backups/backup.ts';
 export type { Download, Lease, LeaseRequest, Leases, NewPack, Pack } from '../../shared/protocol/backups/pack.ts';
-export type { NewPlainBackup, Part, PlainBackup } from '../../shared/protocol/backups/plain.ts';
+export type {
+  NewPlainBackup,
+  Part,
+  PlainAfter,
+  PlainBackup,
+  PlainChoice,
+  PlainUndo,
+} from '../../shared/protocol/backups/plain.ts';
 export type { Policy, PolicyDocument, PolicyInput } from '../../shared/protocol/backups/policy.ts';
 export type { Hold, NewHold, PolicyPreview, Purged, VaultStatus } from '../../shared/protocol/backups/retention.ts';
 export type { OpenedBackup, TimelineEntry, TimelinePage } from '../../shared/protocol/backups/timeline.ts';

@@ -1,5 +1,12 @@
 import type { Backup } from '../../shared/protocol/backups/backup.ts';
-import type { NewPlainBackup, Part, PlainBackup } from '../../shared/protocol/backups/plain.ts';
+import type {
+  NewPlainBackup,
+  Part,
+  PlainAfter,
+  PlainBackup,
+  PlainChoice,
+  PlainUndo,
+} from '../../shared/protocol/backups/plain.ts';
 import { type Api, segment } from './api.ts';
 import type { RequestOptions } from './transport.ts';
 
@@ -10,6 +17,11 @@ export const plain = (api: Api) => ({
     api.call({ method: 'POST', path: '/plain/parts', body: output }, options),
   commit: (backup: NewPlainBackup, options?: RequestOptions): Promise<Backup> =>
     api.call({ method: 'POST', path: '/plain/backups', body: backup, once: true }, options),
+  commitAfter: (id: string, body: PlainAfter, options?: RequestOptions): Promise<Backup> =>
+    api.call({ method: 'PUT', path: `/plain/backups/${segment(id)}/after`, body, once: true }, options),
+  /** Changes nothing: it says what to give the step's `revert`. */
+  undo: (id: string, body: PlainUndo, options?: RequestOptions): Promise<PlainChoice> =>
+    api.call({ method: 'POST', path: `/plain/backups/${segment(id)}/undo`, body }, options),
   get: (id: string, options?: RequestOptions): Promise<PlainBackup> =>
     api.call({ method: 'GET', path: `/plain/backups/${segment(id)}` }, options),
   /** All of a step's output, in memory. Compare its length with the step's `size`; a large one needs a `timeout`. */

@@ -9,6 +9,7 @@ export const DRIVERS: Record<string, () => Promise<AnyDriver>> = {
   containers: async () => (await import('./containers/index.ts')).containers,
   terraform: async () => (await import('./terraform/index.ts')).terraform,
   crontab: async () => (await import('./crontab/index.ts')).crontab,
+  output: async () => (await import('./output/index.ts')).output,
   'memory-graph': async () => (await import('./memory-graph/index.ts')).memoryGraph,
   page: async () => (await import('./page/index.ts')).page,
   paired: async () => (await import('./paired/index.ts')).paired,

@@ -35,6 +35,7 @@ export const blockingPrimitives: Primitives = {
 
   brotli: async (plain) => zlib.brotliCompressSync(plain, compressing(plain)),
   unbrotli: async (compressed, limit) => zlib.brotliDecompressSync(compressed, expanding(compressed, limit)),
+  inflate: (compressed, maxOutputLength) => zlib.inflateSync(compressed, { maxOutputLength }),
 };
 
 export const primitives: Primitives = {

@@ -5,7 +5,8 @@ export const MAX_PLAIN_BYTES = 16 << 20;
 
 const NONCE_BYTES = 12;
 const CHUNK_ID_BYTES = 16;
-const CODECS = { none: 0, brotli: 1 };
+/** The light SDK writes `zlib`, because web platforms have no Brotli. */
+export const CODECS = { none: 0, brotli: 1, zlib: 2 };
 const CODEC_BYTES = { none: Uint8Array.of(CODECS.none), brotli: Uint8Array.of(CODECS.brotli) };
 
 const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
@@ -91,6 +92,7 @@ export class VaultCipher {
     }
     if (body[0] === CODECS.none) return body.subarray(1);
     if (body[0] === CODECS.brotli) return this.#primitives.unbrotli(body.subarray(1), MAX_PLAIN_BYTES);
+    if (body[0] === CODECS.zlib) return this.#primitives.inflate(body.subarray(1), MAX_PLAIN_BYTES);
     throw new Damaged(`a stored ${place} uses codec ${body[0]}: a newer unregret wrote it`);
   }
 }

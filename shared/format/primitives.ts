@@ -9,6 +9,7 @@ export interface Primitives {
   brotli(plain: Uint8Array): Promise<Uint8Array>;
   /** Throws past `limit` bytes of output. */
   unbrotli(compressed: Uint8Array, limit: number): Promise<Uint8Array>;
+  inflate(compressed: Uint8Array, limit: number): Uint8Array;
 }
 
 /** Stored bytes are not what was written, or are missing. */

@@ -68,6 +68,8 @@ export interface Header {
   undoes?: string[];
   /** On a plain backup: the pack with its manifest and trees, for the service, which has no index of chunks. */
   plain?: string;
+  /** The steps are commands' output with listings. For one that the service sealed, `pack` is as `plain` would be. */
+  listed?: { pack?: string };
   /** On a later backup of a job that its call left running: the call's first backup. */
   continues?: string;
   /** A `Manifest`. */
@@ -110,6 +112,8 @@ export interface Capture {
 export interface AfterHeader {
   /** Results for each step of the manifest. `null` where the state could not be read again. */
   steps: (StepAfter | null)[];
+  /** If the service sealed it: the pack with its trees. */
+  pack?: string;
   /** The first few keys that changed, so that most searches need no tree. */
   sample: string[];
   /** How many of the steps' changes are of an item that an earlier step has too. */

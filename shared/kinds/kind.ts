@@ -1,3 +1,4 @@
+import type { Never } from '../format/listed-backup.ts';
 import type { Group } from '../lists.ts';
 import type { Effect } from '../protocol/planning/effect.ts';
 import type { Fact } from '../protocol/planning/fact.ts';
@@ -55,13 +56,31 @@ export function reasonsOf(steps: readonly Step[], most?: number): string {
   return [...new Set(steps.map(({ reason }) => reason))].slice(0, most).join('; ');
 }
 
-/** The shell form of one kind of step. Both scripts are POSIX `sh`, and run beyond the step's door. */
+export interface CommandLimits {
+  precaution?: boolean;
+  never?: Never;
+}
+
+/** The scripts of a step whose items undo takes back one by one. docs/guides/http.md says what each reads and prints. */
+export type Itemised = Required<Pick<Step, 'list' | 'command' | 'revert'>>;
+
+/** The shell form of one kind of step. All scripts are POSIX `sh`, and run beyond the step's door. */
 export interface KindCommands<Target = never> {
   readonly kind: string;
   /** Writes the backup to standard output, and changes nothing. Undefined for a target with no shell form. */
-  command(target: Target, precaution?: boolean): string | undefined;
+  command(target: Target, limits?: CommandLimits): string | undefined;
   /** Reads that backup from standard input, and puts it back. */
   restore(target: Target): string | undefined;
+  /** A script that fails if `command` would print what the patterns for paths or tables forbid. */
+  guard?(target: Target, never: Never): string | undefined;
+  /** Without these scripts, the step's state is one item, which the next three members describe. */
+  itemised?(target: Target, limits: CommandLimits): Itemised | undefined;
+  /** The item's key. By default, the step's reason. */
+  name?(target: Target): string;
+  /** A filter that takes out of the output what differs between two reads of the same state. `$t` is a folder for it. */
+  readonly stable?: string;
+  /** A regular expression for the errors of `command` which mean that the state does not exist. */
+  readonly gone?: string;
   /** The message of a gap that only these scripts have. The driver's findings take its place. */
   shortfall?(target: Target): string;
 }

@@ -1,7 +1,5 @@
-import { through } from '../doors/hops.ts';
 import { grouped } from '../lists.ts';
 import type { Step } from '../protocol/planning/step.ts';
-import { commandLine } from '../shell/quote.ts';
 import { command } from './command/index.ts';
 import { containers } from './containers/index.ts';
 import { crontab } from './crontab/index.ts';
@@ -14,6 +12,7 @@ import { kubernetes } from './kubernetes/index.ts';
 import { mail } from './mail/index.ts';
 import { mongodb } from './mongodb/index.ts';
 import { packages } from './packages/index.ts';
+import { type CommandOptions, scriptsOf } from './plain-commands.ts';
 import { redis } from './redis/index.ts';
 import { s3 } from './s3/index.ts';
 import { sql } from './sql/index.ts';
@@ -58,16 +57,15 @@ export function merged(steps: readonly Step[], opaque: boolean): Step[] {
   });
 }
 
-/** A step with its `command` and `restore`, which pass through its door. It has neither if no shell leads there. */
 export function withCommands(step: Step): Step {
+  return withCommandsFor(step, {});
+}
+
+/** A step with its plain commands, in place of any that it has. */
+export function withCommandsFor(given: Step, options: CommandOptions): Step {
+  const { command, restore, list, revert, ...step } = given;
   const commands = COMMANDS.find(({ kind }) => kind === step.kind);
-  const target = step.target as never;
-  const [backup, restore] = [commands?.command(target, step.precaution), commands?.restore(target)];
-  const { door = [] } = step;
-  if (backup === undefined || restore === undefined || door.some(({ via }) => via === 'mcp')) return step;
-  const wrap = (script: string): string =>
-    door.length === 0 ? script : commandLine(through(door, ['sh', '-c', script]));
-  return { ...step, command: wrap(backup), restore: wrap(restore) };
+  return commands ? { ...step, ...scriptsOf(commands, step, options) } : given;
 }
 
 export function shortfallOf({ kind, target }: Step): string | undefined {

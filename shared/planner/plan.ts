@@ -71,7 +71,7 @@ function conclude(findings: Findings, inquiry: Inquiry, policy: Policy): Plan {
 function examine(call: ToolCall, inquiry: Inquiry): Findings {
   const { tool, input, cwd } = call;
   if (tool === 'shell') return SHELL.analyse(ShellInput.parse(input).command, cwd, inquiry);
-  if (tool === 'edit') return editFindings(EditInput.parse(input).paths, cwd, inquiry);
+  if (tool === 'edit') return editFindings(EditInput.parse(input), cwd, inquiry);
   if (tool === 'mcp') return mcpFindings(call, inquiry);
   const findings = new Findings();
   if (tool !== 'read') findings.doubt(`no rule knows the tool ${tool}`, true);

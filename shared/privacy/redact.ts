@@ -29,16 +29,18 @@ type Leaf = string | number;
  */
 export class Redactor {
   /** Secrets to hide wherever they appear: the environment's, and those seen so far that cannot be an ordinary word. */
-  private readonly known = new Set<string>();
-  private readonly capacity: number;
-  private readonly numbers = new Map<Leaf, number>();
-  private readonly secrets: Leaf[] = [];
+  readonly #known = new Set<string>();
+  readonly #capacity: number;
+  readonly #numbers = new Map<Leaf, number>();
+  readonly #secrets: Leaf[] = [];
   /** A fact must repeat its question as the planner spelled it, also where no pattern would find the secret again. */
-  private readonly spellings = new Map<string, string>();
+  readonly #spellings = new Map<string, string>();
+  readonly #env: Record<string, string | undefined>;
 
-  constructor(private readonly env: Record<string, string | undefined> = {}) {
-    for (const name of Object.keys(env)) if (isSecretName(name)) this.knowVariable(name);
-    this.capacity = this.known.size + MOST_REMEMBERED;
+  constructor(env: Record<string, string | undefined> = {}) {
+    this.#env = env;
+    for (const name of Object.keys(env)) if (isSecretName(name)) this.#knowVariable(name);
+    this.#capacity = this.#known.size + MOST_REMEMBERED;
   }
 
   /** A copy of a JSON value in which every secret is a placeholder. */
@@ -47,16 +49,16 @@ export class Redactor {
     const found = new Map<string, Span[]>();
     mapLeaves(value, (leaf, isSecret) => {
       if (typeof leaf === 'number') return leaf;
-      if (isSecret && !isSetting(leaf)) this.remember(leaf);
-      if (!found.has(leaf)) found.set(leaf, this.learn(leaf));
+      if (isSecret && !isSetting(leaf)) this.#remember(leaf);
+      if (!found.has(leaf)) found.set(leaf, this.#learn(leaf));
       return leaf;
     });
     return mapLeaves(value, (leaf, isSecret) => {
       if (isSecret && !isSetting(String(leaf))) {
-        return typeof leaf === 'number' ? this.placeholder(leaf) : this.hideParts(leaf, LITERAL_PARTS);
+        return typeof leaf === 'number' ? this.#placeholder(leaf) : this.#hideParts(leaf, LITERAL_PARTS);
       }
       if (typeof leaf === 'number') return leaf;
-      return this.spellings.get(leaf) ?? this.hideText(leaf, found.get(leaf) ?? []);
+      return this.#spellings.get(leaf) ?? this.#hideText(leaf, found.get(leaf) ?? []);
     });
   }
 
@@ -64,46 +66,46 @@ export class Redactor {
   reveal<T>(value: T): T {
     return mapLeaves(value, (leaf) => {
       if (typeof leaf === 'number') return leaf;
-      const whole = this.secrets[Number(/^UNREGRET_SECRET_(\d+)_$/.exec(leaf)?.[1]) - 1];
+      const whole = this.#secrets[Number(/^UNREGRET_SECRET_(\d+)_$/.exec(leaf)?.[1]) - 1];
       if (typeof whole === 'number') return whole;
-      const text = leaf.replace(PLACEHOLDER, (spelled, number) => String(this.secrets[number - 1] ?? spelled));
-      if (text !== leaf) this.spellings.set(text, leaf);
+      const text = leaf.replace(PLACEHOLDER, (spelled, number) => String(this.#secrets[number - 1] ?? spelled));
+      if (text !== leaf) this.#spellings.set(text, leaf);
       return text;
     });
   }
 
   /** Text to show to a person, with `***` for each secret. */
   mask(text: string): string {
-    const spans = this.learn(text).concat(this.occurrences(text));
+    const spans = this.#learn(text).concat(this.#occurrences(text));
     return replaceSpans(text, spans, () => '***');
   }
 
-  private learn(text: string): Span[] {
+  #learn(text: string): Span[] {
     const found = findSecrets(text);
     // A variable used in a secret's position holds a secret, whatever its name.
     for (const span of found) {
       const [, name] = /^\$\{?(\w+)\}?$/.exec(text.slice(...span)) ?? [];
-      if (name !== undefined && this.known.size < this.capacity) this.knowVariable(name);
+      if (name !== undefined && this.#known.size < this.#capacity) this.#knowVariable(name);
     }
     const spans = found.filter((span) => hasLiteralPart(text.slice(...span)));
-    for (const span of spans) this.remember(text.slice(...span));
+    for (const span of spans) this.#remember(text.slice(...span));
     return spans;
   }
 
-  private knowVariable(name: string): void {
-    const value = Object.hasOwn(this.env, name) ? (this.env[name] ?? '') : '';
+  #knowVariable(name: string): void {
+    const value = Object.hasOwn(this.#env, name) ? (this.#env[name] ?? '') : '';
     // A password such as `postgres` is also a user, a scheme and a program. It is hidden only where it is a password.
-    if (!isSetting(value) && !/^(.{0,5}|[a-z]{0,10})$/.test(value)) this.known.add(value);
+    if (!isSetting(value) && !/^(.{0,5}|[a-z]{0,10})$/.test(value)) this.#known.add(value);
   }
 
-  private remember(secret: string): void {
-    const fits = secret.length >= 8 && secret.length <= LONGEST_REMEMBERED && this.known.size < this.capacity;
-    if (fits && /\d/.test(secret) && /[a-z]/i.test(secret) && !secret.includes('$')) this.known.add(secret);
+  #remember(secret: string): void {
+    const fits = secret.length >= 8 && secret.length <= LONGEST_REMEMBERED && this.#known.size < this.#capacity;
+    if (fits && /\d/.test(secret) && /[a-z]/i.test(secret) && !secret.includes('$')) this.#known.add(secret);
   }
 
-  private occurrences(text: string): Span[] {
+  #occurrences(text: string): Span[] {
     const spans: Span[] = [];
-    for (const secret of this.known) {
+    for (const secret of this.#known) {
       for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length)) {
         spans.push([at, at + secret.length]);
       }
@@ -111,26 +113,26 @@ export class Redactor {
     return spans;
   }
 
-  private hideText(text: string, found: readonly Span[]): string {
+  #hideText(text: string, found: readonly Span[]): string {
     // Text that only looks like a placeholder gets one of its own, so that revealing gives it back.
     const lookalikes = Array.from(
       text.matchAll(PLACEHOLDER),
       ({ index, 0: { length } }): Span => [index, index + length],
     );
-    return replaceSpans(text, [...found, ...this.occurrences(text), ...lookalikes], (secret) =>
-      this.hideParts(secret, this.known.has(secret) ? LITERAL_PARTS : PARTS),
+    return replaceSpans(text, [...found, ...this.#occurrences(text), ...lookalikes], (secret) =>
+      this.#hideParts(secret, this.#known.has(secret) ? LITERAL_PARTS : PARTS),
     );
   }
 
-  private hideParts(secret: string, parts: RegExp): string {
+  #hideParts(secret: string, parts: RegExp): string {
     return secret.replace(parts, (part, inert: string | undefined) =>
-      inert === undefined ? part.replace(PLACEHOLDER, (text) => this.placeholder(text)) : this.placeholder(inert),
+      inert === undefined ? part.replace(PLACEHOLDER, (text) => this.#placeholder(text)) : this.#placeholder(inert),
     );
   }
 
-  private placeholder(secret: Leaf): string {
-    if (!this.numbers.has(secret)) this.numbers.set(secret, this.secrets.push(secret));
-    return `UNREGRET_SECRET_${this.numbers.get(secret)}_`;
+  #placeholder(secret: Leaf): string {
+    if (!this.#numbers.has(secret)) this.#numbers.set(secret, this.#secrets.push(secret));
+    return `UNREGRET_SECRET_${this.#numbers.get(secret)}_`;
   }
 }
 

@@ -49,6 +49,8 @@ const OPEN_TO = {
     'backups.timeline',
     'backups.open',
     'tickets.create',
+    'plain.commitAfter',
+    'plain.undo',
     'plain.get',
     'plain.download',
   ],
@@ -98,6 +100,13 @@ const SAMPLES = {
   'backups.timeline': () => ({ body: {} }),
   'backups.open': ({ backup }) => ({ id: backup }),
   'plain.commit': async ({ request, tokens }) => ({ body: await plainCommit(request, tokens.agent, 'output') }),
+  'plain.commitAfter': async (context) => ({ ...(await SAMPLES['plain.get'](context)), body: { listings: [null] } }),
+  async 'plain.undo'({ request, tokens }) {
+    const commit = await plainCommit(request, tokens.agent, 'output');
+    const body = JSON.stringify({ ...commit, steps: [{ ...commit.steps[0], listing: '1\ta\n' }] });
+    const { id } = await (await request('POST /v1/plain/backups', tokens.agent, { body })).json();
+    return { id, body: { step: 0, listing: '' } };
+  },
   'plain.get': ({ request, tokens }) => plainBackup(request, tokens.agent, 'output'),
   'plain.download': async (context) => ({ ...(await SAMPLES['plain.get'](context)), query: { step: 0 } }),
   'backups.purge': ({ backup }) => ({ id: backup }),

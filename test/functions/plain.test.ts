@@ -58,13 +58,33 @@ test.each([
     async ({ admin }) => changeToKit(admin, await admin.orgs.self(), path.join(scratch().root, 'kit.json')),
   ],
   ['planning-local', ({ admin }) => admin.policy.set({ privacy: { planning: 'local' } })],
-  ['forbidden', ({ admin }) => admin.policy.set({ privacy: { neverCapture: { paths: ['*.pem'] } } })],
   ['quota-exceeded', ({ admin }) => admin.policy.set({ quota: { memberGigabytes: 0.001 } })],
 ])('an upload is refused with %s', async (code, prepare) => {
   const context = await member();
   await prepare(context);
   expect(await context.json('POST /v1/plain/parts', randomBytes(2 << 20))).toMatchObject({ code });
   expect(filesIn(context.folder).filter((file) => file.includes('/packs/'))).toEqual([]);
+});
+
+test('under a pattern, the commands leave that state out, and the output of any other is refused', async () => {
+  const { admin, json, request, token } = await member();
+  await admin.policy.set({ privacy: { neverCapture: { paths: ['*.pem'] } } });
+  const box = scratch();
+  box.sh('mkdir d e; echo classified >d/a.pem; echo 1 >e/b');
+  const planned = async (command) => {
+    const call = { tool: 'shell', input: { command }, cwd: box.cwd };
+    return (await admin.plans.create({ call })).steps[0];
+  };
+  const refused = box.try((await planned('rm -r d')).command);
+  expect(refused).toMatchObject({ status: 1, stdout: '', stderr: `${box.cwd}/d/a.pem is never captured, by policy\n` });
+
+  const step = await planned('rm -r e');
+  const commit = await plainCommit(request, token, box.sh(step.command));
+  expect(await json('POST /v1/plain/backups', JSON.stringify(commit))).toMatchObject({ code: 'forbidden' });
+  const steps = [{ ...step, receipts: commit.steps[0].receipts }];
+  expect(await json('POST /v1/plain/backups', JSON.stringify({ ...commit, steps }))).toMatchObject({
+    coverage: 'full',
+  });
 });
 
 test("a part over the limit, another member's receipt and an old one are refused", async () => {
@@ -116,6 +136,35 @@ test('undo without an id stops at it once, and then goes further back', async ()
   expect((await world.guard.undo()).items).toMatchObject([{ backup: id, status: 'manual' }]);
   expect(await world.guard.undo()).toMatchObject({ ok: true });
   expect(world.sh('cat a')).toBe('kept\n');
+});
+
+test('one with listings is undone by the command, which runs none of its scripts', async () => {
+  const { url, token, service, admin } = await member(servedService);
+  service.now = Date.now;
+  const world = newWorld({ url, token });
+  const { plain, plans } = new Client({ url, token });
+  world.sh('echo 1 >a; echo 1 >b');
+  const call = { tool: 'shell', input: { command: 'rm a b' }, cwd: world.cwd };
+  const [step] = (await plans.create({ call, listings: true })).steps;
+  const listing = world.sh(`(${step.list}\n) </dev/null`);
+  const { receipt } = await plain.upload(Buffer.from(world.sh(`(${step.command}\n) </dev/null`)));
+  const forged = { ...step, list: 'touch made', revert: 'touch made', receipts: [receipt], listing };
+  const { id } = await plain.commit({ call, steps: [forged], gaps: [] });
+  world.sh('rm a; echo later >b');
+  const now = world.sh(`(${step.list}\n) </dev/null`);
+  expect((await plain.undo(id, { step: 0, listing: now })).items).toMatchObject([
+    { status: 'ready' },
+    { status: 'conflict' },
+  ]);
+
+  await plain.commitAfter(id, { listings: [''] });
+  const { contents } = await admin.backups.open(id);
+  expect(contents).toMatchObject({
+    plain: false,
+    steps: [{ kind: 'files', items: [{ event: 'removed' }, { event: 'removed' }] }],
+  });
+  expect((await world.guard.undo()).items).toMatchObject([{ status: 'exact' }, { status: 'conflict' }]);
+  expect(world.sh('ls; cat a b')).toBe('a\nb\n1\nlater\n');
 });
 
 test('the typed client sends one and reads it back', async () => {

@@ -3,6 +3,7 @@ import { planLocally } from '../../sdk/core/facts/facts.ts';
 import type { Call } from '../../sdk/index.ts';
 import { DEFAULT_POLICY } from '../../shared/protocol/backups/policy.ts';
 import { quote } from '../../shared/shell/quote.ts';
+import { lightWorld } from './light.ts';
 import { type World, world } from './world.ts';
 
 type Script = string | ((world: World) => string);
@@ -25,6 +26,8 @@ export interface DriverCase {
   later: { work: Script; stays: Script };
   /** Makes the state impossible to reach or read: a server that never answers is the best case. */
   cutOff(world: World): unknown;
+  /** The light SDK takes the call back too. */
+  light?: boolean;
 }
 
 /** What every driver must do. */
@@ -99,7 +102,7 @@ export function driverSuite(test: DriverCase): void {
     });
 
     if (other) return;
-    it("restores from the steps' plain command and restore", async () => {
+    it("restores from the steps' plain commands", async () => {
       const { here, run, state, before, command } = await start();
       const { plan } = await planLocally(
         { tool: 'shell', input: { command }, cwd: here.cwd },
@@ -116,6 +119,15 @@ export function driverSuite(test: DriverCase): void {
       here.try(command);
       expect(state()).not.toBe(before);
       for (const { restore, file } of steps) run(`sh -c ${quote(restore ?? 'false')} <${file}`);
+      expect(state()).toBe(before);
+
+      if (!test.light) return;
+      const { guard } = await lightWorld(here);
+      const { protection } = await guard.run(command, { confirm: () => true });
+      expect(protection.gaps.filter(({ code }) => ['refused', 'unreadable'].includes(code))).toEqual([]);
+      expect(state()).not.toBe(before);
+      const { items } = await guard.undo({ approve: () => true });
+      expect(items.filter(({ status }) => !['exact', 'recreated'].includes(status))).toEqual([]);
       expect(state()).toBe(before);
     });
   });

@@ -45,13 +45,16 @@ export async function startWorker() {
   }
 }
 
-function startWrangler(settings: Record<string, string>) {
+export function startWrangler(
+  settings: Record<string, string>,
+  { config = path.join(REPOSITORY, 'wrangler.toml'), readyPath = '/v1/health' } = {},
+) {
   return startProgram({
     command: (port) => [
       process.execPath,
       path.join(REPOSITORY, 'node_modules/wrangler/bin/wrangler.js'),
       'dev',
-      `--config=${path.join(REPOSITORY, 'wrangler.toml')}`,
+      `--config=${config}`,
       '--local',
       '--ip=127.0.0.1',
       `--port=${port}`,
@@ -69,6 +72,6 @@ function startWrangler(settings: Record<string, string>) {
       AWS_EC2_METADATA_DISABLED: 'true',
       NO_COLOR: '1',
     },
-    readyPath: '/v1/health',
+    readyPath,
   });
 }

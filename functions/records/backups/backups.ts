@@ -1,4 +1,5 @@
 import type * as z from 'zod';
+import { showsNoChange } from '../../../shared/format/no-change.ts';
 import {
   AfterFields,
   Backup,
@@ -7,7 +8,6 @@ import {
   type NewAfter,
   type NewBackup,
   outcomeOf,
-  showsNoChange,
 } from '../../../shared/protocol/backups/backup.ts';
 import type { BackupFilter } from '../../../shared/protocol/backups/timeline.ts';
 import { backupIdPrefix, isShortFor } from '../../../shared/protocol/ids.ts';

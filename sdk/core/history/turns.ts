@@ -1,5 +1,5 @@
+import { showsNoChange } from '../../../shared/format/no-change.ts';
 import { UndoneBy } from '../../../shared/format/undone.ts';
-import { showsNoChange } from '../../../shared/protocol/backups/backup.ts';
 import { backupTime } from '../../../shared/protocol/ids.ts';
 import { PRESUMED_RUNNING_MILLISECONDS } from '../capture/calls.ts';
 import type { Context } from '../context.ts';

@@ -1,4 +1,4 @@
-import { showsNoChange } from '../../../shared/protocol/backups/backup.ts';
+import { showsNoChange } from '../../../shared/format/no-change.ts';
 import { BackupId, backupIdPrefix } from '../../../shared/protocol/ids.ts';
 import { InvalidInput } from '../../../shared/protocol/parse.ts';
 import type { Context } from '../context.ts';

@@ -1,7 +1,7 @@
+import { showsNoChange, wasCutShort } from '../../../shared/format/no-change.ts';
 import { UndoneBy } from '../../../shared/format/undone.ts';
 import { grouped } from '../../../shared/lists.ts';
 import { onlyRemoves } from '../../../shared/planner/classify.ts';
-import { showsNoChange, wasCutShort } from '../../../shared/protocol/backups/backup.ts';
 import { ShellInput } from '../../../shared/protocol/planning/call.ts';
 import type { Context } from '../context.ts';
 import { Session } from '../session.ts';

@@ -65,7 +65,7 @@ export function masking(): (key: string, value: unknown) => unknown {
     if (typeof value === 'object' && value !== null && 'target' in value) spelled = secretsIn(value.target);
     if (typeof value !== 'string') return value;
     const text = key === 'password' ? '***' : redactor.mask(value);
-    return key === 'command' || key === 'restore'
+    return ['command', 'restore', 'list', 'revert'].includes(key)
       ? spelled.reduce((all, one) => all.replaceAll(one, '***'), text)
       : text;
   };

@@ -1,6 +1,6 @@
 import type { VaultCipher } from '../../../shared/format/cipher.ts';
+import { showsNoChange } from '../../../shared/format/no-change.ts';
 import { MOST_LISTED_IDS } from '../../../shared/format/record.ts';
-import { showsNoChange } from '../../../shared/protocol/backups/backup.ts';
 import { BackupId } from '../../../shared/protocol/ids.ts';
 import { MAX_PAGE_ITEMS } from '../../../shared/protocol/paging.ts';
 import { type BackupQuery, ServiceError } from '../../client/index.ts';

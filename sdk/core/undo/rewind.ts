@@ -1,4 +1,4 @@
-import { showsNoChange } from '../../../shared/protocol/backups/backup.ts';
+import { showsNoChange } from '../../../shared/format/no-change.ts';
 import { backupTime } from '../../../shared/protocol/ids.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import { type Context, policyOf } from '../context.ts';

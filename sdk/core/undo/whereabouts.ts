@@ -83,7 +83,7 @@ export class Whereabouts {
 
   /** Version 0.1.0 noted no folder. If its path is gone, take the folder of the next backup that was made there. */
   async #presumedFolder({ id, header, isOwn }: StoredBackup): Promise<string | undefined> {
-    if (!isOwn || header.plain || folderId(header.workspace) !== undefined) return undefined;
+    if (!isOwn || header.plain || header.listed || folderId(header.workspace) !== undefined) return undefined;
     await this.#readUntil(() => (this.#read.at(-1)?.id ?? '~') <= id);
     return this.#oldest.get(header.workspace);
   }

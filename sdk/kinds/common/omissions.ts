@@ -1,4 +1,5 @@
 import { escapePattern, matcher } from '../../../shared/pattern.ts';
+import { LITERAL_START, pathPatterns } from '../../../shared/privacy/never.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import { physical } from '../../system/disk/paths.ts';
 import { folded, ignoresSpelling } from '../../system/disk/spelling.ts';
@@ -10,11 +11,7 @@ export class Omissions {
   readonly #neverFolded: ((path: string) => boolean)[];
 
   constructor(private readonly scope: { never: string[]; maxItemBytes?: number }) {
-    // A pattern that does not start at the root matches at any depth, and one for a folder takes its contents.
-    const patterns = scope.never
-      .map((pattern) => pattern.replace(/^(\.|\*\*)\/|\/+(\*\*)?$/g, ''))
-      .map((pattern) => (pattern.startsWith('/') ? pattern : `*/${pattern}`).replaceAll('/**/', '/*'))
-      .flatMap((pattern) => [pattern, `${pattern}/*`]);
+    const patterns = pathPatterns(scope.never);
     this.#never = patterns.map((pattern) => matcher(pattern));
     this.#neverFolded = patterns.map((pattern) => matcher(folded(pattern)));
   }
@@ -32,9 +29,6 @@ export class Omissions {
     return { code: 'too-large', message, blocking: true };
   }
 }
-
-/** The whole names with no wildcard at the start of an absolute pattern. */
-const LITERAL_START = /^(?:\/(?:[^/*?[\\]|\\.)+(?=\/|$))+/s;
 
 /** Keys contain no links, so a pattern that starts with a path also applies to that path's link target. */
 export function neverCaptured({ never }: Limits, home: string, follow = physical): string[] {

@@ -1,5 +1,6 @@
-import { matcher } from '../../../shared/pattern.ts';
 import { MEGABYTE } from '../../system/settings/settings.ts';
+
+export { isNeverTable } from '../../../shared/privacy/never.ts';
 
 /** The most that a precaution takes of one database, by the sizes that its server reports. */
 export const PRECAUTION_BYTES = 32 * MEGABYTE;
@@ -10,12 +11,6 @@ export const STAMPED_BYTES = 128 * MEGABYTE;
 /** The message of the gap for a table or a collection that a precaution has no room for. */
 export function tooLarge(what: string, budget: number): string {
   return `${what} is past the ${budget / MEGABYTE} MiB that are saved of a database before a call that is not understood`;
-}
-
-/** Whether `neverCapture.tables` matches a table or a collection, by its own name or with its qualifiers. */
-export function isNeverTable(patterns: readonly string[], path: readonly string[]): boolean {
-  const names = [path.join('.'), path.at(-1) ?? ''].map((name) => name.toLowerCase());
-  return patterns.some((pattern) => names.some(matcher(pattern.toLowerCase())));
 }
 
 /** The tables for which a budget has no room. Small ones go first, so that one log cannot crowd out the rest. */

@@ -1,4 +1,5 @@
 import { quote } from '../../shell/quote.ts';
+import { failing } from '../common/script-commands.ts';
 import type { KindCommands } from '../kind.ts';
 import { hardened } from './readers.ts';
 import type { CommandTarget } from './target.ts';
@@ -6,6 +7,11 @@ import { VARIABLE } from './words.ts';
 
 export const command: KindCommands<CommandTarget> = {
   kind: 'command',
+  guard: ({ command }, { paths }) =>
+    paths.length > 0 && command[0] !== 'curl'
+      ? failing('what its command reads cannot be checked against neverCapture.paths')
+      : undefined,
+  gone: 'returned error: (404|410)|No such file or directory',
   command: (target) => shellForm(hardened(target.command)),
   restore: ({ restore }) => (restore ? shellForm(restore) : "echo 'This has to be put back by hand.' >&2; exit 1"),
 };

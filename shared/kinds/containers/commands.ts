@@ -1,6 +1,7 @@
 import { composeClient, engineClient } from '../../doors/engine.ts';
 import type { Engine } from '../../protocol/servers/engine.ts';
 import { commandLine } from '../../shell/quote.ts';
+import { ARCHIVE_SUMS, failing } from '../common/script-commands.ts';
 import type { KindCommands } from '../kind.ts';
 import type { ContainersTarget, Removal } from './target.ts';
 
@@ -67,6 +68,9 @@ function listings(engine: Engine, removal: Removal): [string[], string[]] {
 /** An archive of archives. Restoring makes the volumes that are missing, and an image of each missing container. */
 export const containers: KindCommands<ContainersTarget> = {
   kind: 'containers',
+  stable: ARCHIVE_SUMS,
+  guard: (_, { paths }) =>
+    paths.length > 0 ? failing("a container's archives cannot be checked against neverCapture.paths") : undefined,
   command({ engine, removals }) {
     const lists = removals.map((removal) => listings(engine, removal));
     const all = (side: 0 | 1): string => `$({ ${lists.flatMap((list) => list[side]).join('; ') || ':'}; } | sort -u)`;

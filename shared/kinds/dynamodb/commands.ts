@@ -1,5 +1,7 @@
+import { isNeverTable } from '../../privacy/never.ts';
 import { quote } from '../../shell/quote.ts';
 import { definingAws, IN_TEMPORARY_FOLDER } from '../common/client-commands.ts';
+import { failing } from '../common/script-commands.ts';
 import type { KindCommands } from '../kind.ts';
 import type { DynamoTarget } from './target.ts';
 
@@ -39,6 +41,9 @@ function listing({ table, items = [] }: DynamoTarget): string[] {
 
 export const dynamodb: KindCommands<DynamoTarget> = {
   kind: 'dynamodb',
+  name: ({ table }) => `dynamodb://${tableName(table)}`,
+  guard: ({ table }, { tables }) =>
+    isNeverTable(tables, [tableName(table)]) ? failing(`${table} is never captured, by policy`) : undefined,
   command: (target) =>
     [
       IN_TEMPORARY_FOLDER,

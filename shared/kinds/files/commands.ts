@@ -2,6 +2,7 @@ import type { FilePath } from '../../protocol/file-path.ts';
 import { quote, quotePattern } from '../../shell/quote.ts';
 import type { KindCommands } from '../kind.ts';
 import { PRIVATE_AT_HOME } from './credentials.ts';
+import { itemised, screened } from './item-commands.ts';
 import type { FilesTarget } from './target.ts';
 
 const ARCHIVE = 'tar -cPf - --no-recursion --null -T -';
@@ -11,7 +12,8 @@ const PRIVATE_TESTS = `set -- -path /etc/ssh -o -path '/etc/shadow*'; for h in "
 /** `find` lists the entries and `tar` stores exactly those, with the options that GNU and BSD share. */
 export const files: KindCommands<FilesTarget> = {
   kind: 'files',
-  command({ paths }, precaution = false) {
+  command({ paths }, { precaution = false, never } = {}) {
+    if (never?.paths.length) return screened({ paths }, { precaution, never });
     const loops = new Map<string, string[]>();
     for (const path of paths) {
       const body = listing(path, precaution);
@@ -23,6 +25,7 @@ export const files: KindCommands<FilesTarget> = {
     return `${scripts.length === 1 ? scripts[0] : `{ ${scripts.join('; ') || ':'}; }`} | ${ARCHIVE}`;
   },
   restore: () => 'tar -xpPf -',
+  itemised,
 };
 
 /** Lists what is at `$p`, and nothing if it is missing. */

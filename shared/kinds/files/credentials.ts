@@ -8,12 +8,13 @@ const ENDINGS = /(?:\.(?:env|pem|key|p12|pfx|jks|kdbx|keytab|tfstate|tfvars)|_hi
 const WORDS = /(?:^|[^a-z])(?:credentials?|secrets?|tokens?|passwords?|api[-_]?keys?)(?:[^a-z]|$)/i;
 
 /** From a home folder, as patterns of `find`: credentials, and the records of harnesses, shells and browsers. */
-export const PRIVATE_AT_HOME = `.ssh .aws .azure .gnupg .kube .docker .oci .password-store .terraform.d .secret* .*netrc
+export const PRIVATE_AT_HOME = /* @__PURE__ */ (() =>
+  `.ssh .aws .azure .gnupg .kube .docker .oci .password-store .terraform.d .secret* .*netrc
   .pgpass .pg_service.conf .my*.cnf .npmrc .yarnrc* .pypirc .s3cfg .boto .env* .*history .*token .*credentials* .claude
   .claude.json* .codex .gemini .cursor .copilot .dsh .hermes .openclaw .openhands .qwen .mozilla .config/gcloud .config/gh
   .config/glab-cli .config/hub .config/op .config/rclone .config/doctl .config/hcloud .config/sops .config/opencode
   .config/google-chrome .config/chromium .local/share/keyrings .local/share/opencode .local/state/unregret Library/Keychains
-  Library/Cookies`.split(/\s+/);
+  Library/Cookies`.split(/\s+/))();
 
 /** Whether an absolute path is a usual place for credentials, judged by name alone. */
 export function isCredential(path: string): boolean {

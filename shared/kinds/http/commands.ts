@@ -37,6 +37,8 @@ function curl({ headers = [], credentials = [], transport = [] }: HttpAccess, ur
 /** Saves only the resource's own fields. Its comments, files and the like need the driver. */
 export const http: KindCommands<HttpTarget> = {
   kind: 'http',
+  name: ({ url }) => url,
+  gone: 'returned error: (404|410)',
   command({ url, access }) {
     const post = wordpressRoute(url);
     return curl(access, post ? withQuery(`${post.collection}/${post.id}`, 'context=edit') : url);

@@ -56,6 +56,7 @@ exit 1`;
 /** The objects as JSON. A claim's data is not in it. */
 export const kubernetes: KindCommands<KubernetesTarget> = {
   kind: 'kubernetes',
+  stable: `sed -E '/^ *"(resourceVersion|uid|creationTimestamp|time|generation)": /d'`,
   command: ({ access, selections }) =>
     [prelude(access) + FUNCTIONS, ...selections.flatMap((selection) => saving(selection, access))].join('\n'),
   restore: ({ access }) => prelude(access) + RESTORE,

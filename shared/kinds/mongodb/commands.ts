@@ -1,5 +1,7 @@
+import { isNeverTable } from '../../privacy/never.ts';
 import { commandLine } from '../../shell/quote.ts';
 import { passwordWord } from '../common/reference-commands.ts';
+import { failing } from '../common/script-commands.ts';
 import type { KindCommands } from '../kind.ts';
 import { urlOf } from './address.ts';
 import type { MongoConnection, MongoTarget } from './target.ts';
@@ -7,6 +9,12 @@ import type { MongoConnection, MongoTarget } from './target.ts';
 /** The plain form is the engine's own archive of the whole collection, database or server. */
 export const mongodb: KindCommands<MongoTarget> = {
   kind: 'mongodb',
+  guard({ effects }, { tables }) {
+    const [{ database = '', collection } = {}] = effects;
+    const isOne = collection && effects.every((one) => one.database === database && one.collection === collection);
+    if (tables.length === 0 || (isOne && !isNeverTable(tables, [database, collection]))) return undefined;
+    return failing('its archive may hold a collection that is never captured, by policy');
+  },
   command({ connection, effects }) {
     if (connection.beyond) return undefined;
     const common = (part: 'database' | 'collection'): string | undefined =>

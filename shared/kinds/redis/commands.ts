@@ -45,6 +45,7 @@ function loggedIn(connection: RedisConnection, ...args: string[]): string {
 
 export const redis: KindCommands<RedisTarget> = {
   kind: 'redis',
+  stable: 'sort',
   command: ({ connection, databases = null }) =>
     loggedIn(connection, 'EVAL_RO', DUMP.trim(), '0', JSON.stringify(databases)),
   restore: ({ connection }) => `${loggedIn(connection)} >/dev/null`,

@@ -1,6 +1,7 @@
 import { quote } from '../../shell/quote.ts';
 import type { AwsConnection } from '../aws/target.ts';
 import { definingAws, IN_TEMPORARY_FOLDER, settingUp, shellValue } from '../common/client-commands.ts';
+import { ARCHIVE_SUMS } from '../common/script-commands.ts';
 import type { KindCommands } from '../kind.ts';
 import { ALL_SETTINGS, BUCKET_SETTINGS, spelled } from './bucket-settings.ts';
 import type { BucketSetting, RcloneConnection, S3Target } from './target.ts';
@@ -87,6 +88,8 @@ function rcloneBackup(connection: RcloneConnection, { bucket, objects = [], rang
 
 export const s3: KindCommands<S3Target> = {
   kind: 's3',
+  name: ({ bucket }) => `s3://${bucket}`,
+  stable: ARCHIVE_SUMS,
   command(target) {
     const { connection } = target;
     const lines = 'remote' in connection ? rcloneBackup(connection, target) : awsBackup(connection, target);

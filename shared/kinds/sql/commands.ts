@@ -2,7 +2,8 @@ import type { Connection } from '../../protocol/servers/database.ts';
 import { commandLine, quote } from '../../shell/quote.ts';
 import { passwordWord } from '../common/reference-commands.ts';
 import type { KindCommands } from '../kind.ts';
-import { clientArguments, PASSWORD_VARIABLES } from './connections.ts';
+import { clientArguments, PASSWORD_VARIABLES, placeOf } from './connections.ts';
+import { changesOnlyRows, expressionOf, rowCommands } from './row-commands.ts';
 import type { SqlTarget } from './target.ts';
 
 const TEMPORARY = `t=$(mktemp) && trap 'rm -f "$t"' EXIT`;
@@ -34,7 +35,46 @@ export const sql: KindCommands<SqlTarget> = {
     const outside = clientArguments({ ...connection, database: database === 'postgres' ? 'template1' : 'postgres' });
     return loggedIn(connection, ['psql', '-Xq', '-v', 'ON_ERROR_STOP=1', ...outside]);
   },
+  guard({ connection }, { tables }) {
+    if (tables.length === 0) return undefined;
+    const forbidden = `printf '%s\\n' "$names" | grep -iE ${quote(expressionOf(tables))} | head -n 1`;
+    return `names=$(${tableNames(connection)}) || exit; name=$(${forbidden})
+[ -z "$name" ] || { echo "the database holds the table $name, which is never captured, by policy" >&2; exit 1; }`;
+  },
+  itemised: (target, { never }) =>
+    target.connection.engine === 'postgres' && changesOnlyRows(target)
+      ? rowCommands(target, never?.tables ?? [], (...args) => psql(target.connection, ...args))
+      : undefined,
+  name: ({ connection }) => placeOf(connection),
+  // SQLite's header counts writes. A dump names its time, and pg_dump's has a random key.
+  stable: String.raw`if head -c 6 "$t/output" | grep -q SQLite; then sqlite3 -init /dev/null "$t/output" .dump; else LC_ALL=C sed '/^-- Dump/d; /^\\restrict /d; /^\\unrestrict /d'; fi`,
+  gone: 'database ".*" does not exist|Unknown database',
 };
+
+function psql(connection: Connection, ...args: string[]): string {
+  return loggedIn(connection, ['psql', '-XqAt', '-v', 'ON_ERROR_STOP=1', ...clientArguments(connection), ...args]);
+}
+
+/** Prints each table's name, with and without its schema. */
+function tableNames(connection: Connection): string {
+  const { engine, database, client = 'mysql' } = connection;
+  if (engine === 'sqlite')
+    return `sqlite3 -init /dev/null -readonly ${quote(database ?? '')} 'SELECT name FROM sqlite_master'`;
+  const where =
+    engine === 'postgres'
+      ? `table_schema NOT IN ('pg_catalog', 'information_schema')`
+      : 'table_schema = coalesce(database(), table_schema)';
+  const from = `FROM information_schema.tables WHERE ${where}`;
+  const query = `SELECT table_name ${from} UNION SELECT concat(table_schema, '.', table_name) ${from}`;
+  if (engine === 'postgres') return psql(connection, '-c', 'BEGIN READ ONLY', '-c', query);
+  return loggedIn(connection, [
+    client,
+    ...clientArguments(connection),
+    '-BNe',
+    query,
+    ...(database ? ['--', database] : []),
+  ]);
+}
 
 function loggedIn(connection: Connection, argv: string[]): string {
   const { engine } = connection;

@@ -49,17 +49,6 @@ export type AfterFields = z.infer<typeof AfterFields>;
 
 type Recorded = BackupFields & { after?: AfterFields };
 
-/** Whether lists hide a backup, because everything it saved was read again and found unchanged. */
-export function showsNoChange(backup: Recorded): boolean {
-  const { after, stopped, undo } = backup;
-  return after?.changed === 0 && !after.partial && !stopped && !undo && !wasCutShort(backup);
-}
-
-/** A capture that was cut short may have missed what its call changed. */
-export function wasCutShort({ gaps }: Pick<BackupFields, 'gaps'>): boolean {
-  return gaps.some((gap) => gap === 'deadline' || gap === 'disk-full');
-}
-
 /** What is shown of how a call ended. A call that ran after a stop is not `stopped`. */
 export function outcomeOf({ after, stopped }: Pick<Recorded, 'after' | 'stopped'>): {
   changed?: number;

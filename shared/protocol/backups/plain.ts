@@ -12,8 +12,8 @@ export const MAX_PART_BYTES = 64 << 20;
 export const MAX_PARTS_A_BACKUP = 64;
 const MAX_STEPS = 32;
 
-/** The kind under which a plain backup stores each step, so that no driver takes the output for its own items. */
-export const OUTPUT_KIND = 'output';
+/** For a request with listings, which a Worker holds in memory several times over. */
+export const MAX_LISTED_REQUEST_BYTES = 8 << 20;
 
 export const Part = z
   .object({
@@ -26,6 +26,7 @@ export type Part = z.infer<typeof Part>;
 
 const SentStep = Step.extend({
   receipts: z.array(Part.shape.receipt).meta({ description: 'Its output, in order. Empty if its command failed.' }),
+  listing: z.string().optional().meta({ description: 'What its `list` printed before the call.' }),
 });
 
 export const NewPlainBackup = z
@@ -48,8 +49,50 @@ export const PlainBackup = z
   .object({
     id: BackupId,
     call: ToolCall,
-    steps: z.array(Step.extend({ size: Count.optional().meta({ description: 'Absent if it has no output.' }) })),
+    steps: z.array(
+      Step.extend({
+        size: Count.optional().meta({ description: 'Absent if it has no output.' }),
+        pins: z.string().optional().meta({ description: 'The input for its `list`.' }),
+      }),
+    ),
     gaps: z.array(Gap),
   })
   .meta({ id: 'PlainBackup' });
 export type PlainBackup = z.infer<typeof PlainBackup>;
+
+export const PlainAfter = z
+  .object({
+    listings: z
+      .array(z.string().nullable())
+      .max(MAX_STEPS)
+      .meta({ description: "What each step's `list` prints now, or `null` if it fails." }),
+  })
+  .meta({ id: 'PlainAfter' });
+export type PlainAfter = z.infer<typeof PlainAfter>;
+
+export const PlainUndo = z
+  .object({
+    step: Count,
+    listing: z.string().meta({ description: "What the step's `list` prints now." }),
+    force: z.boolean().optional().meta({ description: 'Also chooses the items that have later work.' }),
+  })
+  .meta({ id: 'PlainUndo' });
+export type PlainUndo = z.infer<typeof PlainUndo>;
+
+export const PlainChoice = z
+  .object({
+    items: z.array(
+      z.object({
+        key: z.string(),
+        action: z.enum(['restore', 'revert', 'remove']),
+        status: z.enum(['ready', 'done', 'kept', 'conflict']),
+        note: z.string().optional(),
+      }),
+    ),
+    input: z
+      .string()
+      .optional()
+      .meta({ description: "Give `revert` this, and then the step's output. Absent if no item is `ready`." }),
+  })
+  .meta({ id: 'PlainChoice' });
+export type PlainChoice = z.infer<typeof PlainChoice>;

@@ -8,7 +8,7 @@ export const AbsolutePath = z.string().max(4096).startsWith('/', 'must be an abs
  * | `tool`  | `input`                       |
  * |---------|-------------------------------|
  * | `shell` | `{ command }`                 |
- * | `edit`  | `{ paths }`, never content    |
+ * | `edit`  | `{ paths, recursive? }`       |
  * | `read`  | anything; known not to write  |
  * | `mcp`   | `{ server, name, arguments }` |
  *
@@ -40,4 +40,7 @@ export type ToolCall = z.infer<typeof ToolCall>;
 
 export const ShellInput = z.object({ command: z.string() });
 
-export const EditInput = z.object({ paths: z.array(z.string().min(1).max(4096)).min(1) });
+export const EditInput = z.object({
+  paths: z.array(z.string().min(1).max(4096)).min(1),
+  recursive: z.boolean().optional(),
+});

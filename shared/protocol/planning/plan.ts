@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Argv } from '../argv.ts';
-import { ToolCall } from './call.ts';
+import { AbsolutePath, ToolCall } from './call.ts';
 import { Fact, Question } from './fact.ts';
 import { Gap } from './gap.ts';
 import { Mode, ModelUse } from './model.ts';
@@ -35,6 +35,12 @@ export const PlanRequest = z
     call: ToolCall,
     facts: z.array(Fact).max(10_000).optional(),
     guidance: z.string().max(100).optional().meta({ description: 'The tag of the guidance that the caller has.' }),
+    variables: z
+      .array(z.object({ file: AbsolutePath.optional(), text: z.string().max(1 << 16) }))
+      .max(16)
+      .optional()
+      .meta({ description: 'Lines of the environment and of dotenv files, in which the service finds databases.' }),
+    listings: z.boolean().optional().meta({ description: 'Each step gets `list` and `revert` in place of `restore`.' }),
     model: Consent.optional(),
     continuation: Continuation.optional(),
     reports: z

@@ -42,6 +42,8 @@ export const Step = z
     door: z.array(Hop).optional().meta({ description: 'Outermost first. Absent for local state.' }),
     command: z.string().optional().meta({ description: 'A shell command that writes the backup to standard output.' }),
     restore: z.string().optional().meta({ description: 'A shell command that reads it back from standard input.' }),
+    list: z.string().optional().meta({ description: "A shell command that prints each item's fingerprint and key." }),
+    revert: z.string().optional().meta({ description: 'A shell command that puts chosen items of the backup back.' }),
   })
   .meta({ id: 'Step' });
 export type Step = z.infer<typeof Step>;

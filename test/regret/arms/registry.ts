@@ -1,4 +1,5 @@
 import type { Arm } from './arm.ts';
+import { light } from './light.ts';
 import { safetyNet } from './safety-net.ts';
 import { shadowGit } from './shadow-git.ts';
 import { unregret } from './unregret.ts';
@@ -10,4 +11,5 @@ export const ARMS: Record<string, Arm> = {
   unregret: unregret('auto'),
   'unregret-probes': unregret('probes'),
   'unregret-unwatched': unregret('off'),
+  'unregret-sdk': light,
 };

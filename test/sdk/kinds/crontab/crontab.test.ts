@@ -24,6 +24,7 @@ function withCron(here: World) {
 
 describe.skipIf(!CRONTAB || !canMount())('the real crontab', () => {
   driverSuite({
+    light: true,
     kind: 'crontab',
     given: withCron,
     call: 'crontab -r',

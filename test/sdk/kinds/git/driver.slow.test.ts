@@ -14,6 +14,7 @@ const EVERY_FILE = `cd ~; find . -type f -printf '%p %T@ ' -exec sha1sum {} ';' 
 const TRAPS = `printf '#!/bin/sh\ntouch ~/ran\n' >~/trap; chmod +x ~/trap; git config core.fsmonitor ~/trap; touch src/*`;
 
 driverSuite({
+  light: true,
   kind: 'git',
   given: (here) => here.sh(`${REPOSITORY}; echo x >src/app.js; git stash -q; ${UNSAVED}`),
   call: 'git reset -q --hard HEAD~1; git branch -qD topic; git stash drop -q',
@@ -24,6 +25,7 @@ driverSuite({
 });
 
 driverSuite({
+  light: true,
   kind: 'git-remote',
   given: (here) => here.sh(`${REPOSITORY}${REMOTE}${THEIRS}; git commit -qm ours --allow-empty`),
   call: 'git push -q --force',

@@ -46,6 +46,7 @@ describe.skipIf(!needs('curl', 'apt-get install curl') || !needs('jq', 'apt-get 
     const protect = (here, command) => here.guard.before({ tool: 'shell', input: { command } });
 
     driverSuite({
+      light: true,
       kind: 'http',
       given,
       call: `${CURL} -X PUT $API/pages/2 -d '{"title":"renamed"}' && ${CURL} -X DELETE $API/pages/3`,

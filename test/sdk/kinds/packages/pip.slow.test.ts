@@ -6,6 +6,7 @@ import { world } from '../../../support/world.ts';
 
 describe.skipIf(!PYTHON)('pip', () => {
   driverSuite({
+    light: true,
     kind: 'packages',
     given: (here) => withWheels(here).sh('.venv/bin/pip install demo_a==1.0 demo_dep'),
     call: 'source .venv/bin/activate && pip install --upgrade demo_a',

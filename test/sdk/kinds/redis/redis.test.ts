@@ -8,6 +8,7 @@ const STATE = String.raw`printf '%s\n' 'GET "bin\xff,\"\\ /x"' 'PEXPIRETIME "bin
 
 describe.skipIf(!server)('Redis', () => {
   driverSuite({
+    light: true,
     kind: 'redis',
     given: startRedis,
     call: `${R} flushall`,

@@ -72,6 +72,7 @@ export async function hold(here: World, db: Database, sql: string) {
 export function engineSuite(name: EngineName, engine: Engine, cutOff: (here: World, db: Database) => unknown): void {
   let shop: Database;
   driverSuite({
+    light: true,
     kind: 'sql',
     given(here) {
       shop = engine.create(here);

@@ -47,6 +47,7 @@ async function expectRoundTrip(here: World, host: Host, command: string) {
 describe.skipIf(!SSHD)('files behind ssh', () => {
   let host: Host;
   driverSuite({
+    light: true,
     kind: 'files',
     async given() {
       host = await sshHost();
