@@ -5,7 +5,6 @@ import { copyFileSync, rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
-const MOST_BYTES = 60_000;
 const OUT = 'sdk/client/dist';
 /** The files whose declarations the package has. */
 const PUBLIC = ['index', 'types', 'exec', 'stopped'];
@@ -22,8 +21,7 @@ const { metafile } = await build({
   metafile: true,
   logLevel: 'warning',
 });
-const { bytes, inputs } = metafile.outputs[`${OUT}/index.js`];
-assert.ok(bytes < MOST_BYTES, `unregret-sdk has ${bytes} bytes, and must stay under ${MOST_BYTES}`);
+const { inputs } = metafile.outputs[`${OUT}/index.js`];
 assert.ok(!Object.keys(inputs).some((file) => file.includes('node_modules')), 'unregret-sdk may bundle no package');
 copyFileSync('LICENSE', `${OUT}/LICENSE`);
 

@@ -9,6 +9,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 
 const MOST_INSTALLED_BYTES = 60e6;
 const MOST_CLIENT_BYTES = 20e3;
+const MOST_LIGHT_BYTES = 60e3;
 
 const CONSUMER = `
   import { createGuard, defineDriver, type Protection } from 'unregret';
@@ -77,6 +78,7 @@ function checkLight(source) {
   run(folder, process.execPath, tsc, '--strict', '--module', 'nodenext', '--target', 'es2022', 'consumer.ts');
   assert.equal(run(folder, process.execPath, 'consumer.js'), 'ask none\n');
   const { size } = fs.statSync(path.join(folder, 'node_modules/unregret-sdk/dist/index.js'));
+  assert.ok(size < MOST_LIGHT_BYTES, `unregret-sdk has ${size} bytes`);
   console.log(`unregret-sdk installs alone, with its types. It has ${size} bytes.`);
 }
 

@@ -6,7 +6,7 @@ export const MAX_PLAIN_BYTES = 16 << 20;
 const NONCE_BYTES = 12;
 const CHUNK_ID_BYTES = 16;
 /** The light SDK writes `zlib`, because web platforms have no Brotli. */
-export const CODECS = { none: 0, brotli: 1, zlib: 2 };
+const CODECS = { none: 0, brotli: 1, zlib: 2 };
 const CODEC_BYTES = { none: Uint8Array.of(CODECS.none), brotli: Uint8Array.of(CODECS.brotli) };
 
 const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));

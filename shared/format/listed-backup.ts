@@ -66,6 +66,13 @@ export async function listedStep(
   return { step: storedStep(step), capture: { scope, items, payload, count: listing.items.size, bytes } };
 }
 
+/** Whether scripts that were written for a scope leave out all that policy forbids now. */
+export function keepsTo(scope: Partial<OutputScope> | undefined, never: Partial<Never>): boolean {
+  return Object.entries(never).every(([name, all]) =>
+    all.every((one) => scope?.never?.[name as keyof Never].includes(one)),
+  );
+}
+
 export function gapsOf({ precaution }: Step, { gaps }: Listing): Gap[] {
   return gaps.map((gap) => ({ ...gap, blocking: gap.blocking && !precaution }));
 }
@@ -108,13 +115,14 @@ export async function afterRecord(
   const shortLost = lost
     .slice(0, MOST_SAMPLED)
     .map((loss) => ({ ...loss, label: loss.label.slice(0, LONGEST_SAMPLE) }));
+  const rebuilds = known.flatMap(({ rebuild }) => rebuild).length;
   const sample = keys.filter((key) => key.length <= LONGEST_SAMPLE).slice(0, MOST_SAMPLED);
   return {
-    header: { steps, sample, ...(lost.length > 0 && { lost: shortLost }) },
+    header: { steps, sample, lost: lost[0] && shortLost, rebuild: rebuilds > 0 || undefined },
     fields: {
-      changed: keys.length + lost.length + known.flatMap(({ rebuild }) => rebuild).length,
-      ...(lost.length > 0 && { lost: lost.length }),
-      ...(known.length < differences.length && { partial: true }),
+      changed: keys.length + lost.length + rebuilds,
+      lost: lost.length || undefined,
+      partial: known.length < differences.length || undefined,
     },
   };
 }

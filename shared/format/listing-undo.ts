@@ -28,7 +28,7 @@ export function judgeChanges(changes: readonly ChangeEntry[], now: Listing, forc
   return verdicts.map((verdict) => ({ ...verdict, ...obstacles.get(verdict.key) }));
 }
 
-export function isReady({ status }: Pick<Verdict, 'status'>): boolean {
+export function isReady({ status }: { status: string }): boolean {
   return status === 'ready';
 }
 

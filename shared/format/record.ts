@@ -112,6 +112,8 @@ export interface Capture {
 export interface AfterHeader {
   /** Results for each step of the manifest. `null` where the state could not be read again. */
   steps: (StepAfter | null)[];
+  /** In a backup with listings: a rebuildable folder is gone. */
+  rebuild?: true;
   /** If the service sealed it: the pack with its trees. */
   pack?: string;
   /** The first few keys that changed, so that most searches need no tree. */

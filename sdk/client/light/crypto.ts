@@ -7,7 +7,8 @@ import { bytesOf } from './machine.ts';
 
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
-const CODECS = { none: 0, zlib: 2 };
+/** The one codec that the web platform has. */
+const ZLIB = 2;
 const KEY_AGREEMENT = 'ECDH-ES+A256KW';
 
 const utf8 = (text: string): Uint8Array => new TextEncoder().encode(text);
@@ -53,9 +54,7 @@ function through(stream: CompressionStream | DecompressionStream, data: Uint8Arr
 }
 
 export async function sealBox(key: Uint8Array, place: string, plain: Uint8Array): Promise<Uint8Array> {
-  const compressed = await through(new CompressionStream('deflate'), plain);
-  const body =
-    compressed.length < plain.length ? [Uint8Array.of(CODECS.zlib), compressed] : [Uint8Array.of(CODECS.none), plain];
+  const body = [Uint8Array.of(ZLIB), await through(new CompressionStream('deflate'), plain)];
   const nonce = random(NONCE_BYTES);
   return concat([Uint8Array.of(FORMAT_VERSION), nonce, await aes('encrypt', key, nonce, place, concat(body))]);
 }
@@ -66,7 +65,7 @@ export async function openBox(key: Uint8Array, place: string, box: Uint8Array): 
       throw new Damaged(`a stored ${place} is damaged`);
     },
   );
-  return body[0] === CODECS.none ? body.subarray(1) : through(new DecompressionStream('deflate'), body.subarray(1));
+  return through(new DecompressionStream('deflate'), body.subarray(1));
 }
 
 /** A key's id covers its signer, so a recovery kit's id cannot name a key that the service holds. */

@@ -33,7 +33,7 @@ const DOTENV_FILES = ['.env.development.local', '.env.local', '.env.development'
 const LISTERS =
   /^(?:git (?!(?:show|cat-file|diff|log)\b(?!.* --name-))|(?:find|ls|pwd|echo|printf|realpath|readlink|dirname|basename|which|id|cd|test|\[|true|:) )/;
 const GIT_ENV =
-  'GIT_OPTIONAL_LOCKS=0 GIT_PAGER=cat GIT_EXTERNAL_DIFF=false GIT_NO_LAZY_FETCH=1 GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.fsmonitor GIT_CONFIG_VALUE_0=false';
+  'GIT_OPTIONAL_LOCKS=0 GIT_EXTERNAL_DIFF=false GIT_NO_LAZY_FETCH=1 GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.fsmonitor GIT_CONFIG_VALUE_0=false';
 /** `real PATH` prints a path with no link in it. The path need not exist. */
 const REAL = `real() { p=$1 rest=; while [ -n "$p" ] && [ ! -e "$p" ] && [ ! -L "$p" ]; do rest=/\${p##*/}$rest; p=\${p%/*}; done; p=$(readlink -f "\${p:-/}") && printf %s "\${p%/}$rest"; }`;
 

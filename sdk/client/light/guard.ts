@@ -50,7 +50,9 @@ export class LightGuard implements Guard {
   readonly #machine: Machine;
   readonly #open: Open[] = [];
   #store: Promise<Store> | undefined;
-  #policy: { value: Policy; at: number } | undefined;
+  #policy: Policy | undefined;
+  /** When a plan last brought the policy. */
+  #policyTime = 0;
   #start: Place | undefined;
   #lastTime = 0;
 
@@ -79,16 +81,16 @@ export class LightGuard implements Guard {
     for (const other of this.#open) other.rivals.add(open);
     if (this.#open.push(open) > MOST_OPEN) this.#open.shift();
 
-    const signal = this.#deadline();
+    const [signal, end] = this.#deadline();
     let plan: CheckedPlan | undefined;
     try {
       const place = await this.#place();
       const call = { session: this.#options.session, ...understood, cwd: resolve(place.cwd, understood.cwd) };
-      if (!this.#policy || Date.now() - this.#policy.at > POLICY_MILLISECONDS) {
-        this.#policy = { value: await this.#service.call('GET /policy', undefined, signal), at: Date.now() };
-      }
+      const isKnown = Date.now() - this.#policyTime < POLICY_MILLISECONDS;
+      const known = (isKnown && this.#policy) || (await this.#service.call('GET /policy', undefined, signal));
+      this.#policy = known;
       const protect = (this.#options.protect ?? []).map((path) => resolve(place.cwd, path, place.env.HOME));
-      plan = await planCall(this.#service, call, this.#policy.value, {
+      plan = await planCall(this.#service, call, known, {
         ...place,
         cwd: call.cwd,
         protect,
@@ -96,7 +98,7 @@ export class LightGuard implements Guard {
         signal,
       });
       const { verdict, steps, gaps, policy } = plan;
-      this.#policy.value = policy;
+      [this.#policy, this.#policyTime] = [policy, Date.now()];
       if (steps.length + gaps.length === 0) return { action: 'pass', verdict, coverage: 'full', gaps };
 
       const text = call.tool === 'shell' ? String(call.input.command) : `${given.tool} ${JSON.stringify(call.input)}`;
@@ -128,6 +130,8 @@ export class LightGuard implements Guard {
       const decision = this.#decide(gaps);
       const warning = decision.action === 'pass' && ({ action: 'warn', message: `unregret: ${message}` } as const);
       return { ...decision, ...warning, verdict: plan?.verdict ?? 'opaque', coverage: 'none', gaps };
+    } finally {
+      end();
     }
   }
 
@@ -135,18 +139,20 @@ export class LightGuard implements Guard {
     const understood = understand(given, input, this.#options.tools);
     if (understood.tool === 'read') return {};
     const open = this.#open.findLast(({ key }) => key === keyOf(given));
+    const [signal, end] = this.#deadline();
     try {
       const saved = open ? open.saved : await this.#unanswered(understood);
       if (!saved) return {};
       const rivals = [...(open?.rivals ?? [])].flatMap((rival) => rival.saved ?? []);
       const { changed, lost } = await saveAfter(await this.#opened(), this.#machine, saved, {
         rivals,
-        signal: this.#deadline(),
+        signal,
       });
       const seen = lost.filter(({ event }) => event !== 'unsaved').map(describeLoss);
       const intro = 'unregret had not saved the following, so undo cannot take back what happened during this call:';
       return { changed, ...(seen.length > 0 && { message: bulleted(intro, seen) }) };
     } finally {
+      end();
       this.#close(open);
     }
   }
@@ -181,8 +187,9 @@ export class LightGuard implements Guard {
     const options = typeof which === 'string' ? { id: which } : which;
     const { root, cwd, env } = this.#start ?? (await this.#place());
     const only = options.only?.map((one) => (one.includes('://') ? one : resolve(cwd, one, env.HOME)));
+    const never = (await this.#service.call('GET /policy')).privacy.neverCapture;
     return this.#storing((store) =>
-      undo({ store, machine: this.#machine, workspace: root, newId: this.#newId }, { ...options, only }),
+      undo({ store, machine: this.#machine, workspace: root, never, newId: this.#newId }, { ...options, only }),
     );
   }
 
@@ -221,8 +228,7 @@ export class LightGuard implements Guard {
   #decide(gaps: Gap[]): Pick<Protection, 'action' | 'message'> {
     const blocking = gaps.flatMap((gap) => (gap.blocking ? gap.message : []));
     if (blocking.length === 0) return { action: 'pass' };
-    const action =
-      STRICTEST_FIRST.find((one) => one === this.#policy?.value.onGap || one === this.#options.onGap) ?? 'ask';
+    const action = STRICTEST_FIRST.find((one) => one === this.#policy?.onGap || one === this.#options.onGap) ?? 'ask';
     const intro = 'unregret could not back up all that this call would change, so it could not be fully undone:';
     return { action, message: bulleted(intro, blocking) };
   }
@@ -273,8 +279,11 @@ export class LightGuard implements Guard {
     open?.rivals.clear();
   }
 
-  #deadline(): AbortSignal {
-    return AbortSignal.timeout((this.#options.deadlineSeconds ?? 240) * 1000);
+  /** `AbortSignal.timeout` would keep Deno running until it fires. */
+  #deadline(): [signal: AbortSignal, end: () => void] {
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(), (this.#options.deadlineSeconds ?? 240) * 1000);
+    return [late.signal, () => clearTimeout(timer)];
   }
 
   /** Ids keep the order of the calls, also where the clock stands still, as in a Worker. */

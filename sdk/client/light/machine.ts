@@ -85,6 +85,8 @@ export class Machine {
       });
       const ended = Promise.all([status, bytesOf(stderr, LONGEST_ERROR)]);
       ended.catch(() => {});
+      if (typeof stdout === 'string' && stdout.includes('\ufffd'))
+        throw new TypeError('exec must give bytes, not text');
       let size = 0;
       for await (const piece of piecesOf(stdout)) {
         signal.throwIfAborted();

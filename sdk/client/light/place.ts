@@ -13,11 +13,13 @@ export interface Place {
 
 const VARIABLES = String.raw`awk 'BEGIN { for (name in ENVIRON) printf "%s=%s\001", name, ENVIRON[name] }'`;
 
-/** Reads the variables, and unless they are `known`, the folders. */
+/** Reads the variables, and unless they are `known`, the folders. A call may have removed `cwd`. */
 export async function placeOf(machine: Machine, cwd = '.', known?: Place): Promise<Place> {
-  const folders = String.raw`cd -P ${quote(cwd)} || exit; r=$PWD; while [ -n "$r" ] && [ ! -e "$r/.git" ]; do r=${'$'}{r%/*}; done
+  const folders = String.raw`read -r r || { echo exec must pass stdin on >&2; exit 1; }; cd -P ${quote(cwd)} || PWD=${quote(cwd)}; r=$PWD; while [ ! -e "$r/.git" ]; do case $r in /*) r=${'$'}{r%/*} ;; *) r=; break; esac; done
 command -v bash >/dev/null && s=bash || s=sh; printf '%s\001' "$PWD" "${'$'}{r:-$PWD}" $s`;
-  const fields = (await machine.text(known ? VARIABLES : `(${folders}) && ${VARIABLES}`)).split('\x01').slice(0, -1);
+  const fields = (await machine.text(known ? VARIABLES : `(${folders}) && ${VARIABLES}`, { input: '\n' }))
+    .split('\x01')
+    .slice(0, -1);
   const [here = '', root = '', shell = ''] = known ? [] : fields.splice(0, 3);
   const env = Object.fromEntries(fields.map((field) => field.split(/=(.*)/s, 2)));
   return { cwd: here, root, shell, ...known, env };

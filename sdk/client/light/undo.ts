@@ -1,4 +1,4 @@
-import type { Never } from '../../../shared/format/listed-backup.ts';
+import { keepsTo, type Never } from '../../../shared/format/listed-backup.ts';
 import { entryAt, type Listing } from '../../../shared/format/listing.ts';
 import { changesSince, choiceOf, isReady, judgeChanges, type Verdict } from '../../../shared/format/listing-undo.ts';
 import { showsNoChange } from '../../../shared/format/no-change.ts';
@@ -15,6 +15,8 @@ export interface Undoing {
   store: Store;
   machine: Machine;
   workspace: string;
+  /** Policy's patterns as they are now. */
+  never: Never;
   newId(): string;
 }
 
@@ -28,20 +30,22 @@ export async function undo(context: Undoing, options: UndoOptions): Promise<Undo
   if (id !== undefined)
     return takeBack(context, [await open(store, await store.service.call(`GET /backups/${segment(id)}`))], options);
 
-  const undone = new Set<string>();
+  /** The calls that an undo took back, each with whether it left nothing. */
+  const undone = new Map<string, unknown>();
   const chosen: Opened[] = [];
   // An undo's own backup is in its call's session.
   for await (const backup of backupsIn(store, { session })) {
     const { record, header } = backup;
-    if (undone.has(record.id)) continue;
-    for (const one of (backup.after?.complete && header.undoes) || []) undone.add(one);
+    if (undone.get(record.id)) continue;
+    for (const one of header.undoes ?? []) undone.set(one, undone.get(one) || backup.after?.complete);
     if (record.undo || showsNoChange(record) || (record.stopped && !record.after)) continue;
     if (session !== undefined) chosen.push(backup);
     else if (header.workspace === workspace) {
       const seen = await takeBack(context, [backup], { ...options, dryRun: true });
-      // A call that never reported back was probably not made, so it counts only if something is missing.
-      const isOpen = ({ status }: UndoItem): boolean => status === 'ready' || (!!record.after && AMISS.test(status));
-      if (seen.items.some(isOpen)) return dryRun ? seen : takeBack(context, [backup], options);
+      // What cannot be taken back is reported once, and not for a call that never reported back.
+      const isAmiss = backup.after?.rebuild || !seen.ok;
+      if (seen.items.some(isReady) || (isAmiss && record.after && !undone.has(record.id)))
+        return dryRun ? seen : takeBack(context, [backup], options);
     }
   }
   if (chosen.length > 0) return takeBack(context, chosen, options);
@@ -90,7 +94,7 @@ class Job {
   }
 
   async takeBack(backup: Opened, loaded: Loaded): Promise<void> {
-    const { store, machine, newId } = this.#context;
+    const { store, machine, never, newId } = this.#context;
     const { id, header, after } = backup;
     const { dryRun, force, only } = this.#options;
     // Files go first, since other state is stored in them.
@@ -104,9 +108,10 @@ class Job {
           call: { tool: 'undo', input: { id }, cwd: loaded.cwd, session: loaded.call.session },
           text: `undo ${id}: ${header.title}`,
           workspace: header.workspace,
-          steps,
+          // The stored commands would save what policy has come to forbid since.
+          steps: steps.filter(({ scope }) => keepsTo(scope, never)),
           gaps: [],
-          never: steps[0]?.scope?.never as Never,
+          never,
           stops: () => false,
           undoes: only?.length ? [] : [id],
           fields: { undo: true, turn: this.#ids.length > 1 ? this.undos[0] : undefined },

@@ -1,4 +1,4 @@
-import { OUTPUT_KIND, type OutputScope } from '../../../shared/format/listed-backup.ts';
+import { keepsTo, OUTPUT_KIND, type OutputScope } from '../../../shared/format/listed-backup.ts';
 import { entriesOf, type Listing, parseListing } from '../../../shared/format/listing.ts';
 import { choiceOf, obstaclesTo } from '../../../shared/format/listing-undo.ts';
 import { nameFromBytes } from '../../../shared/format/names.ts';
@@ -60,6 +60,10 @@ export const output = defineDriver<OutputScope, OutputScope, string>({
     }
   },
 
+  screen:
+    (scope, { paths, tables }) =>
+    () =>
+      keepsTo(scope, { paths, tables }) ? undefined : { name: 'what a newer pattern may match' },
   script: ({ kind, target }) => (kind === 'command' ? shellForm((target.restore as string[]) ?? []) : undefined),
   count(key, meta) {
     const [, table] = /^postgres:\/\/.*?\/.*?\/(.*?)\/\(/.exec(key) ?? [];

@@ -1,3 +1,4 @@
+import { text } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { localShell } from '../../../../sdk/client/light/index.ts';
 import { mariadbServer, postgresServer } from '../../../support/databases.ts';
@@ -46,14 +47,14 @@ test.each([
   ['a checkout', `${REPOSITORY}; echo 3 >a; git add a`, 'git checkout -qf -b new HEAD~1'],
   ['a repository', REPOSITORY, 'rm -rf .git'],
 ])('takes back %s', async (_, given, command) => {
-  const { here, guard } = await lightWorld();
+  const { here, guard, newGuard } = await lightWorld();
   here.sh(given);
   const state = () => here.try(`${GIT_STATE}; ${STATE}`).stdout;
   const before = state();
   const { status, stderr } = await guard.run(command);
   expect([status, stderr]).toEqual([0, '']);
   expect(state()).not.toBe(before);
-  expect((await guard.undo()).items.filter((item) => item.status !== 'exact')).toEqual([]);
+  expect((await newGuard().undo()).items.filter((item) => item.status !== 'exact')).toEqual([]);
   expect(state()).toBe(before);
 });
 
@@ -250,4 +251,27 @@ describe('MariaDB', () => {
     await expect(guard.run(db.call('delete from t'))).rejects.toThrow('never captured');
     expect(db.sql('select id from t')).toBe('2\n3');
   });
+});
+
+test('undo stops at a call that removed only what is rebuildable, and keeps to a newer pattern', async () => {
+  const { here, guard, admin } = await lightWorld();
+  here.sh(`${NODE_MODULES}; rm node_modules/p/index.js; echo 1 >a.pem`);
+  await guard.run('echo 2 >a.pem');
+  await guard.run('rm -r node_modules');
+  expect(await guard.undo()).toMatchObject({ items: [], gaps: [{ code: 'rebuildable' }] });
+  await admin.policy.set({ privacy: { neverCapture: { paths: ['*.pem'] } } });
+  const { undo } = await guard.undo();
+  expect([here.sh('cat a.pem'), (await admin.backups.get(undo)).bytes]).toEqual(['1\n', 0]);
+});
+
+test('an exec that loses bytes or input stops the call', async () => {
+  const { here, newGuard } = await lightWorld();
+  here.sh('head -c 1000 /dev/urandom >a');
+  const shell = localShell({ env: here.env });
+  const asText = async (script, options) => {
+    const { stdout, ...rest } = await shell(script, options);
+    return { ...rest, stdout: await text(stdout) };
+  };
+  await expect(newGuard({ exec: asText }).run('rm a')).rejects.toThrow('exec must give bytes');
+  await expect(newGuard({ exec: (script) => shell(script, {}) }).run('rm a')).rejects.toThrow('exec must pass stdin');
 });
