@@ -97,8 +97,8 @@ export function checkScript(script: string, purpose: Purpose): Simple[] {
   }
 
   function start(program: string, args: string[], operands: string[], viaXargs?: boolean): void {
-    // A path may have spaces, and a pattern takes it for one word.
-    const line = args.map((arg) => ` ${/^(?:--[\w-]+=)?\.?\//.test(arg) ? arg.replace(/\s/g, '_') : arg}`).join('');
+    // A path or a substitution may have spaces, and a pattern takes it for one word.
+    const line = args.map((arg) => ` ${/^(?:--[\w-]+=)?\.?\/|\0/.test(arg) ? arg.replace(/\s/g, '_') : arg}`).join('');
     const name = program.startsWith('/') && names(program) ? program.replace(/.*\//, '') : program;
     if (clients && Object.hasOwn(clients, name)) {
       if (!writes && !clients[name]?.test(line)) refuse(`it runs ${name} in a way that may write`);

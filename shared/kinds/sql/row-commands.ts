@@ -57,7 +57,7 @@ FROM ${USER_TABLES} AND c.relkind = 'r' AND (c.oid IN (TABLE reached)
   OR EXISTS (SELECT FROM pg_proc WHERE proname = ${names(functions)} AND provolatile = 'v' AND pronamespace <> 'pg_catalog'::regnamespace)))`;
 }
 
-/** For each table, a query that prints its lines. A pin says that the first listing had the table's rows. */
+/** For each table, a query that prints its lines. The pins are the server, and the tables that were listed by row. */
 function listing(place: string): string {
   const sum = `count(*) || '.' || coalesce(sum(('x' || left(md5(ROW(t.*)::text), 15))::bit(60)::bigint), 0)`;
   return String.raw`SELECT CASE WHEN NOT readable THEN format('SELECT %L', '!unreadable' || mark || E'\t' || label)
@@ -71,7 +71,9 @@ ELSE format($q$WITH way AS (SELECT %s AS by_row)
     ELSE format('(SELECT count(*) FROM (SELECT FROM ONLY %s LIMIT ${MOST_LISTED_ROWS + 1}) some_rows) <= ${MOST_LISTED_ROWS}', name) END,
   E'#\t' || name, E'\t' || label || '/', coalesce(key, 'NULL'), name, E'\t' || label) END
 FROM (SELECT *, ${literal(place)} || name AS label, CASE WHEN named THEN ':' ELSE '?' END AS mark FROM saved) tables
-UNION ALL SELECT $q$SELECT E'#\tpinned'$q$ \gexec`;
+UNION ALL SELECT CASE WHEN :'pins' = '' OR server = ANY (string_to_array(:'pins', chr(10))) THEN format('SELECT %L', E'#\t' || server)
+  ELSE format('DO %L', format('BEGIN RAISE %L, %L; END', 'the variables now lead to %, and not to the database that was saved', server)) END
+FROM format('%s:%s/%s', :'HOST', :'PORT', :'DBNAME') server \gexec`;
 }
 
 /** Lines of COPY: a table's name and one of its rows, or `#` and a sequence's position. */

@@ -22,6 +22,7 @@ test.each([
   ['files', 'kubectl exec pod -- rm -r /data'],
   ['git', 'git stash clear; git branch -D a; git gc --prune=now'],
   ['git-remote', 'git push --force origin main'],
+  ['git-remote', 'git push --force'],
   ['sql', "psql -h db.example.com shop -c 'delete from commit'"],
   ['sql', "PGPASSWORD='a b' psql shop -c 'drop table t'"],
   ['sql', "mysql -u root shop -e 'drop table t'"],

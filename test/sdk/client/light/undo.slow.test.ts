@@ -223,6 +223,17 @@ describe('PostgreSQL', () => {
     },
   );
 
+  test.runIf(postgres.available)('writes to no other database than the one that was saved', async () => {
+    const { db, guard, here } = await shop();
+    await guard.run(db.call('delete from orders'));
+    const other = postgres.create(here);
+    other.sql(`${SHOP}; delete from orders`);
+    expect((await guard.undo()).items).toMatchObject([
+      { status: 'failed', note: expect.stringContaining('now lead to') },
+    ]);
+    expect(other.sql('select count(*) from orders')).toBe('0');
+  });
+
   test.runIf(postgres.available)("saves the database in a project's .env before an unknown program", async () => {
     const { db, guard, here } = await shop();
     here.sh(
