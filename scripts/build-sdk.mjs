@@ -11,6 +11,7 @@ const PUBLIC = ['index', 'types', 'exec', 'stopped'];
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const { metafile } = await build({
+  absWorkingDir: process.cwd(),
   entryPoints: ['sdk/client/light/index.ts'],
   outfile: `${OUT}/index.js`,
   bundle: true,
