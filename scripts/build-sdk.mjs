@@ -19,6 +19,7 @@ const { metafile } = await build({
   platform: 'neutral',
   target: 'es2022',
   minify: true,
+  charset: 'utf8',
   metafile: true,
   logLevel: 'warning',
 });

@@ -73,7 +73,7 @@ export async function choosePlainUndo(
   const verdicts = judgeChanges(changes, now, force);
   const writes = verdicts.filter(isReady);
   return {
-    items: verdicts.map(({ to: _, ...item }) => item),
+    items: verdicts.map(({ key, action, status, note }) => ({ key, action, status, note })),
     input: writes.length > 0 ? choiceOf(writes, saved.capture?.bytes ?? 0) : undefined,
   };
 }

@@ -1,5 +1,5 @@
 import { differenceOf, entryAt, type Listing, parentsOf } from './listing.ts';
-import type { ChangeEntry, ItemEntry } from './record.ts';
+import type { ChangeEntry, ItemEntry, UnreadEntry } from './record.ts';
 
 /** Undo over listings: which items a step's `revert` may write without touching later work. */
 
@@ -11,9 +11,11 @@ export interface Verdict {
   note?: string;
   /** The item as it was. Absent if the call made it. */
   to?: ItemEntry;
+  /** The call made the item unreadable, so its content is not known, and only its mode is written. */
+  locked?: true;
 }
 
-type Write = Pick<Verdict, 'key' | 'to'>;
+type Write = Pick<Verdict, 'key' | 'to' | 'locked'>;
 type Obstacle = Required<Pick<Verdict, 'note'>> & { status: 'kept' | 'conflict' };
 
 /** For a call whose end was not seen: all that differs now, each in doubt. */
@@ -39,9 +41,8 @@ function judgeChange({ key, before: to, after, overlap }: ChangeEntry, listing: 
     return { key, action: to ? (isMissing ? 'restore' : 'revert') : 'remove', status, note, to };
   };
   if (now && 'unread' in now) {
-    return now.gap === 'rebuildable'
-      ? verdict('kept', 'a tool has made it again')
-      : verdict('conflict', 'it cannot be read');
+    if (to && (after as UnreadEntry | undefined)?.stamp === now.stamp) return { ...verdict('ready'), locked: true };
+    return verdict(now.gap === 'rebuildable' ? 'kept' : 'conflict', `it is ${now.gap} now`);
   }
   if (now?.meta === to?.meta) return verdict('done');
   const why = overlap === 'shared' ? 'another call ran at the same time' : 'the end of the call was not seen';
@@ -105,10 +106,10 @@ function isFolder(item: ItemEntry | undefined): boolean {
 
 /** What `revert` reads before the step's output: the output's size, and the earlier listing of the items to write. */
 export function choiceOf(writes: readonly Write[], size: number): string {
-  const lines = writes.flatMap(({ key, to }) =>
+  const lines = writes.flatMap(({ key, to, locked }) =>
     String(to?.meta ?? '-')
       .split('\t')
-      .map((print) => `${print}\t${key}\n`),
+      .map((print) => `${locked ? '=' : ''}${print}\t${key}\n`),
   );
   return `${size}\n${lines.join('')}\n`;
 }

@@ -1,4 +1,3 @@
-import { isLoopback } from '../../../shared/privacy/hosts.ts';
 import { quote } from '../../../shared/shell/quote.ts';
 import { CLIENTS, GIT_READS, TOOLS, WRITERS } from './programs.ts';
 import { LIVE, parseShell, type Simple } from './shell-parser.ts';
@@ -16,7 +15,7 @@ export interface Purpose {
 
 const ASSIGNMENT = /^(\w+)=(.*)$/s;
 const LOADERS =
-  /^(?:PATH|ENV|IFS=.|BASH_\w+|LD_\w+|DYLD_\w+|GIT_(?!COMMITTER_DATE)\w+|TAR_OPTIONS|NODE_OPTIONS|PYTHON\w+|PSQLRC)=/;
+  /^(?:PATH|ENV|BASH_\w+|LD_\w+|DYLD_\w+|GIT_(?!COMMITTER_DATE)\w+|TAR_OPTIONS|NODE_OPTIONS|PYTHON\w+|PSQLRC)=/;
 const HOSTS = /^(?:[^\s:/]*=)?[a-z+]+:\/\/(?:[^/\s]*@)?([\w.-]+)|\bhost(?:addr)?='?([\w.-]+)/g;
 /** psql's ways out of a read-only transaction, anywhere in a script. */
 const PSQL_ESCAPES =
@@ -108,7 +107,7 @@ export function checkScript(script: string, purpose: Purpose): Simple[] {
         for (const [, inUrl, named] of arg.matchAll(HOSTS)) admit(inUrl ?? named);
       }
     } else if (Object.hasOwn(WRITERS, name)) {
-      const isRevert = writes && (viaXargs ? line === ' -fd' : name === 'cp' || line.startsWith(' u+w '));
+      const isRevert = writes && (viaXargs ? line === ' -fd' : /^(?:cp|chmod [^-])/.test(name + line));
       if (viaXargs && !isRevert) refuse(`it runs ${name} on names from elsewhere`);
       if (!isRevert) written.push(...(WRITERS[name] === 'last' ? operands.slice(-1) : operands));
     } else if (name === 'git' ? !GIT_READS.test(line) : !Object.hasOwn(TOOLS, name) || TOOLS[name]?.test(line)) {
@@ -118,7 +117,8 @@ export function checkScript(script: string, purpose: Purpose): Simple[] {
   }
 
   function admit(host = ''): void {
-    if (!isLoopback(host) && !names(host)) refuse(`it contacts ${host}, which the call does not name`);
+    if (!/^(?:localhost|127\.0\.0\.1)$/.test(host) && !names(host))
+      refuse(`it contacts ${host}, which the call does not name`);
   }
 
   block(parseShell(script), []);

@@ -31,7 +31,7 @@ const NAMES_DATABASE =
   /^\W*(?:export\s+)?(?:(?:PG|DB_|POSTGRES_|MYSQL_)\w+\s*=|\w+\s*=\W*(?:postgres|mysql|mariadb)[\w+]*:\/\/).*/gm;
 const DOTENV_FILES = ['.env.development.local', '.env.local', '.env.development', '.env'];
 const LISTERS =
-  /^(?:git (?!(?:show|cat-file|diff|log)\b(?!.* --name-))|(?:find|ls|pwd|echo|printf|realpath|readlink|dirname|basename|which|id|cd|test|\[|true|:) )/;
+  /^(?:git (?!-c|(?:show|cat-file|diff|log)\b(?!.* --name-))|(?:find|ls|pwd|echo|printf|realpath|readlink|dirname|basename|which|id|cd|test|\[|true|:) )/;
 const GIT_ENV =
   'GIT_OPTIONAL_LOCKS=0 GIT_EXTERNAL_DIFF=false GIT_NO_LAZY_FETCH=1 GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.fsmonitor GIT_CONFIG_VALUE_0=false';
 /** `real PATH` prints a path with no link in it. The path need not exist. */
@@ -110,7 +110,7 @@ function mayRun(command: string, { never, names }: Asking): boolean {
     return checkScript(command, { kind: '', names }).every(({ words, piped }) => {
       const operands = words.filter((word) => !/^-[vEFxizlun\d]*$/.test(word));
       const isFilter = piped && (words[0] === 'tr' || operands.length <= (words[0] === 'grep' ? 2 : 1));
-      const lists = LISTERS.test(`${words.filter((word, at) => word !== '-C' && words[at - 1] !== '-C').join(' ')} `);
+      const lists = LISTERS.test(`${words.join(' ').replace(/^git -C \S+/, 'git')} `);
       return isFilter || lists || (never.length === 0 && words.every((word) => names(word.replace(/.*\//, ''))));
     });
   } catch {

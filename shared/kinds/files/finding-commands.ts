@@ -28,7 +28,11 @@ pin() {
 
 const tag = (letter: string): string => String.raw`-exec printf '${letter}%s\000' {} +`;
 const anyOf = (tests: string[]): string => String.raw`\( ${tests.join(' -o ')} \)`;
-const UNREADABLE = String.raw`! -type l ! -perm -444 \( ! -user "$me" -o ! -perm -400 \) ! -exec test -r {} \;`;
+/** The modes spare most entries a process of their own. */
+const UNREADABLE = anyOf([
+  String.raw`-type f ! -perm -444 \( ! -user "$me" -o ! -perm -400 \) ! -exec test -r {} \;`,
+  String.raw`-type d ! -perm -555 \( ! -user "$me" -o ! -perm -500 \) ! -exec test -r {} -a -x {} \;`,
+]);
 const OWN_FOLDER = '${UNREGRET_HOME:-${XDG_STATE_HOME:-$HOME/.local/state}/unregret}';
 
 const CANDIDATES = anyOf([

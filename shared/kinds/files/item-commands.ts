@@ -33,14 +33,17 @@ named l | while IFS= read -r l; do
 done
 ${UNLESS_FAILED}`;
 
-/** Unpacks the archive aside, removes what the call made from the bottom up, and copies the chosen entries in. */
+/** Unpacks the archive aside, unlocks what the call made unreadable, removes what the call made from the bottom up, and copies the chosen entries in. */
 const REVERT = `export LC_ALL=C; ${SCRATCH}
 ${READ_CHOICE}
 chosen() { grep "$@" "$t/chosen" | cut -f2- | sort -ru; }
 mkdir "$t/x"; tar -xpf "$t/saved" -C "$t/x" 2>"$t/errors" || { cat "$t/errors" >&2; exit 1; }
+grep '^=m' "$t/chosen" | sort -t '${TAB}' -k2 | while IFS='${TAB}' read -r m p; do
+  m=\${m%%:*}; [ -L "$p" ] || [ ! -e "$p" ] || chmod "$(printf %05o "0x\${m#???}")" "$p"
+done
 chosen '^m4' | while IFS= read -r p; do [ -L "$p" ] || [ ! -d "$p" ] || [ -w "$p" ] || chmod u+w "$p"; done
 chosen '^-' | ${FROM_LINES} | xargs -0 -r rm -fd
-chosen -v '^-' | sort | sed 's,^/,./,' | ${FROM_LINES} >"$t/names"
+chosen -v '^[-=]' | sort | sed 's,^/,./,' | ${FROM_LINES} >"$t/names"
 [ ! -s "$t/names" ] || tar -cf - -C "$t/x" --no-recursion --null -T "$t/names" | tar -xpf - -C /`;
 
 /** A `command` that enforces policy's patterns for paths. */

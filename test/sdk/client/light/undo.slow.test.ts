@@ -286,3 +286,23 @@ test('an exec that loses bytes or input stops the call', async () => {
   await expect(newGuard({ exec: asText }).run('rm a')).rejects.toThrow('exec must give bytes');
   await expect(newGuard({ exec: (script) => shell(script, {}) }).run('rm a')).rejects.toThrow('exec must pass stdin');
 });
+
+test('gives an ordinary user back what chmod has locked, and the command rewinds several calls', async () => {
+  const { here, newGuard, guard } = await lightWorld();
+  here.sh('mkdir -p d/e; echo 1 >d/e/f; echo 1 >g');
+  const isRoot = process.getuid() === 0;
+  if (isRoot) here.sh(`chown -R nobody ${here.root}`);
+  const nobody = isRoot ? ['setpriv', '--reuid=nobody', '--regid=nogroup', '--clear-groups'] : [];
+  const ordinary = newGuard({
+    key: 'k'.repeat(32),
+    exec: localShell({ env: here.env, argv: [...nobody, 'sh', '-c'] }),
+  });
+  const before = here.sh(STATE);
+  await ordinary.run('chmod -R a-x d; chmod 0 g');
+  expect(outcomes(await ordinary.undo(), here)).toEqual(['exact d', 'exact d/e', 'exact d/e/f', 'exact g']);
+  expect(here.sh(STATE)).toBe(before);
+
+  for (const command of ['echo 2 >g', 'echo 3 >g', 'mv g h']) await guard.run(command);
+  expect(await runHere(here, ['rewind', '--yes'])).toMatchObject({ status: 0 });
+  expect(here.sh(STATE)).toBe(before);
+});
