@@ -38,6 +38,8 @@ const OPEN_TO = {
     'backups.timeline',
     'backups.open',
     'tickets.create',
+    'plain.commitAfter',
+    'plain.undo',
     'plain.get',
     'plain.download',
   ],

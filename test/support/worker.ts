@@ -69,13 +69,16 @@ export async function deploy(start: (settings: Record<string, string>) => Return
   }
 }
 
-function startWrangler(settings: Record<string, string>) {
+export function startWrangler(
+  settings: Record<string, string>,
+  { config = path.join(REPOSITORY, 'wrangler.toml'), readyPath = '/v1/health' } = {},
+) {
   return startProgram({
     command: (port) => [
       process.execPath,
       path.join(REPOSITORY, 'node_modules/wrangler/bin/wrangler.js'),
       'dev',
-      `--config=${path.join(REPOSITORY, 'wrangler.toml')}`,
+      `--config=${config}`,
       '--local',
       '--ip=127.0.0.1',
       `--port=${port}`,
@@ -86,6 +89,6 @@ function startWrangler(settings: Record<string, string>) {
       ...Object.entries(settings).map(([name, value]) => `--var=${name}:${value}`),
     ],
     env: WRANGLER_OFFLINE,
-    readyPath: '/v1/health',
+    readyPath,
   });
 }
