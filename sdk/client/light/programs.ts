@@ -1,4 +1,7 @@
-/** The programs that a command from the service may start. Each pattern is tested against the arguments, joined by spaces. */
+/**
+ * The programs that a command from the service may start. Each pattern is tested against the arguments, joined by
+ * spaces. In a path, and in a word with an expansion, a space is an underscore.
+ */
 
 /** Shell built-ins and text tools. A pattern matches the forms that write a file or start a program. */
 export const TOOLS: Record<string, RegExp | null> = {
@@ -48,7 +51,7 @@ export const CLIENTS: Record<string, Record<string, RegExp>> = {
   sql: {
     psql: / -c BEGIN[A-Z ]* READ ONLY /,
     ...{ pg_dump: DUMP, mysqldump: DUMP, 'mariadb-dump': DUMP, mysql: SELECT, mariadb: SELECT },
-    sqlite3: /^ -init \/dev\/null (?:-readonly )?\S+ (?:\.backup '\0\$t'|\.dump|SELECT [\w ]+)$/,
+    sqlite3: /^ -init \/dev\/null (?:-readonly )?\S+ (?:\.backup_'\0\$t'|\.dump|SELECT [\w ]+)$/,
   },
   redis: { 'redis-cli': / EVAL_RO /, 'valkey-cli': / EVAL_RO / },
   mongodb: { mongodump: DUMP, mongorestore: /$^/ },
