@@ -32,8 +32,7 @@ export const sql: KindCommands<SqlTarget> = {
     if (engine === 'sqlite')
       return `${TEMPORARY} && cat >"$t" && sqlite3 -init /dev/null ${quote(database ?? '')} ".restore '$t'"`;
     if (engine === 'mysql') return loggedIn(connection, [client, ...clientArguments(connection)]);
-    const outside = clientArguments({ ...connection, database: database === 'postgres' ? 'template1' : 'postgres' });
-    return loggedIn(connection, ['psql', '-Xq', '-v', 'ON_ERROR_STOP=1', ...outside]);
+    return restorePostgres(connection);
   },
   guard({ connection }, { tables }) {
     if (tables.length === 0) return undefined;
@@ -50,6 +49,28 @@ export const sql: KindCommands<SqlTarget> = {
   stable: String.raw`if head -c 6 "$t/output" | grep -q SQLite; then sqlite3 -init /dev/null "$t/output" .dump; else LC_ALL=C sed '/^-- Dump/d; /^\\restrict /d; /^\\unrestrict /d'; fi`,
   gone: 'database ".*" does not exist|Unknown database',
 };
+
+/** Empties a database, and leaves the schema `public` as a new one has it. */
+const EMPTY = `SET client_min_messages = 'error'; DO $$ DECLARE name text; BEGIN
+FOR name IN SELECT nspname FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)' LOOP EXECUTE format('DROP SCHEMA IF EXISTS %I CASCADE', name); END LOOP;
+CREATE SCHEMA public; COMMENT ON SCHEMA public IS 'standard public schema';
+IF current_setting('server_version_num')::int < 150000 THEN GRANT ALL ON SCHEMA public TO PUBLIC;
+ELSE GRANT USAGE ON SCHEMA public TO PUBLIC; ALTER SCHEMA public OWNER TO pg_database_owner; END IF; END $$`;
+
+/**
+ * A database that exists is filled again in one transaction, so that a failure leaves it as it is. The dump's own
+ * DROP DATABASE is for a superuser only: an owner may be able to drop it, and not to make it again.
+ */
+function restorePostgres(connection: Connection): string {
+  const outside = { ...connection, database: connection.database === 'postgres' ? 'template1' : 'postgres' };
+  const inside = String.raw`LC_ALL=C sed '1,/^[\\]connect /d; /^[\\]connect /d' "$t"`;
+  return `${TEMPORARY} && cat >"$t" || exit
+if super=$(${psql(connection, '-c', 'SHOW is_superuser')}); then
+  ${inside} | ${psql(connection, '-1', '-c', EMPTY, '-f', '-')} >/dev/null && exit
+  [ "$super" = on ] || exit
+fi
+${psql(outside)} <"$t" >/dev/null`;
+}
 
 function psql(connection: Connection, ...args: string[]): string {
   return loggedIn(connection, ['psql', '-XqAt', '-v', 'ON_ERROR_STOP=1', ...clientArguments(connection), ...args]);

@@ -234,6 +234,24 @@ describe('PostgreSQL', () => {
     expect(other.sql('select count(*) from orders')).toBe('0');
   });
 
+  test.runIf(postgres.available)("an owner's undo that cannot be written leaves the database as it is", async () => {
+    const { guard, here } = await lightWorld();
+    const db = postgres.create(here);
+    db.sql(`create role keeper login password 'secret'; alter database ${db.name} owner to keeper;
+      set role keeper; create table a (n int); create table b (n int); insert into a values (1)`);
+    const drop = `psql postgres://keeper:secret@127.0.0.1:${postgres.port}/${db.name} -c 'drop table a'`;
+    const before = db.dump();
+    await guard.run(drop);
+    expect((await guard.undo()).items).toMatchObject([{ status: 'exact' }]);
+    expect(db.dump()).toBe(before);
+
+    db.sql('create table c (n int); grant select on c to keeper');
+    await guard.run(drop);
+    const after = db.dump();
+    expect((await guard.undo()).items).toMatchObject([{ status: 'failed' }]);
+    expect(db.dump()).toBe(after);
+  });
+
   test.runIf(postgres.available)("saves the database in a project's .env before an unknown program", async () => {
     const { db, guard, here } = await shop();
     here.sh(
