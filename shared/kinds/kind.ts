@@ -32,6 +32,8 @@ export interface Kind {
   beforeUnknownProgram?(run: Invocation): void;
   /** The paths that hold a step's state, if it is this kind's and lies wholly in files. */
   pathsOf?(step: Step): string[] | undefined;
+  /** The programs whose changes to files are undone through this step, and would leave its state torn if written back. */
+  writersOf?(step: Step): RegExp | undefined;
   /** What to save before an effect that a watched program reports. `undefined` if the effect is not this kind's. */
   reported?(effect: Effect, call: WatchedCall): Planned | undefined;
 }

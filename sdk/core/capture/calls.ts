@@ -101,7 +101,8 @@ export class Calls {
 
   /** Drops a call whose backup has been replaced by another. */
   forget(call: OpenCall): void {
-    for (const file of [this.#file(call, 'open'), this.#nodesFile(call.backup)]) fs.rmSync(file, { force: true });
+    for (const { file, backup } of this.#list()) if (backup === call.backup) fs.rmSync(file, { force: true });
+    fs.rmSync(this.#nodesFile(call.backup), { force: true });
   }
 
   /** Marks an ended call as running in the background, since the state that it named may change for a while yet. */

@@ -5,7 +5,7 @@ import { userHome } from '../../system/home.ts';
 import type { Context } from '../context.ts';
 
 const TEMPORARY = ['/tmp', '/var/tmp', '/private/var/folders'];
-const SYSTEM = ['/dev', '/proc', '/sys', '/run/lock', '/run/user', '/var/cache'];
+const SYSTEM = ['/dev', '/proc', '/sys', '/run/lock', '/run/user', '/var/cache', '/var/lib/dpkg/tmp.ci'];
 /** In the home folder: what tools download, and download again if it is gone. */
 const CACHES = [
   ...[

@@ -32,6 +32,8 @@ export class Period {
   readonly #known: Set<string>;
   /** The call, as its backup now stands. */
   open: OpenCall;
+  /** The programs that the first `seen` of the saved steps stand for. */
+  readonly #writers: { names: RegExp[]; seen: number } = { names: [], seen: 0 };
   readonly #calls: Calls;
   readonly #ignored: Ignored;
   #isInBackground: boolean;
@@ -86,6 +88,14 @@ export class Period {
       const does = !exists ? 'create' : metadata ? 'attributes' : moved ? 'move' : onlyRemoves ? 'remove' : 'replace';
       if (!this.#ignored.has(path)) await this.saveFile({ does, path, recursive });
     }
+  }
+
+  /** Whether a saved step stands for all that this program does to files, as the installed packages do for dpkg. */
+  standsFor(program: () => string): boolean {
+    for (const step of this.saved.slice(this.#writers.seen))
+      this.#writers.names.push(...KINDS.flatMap((kind) => kind.writersOf?.(step) ?? []));
+    this.#writers.seen = this.saved.length;
+    return this.#writers.names.some((name) => name.test(program()));
   }
 
   async saveFile(effect: FileEffect): Promise<void> {

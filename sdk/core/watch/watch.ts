@@ -204,6 +204,7 @@ export class Watch {
     const file = FileEffect.safeParse(reported).data;
     if (file) {
       if (this.#isOwnWork(file.path, sender)) return;
+      if (this.#period?.standsFor(() => sender.program)) return void this.#period.files.leftToEarlier.add(file.path);
       const inside = file.recursive && file.does !== 'create' ? this.#ignored.watchedBelow(file.path) : [];
       for (const path of this.#ignored.has(file.path) ? inside : [file.path]) {
         await this.#currentPeriod().saveFile({ ...file, path });

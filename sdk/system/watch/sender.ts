@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { Env } from '../doors/door.ts';
 import { quietly } from '../errors.ts';
 import { ownFolder } from '../home.ts';
+import { processOf } from '../processes.ts';
 
 /** The thread that reported an effect. */
 export class Sender {
@@ -14,6 +15,10 @@ export class Sender {
   get process(): number {
     const status = quietly(() => fs.readFileSync(`/proc/${this.thread}/status`, 'utf8')) ?? '';
     return Number(/^Tgid:\s*(\d+)/m.exec(status)?.[1] ?? this.thread);
+  }
+
+  get program(): string {
+    return processOf(this.thread)?.name ?? '';
   }
 }
 

@@ -49,6 +49,13 @@ describe.each([
     expect(world.tree()).toBe(before);
   });
 
+  it("takes back a call's changes to the project along with a setting", async () => {
+    const world = user();
+    world.sh('echo old >report.txt');
+    await make(world, job(world, `echo new >.kube/config; echo new >${world.cwd}/report.txt`));
+    expect(Object.values(await undone(world))).toEqual(['exact', 'exact']);
+  });
+
   it('puts only what changed into the backup, and once', async () => {
     const world = user();
     await make(world, job(world, 'true'));
