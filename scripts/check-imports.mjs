@@ -52,7 +52,7 @@ const RULES = [
   ({ from, to }) => sideOf(from) === sideOf(to) && layerOf(to) < layerOf(from) && 'it points up the layers',
   ({ from, to }) =>
     from.startsWith('shared/planner/') &&
-    /^shared\/kinds\/(?!files\/|command\/)[\w-]+\//.test(to) &&
+    /^shared\/kinds\/[\w-]+\//.test(to) &&
     'the planner knows kinds only through their registry',
   ({ from, to }) =>
     kindOf(to) &&

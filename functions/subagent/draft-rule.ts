@@ -1,8 +1,8 @@
-import { leavesOf } from '../../shared/kinds/command/words.ts';
 import { HOME, mapWords } from '../../shared/planner/organisation-rules/apply.ts';
 import { capturesIn, type Subject } from '../../shared/planner/organisation-rules/match.ts';
 import { Redactor } from '../../shared/privacy/redact.ts';
 import type { Pattern, RuleData } from '../../shared/protocol/planning/rule.ts';
+import { leavesOf } from '../../shared/protocol/planning/words.ts';
 import type { Experience } from './continuation.ts';
 
 const SUBCOMMAND = /^[a-z][a-z:_-]*$/i;

@@ -1,6 +1,6 @@
-import { leavesOf } from '../../shared/kinds/command/words.ts';
 import type { ToolCall } from '../../shared/protocol/planning/call.ts';
 import type { Playbook } from '../../shared/protocol/planning/model.ts';
+import { leavesOf } from '../../shared/protocol/planning/words.ts';
 
 const MOST_GIVEN = 4;
 

@@ -1,6 +1,4 @@
 import * as z from 'zod';
-import { READER_NAMES } from '../../shared/kinds/command/readers.ts';
-import type { Variables } from '../../shared/kinds/command/words.ts';
 import { withCommands } from '../../shared/kinds/registry.ts';
 import { Bounds } from '../../shared/planner/bounds.ts';
 import { stepsFor } from '../../shared/planner/organisation-rules/apply.ts';
@@ -12,7 +10,9 @@ import type { Playbook } from '../../shared/protocol/planning/model.ts';
 import { MOST_PROBES } from '../../shared/protocol/planning/plan.ts';
 import { type Proposal, Proposals } from '../../shared/protocol/planning/rule.ts';
 import type { Step } from '../../shared/protocol/planning/step.ts';
+import type { Variables } from '../../shared/protocol/planning/words.ts';
 import { Inquiry } from '../../shared/shell/inquiry.ts';
+import { READER_NAMES } from '../../shared/tools/read-only/reach.ts';
 import { ClientNeeded, ModelFault } from './fault.ts';
 import type { Answer, Message, Prompt } from './gateway.ts';
 import type { Model } from './model.ts';

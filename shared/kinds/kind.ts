@@ -20,6 +20,8 @@ export interface Kind {
   readonly merges?: readonly Merge[];
   /** Without a footprint, a step is run only if the client's own built-in rules planned it. */
   readonly footprints?: Footprints;
+  /** In place of a footprint: why a step of this kind reaches further than the call, if it does. */
+  readonly bounded?: { kind: string; refuse(step: Step, bounds: CallBounds): string | undefined };
   /** The variables that its targets pin, since they choose the server. None is a secret. */
   readonly pins?: RegExp;
   /** The variables by which the command of a rule or a model can name the project's own state of this kind. */
@@ -43,6 +45,13 @@ export interface StandIn {
   variable: string;
   word: string;
   pin(step: Step): Step;
+}
+
+/** What a call itself names. A refusal is the reason why something lies beyond that. */
+export interface CallBounds {
+  names(text: string): boolean;
+  refusePath(path: string, whole: boolean): string | undefined;
+  refuseCommands(command: readonly string[], restore: readonly string[]): string | undefined;
 }
 
 /** What is known of a call while it runs. */

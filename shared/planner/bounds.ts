@@ -1,14 +1,14 @@
-import { READER_NAMES, type Reach, reachOf } from '../kinds/command/readers.ts';
-import { CommandTarget } from '../kinds/command/target.ts';
-import { expand, originOf, type Variables, variablesIn } from '../kinds/command/words.ts';
-import { holdsCredentials, isCredential } from '../kinds/files/credentials.ts';
-import { FilesTarget } from '../kinds/files/target.ts';
+import type { CallBounds } from '../kinds/kind.ts';
+import { KINDS } from '../kinds/registry.ts';
 import { PLACEHOLDER, Redactor } from '../privacy/redact.ts';
 import type { ToolCall } from '../protocol/planning/call.ts';
 import type { Fact } from '../protocol/planning/fact.ts';
 import type { Step } from '../protocol/planning/step.ts';
+import { expand, originOf, type Variables, variablesIn } from '../protocol/planning/words.ts';
 import { collapse, pathFrom } from '../shell/paths.ts';
 import { commandLine } from '../shell/quote.ts';
+import { holdsCredentials, isCredential } from '../tools/credential-files.ts';
+import { READER_NAMES, type Reach, reachOf } from '../tools/read-only/reach.ts';
 import { CallUse } from './call-use.ts';
 import { expandedText, variablesOf } from './call-variables.ts';
 import { classify } from './classify.ts';
@@ -40,7 +40,7 @@ export function provenReach(argv: readonly string[]): Reach | string {
  * of the command's text, or `undefined`. The client's check is final; the service checks first, so that the model can
  * retry, and for callers that run steps without the SDK.
  */
-export class Bounds {
+export class Bounds implements CallBounds {
   readonly #variables: Set<string>;
   /** The call with the values of its variables. */
   readonly #text: string;
@@ -77,20 +77,15 @@ export class Bounds {
 
   /** For a step that the client's own built-in rules did not plan. */
   refuseStep(step: Step): string | undefined {
-    const { kind, target, door = [] } = step;
-    if (door.length > 0 && (kind === 'command' || !this.#use.hasDoor(step)))
+    if (step.door?.length && !this.#use.hasDoor(step))
       return 'it goes through sudo, ssh or a container that the call does not';
-    if (kind === 'command') return this.#refuseCommand(CommandTarget.safeParse(target).data);
-    if (kind !== 'files')
-      return this.#use.refuse(step, (path) => this.refusePath(path, true) ?? this.refusePath(path, false));
-    const paths = FilesTarget.safeParse(target).data?.paths;
-    if (!paths || paths.some(({ path, glob }) => glob || !path.startsWith('/'))) return 'it is no plain list of paths';
-    return first(paths, ({ path }) => {
-      // Credentials beyond a door have other names than the usual ones, so the call must name the path itself.
-      if (door.length > 0 && !this.#text.includes(path))
-        return 'it reads a path beyond a door that the call does not name';
-      return this.refusePath(path, true);
-    });
+    const own = KINDS.find(({ bounded }) => bounded?.kind === step.kind)?.bounded;
+    if (own) return own.refuse(step, this);
+    return this.#use.refuse(step, (path) => this.refusePath(path, true) ?? this.refusePath(path, false));
+  }
+
+  names(text: string): boolean {
+    return this.#text.includes(text);
   }
 
   /** Created lazily: it reads the whole call again. */
@@ -99,9 +94,7 @@ export class Bounds {
     return this.#seen;
   }
 
-  #refuseCommand(target: CommandTarget | undefined): string | undefined {
-    if (!target) return 'it has no valid command';
-    const { command, restore = [] } = target;
+  refuseCommands(command: readonly string[], restore: readonly string[]): string | undefined {
     const relative = reachOf(expand(command, this.env))?.paths.some((path) => !path.startsWith('/'));
     const restoring = this.#refuseSending(restore, expand(restore, this.env).join(' ').match(URLS) ?? []);
     return (

@@ -1,5 +1,4 @@
 import { canonicalJson } from '../format/json.ts';
-import { expand, type Variables } from '../kinds/command/words.ts';
 import type { Footprint, Server } from '../kinds/footprint.ts';
 import { footprintOf } from '../kinds/registry.ts';
 import { isLoopback } from '../privacy/hosts.ts';
@@ -8,6 +7,7 @@ import { DEFAULT_POLICY } from '../protocol/backups/policy.ts';
 import type { ToolCall } from '../protocol/planning/call.ts';
 import type { Fact } from '../protocol/planning/fact.ts';
 import type { Step } from '../protocol/planning/step.ts';
+import { expand, type Variables } from '../protocol/planning/words.ts';
 import type { Reference } from '../protocol/servers/reference.ts';
 import { textOf } from '../shell/arg.ts';
 import { Inquiry } from '../shell/inquiry.ts';

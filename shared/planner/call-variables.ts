@@ -1,6 +1,6 @@
-import { expand, leavesOf, type Variables } from '../kinds/command/words.ts';
 import { KINDS } from '../kinds/registry.ts';
 import type { ToolCall } from '../protocol/planning/call.ts';
+import { expand, leavesOf, type Variables } from '../protocol/planning/words.ts';
 
 /** The variables that a call's text names. */
 export function variablesOf({ input }: ToolCall): string[] {

@@ -1,5 +1,5 @@
-import { leavesOf } from '../kinds/command/words.ts';
 import type { ToolCall } from '../protocol/planning/call.ts';
+import { leavesOf } from '../protocol/planning/words.ts';
 import { textOf } from '../shell/arg.ts';
 import type { Findings } from '../shell/findings.ts';
 import { ANY_VALUE } from './organisation-rules/like.ts';

@@ -1,8 +1,8 @@
 import { forbiddenPaths, LINKED } from '../../../shared/kinds/common/script-commands.ts';
-import { isCredential } from '../../../shared/kinds/files/credentials.ts';
 import type { Fact, Question } from '../../../shared/protocol/planning/fact.ts';
 import type { PlanRequest } from '../../../shared/protocol/planning/plan.ts';
 import { quote, quotePattern } from '../../../shared/shell/quote.ts';
+import { isCredential } from '../../../shared/tools/credential-files.ts';
 import { checkScript } from './check.ts';
 import type { Machine } from './machine.ts';
 

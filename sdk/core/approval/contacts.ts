@@ -1,8 +1,8 @@
 import { hostIn } from '../../../shared/doors/engine.ts';
-import { expand } from '../../../shared/kinds/command/words.ts';
 import { isLoopback } from '../../../shared/privacy/hosts.ts';
 import { DEFAULT_POLICY } from '../../../shared/protocol/backups/policy.ts';
 import type { Fact } from '../../../shared/protocol/planning/fact.ts';
+import { expand } from '../../../shared/protocol/planning/words.ts';
 import { isLiteral } from '../../../shared/shell/arg.ts';
 import type { Findings, Suspect } from '../../../shared/shell/findings.ts';
 import { Inquiry } from '../../../shared/shell/inquiry.ts';

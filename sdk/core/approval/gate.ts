@@ -1,7 +1,7 @@
 import { hostIn } from '../../../shared/doors/engine.ts';
-import { expand } from '../../../shared/kinds/command/words.ts';
 import { isLoopback } from '../../../shared/privacy/hosts.ts';
 import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
+import { expand } from '../../../shared/protocol/planning/words.ts';
 import type { Approval } from '../../kinds/driver.ts';
 import type { Env } from '../../system/doors/door.ts';
 import { GapError } from '../../system/gap-error.ts';

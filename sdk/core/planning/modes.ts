@@ -1,10 +1,10 @@
-import { isCredential } from '../../../shared/kinds/files/credentials.ts';
 import { FilesTarget } from '../../../shared/kinds/files/target.ts';
 import { isMarked } from '../../../shared/planner/subjects.ts';
 import type { FilePath } from '../../../shared/protocol/file-path.ts';
 import type { ToolCall } from '../../../shared/protocol/planning/call.ts';
 import type { Mode } from '../../../shared/protocol/planning/model.ts';
 import type { ReadyPlan } from '../../../shared/protocol/planning/plan.ts';
+import { isCredential } from '../../../shared/tools/credential-files.ts';
 import { isWithin, physical } from '../../system/disk/paths.ts';
 import type { Context } from '../context.ts';
 import { Authored, entriesAt } from './authored.ts';

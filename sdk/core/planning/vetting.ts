@@ -1,5 +1,4 @@
 import { statSync } from 'node:fs';
-import { expand } from '../../../shared/kinds/command/words.ts';
 import { Bounds } from '../../../shared/planner/bounds.ts';
 import { isLoopback, isNeverHost } from '../../../shared/privacy/hosts.ts';
 import type { Redactor } from '../../../shared/privacy/redact.ts';
@@ -8,6 +7,7 @@ import type { Fact } from '../../../shared/protocol/planning/fact.ts';
 import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import { LONGEST_REPORT, type ReadyPlan } from '../../../shared/protocol/planning/plan.ts';
 import type { Step } from '../../../shared/protocol/planning/step.ts';
+import { expand } from '../../../shared/protocol/planning/words.ts';
 import { admitReader, runReader } from '../../kinds/command/index.ts';
 import { isWithin, physical } from '../../system/disk/paths.ts';
 import { openDoor } from '../../system/doors/open.ts';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
-import { isCredential } from '../../../shared/kinds/files/credentials.ts';
 import type { FileEffect } from '../../../shared/protocol/planning/effect.ts';
+import { isCredential } from '../../../shared/tools/credential-files.ts';
 import { Omissions } from '../../kinds/common/omissions.ts';
 import { databaseOf, hasRebuildableName, isDatabase, isRebuildable } from '../../kinds/files/index.ts';
 import { isGitDir } from '../../system/disk/git-folder.ts';

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { shellForm } from '../../../shared/kinds/command/commands.ts';
-import { hardened, reachOf } from '../../../shared/kinds/command/readers.ts';
 import { CommandTarget } from '../../../shared/kinds/command/target.ts';
-import { expand, originOf } from '../../../shared/kinds/command/words.ts';
 import { provenReach } from '../../../shared/planner/bounds.ts';
 import { PLACEHOLDER, Redactor } from '../../../shared/privacy/redact.ts';
 import { parse } from '../../../shared/protocol/parse.ts';
+import { expand, originOf } from '../../../shared/protocol/planning/words.ts';
+import { hardened, reachOf } from '../../../shared/tools/read-only/reach.ts';
 import type { Door } from '../../system/doors/door.ts';
 import { messageOf } from '../../system/errors.ts';
 import { GapError } from '../../system/gap-error.ts';

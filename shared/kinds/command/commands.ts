@@ -1,9 +1,9 @@
+import { VARIABLE } from '../../protocol/planning/words.ts';
 import { quote } from '../../shell/quote.ts';
+import { hardened } from '../../tools/read-only/reach.ts';
 import { failing } from '../common/script-commands.ts';
 import type { KindCommands } from '../kind.ts';
-import { hardened } from './readers.ts';
 import type { CommandTarget } from './target.ts';
-import { VARIABLE } from './words.ts';
 
 export const command: KindCommands<CommandTarget> = {
   kind: 'command',

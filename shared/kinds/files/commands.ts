@@ -1,7 +1,7 @@
 import type { FilePath } from '../../protocol/file-path.ts';
 import { quote, quotePattern } from '../../shell/quote.ts';
+import { PRIVATE_AT_HOME } from '../../tools/credential-files.ts';
 import type { KindCommands } from '../kind.ts';
-import { PRIVATE_AT_HOME } from './credentials.ts';
 import { itemised, screened } from './item-commands.ts';
 import type { FilesTarget } from './target.ts';
 

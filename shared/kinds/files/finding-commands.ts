@@ -1,9 +1,9 @@
 import { grouped } from '../../lists.ts';
 import type { FilePath } from '../../protocol/file-path.ts';
 import { quote, quotePattern } from '../../shell/quote.ts';
+import { PRIVATE_AT_HOME } from '../../tools/credential-files.ts';
 import { FROM_LINES, forbiddenPaths, LINKED, SCRATCH, TAB, TO_LINES } from '../common/script-commands.ts';
 import type { CommandLimits } from '../kind.ts';
-import { PRIVATE_AT_HOME } from './credentials.ts';
 import type { FilesTarget } from './target.ts';
 
 /**

@@ -7,6 +7,7 @@ import { awk } from './readers/awk.ts';
 import { sed } from './readers/sed.ts';
 import { fileRules } from './rules/index.ts';
 import { standingSteps } from './standing.ts';
+import { FilesTarget } from './target.ts';
 
 export const files: Kind = {
   rules: fileRules,
@@ -24,4 +25,16 @@ export const files: Kind = {
       ...(door.length > 0 && { door: [...door] }),
     })),
   precautions: standingSteps,
+  bounded: {
+    kind: 'files',
+    refuse({ target, door }, bounds) {
+      const paths = FilesTarget.safeParse(target).data?.paths;
+      if (!paths || paths.some(({ path, glob }) => glob || !path.startsWith('/')))
+        return 'it is no plain list of paths';
+      // Credentials beyond a door have other names than the usual ones, so the call must name the path itself.
+      if (door?.length && !paths.every(({ path }) => bounds.names(path)))
+        return 'it reads a path beyond a door that the call does not name';
+      return paths.map(({ path }) => bounds.refusePath(path, true)).find(Boolean);
+    },
+  },
 };

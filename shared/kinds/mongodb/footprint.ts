@@ -1,4 +1,4 @@
-import { leavesOf } from '../command/words.ts';
+import { leavesOf } from '../../protocol/planning/words.ts';
 import { type Footprint, given, hasOthers, secretsOf } from '../footprint.ts';
 import { MongoTarget } from './target.ts';
 import { UNSTEADY } from './values.ts';

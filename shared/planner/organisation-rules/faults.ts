@@ -1,7 +1,7 @@
-import { leavesOf, VARIABLE } from '../../kinds/command/words.ts';
 import { footprintOf } from '../../kinds/registry.ts';
 import { findSecrets } from '../../privacy/detect.ts';
 import type { Proposal, RuleData } from '../../protocol/planning/rule.ts';
+import { leavesOf, VARIABLE } from '../../protocol/planning/words.ts';
 import { Inquiry } from '../../shell/inquiry.ts';
 import { PROGRAMS_BEYOND_FILES } from '../../tools/rulebook.ts';
 import { provenReach } from '../bounds.ts';

@@ -1,8 +1,8 @@
 import { through } from '../../doors/hops.ts';
-import { expand, variablesIn } from '../../kinds/command/words.ts';
 import type { Planned } from '../../kinds/kind.ts';
 import { KINDS } from '../../kinds/registry.ts';
 import type { Fact } from '../../protocol/planning/fact.ts';
+import { expand, variablesIn } from '../../protocol/planning/words.ts';
 import type { Findings } from '../../shell/findings.ts';
 import { Inquiry } from '../../shell/inquiry.ts';
 import { commandLine, quote } from '../../shell/quote.ts';

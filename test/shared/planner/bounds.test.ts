@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { shellForm } from '../../../shared/kinds/command/commands.ts';
-import { expand } from '../../../shared/kinds/command/words.ts';
 import { Bounds } from '../../../shared/planner/bounds.ts';
+import { expand } from '../../../shared/protocol/planning/words.ts';
 import { scratch } from '../../support/scratch.ts';
 
 const env = { HOME: '/home/dev', API: 'https://api.example.com/v2', API_TOKEN: 'abc123def456ghi', OTHER: 'x' };

@@ -1,6 +1,6 @@
 import path from 'node:path';
-import { isCredential } from '../../../../shared/kinds/files/credentials.ts';
 import type { Gap } from '../../../../shared/protocol/planning/gap.ts';
+import { isCredential } from '../../../../shared/tools/credential-files.ts';
 import { baseName, child, isWithin, parent, physical } from '../../../system/disk/paths.ts';
 import type { Env } from '../../../system/doors/door.ts';
 import type { FilesScope, Root } from './scope.ts';

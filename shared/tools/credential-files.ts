@@ -1,4 +1,4 @@
-import { isWithin } from '../../shell/paths.ts';
+import { isWithin } from '../shell/paths.ts';
 
 const FOLDERS =
   /\/(?:\.(?:ssh|aws|azure|gnupg|kube|docker|oci|password-store|terraform\.d|claude|codex|gemini|mozilla)|\.config\/(?:gcloud|gh|glab-cli|hub|op|rclone|doctl|hcloud|sops|google-chrome|chromium)|\.local\/share\/keyrings|Library\/(?:Keychains|Cookies)|AppData\/Roaming\/(?:gcloud|GitHub CLI|gnupg|rclone|postgresql)|\.?secrets?|etc\/(?:ssh|ssl\/private|kubernetes|wireguard))(?:\/|$)/i;
