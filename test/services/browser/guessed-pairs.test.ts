@@ -58,7 +58,7 @@ describe('a server that no rule knows', () => {
     await call('set_setting', { key: 'font', value: 'mono' });
     await call('delete_setting', { key: 'theme' });
     const { items } = await world.guard.undo({ session: 's' });
-    expect(items.map(({ status }) => status)).toEqual(['exact', 'exact', 'exact']);
+    expect(items.map(({ status }) => status)).toEqual(['exact', 'exact']);
     expect(data().settings).toEqual({ theme: 'dark' });
   });
 
