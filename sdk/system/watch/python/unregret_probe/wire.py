@@ -92,6 +92,8 @@ def _exchange(request: bytes) -> str | None:
 
 def _exchange_by_pipe(request: bytes) -> str | None:
     """Windows has a named pipe in place of the socket. `open` would raise the audit event that the probe listens to."""
+    if sys.platform != "win32":
+        raise NotImplementedError
     import _winapi
 
     def receive() -> bytes:
