@@ -172,7 +172,9 @@ class Batch {
       this.#present = await presentOf(this.cluster, [...this.source.scope.objects, ...this.wanted.keys()]);
       return stuck().length === 0;
     });
-    for (const id of stuck()) {
+    // The collector never takes an orphan whose owner's type went before it had learned of that type. It is relinked.
+    const isEnding = (id: string): boolean => this.#present.live.get(id)?.metadata.deletionTimestamp !== undefined;
+    for (const id of stuck().filter(isEnding)) {
       const finalizers = this.#present.live.get(id)?.metadata.finalizers?.join(', ');
       const detail = `it is still being deleted${finalizers ? `, held by ${finalizers}` : ''}. Undo again once it has gone`;
       this.#settled.set(id, { status: 'failed', detail });
