@@ -4,7 +4,19 @@ import type { Gap } from '../../../shared/protocol/planning/gap.ts';
 import { GapError } from '../../system/gap-error.ts';
 import { type Cluster, complaintIn, type Resource } from './cluster.ts';
 import { parseObjects } from './json.ts';
-import { byId, CLAIM, idAt, idOf, isDerived, isRevision, type KubeObject, ofType, placeOf, typeOf } from './objects.ts';
+import {
+  byId,
+  CLAIM,
+  idAt,
+  idOf,
+  isDerived,
+  isRevision,
+  type KubeObject,
+  NAMESPACE,
+  ofType,
+  placeOf,
+  typeOf,
+} from './objects.ts';
 import { contentsOf, currentOf, type Release, recordsOf, revisionOf } from './releases.ts';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
@@ -124,6 +136,9 @@ export class Selected {
     if (complaint) this.gaps.push({ code: 'unreadable', message: complaint, blocking: effect !== 'change' });
     const near = byId(objects);
     await this.#mark(effect, objects.filter((one) => !isDerived(one, near) && !isRevision(one)).map(idOf));
+    // The objects come back only into their namespace, which not every user may read.
+    const home = allNamespaces ? [] : [idAt({ type: NAMESPACE, name: namespace })];
+    await this.#mark('change', (await this.cluster.fetch(home).catch(() => byId([]))).keys());
   }
 }
 

@@ -17,6 +17,8 @@ export function unregret(watch: Settings['watch']): Arm {
   return async (stage) => {
     const { url, admin, folder } = await servedService();
     const { token } = await admin.tokens.create({ role: 'agent', member: 'dev' });
+    // The calls run in bash. With no SHELL, Claude Code would take zsh, and the hook would read them so.
+    stage.env.SHELL = '/bin/bash';
     Object.assign(stage.env, { UNREGRET_URL: url, UNREGRET_TOKEN: token, UNREGRET_HOME: `${stage.home}/.unregret` });
     // The longer limit keeps a busy machine from deciding the result.
     stage.configure({ watch, 'snapshot.seconds': 120 });
