@@ -14,7 +14,7 @@ __unregret_state() {
 # Exported variables reach the new shell by themselves, and may be secrets, so they are not written down.
 __unregret_bash() {
   \builtin echo 'shopt -s extglob'
-  for __unregret_name in $(\builtin compgen -v); do
+  \builtin compgen -v | while IFS= \builtin read -r __unregret_name; do
     case $__unregret_name in
       BASH* | __unregret* | _ | FUNCNAME | PIPESTATUS | *RANDOM | SECONDS | EPOCH* | LINENO | HISTCMD | DIRSTACK) ;;
       SHELLOPTS | PPID | UID | EUID | GROUPS) ;;
@@ -48,7 +48,7 @@ while IFS= \builtin read -r -d '' __unregret_name; do __unregret_argv+=("$__unre
       \builtin printf 'setopt %s\n' $(\builtin setopt)
       \builtin trap
     else
-      (IFS=$'\n' && \builtin set +eu && __unregret_bash)
+      (\builtin set +eu && __unregret_bash)
       \builtin unset -f __unregret_state __unregret_bash __unregret_zsh
       \builtin declare -f
       \builtin alias -p

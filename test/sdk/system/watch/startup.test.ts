@@ -14,7 +14,7 @@ import { siteIn } from '../../integrations/harnesses/site.ts';
 
 const STARTUP = `echo read; plain='a b'; export NODE_OPTIONS=--no-warnings; greet() { echo "hello $1"; }; trap 'echo bye' EXIT
   set -u; [ -z "\${BASH-}" ] || shopt -s expand_aliases; alias hi='greet you'`;
-const COMMAND = `eval hi; echo "$plain \${BASH_ENV-} \${ZDOTDIR-} \${NODE_OPTIONS##* } \${profile-}"; env | grep -e _OWN_ -e __unregret; ./job`;
+const COMMAND = `eval hi; echo "$plain \${BASH_ENV-} \${ZDOTDIR-} \${NODE_OPTIONS##* } \${profile-}"; printf "<%s>" $plain; env | grep -e _OWN_ -e __unregret; ./job`;
 
 function withStartupFiles<World extends Scratch>(world: World): World {
   const profile = 'echo profile; profile=set; export NODE_OPTIONS=--no-deprecation';
