@@ -146,7 +146,8 @@ function wholeTree(path: string, now: Settings): string[] | undefined {
 }
 
 async function copyInto(draft: Draft, store: BaselineStore, key: string, { entry, stamp }: Setting): Promise<Entry> {
-  const lost: Entry = { key, unread: 'key', stamp, gap: 'too-large' };
+  // The file is known to have changed, so its loss must show even if it was too fresh to have a stamp.
+  const lost: Entry = { key, unread: 'key', stamp: stamp ?? 'fresh', gap: 'too-large' };
   for (const hash of entry?.content?.chunks ?? []) {
     const chunk = await store.chunk(hash);
     if (chunk === undefined) return lost;

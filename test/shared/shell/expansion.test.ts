@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { CWD, filePaths, planOn } from '../../support/planner.ts';
+import { needs } from '../../support/programs.ts';
 import { seeded } from '../../support/random.ts';
 import { scratch } from '../../support/scratch.ts';
 
@@ -35,7 +36,9 @@ const ZSH_EXPANSIONS = [
   ),
 ];
 
-test.each(['bash', 'zsh'])('words expand as they do in %s', (shell) => {
+const SHELLS = ['bash', 'zsh'].filter((name) => needs(name, `apt-get install ${name}`));
+
+test.each(SHELLS)('words expand as they do in %s', (shell) => {
   const { pick, chance, below } = seeded(Number(process.env.UNREGRET_TEST_SEED ?? 1));
   const expansion = () => pick(shell === 'zsh' ? ZSH_EXPANSIONS : EXPANSIONS);
   const text = () => pick(shell === 'zsh' ? [...TEXTS.slice(0, -1), '{2..$n}'] : TEXTS);

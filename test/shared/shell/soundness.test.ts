@@ -5,6 +5,7 @@ import { classify } from '../../../shared/planner/classify.ts';
 import { DEFAULT_POLICY } from '../../../shared/protocol/backups/policy.ts';
 import { quote } from '../../../shared/shell/quote.ts';
 import { filePaths } from '../../support/planner.ts';
+import { needs } from '../../support/programs.ts';
 import { seeded } from '../../support/random.ts';
 import { scratch } from '../../support/scratch.ts';
 import { changedPaths, places, snapshot, uncovered } from './changes.ts';
@@ -13,7 +14,9 @@ import { commands, TREE } from './grammar.ts';
 const SEED = Number(process.env.UNREGRET_TEST_SEED ?? 1);
 const RUNS = Number(process.env.UNREGRET_TEST_RUNS ?? 150);
 
-test.each(['bash', 'zsh'])('whatever a generated command changes in %s lies within its plan', async (shell) => {
+const SHELLS = ['bash', 'zsh'].filter((name) => needs(name, `apt-get install ${name}`));
+
+test.each(SHELLS)('whatever a generated command changes in %s lies within its plan', async (shell) => {
   const box = scratch();
   box.sh(TREE);
   const copy = { recursive: true, verbatimSymlinks: true };

@@ -6,6 +6,7 @@ import { files } from '../../../../sdk/kinds/files/index.ts';
 import { screenFor } from '../../../../sdk/kinds/forbidden.ts';
 import { Packer } from '../../../../sdk/vault/packs/packer.ts';
 import { readSpans } from '../../../../sdk/vault/spool/segment.ts';
+import { needs } from '../../../support/programs.ts';
 import { restartableService } from '../../../support/restartable.ts';
 import { world } from '../../../support/world.ts';
 
@@ -136,17 +137,20 @@ describe('what policy forbids, in a backup made without knowing it,', () => {
     expect(left()).toBe('');
   });
 
-  it('does not leave as rows, while other tables come back', async () => {
-    const { here, upload, left } = await cutOff({ tables: ['cards'] });
-    here.sh(`sqlite3 ~/shop.db "create table cards (n primary key); create table items (n primary key);
+  it.skipIf(!needs('sqlite3', 'apt-get install sqlite3'))(
+    'does not leave as rows, while other tables come back',
+    async () => {
+      const { here, upload, left } = await cutOff({ tables: ['cards'] });
+      here.sh(`sqlite3 ~/shop.db "create table cards (n primary key); create table items (n primary key);
       insert into cards values ('TOP1'); insert into items values ('plain')"`);
-    await here.call('sqlite3 ~/shop.db "delete from cards; delete from items"');
-    await upload();
-    expect(left()).toContain('the table cards');
-    expect(left()).not.toMatch(/TOP\d/);
-    await here.guard.undo();
-    expect(here.sh('sqlite3 ~/shop.db "select * from items; select * from cards"')).toBe('plain\n');
-  });
+      await here.call('sqlite3 ~/shop.db "delete from cards; delete from items"');
+      await upload();
+      expect(left()).toContain('the table cards');
+      expect(left()).not.toMatch(/TOP\d/);
+      await here.guard.undo();
+      expect(here.sh('sqlite3 ~/shop.db "select * from items; select * from cards"')).toBe('plain\n');
+    },
+  );
 
   it("does not leave in git's pack of staged files", async () => {
     const { here, service, upload } = await cutOff({ paths });

@@ -5,6 +5,7 @@ import { planLocally } from '../../../../sdk/core/facts/facts.ts';
 import { misleadingVariables } from '../../../../sdk/core/facts/place-variables.ts';
 import { DEFAULT_POLICY } from '../../../../shared/protocol/backups/policy.ts';
 import { quote } from '../../../../shared/shell/quote.ts';
+import { needs } from '../../../support/programs.ts';
 import { type Scratch, scratch } from '../../../support/scratch.ts';
 import { world } from '../../../support/world.ts';
 
@@ -36,7 +37,7 @@ interface Story {
   coverage: string;
 }
 
-test.each<[string, Story]>([
+test.for<[string, Story]>([
   [
     'a variable from .zshenv',
     { shell: 'zsh', given: 'echo \'export MEDIA="$HOME/media"\' >~/.zshenv', call: CLEAN, coverage: 'partial' },
@@ -111,7 +112,9 @@ test.each<[string, Story]>([
     },
   ],
   ['a name that the call makes up', { call: 'mv ~/far ~/far-$(date +%s)', coverage: 'full' }],
-])('undo takes back a call with %s', async (_, { given = '', shell = 'bash', start = '', call, coverage }) => {
+])('undo takes back a call with %s', async ([, story], { skip }) => {
+  const { given = '', shell = 'bash', start = '', call, coverage } = story;
+  skip(shell === 'zsh' && !needs('zsh', 'apt-get install zsh'));
   const box = world();
   box.env.SHELL = shell;
   box.sh(`${GIVEN}\n${given}`);

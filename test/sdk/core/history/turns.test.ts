@@ -6,6 +6,7 @@ import { Engine } from '../../../../sdk/core/protect/engine.ts';
 import { History } from '../../../../sdk/core/undo/history.ts';
 import { tendCache } from '../../../../sdk/core/upkeep/cache.ts';
 import { collected } from '../../../../shared/lists.ts';
+import { needs } from '../../../support/programs.ts';
 import { restartableService } from '../../../support/restartable.ts';
 import { type World, world } from '../../../support/world.ts';
 
@@ -17,30 +18,33 @@ async function opened(here: World) {
   return { context, turns, prompts: () => fs.readdirSync(`${context.account.folder}/prompts`) };
 }
 
-it("groups each session's calls under its prompts, and says what they changed", async () => {
-  const here = world();
-  here.sh(
-    "git init -q; echo a >a; sqlite3 app.db 'create table orders (id integer primary key); insert into orders values (1), (2)'",
-  );
-  await here.guard.prompted('Tidy\nup.', 'one');
-  await here.call('echo 1 >a; echo 1 >b; echo 1 >gone', { session: 'one' });
-  await here.guard.prompted('Meanwhile.', 'two');
-  await here.call('echo 1 >c', { session: 'two' });
-  await here.call(`rm gone; sqlite3 app.db 'delete from orders'`, { session: 'one' });
-  await here.guard.prompted('Only a question.', 'two');
-  await here.guard.undo({ session: 'two' });
-  await here.forgetLocalCopies();
+it.skipIf(!needs('sqlite3', 'apt-get install sqlite3'))(
+  "groups each session's calls under its prompts, and says what they changed",
+  async () => {
+    const here = world();
+    here.sh(
+      "git init -q; echo a >a; sqlite3 app.db 'create table orders (id integer primary key); insert into orders values (1), (2)'",
+    );
+    await here.guard.prompted('Tidy\nup.', 'one');
+    await here.call('echo 1 >a; echo 1 >b; echo 1 >gone', { session: 'one' });
+    await here.guard.prompted('Meanwhile.', 'two');
+    await here.call('echo 1 >c', { session: 'two' });
+    await here.call(`rm gone; sqlite3 app.db 'delete from orders'`, { session: 'one' });
+    await here.guard.prompted('Only a question.', 'two');
+    await here.guard.undo({ session: 'two' });
+    await here.forgetLocalCopies();
 
-  const { context, turns } = await opened(here);
-  const found = await turns();
-  expect(found.map((turn) => [turnTitle(turn), turn.calls.length, turn.takenBack])).toEqual([
-    ['Tidy ⏎ up.', 2, false],
-    ['Meanwhile.', 1, true],
-  ]);
-  const backups = found[0]?.calls.map(({ backup }) => backup) ?? [];
-  expect((await summaryOf(context, backups)).split(', ').sort()).toEqual(['2 files', '2 rows in orders']);
-  expect((await turns({ session: 'two', undos: true })).map(({ undo }) => undo)).toEqual([true, false]);
-});
+    const { context, turns } = await opened(here);
+    const found = await turns();
+    expect(found.map((turn) => [turnTitle(turn), turn.calls.length, turn.takenBack])).toEqual([
+      ['Tidy ⏎ up.', 2, false],
+      ['Meanwhile.', 1, true],
+    ]);
+    const backups = found[0]?.calls.map(({ backup }) => backup) ?? [];
+    expect((await summaryOf(context, backups)).split(', ').sort()).toEqual(['2 files', '2 rows in orders']);
+    expect((await turns({ session: 'two', undos: true })).map(({ undo }) => undo)).toEqual([true, false]);
+  },
+);
 
 it('groups calls by pauses where there is no prompt, and takes a long call for no pause', async () => {
   const here = world();

@@ -3,6 +3,8 @@ import type { UndoReport } from '../../../../sdk/index.ts';
 import { needs } from '../../../support/programs.ts';
 import { type World, world } from '../../../support/world.ts';
 
+const SQLITE = needs('sqlite3', 'apt-get install sqlite3');
+
 /** A prompt and its calls. Resolves to the id of the first call's backup. */
 async function turn(here: World, prompt: string, ...commands: string[]): Promise<string> {
   await here.guard.prompted(prompt, 'session');
@@ -24,22 +26,19 @@ describe('rewind', () => {
     expect(lines(here)).toBe('0');
   });
 
-  it.skipIf(!needs('sqlite3', 'apt-get install sqlite3'))(
-    'reports a row whose older change merges and whose newer one conflicts',
-    async () => {
-      const here = world();
-      const sql = (text: string) => `sqlite3 ~/shop.db '${text}'`;
-      here.sh(sql('create table t (id integer primary key, a, b, c); insert into t values (1, 0, 0, 0)'));
-      const to = await turn(
-        here,
-        'One.',
-        ...['update t set a = 1', 'create table u (id)', 'update t set b = 1, c = 1'].map(sql),
-      );
-      here.sh(sql('update t set b = 9'));
-      expect(await here.guard.rewind(to)).toMatchObject({ ok: false });
-      expect(here.sh(sql('select b from t'))).toBe('9\n');
-    },
-  );
+  it.skipIf(!SQLITE)('reports a row whose older change merges and whose newer one conflicts', async () => {
+    const here = world();
+    const sql = (text: string) => `sqlite3 ~/shop.db '${text}'`;
+    here.sh(sql('create table t (id integer primary key, a, b, c); insert into t values (1, 0, 0, 0)'));
+    const to = await turn(
+      here,
+      'One.',
+      ...['update t set a = 1', 'create table u (id)', 'update t set b = 1, c = 1'].map(sql),
+    );
+    here.sh(sql('update t set b = 9'));
+    expect(await here.guard.rewind(to)).toMatchObject({ ok: false });
+    expect(here.sh(sql('select b from t'))).toBe('9\n');
+  });
 
   it('goes back one turn at a time, past those that changed nothing, and redo comes forward again', async () => {
     const here = world();
@@ -170,22 +169,30 @@ describe('rewind', () => {
     expect([(await here.guard.redo()).ok, state()]).toEqual([true, after]);
   });
 
-  it('writes rows in the shape that their table had, and keeps rows that the person added between', async () => {
-    const here = world();
-    const sql = (text: string) => `sqlite3 ~/app.db "${text}"`;
-    here.sh(sql("create table t (id integer primary key, a); insert into t values (1, 'a'), (2, 'b')"));
-    await turn(here, 'Go.', sql("update t set a = 'x'"), sql('delete from t where id = 2'));
-    here.sh(sql("insert into t values (9, 'mine')"));
-    for (const text of ['alter table t add b', 'update t set b = 1', 'create table u (a)', 'insert into u values (1)'])
-      await here.call(sql(text));
-    const after = here.sh(sql('.dump'));
-    expect((await here.guard.rewind()).ok).toBe(true);
-    expect(here.sh(`${sql('select * from t')}; ${sql('.tables')}`)).toBe('1|a\n2|b\n9|mine\nt\n');
-    expect((await here.guard.redo()).ok).toBe(true);
-    expect(here.sh(sql('.dump'))).toBe(after);
-  });
+  it.skipIf(!SQLITE)(
+    'writes rows in the shape that their table had, and keeps rows that the person added between',
+    async () => {
+      const here = world();
+      const sql = (text: string) => `sqlite3 ~/app.db "${text}"`;
+      here.sh(sql("create table t (id integer primary key, a); insert into t values (1, 'a'), (2, 'b')"));
+      await turn(here, 'Go.', sql("update t set a = 'x'"), sql('delete from t where id = 2'));
+      here.sh(sql("insert into t values (9, 'mine')"));
+      for (const text of [
+        'alter table t add b',
+        'update t set b = 1',
+        'create table u (a)',
+        'insert into u values (1)',
+      ])
+        await here.call(sql(text));
+      const after = here.sh(sql('.dump'));
+      expect((await here.guard.rewind()).ok).toBe(true);
+      expect(here.sh(`${sql('select * from t')}; ${sql('.tables')}`)).toBe('1|a\n2|b\n9|mine\nt\n');
+      expect((await here.guard.redo()).ok).toBe(true);
+      expect(here.sh(sql('.dump'))).toBe(after);
+    },
+  );
 
-  it('leaves a migration whole if a table that it made holds later rows', async () => {
+  it.skipIf(!SQLITE)('leaves a migration whole if a table that it made holds later rows', async () => {
     const here = world();
     const sql = (text: string) => `sqlite3 ~/app.db "${text}"`;
     here.sh(sql('create table other (a)'));
