@@ -7,7 +7,7 @@ import { LIVE, parseShell, type Simple } from './shell-parser.ts';
 export interface Purpose {
   /** The step's kind, whose clients it may start. */
   kind: string;
-  /** It is a `revert`, and may write that kind's state. */
+  /** The script is a `revert`, and may write that kind's state. */
   writes?: boolean;
   /** Whether the call, or a fact about it, has this text. A script may contact no other host. */
   names(text: string): boolean;

@@ -5,7 +5,7 @@ export interface Simple {
   words: string[];
   /** The files that it writes by redirection. */
   writes: string[];
-  /** It reads the output of the command before it. */
+  /** The command reads the output of the one before it. */
   piped?: boolean;
   /** For a function's definition, whose name is the one word. */
   body?: Simple[];

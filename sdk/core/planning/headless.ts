@@ -62,7 +62,7 @@ const CodexEvent = z.object({
 /** Codex has no option for "no tools", and refuses a name that it does not know, so it is asked what there is to turn off. */
 const codex: Headless = async (door, { instructions, input }) => {
   const about = (...words: string[]): Promise<string> => outputOf(door, ['codex', ...words]);
-  // One at a time: on a first start, they would all set up Codex's folder at once.
+  // Codex is asked one thing at a time: on a first start, each process would set up its folder.
   const features = (await about('features', 'list')).matchAll(/^(\S+) +(?!removed| ).* true$/gm);
   const off = Array.from(features, ([, name = '']) => name).filter((name) => !REACHES_MODEL.test(name));
   const disabled = off.flatMap((name) => ['--disable', name]);

@@ -30,6 +30,8 @@ export class Period {
   readonly saved: Step[];
   /** The steps and gaps that are in the backup already. */
   readonly #known: Set<string>;
+  /** Some files were left to a step that stands for their writer. An edit by hand in one is not saved. */
+  passedOverFiles = false;
   /** The call, as its backup now stands. */
   open: OpenCall;
   /** The programs that the first `seen` of the saved steps stand for. */
@@ -95,7 +97,9 @@ export class Period {
     for (const step of this.saved.slice(this.#writers.seen))
       this.#writers.names.push(...KINDS.flatMap((kind) => kind.writersOf?.(step) ?? []));
     this.#writers.seen = this.saved.length;
-    return this.#writers.names.some((name) => name.test(program()));
+    const stands = this.#writers.names.some((name) => name.test(program()));
+    this.passedOverFiles ||= stands;
+    return stands;
   }
 
   async saveFile(effect: FileEffect): Promise<void> {

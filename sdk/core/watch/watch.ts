@@ -283,7 +283,8 @@ export class Watch {
     const kernel = this.reporters.kernel !== undefined;
     if (sight === 'some' || (sight === 'most' && !kernel)) await period.addBaseline(this.reporters.enteredAt);
     const server = this.#listens && this.isBackground;
-    const verdict = { complete: kernel && gaps.length === 0, gaps: [...gaps, ...this.#planner.gaps()] };
+    const complete = kernel && gaps.length === 0 && !period.passedOverFiles;
+    const verdict = { complete, gaps: [...gaps, ...this.#planner.gaps()] };
     const seen = { sight, kernel, server, reachedOut: this.#planner.reachedOut };
     const after = await period
       .finish(verdict, seen, { ...report, ongoing: report.ongoing || server })

@@ -75,6 +75,7 @@ describe.skipIf(!APT || !canMount())('apt', () => {
     const before = sh(STATE);
     unregret('run -- apt install -y demo');
     expect(sh(STATE)).toContain('demo-dep 1');
+    expect(JSON.parse(unregret('list --json').stdout)).toMatchObject([{ coverage: 'partial' }]);
     sh('apt-get install -y demo-later');
     expect(unregret('undo --yes')).toMatchObject({ status: 0 });
     expect(sh('cat /usr/share/demo-later/version')).toBe('1\n');
